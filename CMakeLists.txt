@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.18)
+project(Takt VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Cycle-by-cycle simulator of direct interconnection networks")
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(TAKT_TESTS "Build the unit tests, which need cmocka" OFF)
+option(TAKT_WERROR "Treat warnings as errors" OFF)
+option(TAKT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+find_package(MPI REQUIRED COMPONENTS C)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial, and Takt needs a parallel one. "
+          "Install libhdf5-openmpi-dev, load your site's parallel HDF5 module, or set HDF5_ROOT.")
+endif()
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.12)
+pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8)
+
+execute_process(COMMAND git describe --always --dirty WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                OUTPUT_VARIABLE takt_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+# Configure again after a commit, so that traces name the right revision.
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
+endif()
+set_source_files_properties(src/run/provenance.c PROPERTIES COMPILE_DEFINITIONS
+  "TAKT_VERSION=\"${PROJECT_VERSION}\";TAKT_REVISION=\"${takt_revision}\";TAKT_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\"")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_definitions(_GNU_SOURCE)
+# Fused multiply-adds would round differently from one processor to the next.
+add_compile_options(-ffp-contract=off)
+if(TAKT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+set(takt_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+    -Wvla $<$<BOOL:${TAKT_WERROR}>:-Werror>)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+
+# The unit tests link these objects, since the library hides all but its public names.
+add_library(takt_objects OBJECT ${library_sources})
+target_include_directories(takt_objects PUBLIC include src)
+target_include_directories(takt_objects SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
+target_compile_options(takt_objects PRIVATE ${takt_warnings})
+target_link_libraries(takt_objects PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} PkgConfig::JANSSON m)
+
+if(program_sources)
+add_library(takt SHARED)
+add_library(Takt::takt ALIAS takt)
+set_target_properties(takt PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(takt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(takt PUBLIC MPI::MPI_C PRIVATE takt_objects)
+
+add_executable(takt_program ${program_sources})
+set_target_properties(takt_program PROPERTIES OUTPUT_NAME takt)
+target_compile_options(takt_program PRIVATE ${takt_warnings})
+target_link_libraries(takt_program PRIVATE takt PkgConfig::POPT)
+endif()
+
+if(TAKT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

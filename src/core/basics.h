@@ -1,0 +1,70 @@
+/* Index types, limits and small arithmetic that every folder uses. */
+#ifndef TAKT_CORE_BASICS_H
+#define TAKT_CORE_BASICS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint32_t node_id; /* global; also a route, named by the node it reaches from node 0 */
+typedef uint16_t port_id;
+
+#define NO_NODE UINT32_MAX
+#define NO_PORT UINT16_MAX
+
+#define MAX_NODES (1U << 30)
+#define MAX_PORTS 16384U
+#define MAX_CYCLES 2000000000U
+
+/* Batch calls work on at most this many items at a time, so that their arrays stay in L1. */
+enum { BATCH = 256 };
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Clusters mix processors, so hot loops are built twice and chosen when the program loads. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+static inline uint64_t ceil_div(uint64_t a, uint64_t b) {
+    return (a + b - 1) / b;
+}
+
+static inline bool is_power_of_two(uint64_t x) {
+    return x != 0 && (x & (x - 1)) == 0;
+}
+
+/* The bits needed to number `count` things. */
+static inline unsigned bits_for(uint64_t count) {
+    return count <= 1 ? 0 : 64U - (unsigned)__builtin_clzll(count - 1);
+}
+
+static inline bool bit_test(const uint64_t *bits, uint64_t index) {
+    return (bits[index / 64] >> (index % 64)) & 1;
+}
+
+static inline void bit_set(uint64_t *bits, uint64_t index) {
+    bits[index / 64] |= UINT64_C(1) << (index % 64);
+}
+
+/* Division by a fixed number as a multiplication, exact for dividends below 2^31. */
+struct divider {
+    uint32_t factor, shift;
+};
+
+static inline struct divider divider_for(uint32_t divisor) {
+    uint32_t shift = 31 + bits_for(divisor);
+    return (struct divider){(uint32_t)ceil_div(UINT64_C(1) << shift, divisor), shift};
+}
+
+static inline uint32_t divide(uint32_t dividend, struct divider divider) {
+    return (uint32_t)(((uint64_t)dividend * divider.factor) >> divider.shift);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* Checked allocation, growing lists, and what memory the machine can still give. */
+#ifndef TAKT_CORE_MEMORY_H
+#define TAKT_CORE_MEMORY_H
+
+#include "core/basics.h"
+#include "core/error.h"
+
+#include <stdlib.h>
+
+/* Zeroed, and released with free(). Pages cost nothing until they are touched. */
+void *allocate(size_t count, size_t size, struct error *error);
+
+/* For big arrays that hot loops go through: zeroed, page-aligned, on huge pages where the
+ * system has them. Released with release_pages() and the same size. */
+void *allocate_pages(size_t bytes, struct error *error);
+void release_pages(void *pages, size_t bytes);
+
+/* A list starts zeroed and ends with free(list.items). */
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t size,
+               struct error *error);
+
+/* Makes room for `extra` more items. */
+#define list_reserve(list, extra, error)                                                           \
+    ((list)->count + (extra) <= (list)->capacity ||                                                \
+     list_grow(&(list)->items, &(list)->capacity, (list)->count + (extra), sizeof *(list)->items,  \
+               error))
+
+#define list_push(list, item, error)                                                               \
+    (list_reserve(list, 1, error) && ((list)->items[(list)->count++] = (item), true))
+
+typedef LIST(unsigned char) byte_list;
+
+bool bytes_append(byte_list *list, const void *bytes, size_t count, struct error *error);
+
+/* Bytes that the processes of this job may still take on this host, all together. */
+uint64_t memory_available_on_host(void);
+
+/* Bytes that this process may still take under its own limits (ulimit -v). */
+uint64_t memory_available_to_process(void);
+
+uint64_t memory_peak_rss(void);
+
+#endif

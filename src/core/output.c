@@ -1,0 +1,131 @@
+#include "core/output.h"
+
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* Global because a signal handler takes no arguments. */
+static const char *volatile pending[8];
+
+static void replace_pending(const char *from, const char *to) {
+    for (size_t i = 0; i < COUNT_OF(pending); i++)
+        if (pending[i] == from) {
+            pending[i] = to;
+            return;
+        }
+}
+
+static bool cannot_write(const char *path, struct error *error) {
+    if (errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == EFBIG)
+        return machine_failure(error, "cannot write '%s': %s; free some space or use another disk",
+                               path, strerror(errno));
+    return refuse(error, "cannot write '%s': %s; choose a path in a folder that you can write to",
+                  path, strerror(errno));
+}
+
+static bool already_exists(const char *path, struct error *error) {
+    return refuse(error, "'%s' already exists; choose another name or add --overwrite", path);
+}
+
+bool output_begin(struct output *output, const char *path, bool overwrite, struct error *error) {
+    *output = (struct output){.overwrite = overwrite};
+    snprintf(output->path, sizeof output->path, "%s", path);
+    struct stat existing;
+    if (stat(path, &existing) == 0) {
+        if (!S_ISREG(existing.st_mode))
+            return refuse(error, "'%s' is not a regular file; name a file to write", path);
+        if (!overwrite)
+            return already_exists(path, error);
+        /* Replace what a symbolic link points to, not the link. */
+        if (!realpath(path, output->path) || access(path, W_OK) != 0)
+            return cannot_write(path, error);
+    } else if (errno != ENOENT || !*path) {
+        return cannot_write(path, error);
+    } else if (!overwrite && lstat(path, &existing) == 0) {
+        return already_exists(path, error);
+    }
+
+    uint64_t unique = 0;
+    const char *slash = strrchr(output->path, '/');
+    char temporary[PATH_MAX];
+    if (getentropy(&unique, sizeof unique) != 0)
+        return cannot_write(path, error);
+    snprintf(temporary, sizeof temporary, "%.*s.takt-%016llx.partial",
+             slash ? (int)(slash - output->path + 1) : 0, output->path, (unsigned long long)unique);
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (descriptor < 0)
+        return cannot_write(path, error);
+    close(descriptor);
+    memcpy(output->temporary, temporary, sizeof temporary);
+    replace_pending(NULL, output->temporary);
+    return true;
+}
+
+bool output_check_room(const struct output *output, double bytes, struct error *error) {
+    struct statvfs disk;
+    struct rlimit limit;
+    if (statvfs(output->temporary, &disk) != 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0)
+        return cannot_write(output->path, error);
+    double room = MIN((double)disk.f_bavail * (double)disk.f_frsize, (double)limit.rlim_cur);
+    return bytes <= room ||
+           machine_failure(error,
+                           "'%s' would take about %s, but there is room for only %s; "
+                           "use another disk, or write less",
+                           output->path, format_bytes(bytes).text, format_bytes(room).text);
+}
+
+FILE *output_stream(struct output *output, struct error *error) {
+    output->stream = fopen(output->temporary, "w");
+    if (!output->stream)
+        cannot_write(output->path, error);
+    return output->stream;
+}
+
+static bool close_stream(struct output *output) {
+    FILE *stream = output->stream;
+    output->stream = NULL;
+    bool written = !stream || !ferror(stream);
+    return (!stream || fclose(stream) == 0) && written;
+}
+
+static bool give_name(const struct output *output, struct error *error) {
+    if (!output->overwrite) {
+        /* Unlike rename(), link() fails if another job has taken the name meanwhile. */
+        if (link(output->temporary, output->path) == 0)
+            return true;
+        if (errno == EEXIST || access(output->path, F_OK) == 0)
+            return already_exists(output->path, error);
+    }
+    return rename(output->temporary, output->path) == 0 || cannot_write(output->path, error);
+}
+
+bool output_commit(struct output *output, struct error *error) {
+    bool committed = error_free(error) &&
+                     (close_stream(output) || cannot_write(output->path, error)) &&
+                     give_name(output, error);
+    output_discard(output);
+    return committed;
+}
+
+void output_discard(struct output *output) {
+    close_stream(output);
+    if (!*output->temporary)
+        return;
+    unlink(output->temporary);
+    replace_pending(output->temporary, NULL);
+    *output->temporary = '\0';
+}
+
+void output_discard_all(void) {
+    for (size_t i = 0; i < COUNT_OF(pending); i++)
+        if (pending[i])
+            unlink(pending[i]);
+}

@@ -1,0 +1,38 @@
+/* A result file appears whole or not at all: it is written under a temporary name beside its
+ * final one. One rank makes these calls. */
+#ifndef TAKT_CORE_OUTPUT_H
+#define TAKT_CORE_OUTPUT_H
+
+#include "core/basics.h"
+#include "core/error.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+struct output {
+    char path[PATH_MAX];
+    char temporary[PATH_MAX]; /* empty when nothing is pending */
+    bool overwrite;
+    FILE *stream;
+};
+
+/* Refuses at once what could only fail later: an existing file, an unwritable folder.
+ * `output` must stay where it is until it is committed or discarded. */
+bool output_begin(struct output *output, const char *path, bool overwrite, struct error *error);
+
+/* Fails unless the file's disk, and the process's file size limit, have room for `bytes`. */
+bool output_check_room(const struct output *output, double bytes, struct error *error);
+
+/* The temporary file as a stream, which the commit checks and closes. */
+FILE *output_stream(struct output *output, struct error *error);
+
+/* Gives the file its name, or discards it if `error` is set. */
+bool output_commit(struct output *output, struct error *error);
+
+/* Does nothing on a zeroed or committed output. */
+void output_discard(struct output *output);
+
+/* Removes every pending temporary file. Safe in a signal handler. */
+void output_discard_all(void);
+
+#endif

@@ -1,0 +1,30 @@
+/* The one reader of users' tables of whole numbers: traffic, schedules, faults. */
+#ifndef TAKT_CORE_TABLE_H
+#define TAKT_CORE_TABLE_H
+
+#include "core/memory.h"
+
+enum { TABLE_MAX_COLUMNS = 8 };
+
+/* An empty cell, or a column that the file lacks. */
+#define TABLE_EMPTY INT64_MIN
+
+struct table_row {
+    int64_t values[TABLE_MAX_COLUMNS]; /* in the order of the format's names */
+    const char *path;
+    uint64_t line; /* from 1, as an editor shows it */
+};
+
+struct table_format {
+    const char *what;                     /* "fault file", for messages */
+    const char *names[TABLE_MAX_COLUMNS]; /* as a header spells them */
+    unsigned required;                    /* the leading names that every row must fill */
+};
+
+/* Calls `take` on each row, and stops when it returns false. Without a header, columns come in
+ * the format's order. */
+bool table_read(const char *path, const struct table_format *format,
+                bool (*take)(void *context, const struct table_row *row, struct error *error),
+                void *context, struct error *error);
+
+#endif

@@ -1,0 +1,137 @@
+/* A direct network: nodes with numbered output ports. Calls take batches, so that no hot loop
+ * makes an indirect call per hop. Nothing here is collective. In every batch call, `out` may be
+ * one of the inputs. */
+#ifndef TAKT_NETWORK_NETWORK_H
+#define TAKT_NETWORK_NETWORK_H
+
+#include "core/basics.h"
+#include "core/error.h"
+
+enum { MAX_DIGITS = 30 };
+
+enum digit_wiring {
+    DIGIT_COMPLETE, /* port first_port + c - 1 adds c */
+    DIGIT_TWO_WAY,  /* first_port adds 1, the next port subtracts 1 */
+    DIGIT_ONE_WAY   /* first_port adds 1 */
+};
+
+/* One position of a mixed-radix number, with the ports that change it. */
+struct digit {
+    uint32_t side, stride;
+    port_id first_port, ports;
+    enum digit_wiring wiring;
+};
+
+/* One cyclic factor of a commutative group. */
+struct axis {
+    uint32_t side, stride;
+    struct divider by_side;
+};
+
+/* Node x goes to x + shift, wrapping inside its aligned block of `period` nodes. */
+struct rotation {
+    uint32_t period, shift;
+};
+
+struct network;
+
+struct network_family {
+    const char *name;
+    const char *example;
+    /* Reads what follows "name:" and fills in the network. */
+    bool (*build)(struct network *network, const char *spelling, struct error *error);
+    /* Where `port` leads from each node; NO_NODE where the port is absent. */
+    void (*step)(const struct network *network, port_id port, const node_id *nodes, size_t count,
+                 node_id *out);
+    /* Cayley graphs only, with node 0 as the identity: source^-1 * destination, and node * route.
+     * Any other network must have, for each link, one that leads back. */
+    void (*route)(const struct network *network, const node_id *sources,
+                  const node_id *destinations, size_t count, node_id *out);
+    void (*translate)(const struct network *network, const node_id *nodes, node_id route,
+                      size_t count, node_id *out);
+    /* Optional. True if the port is a rotation, which lanes move at memory speed. */
+    bool (*rotation)(const struct network *network, port_id port, struct rotation *rotation);
+    /* Optional. Releases `network->data`. */
+    void (*release)(struct network *network);
+};
+
+struct network {
+    const struct network_family *family;
+    char *name; /* the spelling, with sizes written out */
+    node_id nodes;
+    port_id ports;
+
+    /* Where a route is a mixed-radix number and is reached by fixing each digit with that digit's
+     * ports. In a multiring digits carry, so a path must never wrap a digit around, and numbers
+     * from `nodes` up are not routes. Zero digits in other networks. */
+    unsigned digit_count;
+    struct digit digits[MAX_DIGITS];
+
+    /* Where hops commute: the group as a product of cyclic groups. Zero axes elsewhere. */
+    unsigned axis_count;
+    struct axis axes[MAX_DIGITS];
+    uint32_t top_bits; /* the highest bit of each axis if all sides are powers of two, else 0 */
+
+    void *data; /* the family's own */
+};
+
+/* From a spelling such as "torus:16x16". */
+struct network *network_open(const char *spelling, struct error *error);
+
+/* The same for a family that is not in the table; `spelling` is what follows "name:". */
+struct network *network_open_family(const struct network_family *family, const char *spelling,
+                                    struct error *error);
+void network_free(struct network *network);
+
+static inline bool network_is_cayley(const struct network *network) {
+    return network->family->route != NULL;
+}
+
+static inline void network_step(const struct network *network, port_id port, const node_id *nodes,
+                                size_t count, node_id *out) {
+    network->family->step(network, port, nodes, count, out);
+}
+
+static inline void network_route(const struct network *network, const node_id *sources,
+                                 const node_id *destinations, size_t count, node_id *out) {
+    network->family->route(network, sources, destinations, count, out);
+}
+
+static inline void network_translate(const struct network *network, const node_id *nodes,
+                                     node_id route, size_t count, node_id *out) {
+    network->family->translate(network, nodes, route, count, out);
+}
+
+static inline bool network_rotation(const struct network *network, port_id port,
+                                    struct rotation *rotation) {
+    return network->family->rotation && network->family->rotation(network, port, rotation);
+}
+
+/* For set-up code that handles one node at a time. */
+static inline node_id network_neighbour(const struct network *network, node_id node, port_id port) {
+    network_step(network, port, &node, 1, &node);
+    return node;
+}
+
+static inline node_id network_route_between(const struct network *network, node_id source,
+                                            node_id destination) {
+    network_route(network, &source, &destination, 1, &source);
+    return source;
+}
+
+static inline node_id network_product(const struct network *network, node_id node, node_id route) {
+    network_translate(network, &node, route, 1, &node);
+    return node;
+}
+
+static inline node_id network_inverse(const struct network *network, node_id route) {
+    return network_route_between(network, route, 0);
+}
+
+/* Fills `nodes` with first, first + 1, ...: the input of a batch call on a range. */
+static inline void number_nodes(node_id first, size_t count, node_id *nodes) {
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = first + (node_id)i;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* torus:SIDExSIDE...[:oneway]. A ring along each axis; the first axis varies fastest. */
+#include "core/text.h"
+#include "network/families.h"
+#include "network/lattice.h"
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    do {
+        uint64_t side = 0;
+        if (!scan_size(&spelling, &side) || side < 2)
+            return network_misspelt(network, "each side must be at least 2", error);
+        if (!lattice_add_axis(network, side, error))
+            return false;
+    } while (scan_word(&spelling, "x"));
+    enum digit_wiring wiring = scan_word(&spelling, ":oneway") ? DIGIT_ONE_WAY : DIGIT_TWO_WAY;
+    if (*spelling)
+        return network_misspelt(network, "only ':oneway' may follow the sides", error);
+    for (unsigned i = 0; i < network->axis_count; i++)
+        if (!lattice_add_digit(network, network->axes[i].side, wiring, error))
+            return false;
+    return true;
+}
+
+const struct network_family torus_family = {
+    .name = "torus",
+    .example = "torus:16x16x16 or torus:8x8:oneway",
+    .build = build,
+    .step = lattice_step,
+    .route = lattice_route,
+    .translate = lattice_translate,
+    .rotation = lattice_rotation,
+};

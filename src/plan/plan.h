@@ -1,0 +1,58 @@
+/* A static schedule as the packet engine sees it. A packet carries an opaque cursor, and the plan
+ * says in which slot it hops next. Nothing here is collective. */
+#ifndef TAKT_PLAN_PLAN_H
+#define TAKT_PLAN_PLAN_H
+
+#include "core/column.h"
+#include "network/network.h"
+
+typedef uint32_t slot_id; /* an index into plan.slots */
+typedef uint32_t plan_cursor;
+
+#define NO_SLOT UINT32_MAX /* the packet has no further hop */
+
+struct slot {
+    uint32_t cycle; /* from 1 */
+    port_id port;
+};
+
+/* Packets about to start; at most BATCH. */
+struct departures {
+    size_t count;
+    const uint32_t *ids;
+    const node_id *sources, *destinations;
+};
+
+struct plan;
+
+struct plan_kind {
+    const char *form; /* names the layout of the exported columns: "trees" or "table" */
+    void (*start)(const struct plan *plan, const struct departures *departures,
+                  plan_cursor *cursors, slot_id *first_slots);
+    /* For packets that have all just hopped in `slot`; at most BATCH. The engine makes its calls
+     * for one slot in a row, so a plan may keep something from one call to the next. A user's
+     * table may answer with a slot that is not in a later cycle: the engine reports that. */
+    void (*advance)(struct plan *plan, slot_id slot, plan_cursor *cursors, size_t count,
+                    slot_id *next_slots);
+    /* The compact form that traces and schedule files store, named relative to /schedule. */
+    bool (*export)(const struct plan *plan, column_list *columns, struct error *error);
+    void (*release)(struct plan *plan);
+};
+
+struct plan {
+    const struct plan_kind *kind;
+    const struct network *network;
+    const char *method; /* how it was made: "two-sided", "file", ... */
+    uint32_t cycles;
+    bool shortest_paths;
+    double mean_hops;   /* over all routes, the empty one included */
+    struct slot *slots; /* those in use, sorted by cycle and port */
+    uint32_t slot_count;
+};
+
+static inline void plan_free(struct plan *plan) {
+    if (plan)
+        plan->kind->release(plan);
+}
+
+#endif

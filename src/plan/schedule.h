@@ -1,0 +1,13 @@
+/* Builds conflict-free static schedules. Every rank that asks gets the same one. */
+#ifndef TAKT_PLAN_SCHEDULE_H
+#define TAKT_PLAN_SCHEDULE_H
+
+#include "plan/plan.h"
+
+/* `method` is "best", "two-sided" or "one-sided". `network` must outlive the plan. */
+struct plan *schedule_build(const struct network *network, const char *method, struct error *error);
+
+/* No conflict-free static schedule is shorter. */
+uint32_t schedule_lower_bound(const struct network *network);
+
+#endif

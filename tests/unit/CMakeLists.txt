@@ -1,0 +1,23 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources} $<TARGET_OBJECTS:takt_objects>)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC takt_objects PkgConfig::CMOCKA)
+
+# A test that needs MPI lists its rank counts in a line such as "/* ranks: 1 3 */".
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  file(STRINGS ${source} rank_line REGEX "^/\\* ranks: ")
+  string(REGEX MATCHALL "[0-9]+" rank_counts "${rank_line}")
+  if(NOT rank_counts)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+  foreach(ranks ${rank_counts})
+    add_test(NAME ${name}_on_${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}>)
+  endforeach()
+endforeach()

@@ -1,0 +1,20 @@
+/* What every unit test includes. */
+#ifndef TAKT_TESTS_TESTING_H
+#define TAKT_TESTS_TESTING_H
+
+#include "network/network.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* Fails the test with the error's message, if there is one. */
+void assert_no_error(const struct error *error);
+
+/* Asserts a refusal whose message holds `words`, and clears the error. */
+void assert_refused(struct error *error, const char *words);
+
+struct network *open_network(const char *spelling);
+
+#endif

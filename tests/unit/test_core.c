@@ -1,0 +1,74 @@
+#include "core/memory.h"
+#include "core/random.h"
+#include "core/sort.h"
+#include "support/testing.h"
+
+static void bijections_are_permutations_in_both_forms(void **state) {
+    const uint32_t sizes[] = {1, 2, 3, 5, 64, 257, 4096, 70001};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        uint32_t size = sizes[i];
+        struct bijection bijection = bijection_for(size, i);
+        uint32_t *images = calloc(size, sizeof *images);
+        bool *seen = calloc(size, sizeof *seen);
+        number_nodes(0, size, images);
+        bijection_map(&bijection, images, size, images);
+        for (uint32_t index = 0; index < size; index++) {
+            assert_int_equal(images[index], bijection_at(&bijection, index));
+            assert_false(seen[images[index]]);
+            seen[images[index]] = true;
+        }
+        free(images);
+        free(seen);
+    }
+}
+
+static void all_orders_of_four_are_about_equally_likely(void **state) {
+    unsigned counts[256] = {0};
+    for (uint64_t key = 0; key < 24000; key++) {
+        struct bijection bijection = bijection_for(4, key);
+        uint64_t code = 0;
+        for (uint64_t index = 0; index < 4; index++)
+            code = code * 4 + bijection_at(&bijection, index);
+        counts[code]++;
+    }
+    unsigned orders = 0;
+    for (size_t code = 0; code < COUNT_OF(counts); code++)
+        if (counts[code] > 0) {
+            assert_in_range(counts[code], 850, 1150);
+            orders++;
+        }
+    assert_int_equal(orders, 24);
+}
+
+static void dividers_are_exact(void **state) {
+    for (uint64_t draw = 0; draw < 100000; draw++) {
+        uint32_t divisor = 1 + (hash_pair(2, draw, 0) % MAX_NODES >> (draw % 30));
+        uint32_t multiple = (hash_pair(2, draw, 1) >> 33) / divisor * divisor;
+        assert_int_equal(divide(multiple, divider_for(divisor)), multiple / divisor);
+        if (multiple > 0)
+            assert_int_equal(divide(multiple - 1, divider_for(divisor)), multiple / divisor - 1);
+    }
+}
+
+static void the_radix_sort_is_stable(void **state) {
+    enum { COUNT = 5000 };
+    static uint64_t words[COUNT];
+    static uint64_t spare[COUNT];
+    for (uint64_t i = 0; i < COUNT; i++)
+        words[i] = hash_pair(3, i / 2, 0) >> 41 << 32 | i;
+    const uint64_t *sorted = sort_by_bits(words, spare, COUNT, 32, 23);
+    for (size_t i = 1; i < COUNT; i++) {
+        assert_true(sorted[i - 1] < sorted[i]);
+        assert_int_equal(lower_bound(sorted, COUNT, sorted[i]), i);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bijections_are_permutations_in_both_forms),
+        cmocka_unit_test(all_orders_of_four_are_about_equally_likely),
+        cmocka_unit_test(dividers_are_exact),
+        cmocka_unit_test(the_radix_sort_is_stable),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,94 @@
+#include "core/random.h"
+#include "support/testing.h"
+
+static const char *const samples[] = {"hypercube:1",
+                                      "hypercube:7",
+                                      "hypercube:4:radix=3",
+                                      "hypercube:3:radix=4",
+                                      "multiring:2",
+                                      "multiring:64",
+                                      "multiring:100",
+                                      "multiring:1000:radix=7",
+                                      "torus:2x3x5",
+                                      "torus:4x2x8",
+                                      "torus:9",
+                                      "torus:6x7:oneway",
+                                      "hypercube:30",
+                                      "multiring:1073741789",
+                                      "torus:1021x1019x1031"};
+
+static void ports_lead_where_the_manual_says(void **state) {
+    const struct {
+        const char *network;
+        node_id from;
+        port_id port;
+        node_id to;
+    } cases[] = {
+        {"hypercube:4", 5, 2, 1},      {"hypercube:2:radix=4", 14, 4, 6},
+        {"multiring:100", 90, 6, 54},  {"multiring:100:radix=4", 1, 4, 9},
+        {"torus:4x3", 3, 0, 0},        {"torus:4x3", 1, 3, 9},
+        {"torus:4x3:oneway", 9, 1, 1}, {"multiring:1K:radix=32", 1000, 31, 8},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct network *network = open_network(cases[i].network);
+        assert_int_equal(network_neighbour(network, cases[i].from, cases[i].port), cases[i].to);
+        network_free(network);
+    }
+}
+
+static void group_operations_agree_with_steps(void **state) {
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct network *network = open_network(samples[i]);
+        for (uint64_t draw = 0; draw < 500; draw++) {
+            node_id from = hash_pair(1, draw, 0) % network->nodes;
+            node_id to = hash_pair(1, draw, 1) % network->nodes;
+            port_id port = draw % network->ports;
+            node_id route = network_route_between(network, from, to);
+            assert_in_range(route, 0, network->nodes - 1);
+            assert_int_equal(network_product(network, from, route), to);
+            assert_int_equal(
+                network_route_between(network, from, network_neighbour(network, from, port)),
+                network_neighbour(network, 0, port));
+        }
+        network_free(network);
+    }
+}
+
+static void sizes_are_written_out_in_the_name(void **state) {
+    struct network *network = open_network("multiring:64K:radix=4");
+    assert_string_equal(network->name, "multiring:65536:radix=4");
+    assert_int_equal(network->ports, 24);
+    network_free(network);
+}
+
+static void bad_spellings_are_refused_with_the_cause(void **state) {
+    const char *const cases[][2] = {
+        {"hypercub:4", "did you mean 'hypercube'"},
+        {"", "choose from"},
+        {"hypercube", "number of digits"},
+        {"hypercube:31", "limit of 1073741824 nodes"},
+        {"hypercube:99999999999999999999999", "limit"},
+        {"hypercube:2:radix=1", "radix"},
+        {"hypercube:1:radix=1M", "ports"},
+        {"multiring:1", "at least 2"},
+        {"multiring:99999999999G", "limit"},
+        {"torus:4x", "side"},
+        {"torus:4x4:twoway", "oneway"},
+        {"torus:4Gx4Gx4G", "limit"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error error = {0};
+        assert_null(network_open(cases[i][0], &error));
+        assert_refused(&error, cases[i][1]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ports_lead_where_the_manual_says),
+        cmocka_unit_test(group_operations_agree_with_steps),
+        cmocka_unit_test(sizes_are_written_out_in_the_name),
+        cmocka_unit_test(bad_spellings_are_refused_with_the_cause),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
