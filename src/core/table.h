@@ -12,13 +12,17 @@ enum { TABLE_MAX_COLUMNS = 8 };
 struct table_row {
     int64_t values[TABLE_MAX_COLUMNS]; /* in the order of the format's names */
     const char *path;
-    uint64_t line; /* from 1, as an editor shows it */
+    uint64_t line;      /* from 1, as an editor shows it */
+    uint64_t first_gap; /* the line of the first empty row between two rows so far, or 0 */
+    bool numbered;      /* the file lacks the first column, and values[0] counts the rows */
+    bool maybe_header;  /* a first row of 0, 1, ..., which is also how pandas names columns */
 };
 
 struct table_format {
     const char *what;                     /* "fault file", for messages */
     const char *names[TABLE_MAX_COLUMNS]; /* as a header spells them */
     unsigned required;                    /* the leading names that every row must fill */
+    bool numbered;                        /* a file of one column holds the second name */
 };
 
 /* Calls `take` on each row, and stops when it returns false. Without a header, columns come in
