@@ -1,0 +1,24 @@
+/* The "trees" form of schedule files and traces; docs/trace-format.md describes it. */
+#ifndef TAKT_PLAN_FOREST_EXPORT_H
+#define TAKT_PLAN_FOREST_EXPORT_H
+
+#include "plan/forest/forest.h"
+
+enum forest_column {
+    FOREST_PARENT,
+    FOREST_SUFFIX,
+    FOREST_CYCLE,
+    FOREST_PORT,
+    FOREST_ROUTE,
+    FOREST_PRODUCT,
+    FOREST_MEMBER,
+    FOREST_COLUMNS
+};
+
+extern const struct column_spec forest_column_specs[FOREST_COLUMNS];
+extern const size_t forest_column_count;
+
+bool forest_export(const struct forest *forest, const struct network *network, column_list *columns,
+                   struct error *error);
+
+#endif

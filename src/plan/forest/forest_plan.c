@@ -1,0 +1,287 @@
+/* A slot belongs to one row, so the slot of a packet's last hop says where in the forest it is. Its
+ * cursor only says where it is going: the place of its prefix row in preorder and, in the low
+ * bits, the first slot of its suffix. */
+#include "plan/forest/forest_plan.h"
+
+#include "core/sort.h"
+#include "plan/forest/export.h"
+
+#define IN_SUFFIX UINT32_MAX
+
+/* What follows a hop in some slot. */
+struct sequel {
+    uint32_t next;    /* in a suffix tree the next slot, in a prefix tree the place reached */
+    uint32_t largest; /* how far its largest child lies after that place, 0 if none; or IN_SUFFIX */
+};
+
+/* A prefix row. Preorder puts the largest child last, so `choices` need not span its subtree. */
+struct place {
+    slot_id slot, first_slot; /* of the last and the first hop of its path */
+    uint32_t size;            /* of its subtree */
+};
+
+/* The low bits of a cursor count back from `last_slot`; 0 is the empty suffix. */
+struct layout {
+    uint32_t suffix_bits;
+    slot_id last_slot;
+};
+
+struct forest_plan {
+    struct plan plan;
+    struct forest forest;
+    struct locator locator; /* with each row replaced by its part of a cursor */
+    struct layout layout;
+    struct sequel *sequels;
+    struct place *places;
+    slot_id *choices; /* the slot that follows `chosen`, by the distance to the target's place */
+    slot_id chosen;
+};
+
+ALWAYS_INLINE slot_id suffix_slot(struct layout layout, plan_cursor cursor) {
+    uint32_t code = cursor & ((1U << layout.suffix_bits) - 1);
+    return code ? layout.last_slot + 1 - code : NO_SLOT;
+}
+
+VECTORISED static void start(const struct plan *plan, const struct departures *departures,
+                             plan_cursor *restrict cursors, slot_id *restrict first_slots) {
+    const struct forest_plan *self = (const struct forest_plan *)plan;
+    const size_t count = departures->count;
+    node_id routes[BATCH];
+    uint32_t firsts[BATCH];
+    uint32_t seconds[BATCH];
+    network_route(plan->network, departures->sources, departures->destinations, count, routes);
+    locator_index(&self->locator, routes, count, firsts, seconds);
+
+    const struct layout layout = self->layout;
+    const struct half *halves = self->locator.halves.items;
+    const struct place *places = self->places;
+    for (size_t i = 0; i < count; i++) {
+        const struct half first = halves[firsts[i]];
+        const struct half second = halves[seconds[i]];
+        /* No cursor is NO_ROW, so this is NO_ROW exactly if one half cannot turn. */
+        plan_cursor turned = first.turned | second.turned;
+        plan_cursor usual = first.usual | second.usual;
+        cursors[i] = turned ^ ((turned ^ usual) & -(uint32_t)(turned == NO_ROW));
+        first_slots[i] = places[cursors[i] >> layout.suffix_bits].first_slot;
+    }
+    for (size_t i = 0; i < count; i++)
+        first_slots[i] = MIN(first_slots[i], suffix_slot(layout, cursors[i]));
+}
+
+static void list_choices(struct forest_plan *self, slot_id slot) {
+    const struct sequel sequel = self->sequels[slot];
+    const struct place *subtree = self->places + sequel.next;
+    for (uint32_t child = 1; child < sequel.largest; child += subtree[child].size)
+        for (uint32_t i = 0, size = subtree[child].size; i < size; i++)
+            self->choices[child + i] = subtree[child].slot;
+    self->choices[sequel.largest] = subtree[sequel.largest].slot;
+    self->choices[0] = NO_SLOT;
+    self->chosen = slot;
+}
+
+VECTORISED static void advance(struct plan *plan, slot_id slot, plan_cursor *restrict cursors,
+                               size_t count, slot_id *restrict next_slots) {
+    struct forest_plan *self = (struct forest_plan *)plan;
+    const struct sequel sequel = self->sequels[slot];
+    if (sequel.largest == IN_SUFFIX) {
+        for (size_t i = 0; i < count; i++)
+            next_slots[i] = sequel.next;
+        return;
+    }
+    if (self->chosen != slot)
+        list_choices(self, slot);
+    const struct layout layout = self->layout;
+    const slot_id *choices = self->choices;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t distance = (cursors[i] >> layout.suffix_bits) - sequel.next;
+        slot_id onward = choices[(int32_t)MIN(distance, sequel.largest)];
+        /* Slots are in order of time, and a suffix comes after all of its prefix. */
+        next_slots[i] = MIN(onward, suffix_slot(layout, cursors[i]));
+    }
+}
+
+static bool export(const struct plan *plan, column_list *columns, struct error *error) {
+    return forest_export(&((const struct forest_plan *)plan)->forest, plan->network, columns,
+                         error);
+}
+
+static void release(struct plan *plan) {
+    struct forest_plan *self = (struct forest_plan *)plan;
+    forest_free(&self->forest);
+    locator_free(&self->locator);
+    free(self->sequels);
+    free(self->places);
+    free(self->choices);
+    free(plan->slots);
+    free(self);
+}
+
+static const struct plan_kind kind = {"trees", start, advance, export, release};
+
+/* Leaves the rows that hop in the low halves of the result, by cycle and port. */
+static uint64_t *sort_hops(struct forest_plan *self, uint64_t *words, uint64_t *spare) {
+    struct plan *plan = &self->plan;
+    const struct forest_row *rows = self->forest.rows.items;
+    for (uint32_t row = 0; row < self->forest.rows.count; row++) {
+        if (rows[row].parent != NO_ROW)
+            words[plan->slot_count++] = (uint64_t)rows[row].port << 32 | row;
+        plan->cycles = MAX(plan->cycles, rows[row].cycle);
+    }
+    uint64_t *sorted =
+        sort_by_bits(words, spare, plan->slot_count, 32, bits_for(plan->network->ports));
+    for (slot_id slot = 0; slot < plan->slot_count; slot++) {
+        uint32_t row = (uint32_t)sorted[slot];
+        sorted[slot] = (uint64_t)rows[row].cycle << 32 | row;
+    }
+    return sort_by_bits(sorted, sorted == words ? spare : words, plan->slot_count, 32,
+                        bits_for(plan->cycles + 1));
+}
+
+static bool number_slots(struct forest_plan *self, slot_id *slot_of, struct error *error) {
+    struct plan *plan = &self->plan;
+    uint64_t *words = allocate(self->forest.rows.count, 2 * sizeof *words, error);
+    if (!words)
+        return false;
+    const uint64_t *sorted = sort_hops(self, words, words + self->forest.rows.count);
+    for (size_t row = 0; row < self->forest.rows.count; row++)
+        slot_of[row] = NO_SLOT;
+    for (slot_id slot = 0; slot < plan->slot_count; slot++) {
+        const struct forest_row *row = &self->forest.rows.items[(uint32_t)sorted[slot]];
+        plan->slots[slot] = (struct slot){row->cycle, row->port};
+        slot_of[(uint32_t)sorted[slot]] = slot;
+    }
+    free(words);
+    for (const struct slot *slot = plan->slots; slot + 1 < plan->slots + plan->slot_count; slot++)
+        if (slot[0].cycle == slot[1].cycle && slot[0].port == slot[1].port)
+            return refuse(error,
+                          "two rows of the schedule's trees take port %u in cycle %u, where their "
+                          "packets can collide; give each row a slot of its own, or write the "
+                          "schedule as a CSV table",
+                          slot->port, slot->cycle);
+    return true;
+}
+
+/* Scratch for laying a prefix row out in preorder. */
+struct subtree {
+    uint32_t below;   /* rows under it */
+    uint32_t largest; /* its child with the most rows; 0, which is a root, if it has none */
+    uint32_t vacant;  /* the place of its next smaller child */
+};
+
+static void measure_subtrees(const struct forest *forest, struct subtree *subtrees) {
+    for (uint32_t i = (uint32_t)forest->rows.count; i-- > 0;) {
+        const struct forest_row *row = &forest->rows.items[i];
+        if (row->suffix || row->parent == NO_ROW)
+            continue;
+        struct subtree *parent = &subtrees[row->parent];
+        parent->below += subtrees[i].below + 1;
+        if (!parent->largest || subtrees[i].below > subtrees[parent->largest].below)
+            parent->largest = i;
+    }
+}
+
+/* Replaces each prefix row's slot in `codes` by its place, and returns the number of places. */
+static uint32_t lay_out_prefixes(struct forest_plan *self, uint32_t *codes,
+                                 struct subtree *subtrees) {
+    measure_subtrees(&self->forest, subtrees);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < self->forest.rows.count; i++) {
+        const struct forest_row *row = &self->forest.rows.items[i];
+        if (row->suffix)
+            continue;
+        struct place place = {codes[i], codes[i], subtrees[i].below + 1};
+        if (row->parent == NO_ROW) {
+            codes[i] = count;
+            count += place.size;
+        } else {
+            struct subtree *parent = &subtrees[row->parent];
+            const struct place *above = &self->places[codes[row->parent]];
+            bool last = parent->largest == i;
+            codes[i] = last ? codes[row->parent] + above->size - place.size : parent->vacant;
+            parent->vacant += last ? 0 : place.size;
+            place.first_slot = MIN(place.slot, above->first_slot);
+            uint32_t largest = subtrees[i].largest;
+            self->sequels[place.slot] = (struct sequel){
+                codes[i], largest ? subtrees[i].below - subtrees[largest].below : 0};
+        }
+        subtrees[i].vacant = codes[i] + 1;
+        self->places[codes[i]] = place;
+    }
+    return count;
+}
+
+static struct layout link_suffixes(struct forest_plan *self, const slot_id *slot_of) {
+    slot_id first = NO_SLOT;
+    slot_id last = 0;
+    for (size_t i = 0; i < self->forest.rows.count; i++) {
+        const struct forest_row *row = &self->forest.rows.items[i];
+        if (!row->suffix || row->parent == NO_ROW)
+            continue;
+        self->sequels[slot_of[i]] = (struct sequel){slot_of[row->parent], IN_SUFFIX};
+        first = MIN(first, slot_of[i]);
+        last = MAX(last, slot_of[i]);
+    }
+    return (struct layout){first == NO_SLOT ? 0 : bits_for((uint64_t)last - first + 2), last};
+}
+
+static plan_cursor cursor_part(const struct forest_plan *self, const uint32_t *codes,
+                               uint32_t row) {
+    if (row == NO_ROW)
+        return NO_ROW;
+    if (!self->forest.rows.items[row].suffix)
+        return codes[row] << self->layout.suffix_bits;
+    return codes[row] == NO_SLOT ? 0 : self->layout.last_slot + 1 - codes[row];
+}
+
+static bool link_rows(struct forest_plan *self, uint32_t *codes, struct subtree *subtrees,
+                      struct error *error) {
+    if (!number_slots(self, codes, error))
+        return false;
+    self->layout = link_suffixes(self, codes);
+    uint64_t places = lay_out_prefixes(self, codes, subtrees);
+    if (self->layout.suffix_bits > 31 || places << self->layout.suffix_bits > UINT32_MAX)
+        return refuse(error,
+                      "the schedule's %zu rows are too many for a packet's 32-bit cursor; "
+                      "use smaller trees or the method two-sided",
+                      self->forest.rows.count);
+    for (size_t i = 0; i < self->locator.halves.count; i++) {
+        struct half *half = &self->locator.halves.items[i];
+        *half = (struct half){cursor_part(self, codes, half->usual),
+                              cursor_part(self, codes, half->turned)};
+    }
+    return true;
+}
+
+struct plan *forest_plan(const struct network *network, struct forest *forest,
+                         struct locator *locator, struct error *error) {
+    struct forest_plan *self = allocate(1, sizeof *self, error);
+    if (!self) {
+        forest_free(forest);
+        locator_free(locator);
+        return NULL;
+    }
+    const size_t rows = forest->rows.count;
+    *self = (struct forest_plan){
+        .plan = {.kind = &kind,
+                 .network = network,
+                 .mean_hops = (double)locator->hops / network->nodes,
+                 .slots = allocate(rows, sizeof(struct slot), error)},
+        .forest = *forest,
+        .locator = *locator,
+        .sequels = allocate(rows, sizeof *self->sequels, error),
+        .places = allocate(rows, sizeof *self->places, error),
+        .choices = allocate(rows, sizeof *self->choices, error),
+        .chosen = NO_SLOT,
+    };
+    *forest = (struct forest){0};
+    *locator = (struct locator){0};
+    uint32_t *codes = allocate(rows, sizeof *codes, error);
+    struct subtree *subtrees = allocate(rows, sizeof *subtrees, error);
+    bool linked = error_free(error) && link_rows(self, codes, subtrees, error);
+    free(codes);
+    free(subtrees);
+    if (linked)
+        return &self->plan;
+    release(&self->plan);
+    return NULL;
+}

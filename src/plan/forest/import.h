@@ -1,0 +1,13 @@
+/* Reads a schedule in the "trees" form. */
+#ifndef TAKT_PLAN_FOREST_IMPORT_H
+#define TAKT_PLAN_FOREST_IMPORT_H
+
+#include "plan/forest/export.h"
+
+/* `columns` holds each of the forest_column_count columns of forest_column_specs, in any order,
+ * with values that need not be trusted. A forest that loads gives every route one path with rising
+ * cycles, and each slot to one row. The plan takes 8 bytes per node; `network` must outlive it. */
+struct plan *forest_import(const struct network *network, const column_list *columns,
+                           struct error *error);
+
+#endif

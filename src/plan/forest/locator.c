@@ -1,0 +1,143 @@
+#include "plan/forest/locator.h"
+
+#include "core/sort.h"
+
+#include <string.h>
+
+void locator_free(struct locator *locator) {
+    for (unsigned i = 0; i < locator->field_count; i++)
+        free(locator->fields[i].table);
+    free(locator->halves.items);
+    *locator = (struct locator){0};
+}
+
+VECTORISED void locator_index(const struct locator *locator, node_id *restrict routes, size_t count,
+                              uint32_t *restrict firsts, uint32_t *restrict seconds) {
+    for (size_t i = 0; i < count; i++) {
+        firsts[i] = locator->origins[0];
+        seconds[i] = locator->origins[1];
+    }
+    for (unsigned f = 0; f < locator->field_count; f++) {
+        const struct field field = locator->fields[f];
+        const struct divider by_size = divider_for(field.size);
+        uint32_t values[BATCH];
+        for (size_t i = 0; i < count; i++) {
+            node_id above = divide(routes[i], by_size);
+            values[i] = routes[i] - above * field.size;
+            routes[i] = above;
+        }
+        if (field.table)
+            for (size_t i = 0; i < count; i++) {
+                firsts[i] += field.table[values[i]][0];
+                seconds[i] += field.table[values[i]][1];
+            }
+        else
+            for (size_t i = 0; i < count; i++) {
+                firsts[i] += values[i] * field.weights[0];
+                seconds[i] += values[i] * field.weights[1];
+            }
+    }
+}
+
+struct tabulation {
+    const struct forest *forest;
+    const struct network *network;
+    struct locator *locator;
+    node_id *routes;
+    uint32_t *depths;
+    LIST(uint64_t) sides[2]; /* one product's prefixes and suffixes, as route << 32 | row */
+};
+
+static bool add_path(struct tabulation *work, uint32_t prefix, uint32_t suffix,
+                     struct error *error) {
+    const struct forest_row *rows = work->forest->rows.items;
+    node_id route = network_product(work->network, work->routes[prefix], work->routes[suffix]);
+    uint32_t *entry = work->locator->fields[0].table[route];
+    if (entry[0] != NO_ROW)
+        return refuse(error,
+                      "the schedule gives route %u two paths, by rows %u and %u and by rows %u and "
+                      "%u; leave one of them out of the products",
+                      route, entry[0], entry[1], prefix, suffix);
+    if (rows[suffix].parent != NO_ROW && rows[suffix].cycle <= rows[prefix].cycle)
+        return refuse(error,
+                      "the schedule's route %u starts its suffix (row %u) in cycle %u, but its "
+                      "prefix (row %u) ends in cycle %u; a suffix must start later",
+                      route, suffix, rows[suffix].cycle, prefix, rows[prefix].cycle);
+    entry[0] = prefix;
+    entry[1] = suffix;
+    work->locator->hops += (uint64_t)work->depths[prefix] + work->depths[suffix];
+    return true;
+}
+
+/* A multiring leaves out the pairs that would go past a whole turn. */
+static uint64_t route_sum_limit(const struct network *network) {
+    return strcmp(network->family->name, "multiring") == 0 ? network->nodes : UINT64_MAX;
+}
+
+static bool add_product(struct tabulation *work, struct error *error) {
+    const uint64_t limit = route_sum_limit(work->network);
+    const uint64_t *prefixes = work->sides[0].items;
+    uint64_t *suffixes = work->sides[1].items;
+    sort_words(suffixes, work->sides[1].count);
+    for (size_t p = 0; p < work->sides[0].count; p++)
+        for (size_t s = 0;
+             s < work->sides[1].count && (prefixes[p] >> 32) + (suffixes[s] >> 32) < limit; s++)
+            if (!add_path(work, (uint32_t)prefixes[p], (uint32_t)suffixes[s], error))
+                return false;
+    work->sides[0].count = work->sides[1].count = 0;
+    return true;
+}
+
+static bool add_products(struct tabulation *work, struct error *error) {
+    const struct forest *forest = work->forest;
+    for (size_t i = 0; i < forest->members.count; i++) {
+        const struct members *run = &forest->members.items[i];
+        for (uint32_t row = run->first_row; row < run->first_row + run->count; row++)
+            if (!list_push(&work->sides[forest->rows.items[row].suffix],
+                           (uint64_t)work->routes[row] << 32 | row, error))
+                return false;
+        bool last = i + 1 == forest->members.count || run[1].product != run->product;
+        if (last && !add_product(work, error))
+            return false;
+    }
+    return true;
+}
+
+static bool tabulate(struct tabulation *work, struct error *error) {
+    struct locator *locator = work->locator;
+    const struct field *field = &locator->fields[0];
+    for (uint32_t row = 0; row < work->forest->rows.count; row++) {
+        uint32_t parent = work->forest->rows.items[row].parent;
+        work->depths[row] = parent == NO_ROW ? 0 : work->depths[parent] + 1;
+        if (!list_push(&locator->halves, ((struct half){row, NO_ROW}), error))
+            return false;
+    }
+    memset(field->table, 0xff, field->size * sizeof *field->table);
+    if (!add_products(work, error))
+        return false;
+    for (node_id route = 0; route < field->size; route++)
+        if (field->table[route][0] == NO_ROW)
+            return refuse(error,
+                          "the schedule has no path for route %u of %s; check that it was made for "
+                          "this network",
+                          route, work->network->name);
+    return true;
+}
+
+bool locator_tabulate(struct locator *locator, const struct forest *forest,
+                      const struct network *network, struct error *error) {
+    struct field *field = &locator->fields[locator->field_count++];
+    field->size = network->nodes;
+    field->table = allocate(network->nodes, sizeof *field->table, error);
+    struct tabulation work = {.forest = forest,
+                              .network = network,
+                              .locator = locator,
+                              .routes = forest_routes(forest, network, error),
+                              .depths = allocate(forest->rows.count, sizeof *work.depths, error)};
+    bool done = field->table && work.routes && work.depths && tabulate(&work, error);
+    free(work.routes);
+    free(work.depths);
+    free(work.sides[0].items);
+    free(work.sides[1].items);
+    return done;
+}
