@@ -54,7 +54,6 @@ target_include_directories(takt_objects SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS} ${X
 target_compile_options(takt_objects PRIVATE ${takt_warnings})
 target_link_libraries(takt_objects PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} PkgConfig::JANSSON m)
 
-if(program_sources)
 add_library(takt SHARED)
 add_library(Takt::takt ALIAS takt)
 set_target_properties(takt PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
@@ -65,7 +64,6 @@ add_executable(takt_program ${program_sources})
 set_target_properties(takt_program PROPERTIES OUTPUT_NAME takt)
 target_compile_options(takt_program PRIVATE ${takt_warnings})
 target_link_libraries(takt_program PRIVATE takt PkgConfig::POPT)
-endif()
 
 if(TAKT_TESTS)
   enable_testing()

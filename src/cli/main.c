@@ -1,0 +1,78 @@
+#include "arguments.h"
+#include "progress.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Global because a signal handler takes no arguments. */
+static takt_job *volatile running_job;
+static volatile sig_atomic_t paused_early;
+
+static void request_pause(int signal_number) {
+    (void)signal_number;
+    paused_early = 1;
+    if (running_job)
+        takt_job_pause(running_job);
+}
+
+static void die_cleanly(int signal_number) {
+    takt_discard_outputs();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void handle(int signal_number, void (*handler)(int)) {
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    sigaction(signal_number, &action, NULL);
+}
+
+static void handle_signals(void) {
+    handle(SIGUSR1, request_pause);
+    handle(SIGXFSZ, SIG_IGN); /* a file past `ulimit -f` is then a write error, with a message */
+    const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+        struct sigaction inherited;
+        /* What nohup has switched off stays off. */
+        if (sigaction(fatal[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            handle(fatal[i], die_cleanly);
+    }
+}
+
+static enum takt_status run(takt_job *job, bool speaks) {
+    struct progress progress = progress_start();
+    takt_job_on_progress(job, progress_show, &progress);
+    running_job = job;
+    if (paused_early)
+        takt_job_pause(job);
+    enum takt_status status = takt_job_run(job, MPI_COMM_WORLD);
+    running_job = NULL;
+    progress_clear(&progress);
+    if (speaks && takt_job_report(job))
+        fputs(takt_job_report(job), stdout);
+    if (speaks && *takt_job_message(job))
+        fprintf(stderr, "takt: %s\n", takt_job_message(job));
+    takt_job_free(job);
+    return status;
+}
+
+int main(int count, const char **words) {
+    handle_signals();
+    int rank = 0;
+    const char *refusal = takt_start(&rank);
+    enum takt_status status = TAKT_BAD_INPUT;
+    if (!refusal) {
+        struct arguments arguments = arguments_read(count, words, rank == 0);
+        status = arguments.job ? run(arguments.job, rank == 0) : arguments.status;
+    } else if (rank == 0) {
+        fprintf(stderr, "takt: %s\n", refusal);
+    }
+    /* Before MPI stops, since a launcher kills all ranks once one has failed. */
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "takt: cannot write the results: %s\n", strerror(errno));
+        status = TAKT_MACHINE;
+    }
+    takt_stop();
+    return (int)status;
+}

@@ -1,0 +1,112 @@
+#include "parallel/exchange.h"
+
+#include "core/clock.h"
+
+/* MPI counts are ints, so a message travels in pieces, of which the last is not full. */
+#define PIECE ((size_t)1 << 30)
+
+/* Enough for a message of 32 GiB to each neighbour, so that no cycle needs to allocate. */
+enum { PIECES_PER_MAILBOX = 33, TAG = 0 };
+
+bool exchange_connect(struct exchange *exchange, struct mailboxes *side, int rank,
+                      struct error *error) {
+    if (!side->index_of_rank)
+        side->index_of_rank = allocate((size_t)exchange->team->ranks, sizeof(int), error);
+    if (!side->index_of_rank)
+        return false;
+    if (side->index_of_rank[rank])
+        return true;
+    if (!list_push(&side->list, (struct mailbox){.rank = rank}, error))
+        return false;
+    side->index_of_rank[rank] = (int)side->list.count;
+    size_t mailboxes = exchange->outgoing.list.count + exchange->incoming.list.count;
+    return list_reserve(&exchange->requests, mailboxes * PIECES_PER_MAILBOX, error);
+}
+
+static void free_side(struct mailboxes *side) {
+    for (size_t i = 0; i < side->list.count; i++)
+        free(side->list.items[i].bytes.items);
+    free(side->list.items);
+    free(side->index_of_rank);
+}
+
+void exchange_free(struct exchange *exchange) {
+    free_side(&exchange->outgoing);
+    free_side(&exchange->incoming);
+    free(exchange->requests.items);
+}
+
+static void post(struct exchange *exchange, const struct mailbox *box, bool sending) {
+    MPI_Comm communicator = exchange->team->communicator;
+    for (size_t done = 0; done <= box->bytes.count; done += PIECE) {
+        void *piece = done ? box->bytes.items + done : box->bytes.items;
+        int size = (int)MIN(PIECE, box->bytes.count - done);
+        MPI_Request *request = &exchange->requests.items[exchange->requests.count++];
+        if (sending)
+            MPI_Isend(piece, size, MPI_BYTE, box->rank, TAG, communicator, request);
+        else
+            MPI_Irecv(piece, size, MPI_BYTE, box->rank, TAG, communicator, request);
+    }
+}
+
+void exchange_begin(struct exchange *exchange) {
+    for (size_t i = 0; exchange->sizes_known && i < exchange->incoming.list.count; i++)
+        if (exchange->incoming.list.items[i].due)
+            post(exchange, &exchange->incoming.list.items[i], false);
+    for (size_t i = 0; i < exchange->outgoing.list.count; i++) {
+        const struct mailbox *box = &exchange->outgoing.list.items[i];
+        if (box->due) {
+            post(exchange, box, true);
+            exchange->bytes_sent += box->bytes.count;
+            exchange->messages++;
+        }
+    }
+}
+
+/* Out of memory, we must still take the message, or its sender would wait for ever. */
+static void drop(MPI_Comm communicator, MPI_Message *message) {
+    char nowhere = 0;
+    MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
+    MPI_Mrecv(&nowhere, 1, MPI_BYTE, message, MPI_STATUS_IGNORE);
+    MPI_Comm_set_errhandler(communicator, MPI_ERRORS_ARE_FATAL);
+}
+
+static void receive_any_size(MPI_Comm communicator, struct mailbox *box, struct error *error) {
+    for (int size = (int)PIECE; size == (int)PIECE;) {
+        MPI_Message message = MPI_MESSAGE_NULL;
+        MPI_Status status;
+        MPI_Mprobe(box->rank, TAG, communicator, &message, &status);
+        MPI_Get_count(&status, MPI_BYTE, &size);
+        if (!list_reserve(&box->bytes, (size_t)size + 1, error)) {
+            drop(communicator, &message);
+            continue;
+        }
+        MPI_Mrecv(box->bytes.items + box->bytes.count, size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+        box->bytes.count += (size_t)size;
+    }
+}
+
+void exchange_end(struct exchange *exchange, struct error *error) {
+    if (exchange->team->ranks == 1)
+        return;
+    double started = clock_seconds();
+    for (size_t i = 0; !exchange->sizes_known && i < exchange->incoming.list.count; i++)
+        if (exchange->incoming.list.items[i].due)
+            receive_any_size(exchange->team->communicator, &exchange->incoming.list.items[i],
+                             error);
+    MPI_Waitall((int)exchange->requests.count, exchange->requests.items, MPI_STATUSES_IGNORE);
+    exchange->requests.count = 0;
+    exchange->waiting_seconds += clock_seconds() - started;
+}
+
+static void clear_side(struct mailboxes *side) {
+    for (size_t i = 0; i < side->list.count; i++) {
+        side->list.items[i].due = false;
+        side->list.items[i].bytes.count = 0;
+    }
+}
+
+void exchange_clear(struct exchange *exchange) {
+    clear_side(&exchange->outgoing);
+    clear_side(&exchange->incoming);
+}

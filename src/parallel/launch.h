@@ -1,0 +1,15 @@
+/* Starting and stopping MPI itself. */
+#ifndef TAKT_PARALLEL_LAUNCH_H
+#define TAKT_PARALLEL_LAUNCH_H
+
+#include "core/basics.h"
+#include "core/error.h"
+
+/* Returns this process's rank among all that were launched, also when it refuses the launch. */
+int launch_start(struct error *error);
+void launch_stop(void);
+
+/* The first line of the MPI library's description. */
+void launch_describe(char *text, size_t size);
+
+#endif

@@ -1,0 +1,81 @@
+#include "parallel/team.h"
+
+#include <string.h>
+
+/* MPI counts are ints. */
+enum { MOST_AT_ONCE = 1 << 27 };
+
+bool team_open(struct team *team, MPI_Comm communicator, struct error *error) {
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (!started || ended)
+        return refuse(error, "MPI is not running; call takt_start() or MPI_Init() first");
+    MPI_Comm_dup(communicator, &team->communicator);
+    MPI_Comm_set_errhandler(team->communicator, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(team->communicator, &team->rank);
+    MPI_Comm_size(team->communicator, &team->ranks);
+    return true;
+}
+
+void team_close(struct team *team) {
+    MPI_Comm_free(&team->communicator);
+}
+
+bool team_agree(const struct team *team, struct error *error) {
+    int first = error_free(error) ? team->ranks : team->rank;
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, team->communicator);
+    if (first < team->ranks)
+        MPI_Bcast(error, sizeof *error, MPI_BYTE, first, team->communicator);
+    return error_free(error);
+}
+
+void team_sum(const struct team *team, uint64_t *values, size_t count) {
+    for (size_t done = 0; done < count; done += MOST_AT_ONCE)
+        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)MIN(count - done, MOST_AT_ONCE),
+                      MPI_UINT64_T, MPI_SUM, team->communicator);
+}
+
+void team_max(const struct team *team, double *values, size_t count) {
+    MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_DOUBLE, MPI_MAX, team->communicator);
+}
+
+/* Some MPI libraries compare unsigned words as signed, so compare signed ones on purpose. */
+static uint64_t smallest(const struct team *team, uint64_t value) {
+    const uint64_t sign = UINT64_C(1) << 63;
+    value ^= sign;
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, team->communicator);
+    return value ^ sign;
+}
+
+void team_first(const struct team *team, uint64_t pair[2]) {
+    uint64_t first = smallest(team, pair[0]);
+    pair[1] = smallest(team, pair[0] == first ? pair[1] : UINT64_MAX);
+    pair[0] = first;
+}
+
+void team_sum_before(const struct team *team, const uint64_t *values, size_t count,
+                     uint64_t *before) {
+    MPI_Exscan(values, before, (int)count, MPI_UINT64_T, MPI_SUM, team->communicator);
+    if (team_leads(team))
+        memset(before, 0, count * sizeof *before);
+}
+
+double team_sum_on_host(const struct team *team, double value) {
+    MPI_Comm host = MPI_COMM_NULL;
+    MPI_Comm_split_type(team->communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, host);
+    MPI_Comm_free(&host);
+    return value;
+}
+
+void team_broadcast(const struct team *team, void *bytes, size_t count) {
+    for (size_t done = 0; done < count; done += MOST_AT_ONCE)
+        MPI_Bcast((char *)bytes + done, (int)MIN(count - done, MOST_AT_ONCE), MPI_BYTE, 0,
+                  team->communicator);
+}
+
+void team_gather(const struct team *team, const void *mine, size_t size, void *all) {
+    MPI_Gather(mine, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, 0, team->communicator);
+}

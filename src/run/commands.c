@@ -1,0 +1,64 @@
+#include "core/text.h"
+#include "run/job.h"
+
+#include <string.h>
+
+extern const struct command permute_command;
+extern const struct command fanout_command;
+extern const struct command alltoall_command;
+
+static const struct command *const commands[] = {
+    NULL,
+};
+
+const struct option network_options[] = {
+    {{"network", "NET",
+      "hypercube:16, hypercube:8:radix=4, multiring:64K, torus:16x16x16, torus:8x8:oneway", NULL},
+     .required = true},
+    {0},
+};
+
+const struct option overwrite_options[] = {
+    {{"overwrite", NULL, "replace existing files", NULL}, OPTION_FLAG, .incidental = true},
+    {0},
+};
+
+static const struct option implied_options[] = {
+    {{"config", "FILE", "a JSON object of long option names; the command line wins", NULL},
+     OPTION_PATH,
+     .incidental = true},
+    {{"json", NULL, "print the results as one JSON object", NULL}, OPTION_FLAG, .incidental = true},
+    {0},
+};
+
+const struct command *command_named(const char *name, struct error *error) {
+    struct suggestions suggestions = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i]->about.name, name) == 0)
+            return commands[i];
+        suggestions_add(&suggestions, commands[i]->about.name);
+    }
+    error_set(error, TAKT_BAD_INPUT, "unknown command '%s'; %s", name,
+              suggestions_advice(&suggestions));
+    return NULL;
+}
+
+const struct option *command_option_at(const struct command *command, size_t index) {
+    for (size_t table = 0; table <= MAX_OPTION_TABLES; table++) {
+        const struct option *option =
+            table < MAX_OPTION_TABLES ? command->tables[table] : implied_options;
+        for (; option && option->about.name; option++)
+            if (index-- == 0)
+                return option;
+    }
+    return NULL;
+}
+
+const struct takt_command *takt_command_at(size_t index) {
+    return index < COUNT_OF(commands) ? &commands[index]->about : NULL;
+}
+
+const struct takt_option *takt_option_at(const struct takt_command *command, size_t index) {
+    const struct option *option = command_option_at((const struct command *)command, index);
+    return option ? &option->about : NULL;
+}

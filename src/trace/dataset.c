@@ -1,0 +1,163 @@
+/* Columns. All transfers are independent writes of consecutive rows: collective ones can corrupt
+ * data in Open MPI 4.1's ompio and crash its ROMIO. */
+#include "trace/internal.h"
+
+#include <inttypes.h>
+
+static hid_t native_type(enum column_type type) {
+    const hid_t types[] = {[COLUMN_U8] = H5T_NATIVE_UINT8,   [COLUMN_U16] = H5T_NATIVE_UINT16,
+                           [COLUMN_U32] = H5T_NATIVE_UINT32, [COLUMN_U64] = H5T_NATIVE_UINT64,
+                           [COLUMN_I32] = H5T_NATIVE_INT32,  [COLUMN_I64] = H5T_NATIVE_INT64,
+                           [COLUMN_F64] = H5T_NATIVE_DOUBLE};
+    return types[type];
+}
+
+static struct dataset *new_dataset(struct store *store, const char *group,
+                                   const struct column_spec *spec) {
+    struct dataset *dataset = allocate(1, sizeof *dataset, store->error);
+    if (!dataset)
+        return NULL;
+    *dataset = (struct dataset){.store = store,
+                                .next = store->datasets,
+                                .id = H5I_INVALID_HID,
+                                .type = native_type(spec->type)};
+    snprintf(dataset->path, sizeof dataset->path, "%s/%s", group[1] ? group : "", spec->name);
+    store->datasets = dataset;
+    return dataset;
+}
+
+void store_close_datasets(struct store *store) {
+    while (store->datasets) {
+        struct dataset *dataset = store->datasets;
+        store->datasets = dataset->next;
+        if (dataset->id >= 0)
+            store_checked(store, H5Dclose(dataset->id), dataset->path);
+        free(dataset);
+    }
+}
+
+static struct dataset *create(struct store *store, const char *group,
+                              const struct column_spec *spec, uint64_t rows, uint64_t width,
+                              hsize_t chunk_rows) {
+    struct dataset *dataset = new_dataset(store, group, spec);
+    if (!team_agree(store->team, store->error) || !dataset)
+        return NULL;
+    dataset->rows = rows;
+    dataset->width = width;
+    const hsize_t shape[] = {rows, width};
+    const hsize_t unlimited[] = {H5S_UNLIMITED};
+    hid_t space = H5Screate_simple(width ? 2 : 1, shape, chunk_rows ? unlimited : NULL);
+    hid_t link = H5Pcreate(H5P_LINK_CREATE);
+    hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_create_intermediate_group(link, 1);
+    H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
+    H5Pset_obj_track_times(layout, false);
+    if (chunk_rows)
+        H5Pset_chunk(layout, 1, &chunk_rows);
+    dataset->id =
+        H5Dcreate2(store->file, dataset->path, dataset->type, space, link, layout, H5P_DEFAULT);
+    H5Pclose(layout);
+    H5Pclose(link);
+    H5Sclose(space);
+    store_set_attributes(store, dataset->path, json_pack("{ss}", "description", spec->description));
+    return store_succeeded(store, dataset->id, dataset->path) ? dataset : NULL;
+}
+
+struct dataset *store_add(struct store *store, const char *group, const struct column_spec *spec,
+                          uint64_t rows, uint64_t width) {
+    return create(store, group, spec, rows, width, 0);
+}
+
+struct dataset *store_add_growing(struct store *store, const char *group,
+                                  const struct column_spec *spec, uint64_t expected_rows) {
+    /* The last chunk takes its whole size in the file, so keep it a small part of the column. */
+    return create(store, group, spec, 0, 0, MIN(MAX(expected_rows / 32, 256), 1 << 20));
+}
+
+void dataset_resize(struct dataset *dataset, uint64_t rows) {
+    if (!dataset || rows == dataset->rows)
+        return;
+    const hsize_t shape[] = {rows};
+    store_checked(dataset->store, H5Dset_extent(dataset->id, shape), dataset->path);
+    dataset->rows = rows;
+}
+
+static bool transfer(struct dataset *dataset, uint64_t first_row, size_t rows, const void *from,
+                     void *into) {
+    if (!dataset)
+        return false;
+    struct store *store = dataset->store;
+    size_t row_bytes = H5Tget_size(dataset->type) * MAX(dataset->width, 1);
+    size_t most = ((size_t)1 << 30) / row_bytes; /* MPI counts are ints */
+    for (size_t done = 0; done < rows && error_free(store->error); done += most) {
+        const hsize_t start[] = {first_row + done, 0};
+        const hsize_t shape[] = {MIN(most, rows - done), dataset->width};
+        hid_t memory = H5Screate_simple(dataset->width ? 2 : 1, shape, NULL);
+        hid_t file = H5Dget_space(dataset->id);
+        H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL);
+        store_checked(store,
+                      into ? H5Dread(dataset->id, dataset->type, memory, file, H5P_DEFAULT,
+                                     (char *)into + done * row_bytes)
+                           : H5Dwrite(dataset->id, dataset->type, memory, file, H5P_DEFAULT,
+                                      (const char *)from + done * row_bytes),
+                      dataset->path);
+        H5Sclose(file);
+        H5Sclose(memory);
+    }
+    return error_free(store->error);
+}
+
+void dataset_write(struct dataset *dataset, uint64_t first_row, size_t rows, const void *values) {
+    transfer(dataset, first_row, rows, values, NULL);
+}
+
+bool dataset_read(struct dataset *dataset, uint64_t first_row, size_t rows, void *values) {
+    return transfer(dataset, first_row, rows, NULL, values);
+}
+
+uint64_t dataset_rows(const struct dataset *dataset) {
+    return dataset ? dataset->rows : 0;
+}
+
+void store_add_columns(struct store *store, const char *group, const column_list *columns) {
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct column *column = &columns->items[i];
+        struct dataset *dataset = store_add(store, group, column->spec, column->rows, 0);
+        if (team_leads(store->team))
+            dataset_write(dataset, 0, column->rows, column->values);
+    }
+}
+
+struct dataset *store_find(struct store *store, const char *group, const struct column_spec *spec) {
+    struct dataset *dataset = new_dataset(store, group, spec);
+    if (!dataset)
+        return NULL;
+    dataset->id = H5Dopen2(store->file, dataset->path, H5P_DEFAULT);
+    if (!store_succeeded(store, dataset->id, dataset->path))
+        return NULL;
+    hid_t space = H5Dget_space(dataset->id);
+    hsize_t rows = 0;
+    bool is_column = H5Sget_simple_extent_ndims(space) == 1 &&
+                     H5Sget_simple_extent_dims(space, &rows, NULL) == 1;
+    H5Sclose(space);
+    dataset->rows = rows;
+    return store_succeeded(store, is_column ? 0 : -1, dataset->path) ? dataset : NULL;
+}
+
+bool store_read_columns(struct store *store, const char *group, const struct column_spec *specs,
+                        size_t count, uint64_t most_rows, column_list *columns) {
+    for (size_t i = 0; i < count; i++) {
+        struct dataset *dataset = store_find(store, group, &specs[i]);
+        if (!dataset)
+            return false;
+        if (dataset->rows > most_rows)
+            return refuse(store->error,
+                          "%s in '%s' has %" PRIu64 " rows, past the limit of %" PRIu64
+                          "; the file is damaged or belongs to another network",
+                          dataset->path, store->output.path, dataset->rows, most_rows);
+        void *values = columns_add(columns, &specs[i], dataset->rows, store->error);
+        if (!values || !dataset_read(dataset, 0, dataset->rows, values))
+            return false;
+    }
+    return true;
+}

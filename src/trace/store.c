@@ -1,0 +1,173 @@
+/* Opening and closing files. */
+#include "trace/internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+hid_t store_checked(struct store *store, hid_t result, const char *what) {
+    if (result < 0 && store->team)
+        error_set(store->error, TAKT_MACHINE,
+                  "cannot write %s to '%s' (%s); check the disk's free space and your quota", what,
+                  store->output.path,
+                  errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? strerror(errno)
+                                                                       : "I/O error");
+    else if (result < 0)
+        error_set(store->error, TAKT_BAD_INPUT,
+                  "cannot read %s from '%s': the file is damaged or was not written by Takt", what,
+                  store->output.path);
+    return result;
+}
+
+static struct store *new_store(const struct team *team, struct error *error) {
+    struct store *store = allocate(1, sizeof *store, error);
+    if (!store)
+        return NULL;
+    store->team = team;
+    store->error = error;
+    store->file = H5I_INVALID_HID;
+    store->attributes = json_object();
+    /* We report failures ourselves, in one line. */
+    H5Eget_auto2(H5E_DEFAULT, &store->callers_printer, &store->callers_printer_data);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    return store;
+}
+
+static hid_t access_properties(void) {
+    hid_t properties = H5Pcreate(H5P_FILE_ACCESS);
+    /* Our files are private until they are finished, and many cluster disks have no locks. */
+    H5Pset_file_locking(properties, false, true);
+    /* Rows are written once, in long runs, so a chunk cache would only copy them. */
+    H5Pset_cache(properties, 0, 0, 0, 1);
+    return properties;
+}
+
+static void create_file(struct store *store) {
+    hid_t properties = access_properties();
+    if (store->team->ranks > 1)
+        H5Pset_fapl_mpio(properties, store->team->communicator, MPI_INFO_NULL);
+    store->file = H5Fcreate(store->output.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, properties);
+    store_checked(store, store->file, "the header");
+    H5Pclose(properties);
+}
+
+struct store *store_create(const struct team *team, const char *path, bool overwrite,
+                           struct error *error) {
+    struct store *store = new_store(team, error);
+    if (store && team_leads(team))
+        output_begin(&store->output, path, overwrite, error);
+    if (team_agree(team, error) && store) {
+        team_broadcast(team, store->output.path, sizeof store->output.path);
+        team_broadcast(team, store->output.temporary, sizeof store->output.temporary);
+        if (access(store->output.temporary, W_OK) != 0)
+            error_set(error, TAKT_BAD_INPUT,
+                      "rank %d cannot reach '%s'; write it to a disk that all hosts share",
+                      team->rank, path);
+        if (team_agree(team, error))
+            create_file(store);
+    }
+    if (team_agree(team, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+bool store_check_room(struct store *store, double bytes) {
+    if (team_leads(store->team))
+        output_check_room(&store->output, bytes, store->error);
+    return team_agree(store->team, store->error);
+}
+
+static void close_file(struct store *store) {
+    store_close_datasets(store);
+    if (store->file >= 0)
+        store_checked(store, H5Fclose(store->file), "the last part");
+    store->file = H5I_INVALID_HID;
+}
+
+static void flush_to_disk(struct store *store) {
+    int descriptor = open(store->output.temporary, O_WRONLY);
+    store_checked(store, descriptor < 0 ? -1 : fsync(descriptor), "the last part");
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+/* Parallel HDF5 cannot write the variable-length strings that readers take for text, so the
+ * leader adds all attributes alone, after the others have closed the file. */
+static void add_attributes(struct store *store) {
+    hid_t properties = access_properties();
+    store->file = H5Fopen(store->output.temporary, H5F_ACC_RDWR, properties);
+    H5Pclose(properties);
+    if (store_succeeded(store, store->file, "the attributes"))
+        store_write_attributes(store);
+    close_file(store);
+}
+
+bool store_commit(struct store *store, bool durable) {
+    const struct team *team = store->team;
+    struct error *error = store->error;
+    close_file(store);
+    if (team_agree(team, error) && team_leads(team))
+        add_attributes(store);
+    if (durable && error_free(error))
+        flush_to_disk(store);
+    if (team_agree(team, error) && team_leads(team))
+        output_commit(&store->output, error);
+    store_close(store);
+    return team_agree(team, error);
+}
+
+void store_close(struct store *store) {
+    if (!store)
+        return;
+    close_file(store);
+    if (store->team && team_leads(store->team))
+        output_discard(&store->output);
+    H5Eset_auto2(H5E_DEFAULT, store->callers_printer, store->callers_printer_data);
+    json_decref(store->attributes);
+    free(store);
+}
+
+static void check_format(struct store *store, const char *format, int newest) {
+    json_t *root = store_attributes(store, "/");
+    const char *found = json_string_value(json_object_get(root, "format"));
+    json_int_t version = json_integer_value(json_object_get(root, "format_version"));
+    if (!found || version < 1 || (format && strcmp(found, format) != 0))
+        error_set(store->error, TAKT_BAD_INPUT, "'%s' is not a %s file; check its name",
+                  store->output.path, format ? format : "Takt");
+    else if (version > newest)
+        error_set(store->error, TAKT_BAD_INPUT,
+                  "'%s' has format version %lld, and this Takt reads up to %d; upgrade Takt",
+                  store->output.path, (long long)version, newest);
+    json_decref(root);
+}
+
+struct store *store_open(const char *path, const char *format, int newest, struct error *error) {
+    if (access(path, R_OK) != 0) {
+        error_set(error, TAKT_BAD_INPUT, "cannot read '%s': %s; check the path", path,
+                  strerror(errno));
+        return NULL;
+    }
+    struct store *store = new_store(NULL, error);
+    if (!store)
+        return NULL;
+    snprintf(store->output.path, sizeof store->output.path, "%s", path);
+    hid_t properties = access_properties();
+    store->file = H5Fopen(path, H5F_ACC_RDONLY, properties);
+    H5Pclose(properties);
+    if (store_succeeded(store, store->file, "an HDF5 header"))
+        check_format(store, format, newest);
+    if (error_free(error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_describe_library(char *text, size_t size) {
+    unsigned major = 0;
+    unsigned minor = 0;
+    unsigned release = 0;
+    H5get_libversion(&major, &minor, &release);
+    snprintf(text, size, "%u.%u.%u", major, minor, release);
+}

@@ -1,0 +1,74 @@
+/* Named columns in an HDF5 file that all ranks write together: traces, schedules, checkpoints.
+ *
+ * A store remembers the error given when it was opened, and sets it when something fails. Calls
+ * stay safe after that, so a caller may go on and check once, at the next agreement.
+ * Paths name a group ("/" is the root), and a column's name is relative to it. */
+#ifndef TAKT_TRACE_STORE_H
+#define TAKT_TRACE_STORE_H
+
+#include "core/column.h"
+#include "parallel/team.h"
+
+#include <jansson.h>
+
+struct store;
+struct dataset; /* lives as long as its store */
+
+/* Writing. These are collective, with the same arguments on all ranks, unless they say otherwise.
+ */
+
+/* The file keeps a temporary name until it is committed. Agrees on the error. */
+struct store *store_create(const struct team *team, const char *path, bool overwrite,
+                           struct error *error);
+
+/* Fails unless the disk has room for `bytes`. Agrees on the error. */
+bool store_check_room(struct store *store, double bytes);
+
+/* A column of known length; a `width` above 0 makes it a rows x width array. */
+struct dataset *store_add(struct store *store, const char *group, const struct column_spec *spec,
+                          uint64_t rows, uint64_t width);
+
+/* A column that starts empty; `expected_rows` only tunes its layout. */
+struct dataset *store_add_growing(struct store *store, const char *group,
+                                  const struct column_spec *spec, uint64_t expected_rows);
+void dataset_resize(struct dataset *dataset, uint64_t rows);
+
+/* Not collective. No two ranks may write the same row. */
+void dataset_write(struct dataset *dataset, uint64_t first_row, size_t rows, const void *values);
+
+/* Columns that every rank holds alike. */
+void store_add_columns(struct store *store, const char *group, const column_list *columns);
+
+/* Not collective; the leader's values count. Takes over `attributes`, an object. Booleans are
+ * stored as 0 or 1, and lists, objects and nulls as JSON text. */
+void store_set_attributes(struct store *store, const char *group, json_t *attributes);
+
+/* Closes and frees the store, and gives the file its name unless any rank has an error, on which
+ * it agrees. A `durable` file is on the disk by then. */
+bool store_commit(struct store *store, bool durable);
+
+/* Closes and frees the store, and removes a file that was being written. Accepts NULL. */
+void store_close(struct store *store);
+
+/* Reading. None of this is collective. Anything missing or malformed is refused as bad input. */
+
+/* Checks the root attributes: `format`, unless NULL is given, and that `format_version` is not
+ * past `newest`. */
+struct store *store_open(const char *path, const char *format, int newest, struct error *error);
+
+/* A new object of the group's numbers and strings, or NULL. */
+json_t *store_attributes(struct store *store, const char *group);
+
+/* Values are converted to the spec's type. Returns NULL if there is no such column. */
+struct dataset *store_find(struct store *store, const char *group, const struct column_spec *spec);
+uint64_t dataset_rows(const struct dataset *dataset);
+bool dataset_read(struct dataset *dataset, uint64_t first_row, size_t rows, void *values);
+
+/* Whole columns, in the order of `specs`; a column of more than `most_rows` is refused. */
+bool store_read_columns(struct store *store, const char *group, const struct column_spec *specs,
+                        size_t count, uint64_t most_rows, column_list *columns);
+
+/* Such as "1.10.8". */
+void store_describe_library(char *text, size_t size);
+
+#endif
