@@ -15,12 +15,12 @@ const struct option network_options[] = {
     {{"network", "NET",
       "hypercube:16, hypercube:8:radix=4, multiring:64K, torus:16x16x16, torus:8x8:oneway", NULL},
      .required = true},
-    {0},
+    END_OF_OPTIONS,
 };
 
 const struct option overwrite_options[] = {
     {{"overwrite", NULL, "replace existing files", NULL}, OPTION_FLAG, .incidental = true},
-    {0},
+    END_OF_OPTIONS,
 };
 
 static const struct option implied_options[] = {
@@ -28,7 +28,7 @@ static const struct option implied_options[] = {
      OPTION_PATH,
      .incidental = true},
     {{"json", NULL, "print the results as one JSON object", NULL}, OPTION_FLAG, .incidental = true},
-    {0},
+    END_OF_OPTIONS,
 };
 
 const struct command *command_named(const char *name, struct error *error) {

@@ -28,11 +28,14 @@ struct option {
     bool incidental;
 };
 
+#define END_OF_OPTIONS                                                                             \
+    { .about.name = NULL }
+
 enum { MAX_OPTION_TABLES = 8 };
 
 struct command {
     struct takt_command about;
-    /* Each table ends with an empty row. --config and --json are implied. */
+    /* Each table ends with END_OF_OPTIONS. --config and --json are implied. */
     const struct option *tables[MAX_OPTION_TABLES];
     /* Collective. It may return with an error on some ranks only, but not while the others are
      * in a collective call. */
