@@ -1,48 +1,166 @@
-#include "core/table.h"
+#include "core/table_layout.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
-static unsigned read_cells(char *line, struct table_row *row, const char **bad) {
-    unsigned count = 0;
-    for (char *cell; count < TABLE_MAX_COLUMNS && (cell = strsep(&line, ",")); count++) {
-        char *end = cell;
-        row->values[count] = *cell ? strtoll(cell, &end, 10) : TABLE_EMPTY;
-        if (*end)
-            *bad = cell;
+struct reader {
+    const struct table_format *format;
+    struct lines lines;
+    struct table_layout layout;
+    struct table_row row;
+    int64_t rows;
+    /* 1.000 is one only in a file that also has a number such as 0.000. */
+    struct error maybe_grouped;
+    bool three_decimals;
+};
+
+/* NULL for anything but an unsigned number that is surely whole. */
+ALWAYS_INLINE const char *scan_plain(const char *text, int64_t *value) {
+    while (*text == ' ')
+        text++;
+    const char *start = text;
+    uint64_t sum = 0;
+    for (; is_digit(*text); text++)
+        sum = 10 * sum + (uint64_t)(*text - '0');
+    *value = (int64_t)sum;
+    if (UNLIKELY(*text == '.'))
+        return scan_number(&start, false, value) == NUMBER_WHOLE ? start : NULL;
+    return text > start && text - start < 16 ? text : NULL;
+}
+
+/* The fast way, for a full row of bare numbers. It leaves all else to read_any_row(). */
+static bool read_plain_row(struct reader *reader, const char *text) {
+    const struct table_layout *layout = &reader->layout;
+    for (unsigned i = 0; i < layout->width; i++) {
+        int64_t value = 0;
+        if (i > 0 && (!*text || *text++ != layout->separator))
+            return false;
+        text = scan_plain(text, &value);
+        if (!text || (layout->roles[i] == ROLE_INDEX && value != reader->rows))
+            return false;
+        if (layout->roles[i] < TABLE_MAX_COLUMNS)
+            reader->row.values[layout->roles[i]] = value;
     }
-    for (unsigned i = count; i < TABLE_MAX_COLUMNS; i++)
-        row->values[i] = TABLE_EMPTY;
-    return count;
+    return *text == '\0';
+}
+
+static bool read_value(struct reader *reader, struct cell cell, unsigned role,
+                       struct error *error) {
+    const char *name = reader->format->names[role];
+    enum number_kind kind = cell_number(cell, &reader->row.values[role]);
+    reader->three_decimals |= kind == NUMBER_THREE_DECIMALS;
+    if (kind == NUMBER_WHOLE || kind == NUMBER_THREE_DECIMALS)
+        return true;
+    if (kind == NUMBER_MISSING) {
+        reader->row.values[role] = TABLE_EMPTY;
+        return role >= reader->format->required ||
+               lines_refuse(&reader->lines, error,
+                            "the %s is missing; fill it in, or remove the row%s", name,
+                            reader->layout.separator == ',' && !reader->layout.has_header
+                                ? " (or the commas, if they separate thousands)"
+                                : "");
+    }
+    struct error *complaint = kind == NUMBER_MAYBE_GROUPED ? &reader->maybe_grouped : error;
+    lines_refuse(&reader->lines, complaint, "%s '%s' %s", name, cell_excerpt(cell).text,
+                 number_complaint(kind));
+    return error_free(error);
+}
+
+/* An unnamed index that does not count the rows may be the first column, or a leftover. */
+static bool check_index(const struct reader *reader, struct cell cell, struct error *error) {
+    int64_t index = 0;
+    return cell.length == 0 ||
+           (cell_number(cell, &index) == NUMBER_WHOLE && index == reader->rows) ||
+           lines_refuse(&reader->lines, error,
+                        "the index column has '%s' in row %" PRId64 ", counted from 0; "
+                        "name that column '%s' if that is what it holds, or remove it",
+                        cell_excerpt(cell).text, reader->rows, reader->format->names[0]);
+}
+
+static bool check_shape(const struct reader *reader, const char *line, const struct cells *cells,
+                        struct error *error) {
+    const struct table_layout *layout = &reader->layout;
+    const struct cell whole = {line, strlen(line)};
+    if (cells->open_quote)
+        return lines_refuse(&reader->lines, error,
+                            "'%s' has a quote that does not close; keep each cell on one line",
+                            cell_excerpt(whole).text);
+    if (cells->count > layout->width)
+        return lines_refuse(&reader->lines, error,
+                            "'%s' has %u%s columns instead of %u; remove thousands separators and "
+                            "any index column, or name all columns in a header such as %s",
+                            cell_excerpt(whole).text, cells->count,
+                            cells->count == MAX_CELLS ? " or more" : "", layout->width,
+                            table_header_of(reader->format).text);
+    if (cells->separator != ' ' || !layout->has_header || cells->count == layout->width)
+        return true;
+    for (unsigned i = 1; i < cells->count; i++)
+        if (cells->items[i].text > cells->items[i - 1].text + cells->items[i - 1].length + 1)
+            return lines_refuse(&reader->lines, error,
+                                "blanks do not show which column of '%s' is empty; "
+                                "separate the columns with commas",
+                                cell_excerpt(whole).text);
+    return true;
+}
+
+static void split_row(struct reader *reader, const char *line, struct cells *cells) {
+    struct table_layout *layout = &reader->layout;
+    cells_split(line, layout->separator, cells);
+    /* Where no cell may be empty, tabs only align. */
+    if (cells->separator == '\t' && !layout->has_header &&
+        layout->width <= reader->format->required)
+        cells_split(line, ' ', cells);
+    if (cells->count > 1)
+        layout->separator = cells->separator;
+}
+
+static bool read_any_row(struct reader *reader, const char *line, const struct cells *cells,
+                         struct error *error) {
+    if (!check_shape(reader, line, cells, error))
+        return false;
+    for (unsigned i = 0; i < reader->layout.width; i++) {
+        struct cell cell = i < cells->count ? cells->items[i] : (struct cell){line, 0};
+        unsigned role = reader->layout.roles[i];
+        if (role == ROLE_INDEX ? !check_index(reader, cell, error)
+                               : role != ROLE_IGNORED && !read_value(reader, cell, role, error))
+            return false;
+    }
+    return true;
+}
+
+/* False for a line with no row in it, and on an error. */
+static bool read_row(struct reader *reader, const char *line, struct error *error) {
+    if (UNLIKELY(!read_plain_row(reader, line))) {
+        struct cells cells;
+        split_row(reader, line, &cells);
+        if (cells.count == 0 && !reader->row.first_gap && !comment_of(line))
+            reader->row.first_gap = reader->lines.number;
+        if (cells.count == 0 || !read_any_row(reader, line, &cells, error))
+            return false;
+    }
+    reader->row.line = reader->lines.number;
+    reader->row.maybe_header = reader->layout.maybe_header && reader->rows == 0;
+    if (reader->layout.numbered)
+        reader->row.values[0] = reader->rows;
+    reader->rows++;
+    return true;
 }
 
 bool table_read(const char *path, const struct table_format *format,
                 bool (*take)(void *context, const struct table_row *row, struct error *error),
                 void *context, struct error *error) {
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return refuse(error, "cannot read %s '%s': %s", format->what, path, strerror(errno));
-    struct table_row row = {.path = path};
-    char line[4096];
-    bool going = true;
-    for (int64_t rows = 0; going && fgets(line, sizeof line, file);) {
-        line[strcspn(line, "#\r\n")] = '\0';
-        if ((++row.line == 1 && strstr(line, format->names[0]) == line) || !*line)
-            continue;
-        const char *bad = NULL;
-        row.numbered = read_cells(line, &row, &bad) == 1 && format->numbered;
-        if (row.numbered) {
-            row.values[1] = row.values[0];
-            row.values[0] = rows++;
-        }
-        for (unsigned i = 0; i < format->required; i++)
-            bad = row.values[i] == TABLE_EMPTY ? "" : bad;
-        going = bad ? refuse(error, "%s '%s', line %" PRIu64 ": '%s' is not a whole number",
-                             format->what, path, row.line, bad)
-                    : take(context, &row, error);
-    }
-    fclose(file);
-    return going;
+    struct reader reader = {.format = format, .row.path = path};
+    for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++)
+        reader.row.values[i] = TABLE_EMPTY;
+    const char *line = lines_open(&reader.lines, format->what, path, error)
+                           ? table_find_layout(&reader.lines, format, &reader.layout, error)
+                           : NULL;
+    reader.row.numbered = reader.layout.numbered;
+    while (line &&
+           (read_row(&reader, line, error) ? take(context, &reader.row, error) : error_free(error)))
+        line = lines_next(&reader.lines, error);
+    lines_close(&reader.lines);
+    if (!error_free(&reader.maybe_grouped) && !reader.three_decimals)
+        return refuse(error, "%s", reader.maybe_grouped.message);
+    return !line && error_free(error);
 }

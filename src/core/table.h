@@ -1,4 +1,5 @@
-/* The one reader of users' tables of whole numbers: traffic, schedules, faults. */
+/* The one reader of users' tables of whole numbers: traffic, schedules, faults.
+ * docs/traffic.md lists what it accepts. */
 #ifndef TAKT_CORE_TABLE_H
 #define TAKT_CORE_TABLE_H
 
@@ -12,21 +13,24 @@ enum { TABLE_MAX_COLUMNS = 8 };
 struct table_row {
     int64_t values[TABLE_MAX_COLUMNS]; /* in the order of the format's names */
     const char *path;
-    uint64_t line;      /* from 1, as an editor shows it */
-    uint64_t first_gap; /* the line of the first empty row between two rows so far, or 0 */
+    uint64_t line;      /* from 1, as an editor shows it; it fits in 32 bits */
+    uint64_t first_gap; /* the line of the first empty row after the first row, or 0 */
     bool numbered;      /* the file lacks the first column, and values[0] counts the rows */
     bool maybe_header;  /* a first row of 0, 1, ..., which is also how pandas names columns */
 };
 
 struct table_format {
-    const char *what;                     /* "fault file", for messages */
-    const char *names[TABLE_MAX_COLUMNS]; /* as a header spells them */
-    unsigned required;                    /* the leading names that every row must fill */
-    bool numbered;                        /* a file of one column holds the second name */
+    const char *what;                       /* "fault file", for messages */
+    const char *names[TABLE_MAX_COLUMNS];   /* as a header spells them */
+    unsigned required;                      /* the leading names that every row must fill */
+    const char *aliases[TABLE_MAX_COLUMNS]; /* optional: other spellings, separated by spaces */
+    /* A file of one column holds the second name. Empty rows are skipped, so the caller must
+     * check that the number of rows is the one it needs. */
+    bool numbered;
 };
 
 /* Calls `take` on each row, and stops when it returns false. Without a header, columns come in
- * the format's order. */
+ * the format's order. Some ambiguities show only at the end, so rows count only on success. */
 bool table_read(const char *path, const struct table_format *format,
                 bool (*take)(void *context, const struct table_row *row, struct error *error),
                 void *context, struct error *error);

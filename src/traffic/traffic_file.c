@@ -9,7 +9,11 @@
 enum { SOURCE, DESTINATION };
 
 static const struct table_format format = {
-    .what = "traffic file", .names = {"source", "destination"}, .required = 2, .numbered = true};
+    .what = "traffic file",
+    .names = {"source", "destination"},
+    .required = 2,
+    .aliases = {"src from sender", "dst dest to target receiver"},
+    .numbered = true};
 
 struct reading {
     const struct network *network;

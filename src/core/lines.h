@@ -1,0 +1,31 @@
+/* A user's text file, line by line, with any line ending and an optional byte-order mark. */
+#ifndef TAKT_CORE_LINES_H
+#define TAKT_CORE_LINES_H
+
+#include "core/basics.h"
+#include "core/error.h"
+
+#include <stdio.h>
+
+#define MAX_LINE_BYTES 65536U
+#define MAX_LINES 4000000000U
+
+struct lines {
+    const char *what, *path; /* for messages */
+    uint64_t number;         /* of the line last returned, from 1 */
+    FILE *file;              /* NULL once all of it has been read */
+    char *buffer, *next, *end;
+};
+
+/* Needs lines_close() even if it fails. */
+bool lines_open(struct lines *lines, const char *what, const char *path, struct error *error);
+void lines_close(struct lines *lines);
+
+/* The next line without its ending, valid until the next call. NULL at the end or on an error. */
+const char *lines_next(struct lines *lines, struct error *error);
+
+/* Refuses the current line, with the file and the line number before the message. Yields false. */
+bool lines_refuse(const struct lines *lines, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3);
+
+#endif
