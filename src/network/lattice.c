@@ -38,6 +38,19 @@ const struct digit *lattice_port_digit(const struct network *network, port_id po
     return digit;
 }
 
+uint32_t digit_diameter(const struct digit *digit) {
+    if (digit->wiring == DIGIT_COMPLETE)
+        return 1;
+    return digit->wiring == DIGIT_TWO_WAY ? digit->side / 2 : digit->side - 1;
+}
+
+bool digit_paths_are_shortest(const struct network *network) {
+    if (network->digit_count == 0)
+        return false;
+    const struct digit *top = &network->digits[network->digit_count - 1];
+    return (uint64_t)top->side * top->stride == network->nodes;
+}
+
 /* Subtracts as plain numbers, then undoes the borrow of each axis that wrapped. */
 ALWAYS_INLINE void subtract_by_axis(const struct network *network, const node_id *from,
                                     const node_id *amounts, size_t count, node_id *out) {

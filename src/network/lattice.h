@@ -13,6 +13,12 @@ bool lattice_add_digit(struct network *network, uint64_t side, enum digit_wiring
 const struct digit *lattice_port_digit(const struct network *network, port_id port,
                                        uint32_t *amount);
 
+/* The hops that the digit's farthest value takes. */
+uint32_t digit_diameter(const struct digit *digit);
+
+/* False in an incomplete multiring, where going past a whole turn can be quicker. */
+bool digit_paths_are_shortest(const struct network *network);
+
 /* For the family table. lattice_step() needs every port to be a rotation, and
  * lattice_rotation() is for families whose axes are their digits. */
 void lattice_route(const struct network *network, const node_id *sources,

@@ -69,12 +69,6 @@ uint32_t box_cycles(const struct box *box) {
     return ports ? MAX(diameter, (uint32_t)ceil_div(box->count - 1, ports)) : 0;
 }
 
-uint32_t digit_diameter(const struct digit *digit) {
-    if (digit->wiring == DIGIT_COMPLETE)
-        return 1;
-    return digit->wiring == DIGIT_TWO_WAY ? digit->side / 2 : digit->side - 1;
-}
-
 uint64_t digit_hops(const struct network *network) {
     uint64_t hops = 0;
     for (unsigned i = 0; i < network->digit_count; i++) {
@@ -90,11 +84,4 @@ uint64_t digit_hops(const struct network *network) {
                     (digit->wiring == DIGIT_TWO_WAY ? side * side / 4 : side * (side - 1) / 2);
     }
     return hops;
-}
-
-bool digit_paths_are_shortest(const struct network *network) {
-    if (network->digit_count == 0)
-        return false;
-    const struct digit *top = &network->digits[network->digit_count - 1];
-    return (uint64_t)top->side * top->stride == network->nodes;
 }

@@ -2,6 +2,7 @@
 #ifndef TAKT_PLAN_FOREST_BOX_H
 #define TAKT_PLAN_FOREST_BOX_H
 
+#include "network/lattice.h"
 #include "plan/forest/grow.h"
 
 /* The routes whose other digits are all 0, numbered as mixed-radix numbers. */
@@ -21,13 +22,7 @@ struct element_set box_elements(const struct box *box, port_id ports);
 /* No tree over the box is shorter. */
 uint32_t box_cycles(const struct box *box);
 
-/* The hops that the digit's farthest value takes. */
-uint32_t digit_diameter(const struct digit *digit);
-
 /* The hops of all routes' digit paths. */
 uint64_t digit_hops(const struct network *network);
-
-/* False in an incomplete multiring, where going past a whole turn can be quicker. */
-bool digit_paths_are_shortest(const struct network *network);
 
 #endif

@@ -1,0 +1,209 @@
+#include "network/distances.h"
+
+#include "core/text.h"
+#include "network/lattice.h"
+
+#include <string.h>
+
+static bool check_distance(const struct network *network, uint64_t distance, struct error *error) {
+    return distance <= MAX_DISTANCE ||
+           refuse(error,
+                  "%s has nodes further apart than the limit of %u hops for listing distances; "
+                  "choose shorter sides",
+                  network->name, MAX_DISTANCE);
+}
+
+static bool check_memory(const struct network *network, double bytes, struct error *error) {
+    double available = (double)memory_available_on_host();
+    return bytes <= available ||
+           machine_failure(error,
+                           "measuring the distances of %s needs %s, but only %s are free; "
+                           "use a bigger host or a smaller network",
+                           network->name, format_bytes(bytes).text, format_bytes(available).text);
+}
+
+/* Then a distance is the sum of its digits' distances. That holds where digits carry too: a hop
+ * that carries out of a digit never makes more than one further digit nonzero. */
+static bool digits_are_everything(const struct network *network) {
+    if (!digit_paths_are_shortest(network) || network->axis_count == 0)
+        return false;
+    const struct digit *top = &network->digits[network->digit_count - 1];
+    return top->first_port + top->ports == network->ports;
+}
+
+static uint64_t digit_values_at(const struct digit *digit, size_t distance) {
+    if (digit->wiring == DIGIT_COMPLETE)
+        return digit->side - 1;
+    return digit->wiring == DIGIT_TWO_WAY && 2 * distance < digit->side ? 2 : 1;
+}
+
+static bool convolve_digits(const struct network *network, count_list *counts,
+                            struct error *error) {
+    size_t diameter = 0;
+    for (unsigned i = 0; i < network->digit_count; i++)
+        diameter += digit_diameter(&network->digits[i]);
+    if (!check_distance(network, diameter, error) || !list_reserve(counts, diameter + 1, error))
+        return false;
+    uint64_t *sums = memset(counts->items, 0, (diameter + 1) * sizeof *sums);
+    sums[0] = counts->count = 1;
+    for (unsigned i = 0; i < network->digit_count; i++) {
+        const struct digit *digit = &network->digits[i];
+        const size_t furthest = digit_diameter(digit);
+        for (size_t below = counts->count; below-- > 0;)
+            for (size_t distance = 1; distance <= furthest; distance++)
+                sums[below + distance] += sums[below] * digit_values_at(digit, distance);
+        counts->count += furthest;
+    }
+    return true;
+}
+
+/* out |= the bits of `bits` from `offset` on. Reads one word past them. */
+VECTORISED static void merge_bits(uint64_t *restrict out, const uint64_t *restrict bits,
+                                  uint64_t offset, size_t words) {
+    const unsigned shift = offset % 64;
+    bits += offset / 64;
+    for (size_t i = 0; i < words; i++)
+        out[i] |= bits[i] >> shift | bits[i + 1] << 1 << (63 - shift);
+}
+
+/* With two copies of a ring's bits end to end, each rotation is one unbroken range. */
+static void copy_twice(uint64_t *twice, const uint64_t *bits, node_id nodes) {
+    const size_t words = ceil_div(nodes, 64);
+    const unsigned shift = nodes % 64;
+    memset(twice, 0, (2 * words + 2) * sizeof *twice);
+    memcpy(twice, bits, words * sizeof *twice);
+    for (size_t i = 0; i < words; i++) {
+        twice[nodes / 64 + i] |= bits[i] << shift;
+        twice[nodes / 64 + i + 1] |= bits[i] >> 1 >> (63 - shift);
+    }
+}
+
+/* A multiring with digits has few levels and may have many ports, so search 64 nodes at a time. */
+static bool search_ring(const struct network *network, count_list *counts, struct error *error) {
+    const node_id nodes = network->nodes;
+    const size_t words = ceil_div(nodes, 64);
+    uint64_t *reached = check_memory(network, 3.0 * nodes / 8, error)
+                            ? allocate(3 * words + 2, sizeof *reached, error)
+                            : NULL;
+    if (!reached)
+        return false;
+    uint64_t *twice = reached + words;
+    reached[0] = 1;
+    for (uint64_t total = 1, before = 0;
+         total > before && list_push(counts, total - before, error) && total < nodes;) {
+        copy_twice(twice, reached, nodes);
+        for (port_id port = 0; port < network->ports; port++)
+            merge_bits(reached, twice, nodes - network_neighbour(network, 0, port), words);
+        reached[words - 1] &= UINT64_MAX >> (64 * words - nodes);
+        before = total;
+        total = 0;
+        for (size_t i = 0; i < words; i++)
+            total += (uint64_t)__builtin_popcountll(reached[i]);
+    }
+    free(reached);
+    return error_free(error);
+}
+
+struct search {
+    const struct network *network;
+    uint64_t *seen;
+    node_id *queue;
+    size_t queued;
+};
+
+static void expand(struct search *search, const node_id *nodes, size_t count) {
+    node_id neighbours[BATCH];
+    for (port_id port = 0; port < search->network->ports; port++) {
+        network_step(search->network, port, nodes, count, neighbours);
+        for (size_t i = 0; i < count; i++)
+            if (neighbours[i] != NO_NODE && !bit_test(search->seen, neighbours[i])) {
+                bit_set(search->seen, neighbours[i]);
+                search->queue[search->queued++] = neighbours[i];
+            }
+    }
+}
+
+static bool search_from(struct search *search, node_id source, count_list *counts,
+                        struct error *error) {
+    const node_id nodes = search->network->nodes;
+    memset(search->seen, 0, ceil_div(nodes, 64) * sizeof *search->seen);
+    bit_set(search->seen, source);
+    search->queue[0] = source;
+    search->queued = 1;
+    counts->count = 0;
+    for (size_t first = 0, end = 1; first < end; first = end, end = search->queued) {
+        if (!check_distance(search->network, counts->count, error) ||
+            !list_push(counts, end - first, error))
+            return false;
+        for (size_t i = first; i < end && search->queued < nodes; i += BATCH)
+            expand(search, search->queue + i, MIN(BATCH, end - i));
+    }
+    return true;
+}
+
+/* Adds one source's counts. `mean` holds the sum of the distances until all have been added. */
+static void add_source(const struct network *network, const count_list *counts,
+                       struct distances *distances) {
+    uint64_t reached = 0;
+    uint64_t sum = 0;
+    for (size_t distance = 0; distance < counts->count; distance++) {
+        reached += counts->items[distance];
+        sum += distance * counts->items[distance];
+    }
+    distances->connected &= reached == network->nodes;
+    distances->diameter = MAX(distances->diameter, (uint32_t)counts->count - 1);
+    distances->mean += (double)sum;
+}
+
+static bool search_queue(const struct network *network, node_id sources,
+                         struct distances *distances, struct error *error) {
+    if (!check_memory(network, (sizeof(node_id) + 1.0 / 8) * network->nodes, error))
+        return false;
+    struct search search = {.network = network,
+                            .seen = allocate(ceil_div(network->nodes, 64), sizeof(uint64_t), error),
+                            .queue = allocate(network->nodes, sizeof(node_id), error)};
+    /* Node 0 comes last, so that its counts stay; the caller adds them. */
+    for (node_id source = sources; source-- > 0 && error_free(error);)
+        if (search_from(&search, source, &distances->counts, error) && source > 0)
+            add_source(network, &distances->counts, distances);
+    free(search.seen);
+    free(search.queue);
+    return error_free(error);
+}
+
+static uint64_t count_links(const struct network *network) {
+    uint64_t links = (uint64_t)network->nodes * network->ports;
+    for (node_id first = 0; !network_is_cayley(network) && first < network->nodes; first += BATCH)
+        for (port_id port = 0; port < network->ports; port++) {
+            node_id nodes[BATCH];
+            size_t count = MIN(BATCH, network->nodes - first);
+            number_nodes(first, count, nodes);
+            network_step(network, port, nodes, count, nodes);
+            for (size_t i = 0; i < count; i++)
+                links -= nodes[i] == NO_NODE;
+        }
+    return links;
+}
+
+bool network_distances(const struct network *network, struct distances *distances,
+                       struct error *error) {
+    const double nodes = network->nodes;
+    const bool symmetric = network_is_cayley(network);
+    const bool all_pairs = symmetric || nodes * nodes * network->ports <= MAX_ALL_PAIRS_STEPS;
+    const node_id sources = all_pairs && !symmetric ? network->nodes : 1;
+    *distances = (struct distances){.connected = true};
+    if (digits_are_everything(network))
+        convolve_digits(network, &distances->counts, error);
+    else if (network->axis_count == 1 && network->digit_count > 0 &&
+             network->digits[0].wiring == DIGIT_COMPLETE)
+        search_ring(network, &distances->counts, error);
+    else
+        search_queue(network, sources, distances, error);
+    if (!error_free(error))
+        return false;
+    add_source(network, &distances->counts, distances);
+    distances->links = count_links(network);
+    distances->all_pairs = all_pairs && distances->connected;
+    distances->mean /= sources * (nodes - 1);
+    return true;
+}

@@ -1,0 +1,12 @@
+#ifndef TAKT_NETWORK_EDGES_H
+#define TAKT_NETWORK_EDGES_H
+
+#include "core/output.h"
+#include "network/network.h"
+
+/* Writes one row per link, by node and port: as CSV with the columns source, destination and
+ * port, or as the bare pairs that graph libraries read. The caller commits the output. */
+bool network_write_edges(const struct network *network, bool as_csv, struct output *output,
+                         struct error *error);
+
+#endif

@@ -1,0 +1,72 @@
+#include "network/distances.h"
+#include "support/sample_families.h"
+#include "support/testing.h"
+
+#include <stdio.h>
+
+static struct distances measure(const struct network *network) {
+    struct error error = {0};
+    struct distances distances;
+    network_distances(network, &distances, &error);
+    assert_no_error(&error);
+    return distances;
+}
+
+/* Without its axes, a network gets the plain search. */
+static void assert_shortcut_agrees_with_search(const char *spelling) {
+    struct network *network = open_network(spelling);
+    struct distances quick = measure(network);
+    struct network plain = *network;
+    plain.axis_count = 0;
+    struct distances searched = measure(&plain);
+    assert_int_equal(quick.counts.count, searched.counts.count);
+    assert_memory_equal(quick.counts.items, searched.counts.items,
+                        quick.counts.count * sizeof *quick.counts.items);
+    free(quick.counts.items);
+    free(searched.counts.items);
+    network_free(network);
+}
+
+static void shortcuts_agree_with_a_plain_search(void **state) {
+    const char *const samples[] = {"hypercube:9", "hypercube:4:radix=5", "torus:2x3x4x9",
+                                   "torus:7x2x6:oneway", "multiring:100003"};
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        assert_shortcut_agrees_with_search(samples[i]);
+    for (unsigned radix = 2; radix <= 5; radix++)
+        for (unsigned nodes = 2; nodes <= 330; nodes++) {
+            char spelling[64];
+            snprintf(spelling, sizeof spelling, "multiring:%u:radix=%u", nodes, radix);
+            assert_shortcut_agrees_with_search(spelling);
+        }
+}
+
+static void a_mesh_is_measured_from_every_node(void **state) {
+    struct network *network = open_sample(&mesh_family, "7x4");
+    struct distances distances = measure(network);
+    assert_int_equal(distances.links, 2 * (6 * 4 + 7 * 3));
+    assert_true(distances.all_pairs);
+    assert_int_equal(distances.diameter, 9);
+    assert_float_equal(distances.mean, (7 + 4) / 3.0, 1e-6);
+    assert_memory_equal(distances.counts.items, ((uint64_t[]){1, 2, 3, 4, 4, 4, 4, 3, 2, 1}),
+                        10 * sizeof(uint64_t));
+    free(distances.counts.items);
+    network_free(network);
+}
+
+static void a_big_mesh_is_measured_from_node_0_only(void **state) {
+    struct network *network = open_sample(&mesh_family, "300x300");
+    struct distances distances = measure(network);
+    assert_true(distances.connected && !distances.all_pairs);
+    assert_int_equal(distances.counts.count, 599);
+    free(distances.counts.items);
+    network_free(network);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shortcuts_agree_with_a_plain_search),
+        cmocka_unit_test(a_mesh_is_measured_from_every_node),
+        cmocka_unit_test(a_big_mesh_is_measured_from_node_0_only),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
