@@ -33,6 +33,11 @@ bool scan_word(const char **text, const char *word) {
     return true;
 }
 
+bool has_ending(const char *path, const char *ending) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, ending) == 0;
+}
+
 struct phrase format_bytes(double bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     size_t unit = 0;

@@ -14,6 +14,9 @@ bool parse_size(const char *text, uint64_t *value);
 /* Moves `*text` past `word` if it starts with it. */
 bool scan_word(const char **text, const char *word);
 
+/* Whether a file's name ends in `ending`, in any case. */
+bool has_ending(const char *path, const char *ending);
+
 /* Returned by value, so that `.text` can be an argument of printf. */
 struct phrase {
     char text[40];

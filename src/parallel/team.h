@@ -15,6 +15,11 @@ struct team {
 bool team_open(struct team *team, MPI_Comm communicator, struct error *error);
 void team_close(struct team *team);
 
+/* This rank alone. It needs no closing. */
+static inline struct team team_of_one(void) {
+    return (struct team){MPI_COMM_SELF, 0, 1};
+}
+
 static inline bool team_leads(const struct team *team) {
     return team->rank == 0;
 }

@@ -6,9 +6,14 @@
 extern const struct command permute_command;
 extern const struct command fanout_command;
 extern const struct command alltoall_command;
+extern const struct command info_command;
+extern const struct command schedule_command;
+extern const struct command verify_command;
 
 static const struct command *const commands[] = {
-    NULL,
+    &info_command,
+    &schedule_command,
+    &verify_command,
 };
 
 const struct option network_options[] = {
