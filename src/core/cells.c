@@ -66,6 +66,10 @@ static char separator_of(const char *line) {
     return by_priority[best];
 }
 
+static bool ends_cells(const char *line, const char *text, const struct cells *cells) {
+    return cells->free_text ? *text == '\0' : ends_row(line, text);
+}
+
 /* Quotes count only at the start of a cell; inside them, "" is a quote. */
 static const char *end_of_cell(const char *line, const char *text, struct cells *cells) {
     while (*text == '"') {
@@ -74,12 +78,12 @@ static const char *end_of_cell(const char *line, const char *text, struct cells 
         text = closing ? closing + 1 : text + strlen(text);
     }
     while (*text != cells->separator && !(*text == '\t' && cells->separator == ' ') &&
-           !ends_row(line, text))
+           !ends_cells(line, text, cells))
         text++;
     return text;
 }
 
-void cells_split(const char *line, char separator, struct cells *cells) {
+static void split(const char *line, char separator, struct cells *cells) {
     cells->separator = separator;
     if (!separator)
         cells->separator = separator_of(line);
@@ -95,10 +99,20 @@ void cells_split(const char *line, char separator, struct cells *cells) {
         cells->items[index] = cell;
         if (cell.length > 0)
             cells->count = index + 1;
-        if (ends_row(line, text))
+        if (ends_cells(line, text, cells))
             return;
         text++;
     }
+}
+
+void cells_split(const char *line, char separator, struct cells *cells) {
+    cells->free_text = false;
+    split(line, separator, cells);
+}
+
+void cells_split_text(const char *line, char separator, struct cells *cells) {
+    cells->free_text = !comment_of(line);
+    split(line, separator, cells);
 }
 
 struct excerpt cell_excerpt(struct cell cell) {

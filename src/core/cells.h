@@ -15,12 +15,15 @@ struct cell {
 struct cells {
     unsigned count; /* up to the last that is not empty; MAX_CELLS may stand for more */
     char separator; /* a space stands for any run of blanks */
-    bool open_quote;
+    bool open_quote, free_text;
     struct cell items[MAX_CELLS];
 };
 
 /* Splits up to the comment, if there is one. A `separator` of 0 is worked out from the line. */
 void cells_split(const char *line, char separator, struct cells *cells);
+
+/* The same where cells hold free text, so that only a whole line can be a comment. */
+void cells_split_text(const char *line, char separator, struct cells *cells);
 
 /* What follows the # if the whole line is a comment, else NULL. */
 const char *comment_of(const char *line);

@@ -36,7 +36,8 @@ static bool read_plain_row(struct reader *reader, const char *text) {
         if (i > 0 && (!*text || *text++ != layout->separator))
             return false;
         text = scan_plain(text, &value);
-        if (!text || (layout->roles[i] == ROLE_INDEX && value != reader->rows))
+        if (!text || layout->roles[i] == ROLE_NOTE ||
+            (layout->roles[i] == ROLE_INDEX && value != reader->rows))
             return false;
         if (layout->roles[i] < TABLE_MAX_COLUMNS)
             reader->row.values[layout->roles[i]] = value;
@@ -77,6 +78,20 @@ static bool check_index(const struct reader *reader, struct cell cell, struct er
                         cell_excerpt(cell).text, reader->rows, reader->format->names[0]);
 }
 
+static bool read_cell(struct reader *reader, struct cell cell, unsigned role, struct error *error) {
+    switch (role) {
+    case ROLE_IGNORED:
+        return true;
+    case ROLE_INDEX:
+        return check_index(reader, cell, error);
+    case ROLE_NOTE:
+        return cell.length == 0 || !is_digit(cell.text[0]) ||
+               raise_doubt(&reader->layout.numbers_in_note, error);
+    default:
+        return read_value(reader, cell, role, error);
+    }
+}
+
 static bool check_shape(const struct reader *reader, const char *line, const struct cells *cells,
                         struct error *error) {
     const struct table_layout *layout = &reader->layout;
@@ -103,9 +118,20 @@ static bool check_shape(const struct reader *reader, const char *line, const str
     return true;
 }
 
+/* A # in such a column must not hide the numbers after it. */
+static bool has_inner_text(const struct table_layout *layout) {
+    for (unsigned i = 1; i + 1 < layout->width; i++)
+        if (layout->roles[i] >= ROLE_IGNORED && layout->roles[i + 1] < ROLE_IGNORED)
+            return true;
+    return false;
+}
+
 static void split_row(struct reader *reader, const char *line, struct cells *cells) {
     struct table_layout *layout = &reader->layout;
-    cells_split(line, layout->separator, cells);
+    if (has_inner_text(layout))
+        cells_split_text(line, layout->separator, cells);
+    else
+        cells_split(line, layout->separator, cells);
     /* Where no cell may be empty, tabs only align. */
     if (cells->separator == '\t' && !layout->has_header &&
         layout->width <= reader->format->required)
@@ -120,9 +146,7 @@ static bool read_any_row(struct reader *reader, const char *line, const struct c
         return false;
     for (unsigned i = 0; i < reader->layout.width; i++) {
         struct cell cell = i < cells->count ? cells->items[i] : (struct cell){line, 0};
-        unsigned role = reader->layout.roles[i];
-        if (role == ROLE_INDEX ? !check_index(reader, cell, error)
-                               : role != ROLE_IGNORED && !read_value(reader, cell, role, error))
+        if (!read_cell(reader, cell, reader->layout.roles[i], error))
             return false;
     }
     return true;
@@ -160,7 +184,6 @@ bool table_read(const char *path, const struct table_format *format,
            (read_row(&reader, line, error) ? take(context, &reader.row, error) : error_free(error)))
         line = lines_next(&reader.lines, error);
     lines_close(&reader.lines);
-    if (!error_free(&reader.maybe_grouped) && !reader.three_decimals)
-        return refuse(error, "%s", reader.maybe_grouped.message);
-    return !line && error_free(error);
+    return (reader.three_decimals || raise_doubt(&reader.maybe_grouped, error)) && !line &&
+           error_free(error);
 }

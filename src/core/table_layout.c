@@ -13,9 +13,8 @@ struct preamble {
     unsigned names;
     struct table_layout commented; /* from a header behind a #, as NumPy writes it */
     /* These refusals count only if no header follows. */
-    struct error mistyped, unknown_header;
-    unsigned title_width; /* this and the next describe the last title */
-    bool title_names_column;
+    struct error bad_header, mistyped, unknown_header;
+    unsigned title_width; /* of the last title, which `unknown_header` refuses */
 };
 
 struct excerpt table_header_of(const struct table_format *format) {
@@ -26,6 +25,10 @@ struct excerpt table_header_of(const struct table_format *format) {
                  format->names[i]);
     }
     return header;
+}
+
+bool raise_doubt(const struct error *doubt, struct error *error) {
+    return error_free(doubt) || refuse(error, "%s", doubt->message);
 }
 
 static bool is_number(struct cell cell) {
@@ -73,7 +76,10 @@ static void lay_out_in_order(const struct preamble *preamble, unsigned first, un
         layout->roles[i] = (unsigned char)(i - first + layout->numbered);
 }
 
-/* A column with an unknown name is ignored only if it cannot stand for one that is missing. */
+static bool is_sentence(const struct preamble *preamble, const struct cells *cells) {
+    return cells->separator == ' ' && cells->count > preamble->names;
+}
+
 static bool check_header(const struct preamble *preamble, const struct cells *cells, unsigned found,
                          struct table_layout *layout, struct error *error) {
     const struct table_format *format = preamble->format;
@@ -84,18 +90,24 @@ static bool check_header(const struct preamble *preamble, const struct cells *ce
     for (unsigned i = 0; i < cells->count; i++) {
         if (layout->roles[i] != ROLE_IGNORED)
             continue;
-        if (!is_index_name(cells->items[i]))
-            return lines_refuse(preamble->lines, error,
-                                "the header has a column '%s' but none called '%s'; "
-                                "rename or remove it (the columns are %s)",
-                                cell_excerpt(cells->items[i]).text, format->names[missing],
-                                table_header_of(format).text);
-        layout->roles[i] = layout->numbered ? ROLE_INDEX : ROLE_IGNORED;
+        if (is_index_name(cells->items[i])) {
+            layout->roles[i] = layout->numbered ? ROLE_INDEX : ROLE_IGNORED;
+            continue;
+        }
+        layout->roles[i] = ROLE_NOTE;
+        lines_refuse(preamble->lines, &layout->numbers_in_note,
+                     "the header has a column '%s' but none called '%s'; "
+                     "rename or remove it (the columns are %s)",
+                     cell_excerpt(cells->items[i]).text, format->names[missing],
+                     table_header_of(format).text);
     }
-    return layout->numbered || missing >= format->required ||
-           lines_refuse(preamble->lines, error,
-                        "the header has no column '%s'; add it (the columns are %s)",
-                        format->names[missing], table_header_of(format).text);
+    bool complete = layout->numbered || missing >= format->required;
+    if ((!complete || is_sentence(preamble, cells)) &&
+        !raise_doubt(&layout->numbers_in_note, error))
+        return false;
+    return complete || lines_refuse(preamble->lines, error,
+                                    "the header has no column '%s'; add it (the columns are %s)",
+                                    format->names[missing], table_header_of(format).text);
 }
 
 /* False if the line names no column, or, with an error, if it names them wrongly. */
@@ -149,19 +161,15 @@ static void note_title(struct preamble *preamble, const char *line, const struct
         (!has_word(line) && strpbrk(line, "0123456789")))
         lines_refuse(preamble->lines, &preamble->mistyped, "'%s' %s", cell_excerpt(text).text,
                      number_complaint(NUMBER_TEXT));
+    if (!error_free(as_header) && !is_sentence(preamble, cells))
+        preamble->bad_header = *as_header;
     preamble->title_width = filled;
-    preamble->title_names_column =
-        !error_free(as_header) && (cells->separator != ' ' || filled <= preamble->names);
-    preamble->unknown_header = *as_header;
+    preamble->unknown_header = (struct error){0};
     lines_refuse(preamble->lines, &preamble->unknown_header,
                  "'%s' is neither a row of numbers nor a known header; name the columns %s, "
                  "or put # before a title",
                  cell_excerpt((struct cell){line, strlen(line)}).text,
                  table_header_of(preamble->format).text);
-}
-
-static bool raise_doubt(const struct error *doubt, struct error *error) {
-    return error_free(doubt) || refuse(error, "%s", doubt->message);
 }
 
 /* Tells a header from a sentence that happens to mention the columns. */
@@ -170,12 +178,13 @@ static bool header_fits(const struct preamble *preamble, const struct table_layo
     return header->has_header &&
            (header->width == row->count ||
             (header->width > row->count && row->count >= preamble->format->required &&
+             error_free(&header->numbers_in_note) &&
              !memchr(header->roles + 1, ROLE_IGNORED, header->width - 1)));
 }
 
 static bool lay_out_without_header(const struct preamble *preamble, const struct cells *row,
                                    struct table_layout *layout, struct error *error) {
-    if (!raise_doubt(&preamble->mistyped, error))
+    if (!raise_doubt(&preamble->bad_header, error) || !raise_doubt(&preamble->mistyped, error))
         return false;
     if (header_fits(preamble, &preamble->commented, row)) {
         *layout = preamble->commented;
@@ -184,8 +193,7 @@ static bool lay_out_without_header(const struct preamble *preamble, const struct
     *layout = (struct table_layout){.maybe_header = counts_up(row, 0)};
     lay_out_in_order(preamble, 0, row->count, layout);
     bool title_fits = preamble->title_width >= row->count && preamble->title_width <= layout->width;
-    bool is_header = preamble->title_names_column || (title_fits && !layout->numbered);
-    return !is_header || raise_doubt(&preamble->unknown_header, error);
+    return !title_fits || layout->numbered || raise_doubt(&preamble->unknown_header, error);
 }
 
 static void note_comment(struct preamble *preamble, const char *comment) {
@@ -205,7 +213,8 @@ static bool is_first_row(struct preamble *preamble, const char *line, const stru
     struct error as_header = {0};
     if (read_header(preamble, cells, &header, &as_header)) {
         bool row_under_header = layout->has_header && is_row(cells);
-        *layout = row_under_header ? *layout : header;
+        if (!row_under_header)
+            *layout = header;
         return row_under_header;
     }
     if (is_row(cells) || (layout->has_header && error_free(&as_header)))
@@ -236,6 +245,7 @@ const char *table_find_layout(struct lines *lines, const struct table_format *fo
         titles++;
     }
     if (line || !layout->has_header) {
+        raise_doubt(&preamble.bad_header, error);
         raise_doubt(&preamble.mistyped, error);
         raise_doubt(&preamble.unknown_header, error);
     }

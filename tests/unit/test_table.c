@@ -68,6 +68,8 @@ static void files_as_people_save_them_read_alike(void **state) {
         "0 30 {}\n1 2 {'weight': 1, 'colour': 2}\n",
         "30\n2\n",
         "destination\n30\n2\n",
+        "destination,note\n30,checked\n2,\n",
+        "Random destination of each node\n30\n2\n",
         "perm\n30\n2\n",
         ",0\n0,30\n1,2\n",
         ",perm\n0,30\n1,2\n",
@@ -82,12 +84,14 @@ static void optional_columns_may_be_empty(void **state) {
         "3\n4,1\n5,,7\n",
         "node,port,cycle\n3,,\n4,1.0,\n5,,7.0\n",
         "cycle\tnode\tport\n\t3\n\t4\t1\n7\t5\n",
+        "node,port,note,cycle\n3\n# spare\n4,1\n5,,cable #2,7\n",
         "3 nan nan\n4 1 nan\n5 nan 7\n",
         "# node,cycle,port\n3\n4,,1\n5,7\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
         assert_reads(&faults, files[i], "a3a4b1a5c7");
     assert_reads(&faults, "node,cycle\n3,-9\n", "a3c-9");
+    assert_reads(&faults, "node,why\n3,burnt\n", "a3");
     assert_reads(&faults, "node,port\n", "");
 }
 
@@ -100,6 +104,8 @@ static void what_could_be_misread_is_refused(void **state) {
         {"source,destination\n0,x\n", "line 2: destination 'x'"},
         {"ziel,quelle\n30,0\n", "line 1: 'ziel,quelle' is neither"},
         {"source,destinaton\n0,30\n", "'destinaton' but none called 'destination'"},
+        {"origin,destination\n1,30\n", "'origin' but none called 'source'"},
+        {"# dst origin\n30 1\n", "'origin' but none called 'source'"},
         {"source\n1\n0\n", "no column 'destination'"},
         {"src,source,dst\n1,2,3\n", "two columns for 'source'"},
         {"0,0,30\n1,1,2\n", "index column"},
