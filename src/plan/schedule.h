@@ -4,7 +4,8 @@
 
 #include "plan/plan.h"
 
-/* `method` is "best", "two-sided" or "one-sided". `network` must outlive the plan. */
+/* `method` is "best", "two-sided", "one-sided" or "detours", which is "best" with leave to take
+ * longer paths. `network` must outlive the plan. */
 struct plan *schedule_build(const struct network *network, const char *method, struct error *error);
 
 /* No conflict-free static schedule is shorter. */

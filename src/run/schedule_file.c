@@ -14,7 +14,7 @@ enum { FORMAT_VERSION = 1, ROWS_AT_ONCE = 1 << 16 };
 static const char group[] = "/schedule";
 
 const struct option method_options[] = {
-    {{"method", "NAME", "how to build the schedule: best, two-sided or one-sided", "best"},
+    {{"method", "NAME", "how to build the schedule: best, two-sided, one-sided or detours", "best"},
      .type = OPTION_TEXT},
     END_OF_OPTIONS,
 };

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const methods[] = {"one-sided", "two-sided", "best"};
+static const char *const methods[] = {"one-sided", "two-sided", "best", "detours"};
 
 static struct plan *build(const struct network *network, const char *method) {
     struct error error = {0};
@@ -106,16 +106,16 @@ static void check_network(const char *spelling) {
     struct network *network = open_network(spelling);
     uint32_t diameter = 0;
     const uint64_t distances = sum_of_distances(network, &diameter);
+    assert_true(schedule_lower_bound(network) >= diameter);
     uint32_t longer = UINT32_MAX;
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
         struct plan *plan = build(network, methods[i]);
         struct walk walk = walk_plan(plan);
-        if (plan->shortest_paths)
-            assert_int_equal(walk.hops, distances);
-        else
-            assert_string_equal(network->family->name, "multiring");
+        assert_int_equal(plan->shortest_paths, walk.hops == distances);
+        if (strcmp(network->family->name, "multiring") != 0 && strcmp(methods[i], "detours") != 0)
+            assert_true(plan->shortest_paths);
         assert_in_range(plan->cycles, schedule_lower_bound(network), longer);
-        longer = i ? plan->cycles : longer;
+        longer = plan->cycles;
         check_round_trip(plan, walk);
         plan_free(plan);
     }
@@ -156,15 +156,132 @@ static void extreme_shapes_pass_the_exact_test(void **state) {
                                      "torus:2",
                                      "torus:2x2x2x2x2x2x2x2",
                                      "torus:2x300",
-                                     "torus:12x12x12"};
+                                     "torus:12x12x12",
+                                     "torus:13x9x17:oneway",
+                                     "torus:5x5x5x5x5",
+                                     "torus:9x7x9x8",
+                                     "torus:5x40x6",
+                                     "multiring:1200:radix=11",
+                                     "multiring:4000:radix=6",
+                                     "hypercube:3:radix=16"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
         check_network(spellings[i]);
+}
+
+static uint32_t length_of(const char *spelling, const char *method) {
+    struct network *network = open_network(spelling);
+    struct plan *plan = build(network, method);
+    const uint32_t cycles = plan->cycles;
+    assert_string_equal(plan->method, method);
+    plan_free(plan);
+    network_free(network);
+    return cycles;
+}
+
+static uint32_t bound_of(const char *spelling) {
+    struct network *network = open_network(spelling);
+    const uint32_t bound = schedule_lower_bound(network);
+    network_free(network);
+    return bound;
+}
+
+static void binary_networks_reach_the_documented_lengths(void **state) {
+    const uint32_t bounds[] = {7, 8, 9, 10, 11, 12, 14, 19, 25, 32, 43, 57, 77, 103};
+    const uint32_t two_sided[] = {7, 8, 11, 14, 18, 22, 30, 38, 51, 64, 89, 114, 160, 206};
+    const uint32_t best[] = {7, 8, 9, 12, 14, 17, 22, 29, 38, 49, 64, 87, 114, 156};
+    for (unsigned i = 0; i < 2 * COUNT_OF(best); i++) {
+        char spelling[32];
+        const unsigned digits = 7 + i / 2;
+        snprintf(spelling, sizeof spelling, "%s:%u", i % 2 ? "multiring" : "hypercube",
+                 i % 2 ? 1U << digits : digits);
+        assert_int_equal(bound_of(spelling), bounds[i / 2]);
+        assert_int_equal(length_of(spelling, "two-sided"), two_sided[i / 2]);
+        assert_in_range(length_of(spelling, "best"), bounds[i / 2], best[i / 2]);
+    }
+}
+
+static void other_networks_reach_the_documented_lengths(void **state) {
+    const struct {
+        const char *network, *method;
+        uint32_t cycles;
+    } cases[] = {
+        {"hypercube:9:radix=3", "best", 26},   {"hypercube:7:radix=4", "best", 22},
+        {"multiring:64K:radix=4", "best", 34}, {"hypercube:2:radix=8192", "best", 2},
+        {"hypercube:3:radix=64", "best", 25},  {"hypercube:3:radix=64", "detours", 13},
+        {"multiring:100000", "best", 61},      {"torus:8x8x8", "best", 13},
+        {"torus:16x16x16", "best", 37},        {"torus:40x40x40", "best", 139},
+        {"torus:16x16x16x16", "best", 97},     {"torus:8x8x8x8x8", "best", 59},
+        {"torus:4096x4096", "best", 4096},     {"torus:65536", "best", 32768},
+        {"hypercube:11", "one-sided", 187},    {"torus:40x40", "one-sided", 400},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_in_range(length_of(cases[i].network, cases[i].method), 1, cases[i].cycles);
+}
+
+static void large_tori_come_near_the_bound(void **state) {
+    for (unsigned seed = 0; seed < 24; seed++) {
+        char spelling[64];
+        const unsigned axes = 3 + seed % 3;
+        int length = snprintf(spelling, sizeof spelling, "torus:%u", draw(seed, 0, 16, 60));
+        for (unsigned axis = 1; axis < axes; axis++)
+            length += sprintf(spelling + length, "x%u",
+                              draw(seed, axis, 48 / axes / (axes - 2), 120 / axes / (axes - 2)));
+        assert_in_range(10 * length_of(spelling, "best"), 1, 18 * bound_of(spelling));
+    }
+}
+
+/* Whole batches take the vector code, and a slot's choices must survive from call to call. */
+static void batches_agree_with_single_packets(void **state) {
+    struct network *network = open_network("torus:9x7x9x8");
+    struct plan *plan = build(network, "best");
+    node_id sources[BATCH] = {0};
+    node_id destinations[BATCH];
+    plan_cursor cursors[BATCH];
+    slot_id slots[BATCH];
+    for (unsigned i = 0; i < BATCH; i++)
+        destinations[i] = draw(0, i, 0, network->nodes - 1);
+    plan->kind->start(plan, &(struct departures){BATCH, sources, sources, destinations}, cursors,
+                      slots);
+    for (slot_id slot = 0; slot < plan->slot_count; slot++) {
+        unsigned packets[BATCH];
+        plan_cursor moving[BATCH];
+        slot_id next[BATCH];
+        size_t count = 0;
+        for (unsigned i = 0; i < BATCH; i++)
+            if (slots[i] == slot) {
+                packets[count] = i;
+                moving[count++] = cursors[i];
+                sources[i] = network_neighbour(network, sources[i], plan->slots[slot].port);
+            }
+        plan->kind->advance(plan, slot, moving, count / 2, next);
+        plan->kind->advance(plan, slot, moving + count / 2, count - count / 2, next + count / 2);
+        for (size_t k = 0; k < count; k++) {
+            cursors[packets[k]] = moving[k];
+            slots[packets[k]] = next[k];
+        }
+    }
+    assert_memory_equal(sources, destinations, sizeof sources);
+    plan_free(plan);
+    network_free(network);
+}
+
+static void an_unknown_method_is_refused(void **state) {
+    struct error error = {0};
+    struct network *network = open_network("hypercube:4");
+    assert_null(schedule_build(network, "twosided", &error));
+    assert_refused(&error, "did you mean 'two-sided'");
+    network_free(network);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(seeded_shapes_pass_the_exact_test),
         cmocka_unit_test(extreme_shapes_pass_the_exact_test),
+        cmocka_unit_test(binary_networks_reach_the_documented_lengths),
+        cmocka_unit_test(other_networks_reach_the_documented_lengths),
+        cmocka_unit_test(large_tori_come_near_the_bound),
+        cmocka_unit_test(batches_agree_with_single_packets),
+        cmocka_unit_test(an_unknown_method_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

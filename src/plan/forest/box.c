@@ -1,72 +1,78 @@
 #include "plan/forest/box.h"
 
-struct box box_of(const struct network *network, uint32_t digits) {
-    struct box box = {.count = 1};
-    for (unsigned i = 0; i < network->digit_count; i++) {
-        if (!(digits >> i & 1))
-            continue;
-        struct digit *digit = &box.digits[box.digit_count];
-        *digit = network->digits[i];
-        digit->stride = box.count;
-        box.by_side[box.digit_count++] = divider_for(digit->side);
-        box.count *= digit->side;
+static uint32_t digit_diameter(const struct digit *digit) {
+    if (digit->wiring == DIGIT_COMPLETE)
+        return 1;
+    return digit->wiring == DIGIT_TWO_WAY ? digit->side / 2 : digit->side - 1;
+}
+
+struct box box_of(const struct network *network, digit_set digits) {
+    struct box box = {.network = network, .digits = digits};
+    for (digit_set left = digits; left; left &= left - 1) {
+        const struct digit *digit = &network->digits[__builtin_ctz(left)];
+        box.ports += digit->ports;
+        box.diameter += digit_diameter(digit);
     }
-    /* Routes rise with their numbers, and an incomplete multiring has only the first ones. */
-    uint32_t count = 0;
-    node_id rest = network->nodes;
-    for (unsigned i = network->digit_count, k = box.digit_count; i-- > 0;) {
-        const struct digit *digit = &network->digits[i];
-        if (digits >> i & 1) {
-            count += rest / digit->stride * box.digits[--k].stride;
-        } else if (rest >= digit->stride) {
-            count += k ? box.digits[k - 1].stride * box.digits[k - 1].side : 1;
-            break;
-        }
-        rest %= digit->stride;
-    }
-    box.count = count;
+    box.count = box_count_below(&box, network->nodes);
+    if (box.ports > 0)
+        box.cycles = MAX(box.diameter, (uint32_t)ceil_div(box.count - 1, box.ports));
+    /* An incomplete multiring's top digit may have too few routes to keep its ports busy. */
+    const struct digit *top = &network->digits[network->digit_count - 1];
+    if (digits >> (network->digit_count - 1) && box.ports > top->ports)
+        box.cycles = MAX(box.cycles, (uint32_t)ceil_div(box_count_below(&box, top->stride) - 1,
+                                                        box.ports - top->ports));
     return box;
 }
 
-static size_t arcs_of(const void *context, uint32_t element, struct arc *arcs) {
-    const struct box *box = context;
-    size_t count = 0;
-    uint32_t rest = element;
-    for (unsigned i = 0; i < box->digit_count; i++) {
-        const struct digit *digit = &box->digits[i];
-        uint32_t above = divide(rest, box->by_side[i]);
-        uint32_t value = rest - above * digit->side;
-        rest = above;
-        if (digit->wiring == DIGIT_COMPLETE) {
-            uint32_t next = element + digit->stride;
-            for (port_id k = 0; value == 0 && k < digit->ports && next < box->count; k++) {
-                arcs[count++] = (struct arc){next, (port_id)(digit->first_port + k)};
-                next += digit->stride;
-            }
-            continue;
+uint32_t box_count_below(const struct box *box, node_id limit) {
+    uint32_t all = 1;
+    uint32_t below = 0; /* of the routes so far, those below the limit's digits so far */
+    for (unsigned i = 0; i < box->network->digit_count; i++) {
+        const uint32_t side = box->network->digits[i].side;
+        const uint32_t value = limit % side;
+        limit /= side;
+        if (box->digits >> i & 1) {
+            below += value * all;
+            all *= side;
+        } else if (value > 0) {
+            below = all;
         }
-        if (value < digit_diameter(digit))
-            arcs[count++] = (struct arc){element + digit->stride, digit->first_port};
-        uint32_t below = (value ? value : digit->side) - 1;
-        if (digit->wiring == DIGIT_TWO_WAY && 2 * below >= digit->side)
-            arcs[count++] = (struct arc){element + (below - value) * digit->stride,
-                                         (port_id)(digit->first_port + 1)};
     }
-    return count;
+    return limit > 0 ? all : below;
 }
 
-struct element_set box_elements(const struct box *box, port_id ports) {
-    return (struct element_set){box->count, ports, arcs_of, box};
+size_t box_arcs(const struct box *box, uint32_t element, uint32_t count, struct arc *arcs) {
+    struct arc *arc = arcs;
+    uint32_t rest = element;
+    uint32_t stride = 1;
+    for (digit_set left = box->digits; left; left &= left - 1) {
+        const struct digit *digit = &box->network->digits[__builtin_ctz(left)];
+        const uint32_t value = rest % digit->side;
+        rest /= digit->side;
+        if (digit->wiring == DIGIT_COMPLETE) {
+            for (uint32_t c = 1; value == 0 && c < digit->side && element + c * stride < count; c++)
+                *arc++ =
+                    (struct arc){element + c * stride, 0, (port_id)(digit->first_port + c - 1)};
+        } else {
+            const uint32_t back = (value ? value : digit->side) - 1;
+            if (value < digit_diameter(digit))
+                *arc++ = (struct arc){element + stride, 0, digit->first_port};
+            if (digit->wiring == DIGIT_TWO_WAY && 2 * back >= digit->side)
+                *arc++ = (struct arc){element + (back - value) * stride, 0,
+                                      (port_id)(digit->first_port + 1)};
+        }
+        stride *= digit->side;
+    }
+    return (size_t)(arc - arcs);
 }
 
-uint32_t box_cycles(const struct box *box) {
-    uint32_t diameter = 0;
-    uint32_t ports = 0;
-    for (unsigned i = 0; i < box->digit_count; i++) {
-        diameter += digit_diameter(&box->digits[i]);
-        ports += box->digits[i].ports;
-    }
-    return ports ? MAX(diameter, (uint32_t)ceil_div(box->count - 1, ports)) : 0;
+static size_t all_arcs(const void *context, uint32_t element, struct arc *arcs) {
+    const struct box *box = context;
+    return box_arcs(box, element, box->count, arcs);
+}
+
+struct element_set box_elements(const struct box *box) {
+    return (struct element_set){box->count, box->network->ports, all_arcs, box};
 }
 
 uint64_t digit_hops(const struct network *network) {

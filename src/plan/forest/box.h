@@ -2,27 +2,37 @@
 #ifndef TAKT_PLAN_FOREST_BOX_H
 #define TAKT_PLAN_FOREST_BOX_H
 
-#include "network/lattice.h"
-#include "plan/forest/grow.h"
+#include "plan/forest/tree.h"
 
-/* The routes whose other digits are all 0, numbered as mixed-radix numbers. */
+typedef uint32_t digit_set; /* bit i stands for the network's digit i */
+
+/* The routes whose other digits are all 0, numbered in rising order. */
 struct box {
-    unsigned digit_count;
-    struct digit digits[MAX_DIGITS]; /* with their strides within the box */
-    struct divider by_side[MAX_DIGITS];
-    uint32_t count;
+    const struct network *network;
+    digit_set digits;
+    uint32_t count, ports, diameter;
+    uint32_t cycles; /* no tree over the box is shorter */
 };
 
-/* Bit i of `digits` selects the network's digit i. */
-struct box box_of(const struct network *network, uint32_t digits);
+struct box box_of(const struct network *network, digit_set digits);
 
-/* Its arcs are the hops of shortest digit paths. The box must outlive it. */
-struct element_set box_elements(const struct box *box, port_id ports);
+/* How many of the box's routes are below `limit`. */
+uint32_t box_count_below(const struct box *box, node_id limit);
 
-/* No tree over the box is shorter. */
-uint32_t box_cycles(const struct box *box);
+/* The hops of shortest digit paths that leave an element for one below `count`. */
+size_t box_arcs(const struct box *box, uint32_t element, uint32_t count, struct arc *arcs);
+
+/* The whole box, which must outlive the set. */
+struct element_set box_elements(const struct box *box);
+
+static inline digit_set all_digits(const struct network *network) {
+    return (1U << network->digit_count) - 1;
+}
 
 /* The hops of all routes' digit paths. */
 uint64_t digit_hops(const struct network *network);
+
+/* False in an incomplete multiring, where going past a whole turn can be quicker. */
+bool digit_paths_are_shortest(const struct network *network);
 
 #endif

@@ -50,7 +50,7 @@ static bool export_products(const struct forest *forest, column_list *columns,
         const struct members *run = &forest->members.items[i];
         for (uint32_t k = 0; k < run->count; k++) {
             *products++ = run->product;
-            *rows++ = run->first_row + k;
+            *rows++ = forest->listed.items[run->first + k];
         }
     }
     return true;

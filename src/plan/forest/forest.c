@@ -2,27 +2,23 @@
 
 void forest_free(struct forest *forest) {
     free(forest->rows.items);
+    free(forest->listed.items);
     free(forest->members.items);
     *forest = (struct forest){0};
 }
 
 bool forest_add_member(struct forest *forest, uint32_t product, uint32_t row, struct error *error) {
+    const uint32_t index = (uint32_t)forest->listed.count;
+    if (!list_push(&forest->listed, row, error))
+        return false;
     if (forest->members.count > 0) {
         struct members *last = &forest->members.items[forest->members.count - 1];
-        if (last->product == product && last->first_row + last->count == row) {
+        if (last->product == product && last->first + last->count == index) {
             last->count++;
             return true;
         }
     }
-    return list_push(&forest->members, ((struct members){product, row, 1}), error);
-}
-
-void forest_set_length(struct forest *forest, uint32_t cycles) {
-    for (size_t i = 0; i < forest->rows.count; i++) {
-        struct forest_row *row = &forest->rows.items[i];
-        if (row->suffix && row->parent != NO_ROW)
-            row->cycle = cycles + 1 - row->cycle;
-    }
+    return list_push(&forest->members, ((struct members){product, index, 1}), error);
 }
 
 node_id *forest_routes(const struct forest *forest, const struct network *network,

@@ -14,24 +14,23 @@ struct forest_row {
     bool suffix;
 };
 
-/* Consecutive rows that belong to one product. */
+/* A range of `listed` that belongs to a product. Products may share ranges. */
 struct members {
-    uint32_t product, first_row, count;
+    uint32_t product, first, count;
 };
 
 /* Starts zeroed. Each prefix row of a product, followed by each of its suffix rows, is a path. */
 struct forest {
+    uint32_t cycles;
     LIST(struct forest_row) rows;
+    LIST(uint32_t) listed;        /* row numbers */
     LIST(struct members) members; /* by rising product */
 };
 
 void forest_free(struct forest *forest);
 
+/* Adds a row to the latest product or to a later one. */
 bool forest_add_member(struct forest *forest, uint32_t product, uint32_t row, struct error *error);
-
-/* Suffix trees grow from the root, so their cycles count back from the end of the schedule.
- * Once its length is known, this makes them count from the start. */
-void forest_set_length(struct forest *forest, uint32_t cycles);
 
 /* Where each row's path leads from node 0. Released with free(). */
 node_id *forest_routes(const struct forest *forest, const struct network *network,

@@ -4,6 +4,7 @@
 #include "plan/forest/forest_plan.h"
 
 #include "core/sort.h"
+#include "plan/forest/bounds.h"
 #include "plan/forest/export.h"
 
 #define IN_SUFFIX UINT32_MAX
@@ -20,10 +21,10 @@ struct place {
     uint32_t size;            /* of its subtree */
 };
 
-/* The low bits of a cursor count back from `last_slot`; 0 is the empty suffix. */
+/* The low bits of a cursor count back from `slot_count`; 0 is the empty suffix. */
 struct layout {
     uint32_t suffix_bits;
-    slot_id last_slot;
+    uint32_t slot_count;
 };
 
 struct forest_plan {
@@ -39,7 +40,7 @@ struct forest_plan {
 
 ALWAYS_INLINE slot_id suffix_slot(struct layout layout, plan_cursor cursor) {
     uint32_t code = cursor & ((1U << layout.suffix_bits) - 1);
-    return code ? layout.last_slot + 1 - code : NO_SLOT;
+    return code ? layout.slot_count - code : NO_SLOT;
 }
 
 VECTORISED static void start(const struct plan *plan, const struct departures *departures,
@@ -122,11 +123,9 @@ static const struct plan_kind kind = {"trees", start, advance, export, release};
 static uint64_t *sort_hops(struct forest_plan *self, uint64_t *words, uint64_t *spare) {
     struct plan *plan = &self->plan;
     const struct forest_row *rows = self->forest.rows.items;
-    for (uint32_t row = 0; row < self->forest.rows.count; row++) {
+    for (uint32_t row = 0; row < self->forest.rows.count; row++)
         if (rows[row].parent != NO_ROW)
             words[plan->slot_count++] = (uint64_t)rows[row].port << 32 | row;
-        plan->cycles = MAX(plan->cycles, rows[row].cycle);
-    }
     uint64_t *sorted =
         sort_by_bits(words, spare, plan->slot_count, 32, bits_for(plan->network->ports));
     for (slot_id slot = 0; slot < plan->slot_count; slot++) {
@@ -139,7 +138,8 @@ static uint64_t *sort_hops(struct forest_plan *self, uint64_t *words, uint64_t *
 
 static bool number_slots(struct forest_plan *self, slot_id *slot_of, struct error *error) {
     struct plan *plan = &self->plan;
-    uint64_t *words = allocate(self->forest.rows.count, 2 * sizeof *words, error);
+    const size_t bytes = 2 * self->forest.rows.count * sizeof(uint64_t);
+    uint64_t *words = allocate_pages(bytes, error);
     if (!words)
         return false;
     const uint64_t *sorted = sort_hops(self, words, words + self->forest.rows.count);
@@ -150,7 +150,7 @@ static bool number_slots(struct forest_plan *self, slot_id *slot_of, struct erro
         plan->slots[slot] = (struct slot){row->cycle, row->port};
         slot_of[(uint32_t)sorted[slot]] = slot;
     }
-    free(words);
+    release_pages(words, bytes);
     for (const struct slot *slot = plan->slots; slot + 1 < plan->slots + plan->slot_count; slot++)
         if (slot[0].cycle == slot[1].cycle && slot[0].port == slot[1].port)
             return refuse(error,
@@ -180,9 +180,8 @@ static void measure_subtrees(const struct forest *forest, struct subtree *subtre
     }
 }
 
-/* Replaces each prefix row's slot in `codes` by its place, and returns the number of places. */
-static uint32_t lay_out_prefixes(struct forest_plan *self, uint32_t *codes,
-                                 struct subtree *subtrees) {
+/* Replaces each prefix row's slot in `codes` by its place. */
+static void lay_out_prefixes(struct forest_plan *self, uint32_t *codes, struct subtree *subtrees) {
     measure_subtrees(&self->forest, subtrees);
     uint32_t count = 0;
     for (uint32_t i = 0; i < self->forest.rows.count; i++) {
@@ -207,21 +206,35 @@ static uint32_t lay_out_prefixes(struct forest_plan *self, uint32_t *codes,
         subtrees[i].vacant = codes[i] + 1;
         self->places[codes[i]] = place;
     }
-    return count;
 }
 
-static struct layout link_suffixes(struct forest_plan *self, const slot_id *slot_of) {
-    slot_id first = NO_SLOT;
-    slot_id last = 0;
+static void link_suffixes(struct forest_plan *self, const slot_id *slot_of) {
     for (size_t i = 0; i < self->forest.rows.count; i++) {
         const struct forest_row *row = &self->forest.rows.items[i];
-        if (!row->suffix || row->parent == NO_ROW)
-            continue;
-        self->sequels[slot_of[i]] = (struct sequel){slot_of[row->parent], IN_SUFFIX};
-        first = MIN(first, slot_of[i]);
-        last = MAX(last, slot_of[i]);
+        if (row->suffix && row->parent != NO_ROW)
+            self->sequels[slot_of[i]] = (struct sequel){slot_of[row->parent], IN_SUFFIX};
     }
-    return (struct layout){first == NO_SLOT ? 0 : bits_for((uint64_t)last - first + 2), last};
+}
+
+/* Enough for every slot from the first cycle of any suffix on, and for none. */
+static unsigned suffix_bits(const struct forest *forest) {
+    const struct forest_row *rows = forest->rows.items;
+    uint32_t first_cycle = UINT32_MAX;
+    for (size_t i = 0; i < forest->rows.count; i++)
+        if (rows[i].suffix && rows[i].parent != NO_ROW)
+            first_cycle = MIN(first_cycle, rows[i].cycle);
+    uint64_t codes = 1;
+    for (size_t i = 0; i < forest->rows.count; i++)
+        codes += rows[i].cycle >= first_cycle;
+    return bits_for(codes);
+}
+
+bool forest_fits_cursor(const struct forest *forest) {
+    uint64_t places = 0;
+    for (size_t i = 0; i < forest->rows.count; i++)
+        places += !forest->rows.items[i].suffix;
+    return places * 2 * forest->rows.count <= UINT32_MAX ||
+           places << suffix_bits(forest) <= UINT32_MAX;
 }
 
 static plan_cursor cursor_part(const struct forest_plan *self, const uint32_t *codes,
@@ -230,20 +243,21 @@ static plan_cursor cursor_part(const struct forest_plan *self, const uint32_t *c
         return NO_ROW;
     if (!self->forest.rows.items[row].suffix)
         return codes[row] << self->layout.suffix_bits;
-    return codes[row] == NO_SLOT ? 0 : self->layout.last_slot + 1 - codes[row];
+    return codes[row] == NO_SLOT ? 0 : self->layout.slot_count - codes[row];
 }
 
 static bool link_rows(struct forest_plan *self, uint32_t *codes, struct subtree *subtrees,
                       struct error *error) {
-    if (!number_slots(self, codes, error))
-        return false;
-    self->layout = link_suffixes(self, codes);
-    uint64_t places = lay_out_prefixes(self, codes, subtrees);
-    if (self->layout.suffix_bits > 31 || places << self->layout.suffix_bits > UINT32_MAX)
+    if (!forest_fits_cursor(&self->forest))
         return refuse(error,
                       "the schedule's %zu rows are too many for a packet's 32-bit cursor; "
                       "use smaller trees or the method two-sided",
                       self->forest.rows.count);
+    if (!number_slots(self, codes, error))
+        return false;
+    self->layout = (struct layout){suffix_bits(&self->forest), self->plan.slot_count};
+    link_suffixes(self, codes);
+    lay_out_prefixes(self, codes, subtrees);
     for (size_t i = 0; i < self->locator.halves.count; i++) {
         struct half *half = &self->locator.halves.items[i];
         *half = (struct half){cursor_part(self, codes, half->usual),
@@ -264,6 +278,8 @@ struct plan *forest_plan(const struct network *network, struct forest *forest,
     *self = (struct forest_plan){
         .plan = {.kind = &kind,
                  .network = network,
+                 .shortest_paths = paths_are_shortest(network, locator->hops),
+                 .cycles = forest->cycles,
                  .mean_hops = (double)locator->hops / network->nodes,
                  .slots = allocate(rows, sizeof(struct slot), error)},
         .forest = *forest,

@@ -4,8 +4,11 @@
 
 #include "plan/forest/locator.h"
 
+/* Whether a packet's 32-bit cursor can name each pair of the forest's rows. */
+bool forest_fits_cursor(const struct forest *forest);
+
 /* Takes over the contents of `forest` and `locator`, also when it fails. Refuses a forest in which
- * two rows take one slot. The caller sets the plan's `method` and `shortest_paths`. */
+ * two rows take one slot. The caller sets the plan's `method`. */
 struct plan *forest_plan(const struct network *network, struct forest *forest,
                          struct locator *locator, struct error *error);
 

@@ -1,7 +1,6 @@
 #include "plan/forest/import.h"
 
 #include "core/sort.h"
-#include "plan/forest/box.h"
 #include "plan/forest/forest_plan.h"
 
 #include <string.h>
@@ -76,6 +75,7 @@ static bool read_rows(struct forest *forest, const struct network *network,
         if ((row.parent != NO_ROW && !check_hop(forest, network, row, error)) ||
             !list_push(&forest->rows, row, error))
             return false;
+        forest->cycles = MAX(forest->cycles, row.cycle);
     }
     return true;
 }
@@ -133,15 +133,10 @@ struct plan *forest_import(const struct network *network, const column_list *col
     struct plan *plan = NULL;
     if (find_columns(columns, found, error) && read_rows(&forest, network, found, error) &&
         check_routes(&forest, network, found[FOREST_ROUTE].values, error) &&
-        read_products(&forest, found, error) &&
-        locator_tabulate(&locator, &forest, network, error)) {
-        bool shortest = digit_paths_are_shortest(network) && locator.hops == digit_hops(network);
+        read_products(&forest, found, error) && locator_tabulate(&locator, &forest, network, error))
         plan = forest_plan(network, &forest, &locator, error);
-        if (plan) {
-            plan->method = "file";
-            plan->shortest_paths = shortest;
-        }
-    }
+    if (plan)
+        plan->method = "file";
     forest_free(&forest);
     locator_free(&locator);
     return plan;

@@ -92,10 +92,12 @@ static bool add_products(struct tabulation *work, struct error *error) {
     const struct forest *forest = work->forest;
     for (size_t i = 0; i < forest->members.count; i++) {
         const struct members *run = &forest->members.items[i];
-        for (uint32_t row = run->first_row; row < run->first_row + run->count; row++)
+        for (uint32_t k = 0; k < run->count; k++) {
+            const uint32_t row = forest->listed.items[run->first + k];
             if (!list_push(&work->sides[forest->rows.items[row].suffix],
                            (uint64_t)work->routes[row] << 32 | row, error))
                 return false;
+        }
         bool last = i + 1 == forest->members.count || run[1].product != run->product;
         if (last && !add_product(work, error))
             return false;

@@ -1,0 +1,14 @@
+/* Chooses where to cut a network that has digits, and builds the schedule. */
+#ifndef TAKT_PLAN_FOREST_PLANNER_H
+#define TAKT_PLAN_FOREST_PLANNER_H
+
+#include "plan/plan.h"
+
+/* Each allows what the one before it does. */
+enum freedom { ONE_SIDED, TWO_SIDED, ANY_SPLIT, DETOURS };
+
+/* The caller sets the plan's `method`. */
+struct plan *planner_build(const struct network *network, enum freedom freedom,
+                           struct error *error);
+
+#endif

@@ -1,0 +1,43 @@
+/* Ways to cut a network's digits in two, and the schedules that the planner drafts from them. */
+#ifndef TAKT_PLAN_FOREST_SPLIT_H
+#define TAKT_PLAN_FOREST_SPLIT_H
+
+#include "plan/forest/box.h"
+#include "plan/forest/locator.h"
+
+struct split {
+    struct box sides[2];
+    struct box cut;    /* the digit that the cut goes through, or none */
+    bool detours;      /* a complete digit that is cut may take two hops */
+    uint32_t estimate; /* of the cycles, from port loads */
+};
+
+/* The shortest schedule so far. */
+struct draft {
+    struct forest forest; /* of UINT32_MAX cycles until there is one */
+    struct locator locator;
+    uint64_t work; /* the branches of all trees grown for it */
+};
+
+/* Each design estimates its length on a split, and tries for `aim` cycles. A try replaces the draft
+ * if it comes out shorter, and returns false only on an error. */
+
+/* A cut between digits. An aim of the two sides' cycles, or more, gives the two-sided schedule. */
+uint32_t turns_estimate(const struct split *split);
+bool turns_try(const struct split *split, uint32_t aim, uint32_t seed, struct draft *draft,
+               struct error *error);
+
+/* A cut through a digit. The estimate is `limit` if it would be more. */
+uint32_t stairs_estimate(const struct split *split, uint32_t limit);
+bool stairs_try(const struct split *split, uint32_t aim, uint32_t seed, struct draft *draft,
+                struct error *error);
+
+/* An empty draft whose locator gives a route's number in each side's box. The cut digit's field,
+ * if there is one, has no weights and is `*cut_field`. */
+struct draft draft_for(const struct split *split, uint32_t cycles, unsigned *cut_field);
+
+/* Replaces `draft` by `shorter` if that is whole and can run, and else frees `shorter`. */
+bool draft_replace(struct draft *draft, struct draft *shorter, const struct error *error);
+void draft_free(struct draft *draft);
+
+#endif
