@@ -40,8 +40,9 @@ if(TAKT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=address,undefined)
 endif()
+# GCC takes every batch array that a loop fills for uninitialised; clang-tidy checks that better.
 set(takt_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-    -Wvla $<$<BOOL:${TAKT_WERROR}>:-Werror>)
+    -Wvla $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> $<$<BOOL:${TAKT_WERROR}>:-Werror>)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")

@@ -4,7 +4,9 @@ enum { WIDEST = 10 };
 
 bool csv_begin(struct csv_writer *writer, struct output *output, const char *header, char separator,
                double bytes, struct error *error) {
-    writer->stream = output_check_room(output, bytes, error) ? output_stream(output, error) : NULL;
+    writer->stream = output_check_room(output, bytes, "free some space", error)
+                         ? output_stream(output, error)
+                         : NULL;
     writer->separator = separator;
     writer->used = 0;
     if (writer->stream && header)

@@ -55,11 +55,12 @@ bool output_begin(struct output *output, const char *path, bool overwrite, struc
 
     uint64_t unique = 0;
     const char *slash = strrchr(output->path, '/');
+    const char *name = slash ? slash + 1 : output->path;
     char temporary[PATH_MAX];
     if (getentropy(&unique, sizeof unique) != 0)
         return cannot_write(path, error);
-    snprintf(temporary, sizeof temporary, "%.*s.takt-%016llx.partial",
-             slash ? (int)(slash - output->path + 1) : 0, output->path, (unsigned long long)unique);
+    snprintf(temporary, sizeof temporary, "%.*s.%.64s.%016llx.partial", (int)(name - output->path),
+             output->path, name, (unsigned long long)unique);
     int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (descriptor < 0)
         return cannot_write(path, error);
@@ -69,7 +70,8 @@ bool output_begin(struct output *output, const char *path, bool overwrite, struc
     return true;
 }
 
-bool output_check_room(const struct output *output, double bytes, struct error *error) {
+bool output_check_room(const struct output *output, double bytes, const char *remedy,
+                       struct error *error) {
     struct statvfs disk;
     struct rlimit limit;
     if (statvfs(output->temporary, &disk) != 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0)
@@ -78,8 +80,8 @@ bool output_check_room(const struct output *output, double bytes, struct error *
     return bytes <= room ||
            machine_failure(error,
                            "'%s' would take about %s, but there is room for only %s; "
-                           "use another disk, or write less",
-                           output->path, format_bytes(bytes).text, format_bytes(room).text);
+                           "use another disk, or %s",
+                           output->path, format_bytes(bytes).text, format_bytes(room).text, remedy);
 }
 
 FILE *output_stream(struct output *output, struct error *error) {

@@ -20,8 +20,10 @@ struct output {
  * `output` must stay where it is until it is committed or discarded. */
 bool output_begin(struct output *output, const char *path, bool overwrite, struct error *error);
 
-/* Fails unless the file's disk, and the process's file size limit, have room for `bytes`. */
-bool output_check_room(const struct output *output, double bytes, struct error *error);
+/* Fails unless the file's disk, and the process's file size limit, have room for `bytes`.
+ * The message offers another disk, or `remedy`. */
+bool output_check_room(const struct output *output, double bytes, const char *remedy,
+                       struct error *error);
 
 /* The temporary file as a stream, which the commit checks and closes. */
 FILE *output_stream(struct output *output, struct error *error);

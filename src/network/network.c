@@ -99,3 +99,21 @@ void network_free(struct network *network) {
     free(network->name);
     free(network);
 }
+
+void network_step_back(const struct network *network, port_id port, const node_id *nodes,
+                       size_t count, node_id *out) {
+    if (network_is_cayley(network)) {
+        node_id back = network_inverse(network, network_neighbour(network, 0, port));
+        network_translate(network, nodes, back, count, out);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        node_id found = NO_NODE;
+        for (port_id any = 0; any < network->ports && found == NO_NODE; any++) {
+            node_id near = network_neighbour(network, nodes[i], any);
+            if (near != NO_NODE && network_neighbour(network, near, port) == nodes[i])
+                found = near;
+        }
+        out[i] = found;
+    }
+}

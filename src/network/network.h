@@ -128,6 +128,10 @@ static inline node_id network_inverse(const struct network *network, node_id rou
     return network_route_between(network, route, 0);
 }
 
+/* The node whose `port` leads to each node, or NO_NODE. Slow, unless it is a Cayley graph. */
+void network_step_back(const struct network *network, port_id port, const node_id *nodes,
+                       size_t count, node_id *out);
+
 /* Fills `nodes` with first, first + 1, ...: the input of a batch call on a range. */
 static inline void number_nodes(node_id first, size_t count, node_id *nodes) {
     for (size_t i = 0; i < count; i++)

@@ -103,6 +103,7 @@ static void clear_side(struct mailboxes *side) {
     for (size_t i = 0; i < side->list.count; i++) {
         side->list.items[i].due = false;
         side->list.items[i].bytes.count = 0;
+        side->list.items[i].taken = 0;
     }
 }
 

@@ -10,6 +10,7 @@ struct mailbox {
     int rank;
     bool due; /* a message passes in this cycle, even if empty; both ends must agree */
     byte_list bytes;
+    size_t taken; /* how far the model has read an inbox */
 };
 
 struct mailboxes {

@@ -49,10 +49,13 @@ static uint64_t smallest(const struct team *team, uint64_t value) {
     return value ^ sign;
 }
 
-void team_first(const struct team *team, uint64_t pair[2]) {
-    uint64_t first = smallest(team, pair[0]);
-    pair[1] = smallest(team, pair[0] == first ? pair[1] : UINT64_MAX);
-    pair[0] = first;
+void team_first(const struct team *team, uint64_t *words, size_t count) {
+    bool in_the_running = true;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t least = smallest(team, in_the_running ? words[i] : UINT64_MAX);
+        in_the_running = in_the_running && words[i] == least;
+        words[i] = least;
+    }
 }
 
 void team_sum_before(const struct team *team, const uint64_t *values, size_t count,

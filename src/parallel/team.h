@@ -32,8 +32,8 @@ bool team_agree(const struct team *team, struct error *error);
 void team_sum(const struct team *team, uint64_t *values, size_t count);
 void team_max(const struct team *team, double *values, size_t count);
 
-/* Replaces a pair of words by the lexicographically first over all ranks. */
-void team_first(const struct team *team, uint64_t pair[2]);
+/* Replaces the words by those of the rank whose words come first lexicographically. */
+void team_first(const struct team *team, uint64_t *words, size_t count);
 
 /* For each value, its sum over the ranks before this one. */
 void team_sum_before(const struct team *team, const uint64_t *values, size_t count,

@@ -11,9 +11,8 @@ extern const struct command schedule_command;
 extern const struct command verify_command;
 
 static const struct command *const commands[] = {
-    &info_command,
-    &schedule_command,
-    &verify_command,
+    &permute_command, &fanout_command,   &alltoall_command,
+    &info_command,    &schedule_command, &verify_command,
 };
 
 const struct option network_options[] = {

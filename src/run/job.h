@@ -31,7 +31,7 @@ struct option {
 #define END_OF_OPTIONS                                                                             \
     { .about.name = NULL }
 
-enum { MAX_OPTION_TABLES = 8 };
+enum { MAX_OPTION_TABLES = 12 };
 
 struct command {
     struct takt_command about;

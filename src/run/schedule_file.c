@@ -1,6 +1,7 @@
 #include "run/schedule_file.h"
 
 #include "core/text.h"
+#include "engine/context_tables.h"
 #include "plan/forest/import.h"
 #include "plan/schedule.h"
 #include "plan/schedule_csv.h"
@@ -144,20 +145,6 @@ struct plan *job_open_schedule(struct takt_job *job, const struct network *netwo
         return NULL;
     return job_has(job, "schedule") ? job_read_schedule(job, network, job_text(job, "schedule"))
                                     : schedule_build(network, job_text(job, "method"), &job->error);
-}
-
-void store_add_schedule(struct store *store, const struct team *team, const struct plan *plan,
-                        struct error *error) {
-    column_list columns = {0};
-    plan->kind->export(plan, &columns, error);
-    double bytes = 0;
-    for (size_t i = 0; i < columns.count; i++)
-        bytes += (double)(columns.items[i].rows * column_type_size(columns.items[i].spec->type));
-    if (team_agree(team, error) && store_check_room(store, bytes)) {
-        store_add_columns(store, group, &columns);
-        store_set_attributes(store, group, json_pack("{ss}", "form", plan->kind->form));
-    }
-    columns_free(&columns);
 }
 
 bool job_begin_schedule(struct takt_job *job, const char *path, struct schedule_output *output) {

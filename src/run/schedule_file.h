@@ -18,10 +18,6 @@ struct plan *job_open_schedule(struct takt_job *job, const struct network *netwo
 struct plan *job_read_schedule(struct takt_job *job, const struct network *network,
                                const char *path);
 
-/* Collective. Adds a plan as the group /schedule. */
-void store_add_schedule(struct store *store, const struct team *team, const struct plan *plan,
-                        struct error *error);
-
 struct schedule_output {
     struct store *store; /* NULL for CSV */
     struct output text;

@@ -73,9 +73,9 @@ struct store *store_create(const struct team *team, const char *path, bool overw
     return NULL;
 }
 
-bool store_check_room(struct store *store, double bytes) {
+bool store_check_room(struct store *store, double bytes, const char *remedy) {
     if (team_leads(store->team))
-        output_check_room(&store->output, bytes, store->error);
+        output_check_room(&store->output, bytes, remedy, store->error);
     return team_agree(store->team, store->error);
 }
 

@@ -21,8 +21,8 @@ struct dataset; /* lives as long as its store */
 struct store *store_create(const struct team *team, const char *path, bool overwrite,
                            struct error *error);
 
-/* Fails unless the disk has room for `bytes`. Agrees on the error. */
-bool store_check_room(struct store *store, double bytes);
+/* As output_check_room(). Agrees on the error. */
+bool store_check_room(struct store *store, double bytes, const char *remedy);
 
 /* A column of known length; a `width` above 0 makes it a rows x width array. */
 struct dataset *store_add(struct store *store, const char *group, const struct column_spec *spec,

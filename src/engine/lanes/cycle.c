@@ -1,0 +1,129 @@
+/* One cycle of the lane model. A lane that stays on the rank does its whole hop at once, while it
+ * is in the cache; one that crosses is split around the exchange. */
+#include "engine/lanes/state.h"
+
+void lanes_name_blocks(const struct lane_model *self, node_id route, const node_id *tags,
+                       size_t count, uint64_t *names) {
+    const struct network *network = self->model.simulation->network;
+    if (self->phase == TO_RELAYS) {
+        for (size_t i = 0; i < count; i++)
+            names[i] = (uint64_t)self->source_of[tags[i]] * network->nodes + route;
+        return;
+    }
+    node_id numbers[BATCH];
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = self->destination_of[tags[i]];
+    network_translate(network, numbers, network_inverse(network, route), count, numbers);
+    network_route(network, tags, numbers, count, numbers);
+    for (size_t i = 0; i < count; i++)
+        names[i] = (uint64_t)tags[i] * network->nodes + numbers[i];
+}
+
+void lanes_lose(struct lane_model *self, const struct lane_hop *hop, uint32_t place,
+                enum failure_kind kind) {
+    struct simulation *simulation = self->model.simulation;
+    node_id *tag = lane_tags(self, hop->lane) + place;
+    simulation->failures.counts[kind]++;
+    if (UNLIKELY(failure_may_be_first(&simulation->failures, kind, simulation->cycle))) {
+        uint64_t name = 0;
+        lanes_name_blocks(self, hop->route, tag, 1, &name);
+        failure_place(&simulation->failures, kind, simulation->cycle,
+                      simulation->block.first + place, hop->port, name);
+    }
+    if (self->missed_hops)
+        self->missed_hops[self->phase == TO_RELAYS ? self->source_of[*tag] : *tag] += hop->left + 1;
+    *tag = HOLE;
+    self->holes[hop->lane]++;
+    if (simulation->recorder)
+        records_note_hole(self, hop->lane, place);
+}
+
+static void depart(struct lane_model *self, const struct lane_hop *hop) {
+    struct simulation *simulation = self->model.simulation;
+    if (hop->done == 0)
+        lanes_inject(self, hop);
+    else if (simulation->recorder)
+        records_hold(self, hop->lane, false);
+
+    const struct port_faults *faults = faults_on_port(&simulation->faults, hop->port);
+    const node_id *tags = lane_tags(self, hop->lane);
+    for (size_t i = 0; faults && i < faults->dead_count; i++)
+        if (tags[fault_place(faults->links.items[i])] != HOLE)
+            lanes_lose(self, hop, fault_place(faults->links.items[i]), FAILURE_DEAD_LINK);
+
+    simulation->tally.hops += simulation->block.count - self->holes[hop->lane];
+    if (simulation->recorder)
+        records_hop(self, hop);
+}
+
+static void arrive(struct lane_model *self, const struct lane_hop *hop) {
+    if (hop->left == 0) {
+        lanes_check_arrivals(self, hop);
+    } else if (self->model.simulation->recorder) {
+        records_find_holes(self, hop->lane);
+        records_hold(self, hop->lane, true);
+    }
+}
+
+void lanes_enter_cycle(struct lane_model *self, uint32_t cycle) {
+    if ((cycle - 1) % self->size->cycles == 0) {
+        self->phase = cycle == 1 ? TO_RELAYS : FROM_RELAYS;
+        self->lanes_started = 0;
+        timetable_rewind(self->timetable);
+    }
+    self->hop_count = timetable_next(self->timetable, &self->hops);
+    for (size_t i = 0; i < self->hop_count; i++)
+        self->lanes_started += self->hops[i].done == 0;
+}
+
+/* A lane takes a port's link at every node, so two lanes on one port would collide everywhere. */
+static void check_ports(const struct lane_model *self) {
+    struct simulation *simulation = self->model.simulation;
+    for (size_t i = 1; i < self->hop_count; i++)
+        if (UNLIKELY(self->hops[i].port <= self->hops[i - 1].port))
+            error_set(simulation->error, TAKT_MACHINE,
+                      "the timetable uses port %u twice in cycle %u; please report this bug",
+                      self->hops[i].port, simulation->cycle);
+}
+
+void lanes_emit(struct model *model) {
+    struct lane_model *self = (struct lane_model *)model;
+    const uint32_t started_before = self->lanes_started;
+    lanes_enter_cycle(self, model->simulation->cycle);
+    check_ports(self);
+    if (self->phase == FROM_RELAYS && self->missed_hops)
+        relay_losses_cover(&self->relay_losses,
+                           model->simulation->cycle == self->size->cycles + 1 ? 0 : started_before,
+                           self->lanes_started);
+    for (const struct lane_hop *hop = self->hops; hop < self->hops + self->hop_count; hop++)
+        if (mover_crosses(&self->mover, hop->port)) {
+            depart(self, hop);
+            mover_send(&self->mover, hop->port, lane_tags(self, hop->lane));
+        }
+}
+
+void lanes_interior(struct model *model) {
+    struct lane_model *self = (struct lane_model *)model;
+    for (size_t i = 0; i < self->hop_count; i++) {
+        /* Back and forth, so that a cycle starts with the lanes that the last one left cached. */
+        const struct lane_hop *hop =
+            &self->hops[model->simulation->cycle % 2 ? i : self->hop_count - 1 - i];
+        const bool crosses = mover_crosses(&self->mover, hop->port);
+        if (!crosses)
+            depart(self, hop);
+        mover_shift(&self->mover, hop->port, lane_tags(self, hop->lane));
+        if (!crosses)
+            arrive(self, hop);
+    }
+}
+
+void lanes_absorb(struct model *model) {
+    struct lane_model *self = (struct lane_model *)model;
+    for (const struct lane_hop *hop = self->hops; hop < self->hops + self->hop_count; hop++)
+        if (mover_crosses(&self->mover, hop->port)) {
+            mover_receive(&self->mover, hop->port, lane_tags(self, hop->lane));
+            arrive(self, hop);
+        }
+    if (model->simulation->recorder)
+        records_end_cycle(self);
+}

@@ -1,0 +1,161 @@
+/* A lane's two ends: it is filled before its first hop, and checked after its last. */
+#include "core/random.h"
+#include "core/sort.h"
+#include "engine/lanes/state.h"
+
+#include <string.h>
+
+enum { TILE = 2048 };
+
+struct places {
+    const uint64_t *first, *end; /* a place is the low half of each word */
+};
+
+static struct places places_on_own_route(const struct lane_model *self, node_id route) {
+    const uint64_t *words = self->own_routes[self->phase].items;
+    const size_t count = self->own_routes[self->phase].count;
+    if (count == 0)
+        return (struct places){0};
+    struct places places = {words + lower_bound(words, count, (uint64_t)route << 32), NULL};
+    for (places.end = places.first; places.end < words + count && *places.end >> 32 == route;)
+        places.end++;
+    return places;
+}
+
+/* What the relays would have filed under the route, had they stored it: the block of the packet
+ * for relay * route, unless the relay is its source or the block was lost on the way. */
+static void refill_from_relays(struct lane_model *self, const struct lane_hop *hop, node_id *tags) {
+    const struct block block = self->model.simulation->block;
+    const uint32_t length = hop->left + 1;
+    lookup_choose(&self->lookup, hop->route);
+    lookup_read(&self->lookup, self->source_of, block.first, block.count, tags);
+    const struct places own = places_on_own_route(self, hop->route);
+    for (const uint64_t *word = own.first; word != own.end; word++) {
+        tags[(uint32_t)*word] = HOLE;
+        self->holes[hop->lane]++;
+        if (self->records.own_lengths)
+            self->records.own_lengths[(uint32_t)*word] = length;
+    }
+    if (!self->missed_hops)
+        return;
+    const uint64_t *lost = relay_losses_of(&self->relay_losses, hop->route);
+    uint64_t count = 0;
+    for (size_t word = 0; word < ceil_div(block.count, 64); word++)
+        for (uint64_t bits = lost[word]; bits; bits &= bits - 1, count++) {
+            node_id *tag = tags + word * 64 + __builtin_ctzll(bits);
+            if (self->records.own_lengths)
+                self->missed_hops[*tag] += length;
+            *tag = HOLE;
+        }
+    self->holes[hop->lane] += count;
+}
+
+void lanes_inject(struct lane_model *self, const struct lane_hop *hop) {
+    const struct simulation *simulation = self->model.simulation;
+    node_id *tags = lane_tags(self, hop->lane);
+    /* Summed over the ranks, as many nodes are without a source as without a destination. */
+    self->holes[hop->lane] = self->silent_nodes;
+    if (self->phase == TO_RELAYS)
+        memcpy(tags, self->destination_of + simulation->block.first,
+               simulation->block.count * sizeof *tags);
+    else
+        refill_from_relays(self, hop, tags);
+    if (simulation->recorder)
+        records_find_holes(self, hop->lane);
+}
+
+struct arrivals {
+    uint32_t holes, strays;
+    uint32_t sum; /* of each tag times a key of its node: linear, so ranks can add theirs */
+};
+
+#define NODE_KEY 0x9E3779B1U
+
+VECTORISED static void compare(const node_id *tags, const node_id *expected, node_id first,
+                               size_t count, struct arrivals *arrivals) {
+    uint32_t holes = 0;
+    uint32_t strays = 0;
+    uint32_t sum = 0;
+    uint32_t key = (2 * first + 1) * NODE_KEY;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t is_hole = -(uint32_t)(tags[i] == HOLE);
+        holes -= is_hole;
+        strays |= (tags[i] ^ expected[i]) & ~is_hole;
+        sum += tags[i] * key;
+        key += 2 * NODE_KEY;
+    }
+    arrivals->holes += holes;
+    arrivals->strays = strays;
+    arrivals->sum += sum;
+}
+
+static void check_range(struct lane_model *self, const struct lane_hop *hop, uint32_t place,
+                        size_t count, const node_id *expected, struct arrivals *arrivals) {
+    const node_id *tags = lane_tags(self, hop->lane) + place;
+    compare(tags, expected, self->model.simulation->block.first + place, count, arrivals);
+    for (uint32_t i = 0; UNLIKELY(arrivals->strays) && i < count; i++)
+        if (tags[i] != HOLE && tags[i] != expected[i]) {
+            lanes_lose(self, hop, place + i, FAILURE_WRONG_DESTINATION);
+            arrivals->holes++;
+        }
+}
+
+/* A relay must get the block of the packet that started at relay * route^-1. */
+static void check_at_relays(struct lane_model *self, const struct lane_hop *hop,
+                            struct arrivals *arrivals) {
+    const struct simulation *simulation = self->model.simulation;
+    const struct block block = simulation->block;
+    const uint32_t row = self->lookup.row;
+    const uint32_t tile = row && row <= TILE ? TILE - TILE % row : TILE;
+    _Alignas(64) node_id expected[TILE];
+    lookup_choose(&self->lookup, network_inverse(simulation->network, hop->route));
+    for (uint32_t place = 0, count = 0; place < block.count; place += count) {
+        count = MIN(tile - (block.first + place) % tile, block.count - place);
+        lookup_read(&self->lookup, self->destination_of, block.first + place, count, expected);
+        check_range(self, hop, place, count, expected, arrivals);
+    }
+}
+
+static uint32_t deliver_at_relays(struct lane_model *self, const struct lane_hop *hop) {
+    const struct simulation *simulation = self->model.simulation;
+    const node_id *tags = lane_tags(self, hop->lane);
+    const struct places own = places_on_own_route(self, hop->route);
+    uint32_t delivered = 0;
+    for (const uint64_t *word = own.first; word != own.end; word++) {
+        const uint32_t place = (uint32_t)*word;
+        if (tags[place] != simulation->block.first + place)
+            continue;
+        delivered++;
+        if (self->records.last_arrivals)
+            self->records.last_arrivals[place] = simulation->cycle;
+    }
+    return delivered;
+}
+
+VECTORISED static void note_arrivals(const node_id *tags, size_t count, uint32_t cycle,
+                                     uint32_t *last_arrivals) {
+    for (size_t place = 0; place < count; place++) {
+        const uint32_t arrived = tags[place] == HOLE ? 0 : cycle;
+        last_arrivals[place] = MAX(last_arrivals[place], arrived);
+    }
+}
+
+void lanes_check_arrivals(struct lane_model *self, const struct lane_hop *hop) {
+    struct simulation *simulation = self->model.simulation;
+    const struct block block = simulation->block;
+    struct arrivals arrivals = {0};
+    if (self->phase == TO_RELAYS)
+        check_at_relays(self, hop, &arrivals);
+    else
+        check_range(self, hop, 0, block.count, self->source_of + block.first, &arrivals);
+
+    const bool relayed = self->traffic && self->phase == TO_RELAYS;
+    simulation->tally.delivered +=
+        relayed ? deliver_at_relays(self, hop) : block.count - arrivals.holes;
+    if (self->phase == FROM_RELAYS && self->records.last_arrivals)
+        note_arrivals(lane_tags(self, hop->lane), block.count, simulation->cycle,
+                      self->records.last_arrivals);
+    const uint64_t key = hash_pair(STREAM_DIGEST, simulation->cycle, hop->route);
+    simulation->tally.digest[0] += arrivals.sum * (key | 1);
+    simulation->tally.digest[1] += arrivals.sum * (key >> 32 | 1);
+}

@@ -1,0 +1,139 @@
+#include "engine/lanes/mover.h"
+
+#include <string.h>
+
+static bool build_gather(struct port_move *move, const struct simulation *simulation,
+                         port_id port) {
+    const struct block block = simulation->block;
+    move->gather = allocate(block.count, sizeof *move->gather, simulation->error);
+    if (!move->gather)
+        return false;
+    number_nodes(block.first, block.count, move->gather);
+    network_step_back(simulation->network, port, move->gather, block.count, move->gather);
+    for (uint32_t place = 0; place < block.count; place++)
+        move->gather[place] =
+            block_holds(block, move->gather[place]) ? move->gather[place] - block.first : place;
+    return true;
+}
+
+/* Sizes each mailbox for its fullest cycle: `count` sums the ports that may work at once. */
+static bool make_room(struct simulation *simulation, struct mailboxes *side,
+                      const crossing_list *crossings) {
+    for (size_t i = 0; i < crossings->count; i++) {
+        const struct crossing crossing = crossings->items[i];
+        if (!exchange_connect(&simulation->exchange, side, crossing.peer, simulation->error))
+            return false;
+        byte_list *bytes = &mailbox_of(side, crossing.peer)->bytes;
+        if (!list_reserve(bytes, crossing.length * sizeof(node_id), simulation->error))
+            return false;
+        bytes->count += crossing.length * sizeof(node_id);
+    }
+    return true;
+}
+
+static bool init_port(struct port_move *move, struct simulation *simulation, port_id port) {
+    const struct network *network = simulation->network;
+    const struct partition *partition = &simulation->partition;
+    const int rank = simulation->team->rank;
+    struct error *error = simulation->error;
+    struct rotation rotation;
+    return crossings_find(&move->outgoing, network, port, OUTGOING, partition, rank, error) &&
+           crossings_find(&move->incoming, network, port, INCOMING, partition, rank, error) &&
+           make_room(simulation, &simulation->exchange.outgoing, &move->outgoing) &&
+           make_room(simulation, &simulation->exchange.incoming, &move->incoming) &&
+           (network_rotation(network, port, &rotation)
+                ? rotator_init(&move->rotator, rotation, error)
+                : build_gather(move, simulation, port));
+}
+
+bool mover_init(struct mover *mover, struct simulation *simulation, bool single_port) {
+    *mover = (struct mover){
+        .simulation = simulation,
+        .ports = allocate(simulation->network->ports, sizeof *mover->ports, simulation->error),
+        .scratch = allocate(simulation->block.count, sizeof *mover->scratch, simulation->error)};
+    simulation->exchange.sizes_known = true;
+    for (port_id port = 0; port < simulation->network->ports && error_free(simulation->error);
+         port++)
+        if (init_port(&mover->ports[port], simulation, port) && single_port)
+            exchange_clear(&simulation->exchange);
+    exchange_clear(&simulation->exchange);
+    return error_free(simulation->error);
+}
+
+void mover_free(struct mover *mover) {
+    for (port_id port = 0; mover->ports && port < mover->simulation->network->ports; port++) {
+        free(mover->ports[port].outgoing.items);
+        free(mover->ports[port].incoming.items);
+        free(mover->ports[port].rotator.wraps);
+        free(mover->ports[port].gather);
+    }
+    free(mover->ports);
+    free(mover->scratch);
+}
+
+double mover_memory(const struct network *network, uint32_t local_nodes, bool single_port) {
+    double gathered = 0;
+    double crossing = 0;
+    for (port_id port = 0; port < network->ports; port++) {
+        struct rotation rotation;
+        double leaving = local_nodes;
+        if (!network_rotation(network, port, &rotation))
+            gathered += local_nodes;
+        else if (rotation.period > local_nodes)
+            leaving = MIN(leaving, MIN(rotation.shift, rotation.period - rotation.shift));
+        else
+            leaving = local_nodes % rotation.period ? rotation.period : 0;
+        crossing = single_port ? MAX(crossing, leaving) : crossing + leaving;
+    }
+    return (local_nodes + gathered + (local_nodes < network->nodes ? 2 * crossing : 0)) *
+           sizeof(node_id);
+}
+
+/* On networks without rotations, most runs are a single tag. */
+static inline void copy_run(void *to, const void *from, uint32_t length) {
+    if (length == 1)
+        memcpy(to, from, sizeof(node_id));
+    else
+        memcpy(to, from, length * sizeof(node_id));
+}
+
+void mover_send(struct mover *mover, port_id port, const node_id *tags) {
+    const struct port_move *move = &mover->ports[port];
+    struct exchange *exchange = &mover->simulation->exchange;
+    for (size_t i = 0; i < move->outgoing.count; i++) {
+        const struct crossing crossing = move->outgoing.items[i];
+        struct mailbox *box = mailbox_of(&exchange->outgoing, crossing.peer);
+        copy_run(box->bytes.items + box->bytes.count, tags + crossing.place, crossing.length);
+        box->bytes.count += crossing.length * sizeof *tags;
+        box->due = true;
+    }
+    for (size_t i = 0; i < move->incoming.count; i++) {
+        struct mailbox *box = mailbox_of(&exchange->incoming, move->incoming.items[i].peer);
+        box->bytes.count += move->incoming.items[i].length * sizeof *tags;
+        box->due = true;
+    }
+}
+
+void mover_shift(struct mover *mover, port_id port, node_id *tags) {
+    const struct port_move *move = &mover->ports[port];
+    const struct block block = mover->simulation->block;
+    if (!move->gather) {
+        rotator_apply(&move->rotator, block, tags, mover->scratch);
+        return;
+    }
+    const uint32_t *gather = move->gather;
+    node_id *before = memcpy(mover->scratch, tags, block.count * sizeof *tags);
+#pragma GCC unroll 4
+    for (size_t place = 0; place < block.count; place++)
+        tags[place] = before[gather[place]];
+}
+
+void mover_receive(struct mover *mover, port_id port, node_id *tags) {
+    const struct port_move *move = &mover->ports[port];
+    for (size_t i = 0; i < move->incoming.count; i++) {
+        const struct crossing crossing = move->incoming.items[i];
+        struct mailbox *box = mailbox_of(&mover->simulation->exchange.incoming, crossing.peer);
+        copy_run(tags + crossing.place, box->bytes.items + box->taken, crossing.length);
+        box->taken += crossing.length * sizeof *tags;
+    }
+}

@@ -1,0 +1,36 @@
+/* Which blocks never reached their relay. Storing that would take N^2 bits, so it is worked out
+ * again from the faults, for a window of the second all-to-all's lanes at a time. */
+#ifndef TAKT_ENGINE_LANES_RELAY_LOSSES_H
+#define TAKT_ENGINE_LANES_RELAY_LOSSES_H
+
+#include "engine/simulation.h"
+#include "plan/timetable.h"
+
+struct relay_losses {
+    struct simulation *simulation;
+    struct timetable *timetable; /* a second one, to replay the first all-to-all */
+    const node_id *destination_of;
+    node_id *route_of; /* by source: its packet's route, or 0 */
+    uint32_t *turn_of; /* by route: how many lanes start before its own */
+    node_id *prefixes; /* by lane, during a replay */
+
+    uint32_t window, first_turn, end_turn;
+    uint64_t *in_window; /* a bit for each route */
+    size_t words;        /* for one lane */
+    uint64_t *lost;      /* by turn in the window: a bit for each local relay */
+    byte_list elsewhere; /* losses at other ranks' relays */
+};
+
+bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
+                       const node_id *destination_of, bool single_port);
+void relay_losses_free(struct relay_losses *losses);
+double relay_losses_memory(const struct network *network, uint32_t lanes, uint32_t local_nodes);
+
+/* Makes sure that the window holds these turns. Collective when it has to move. */
+void relay_losses_cover(struct relay_losses *losses, uint32_t first_turn, uint32_t end_turn);
+
+static inline const uint64_t *relay_losses_of(const struct relay_losses *losses, node_id route) {
+    return losses->lost + (losses->turn_of[route] - losses->first_turn) * losses->words;
+}
+
+#endif

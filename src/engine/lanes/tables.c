@@ -1,0 +1,95 @@
+/* The lane model's /schedule and /packets. */
+#include "engine/lanes/state.h"
+#include "parallel/redistribute.h"
+
+enum { ROWS_AT_ONCE = 1 << 16 };
+
+void lanes_describe(struct model *model, struct store *store) {
+    static const struct column_spec specs[] = {
+        {"route", COLUMN_I32, "the node that the lane's route reaches from node 0"},
+        {"cycle", COLUMN_I32, "cycle of the hop, within one all-to-all"},
+        {"port", COLUMN_U16, "port of the hop"}};
+    struct lane_model *self = (struct lane_model *)model;
+    struct error *error = model->simulation->error;
+    column_list rows = {0};
+    node_id *routes = columns_add(&rows, &specs[0], ROWS_AT_ONCE + MAX_PORTS, error);
+    uint32_t *cycles = columns_add(&rows, &specs[1], ROWS_AT_ONCE + MAX_PORTS, error);
+    port_id *ports = columns_add(&rows, &specs[2], ROWS_AT_ONCE + MAX_PORTS, error);
+    struct dataset *datasets[COUNT_OF(specs)];
+    for (size_t i = 0; i < COUNT_OF(specs); i++)
+        datasets[i] = store_add(store, "/schedule", &specs[i], self->size->hops, 0);
+    store_set_attributes(store, "/schedule", json_pack("{ss}", "form", "timetable"));
+
+    timetable_rewind(self->timetable);
+    uint32_t cycle = 0;
+    for (uint64_t written = 0;
+         team_leads(model->simulation->team) && error_free(error) && cycle < self->size->cycles;) {
+        size_t count = 0;
+        for (; count < ROWS_AT_ONCE && cycle < self->size->cycles; cycle++) {
+            const struct lane_hop *hop = NULL;
+            for (size_t left = timetable_next(self->timetable, &hop); left > 0; left--, hop++) {
+                routes[count] = hop->route;
+                cycles[count] = cycle + 1;
+                ports[count++] = hop->port;
+            }
+        }
+        for (size_t i = 0; i < COUNT_OF(specs); i++)
+            dataset_write(datasets[i], written, count, rows.items[i].values);
+        written += count;
+    }
+    columns_free(&rows);
+}
+
+struct completion {
+    node_id source;
+    uint32_t cycle;
+};
+
+/* A destination saw its packet's last block come in, but the row is the source's. */
+static void send_completions(struct lane_model *self, int32_t *by_source) {
+    struct simulation *simulation = self->model.simulation;
+    const struct block block = simulation->block;
+    byte_list list = {0};
+    for (uint32_t place = 0; place < block.count; place++) {
+        const struct completion completion = {self->source_of[block.first + place],
+                                              self->traffic ? self->records.last_arrivals[place]
+                                                            : simulation->cycle};
+        if (completion.source != NO_NODE)
+            bytes_append(&list, &completion, sizeof completion, simulation->error);
+    }
+    if (redistribute(simulation->team, &simulation->partition, &list, sizeof(struct completion),
+                     simulation->error)) {
+        const struct completion *completions = (const void *)list.items;
+        for (size_t i = 0; i < list.count / sizeof *completions; i++)
+            by_source[completions[i].source - block.first] = (int32_t)completions[i].cycle;
+    }
+    free(list.items);
+}
+
+void lanes_write_packets(struct lane_model *self) {
+    struct simulation *simulation = self->model.simulation;
+    const struct block block = simulation->block;
+    node_id *sources = allocate(block.count, sizeof *sources, simulation->error);
+    node_id *destinations = allocate(block.count, sizeof *destinations, simulation->error);
+    uint64_t *hops = allocate(block.count, sizeof *hops, simulation->error);
+    int32_t *delivered = allocate(block.count, sizeof *delivered, simulation->error);
+    send_completions(self, delivered);
+    uint64_t rows = 0;
+    for (uint32_t place = 0; error_free(simulation->error) && place < block.count; place++) {
+        const node_id source = block.first + place;
+        const uint64_t missed = self->missed_hops ? self->missed_hops[source] : 0;
+        if (self->destination_of[source] == NO_NODE)
+            continue;
+        sources[rows] = source;
+        destinations[rows] = self->traffic ? self->destination_of[source] : NO_NODE;
+        hops[rows] =
+            self->size->hops * (self->traffic ? 2 : 1) - self->records.own_lengths[place] - missed;
+        delivered[rows++] = missed ? -1 : delivered[place];
+    }
+    series_append(&simulation->recorder->packets, &rows, 1,
+                  (const void *const[]){sources, destinations, hops, delivered});
+    free(sources);
+    free(destinations);
+    free(hops);
+    free(delivered);
+}

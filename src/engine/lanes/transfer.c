@@ -1,0 +1,53 @@
+/* The lane model in a checkpoint. The timetable is not saved but run up to the saved cycle. */
+#include "core/random.h"
+#include "engine/lanes/state.h"
+#include "engine/snapshot.h"
+
+static void catch_up(struct lane_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    bool *in_flight = allocate(self->size->lanes, sizeof *in_flight, simulation->error);
+    if (!in_flight)
+        return;
+    const uint32_t phase_start = simulation->cycle > self->size->cycles ? self->size->cycles : 0;
+    for (uint32_t cycle = phase_start + 1; cycle <= simulation->cycle; cycle++) {
+        lanes_enter_cycle(self, cycle);
+        for (size_t i = 0; i < self->hop_count; i++)
+            in_flight[self->hops[i].lane] = self->hops[i].left > 0;
+    }
+    for (lane_id lane = 0; simulation->recorder && lane < self->size->lanes; lane++)
+        if (in_flight[lane]) {
+            records_find_holes(self, lane);
+            records_hold(self, lane, true);
+        }
+    free(in_flight);
+}
+
+void lanes_transfer(struct model *model, struct snapshot *snapshot) {
+    struct lane_model *self = (struct lane_model *)model;
+    snapshot_nodes(snapshot, "tags", COLUMN_U32, self->first_lane, self->size->lanes,
+                   self->lane_stride);
+    snapshot_sums(snapshot, "holes", self->holes, self->size->lanes);
+    if (self->missed_hops)
+        snapshot_sums(snapshot, "missed_hops", self->missed_hops,
+                      model->simulation->network->nodes);
+    if (self->records.last_arrivals) {
+        snapshot_nodes(snapshot, "last_arrivals", COLUMN_U32, self->records.last_arrivals, 1, 0);
+        snapshot_nodes(snapshot, "own_lengths", COLUMN_U32, self->records.own_lengths, 1, 0);
+    }
+    if (model->simulation->recorder)
+        snapshot_shared(snapshot, "port_hops", self->records.port_hops,
+                        model->simulation->network->ports);
+    if (!snapshot->saving)
+        catch_up(self);
+}
+
+uint64_t lanes_fingerprint(struct model *model) {
+    struct lane_model *self = (struct lane_model *)model;
+    uint64_t hash = self->traffic ? traffic_fingerprint(self->traffic) : 0;
+    const struct lane_hop *hops = NULL;
+    timetable_rewind(self->timetable);
+    for (size_t count = 0; (count = timetable_next(self->timetable, &hops));)
+        for (size_t i = 0; i < count; i++)
+            hash = hash_pair(hash, (uint64_t)hops[i].route << 32 | hops[i].lane, hops[i].port);
+    return hash;
+}

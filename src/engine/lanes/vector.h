@@ -1,0 +1,21 @@
+/* Eight tags at a time. Wider vectors gain nothing once lanes come from the shared cache. */
+#ifndef TAKT_ENGINE_LANES_VECTOR_H
+#define TAKT_ENGINE_LANES_VECTOR_H
+
+#include "core/basics.h"
+
+enum { WIDTH = 8 };
+
+typedef uint32_t vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+
+/* Macros, since passing vectors by value would tie functions to one instruction set. */
+#define VECTOR_AT(words) (*(vector *)(words))
+#define VECTOR_FROM(words) (*(const vector *)(words))
+#define VECTOR_CHOOSE(mask, yes, no) ((((yes) ^ (no)) & (mask)) ^ (no))
+#ifdef __clang__
+#define VECTOR_PERMUTE(values, places) __builtin_shufflevector(values, places)
+#else
+#define VECTOR_PERMUTE(values, places) __builtin_shuffle(values, places)
+#endif
+
+#endif

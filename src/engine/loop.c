@@ -1,0 +1,83 @@
+#include "engine/loop.h"
+
+#include "core/clock.h"
+#include "engine/recorder.h"
+
+/* All ranks meet about this often, to share errors, signals and the time. */
+#define MEETING_SECONDS 0.1
+enum { FIRST_BATCH = 4, BATCH_GROWTH = 4 };
+
+static void run_cycle(struct model *model) {
+    struct simulation *simulation = model->simulation;
+    simulation->cycle++;
+    faults_advance(&simulation->faults, simulation->cycle);
+    if (simulation->recorder)
+        recorder_begin_cycle(simulation->recorder);
+    model->kind->emit(model);
+    exchange_begin(&simulation->exchange);
+    model->kind->interior(model);
+    exchange_end(&simulation->exchange, simulation->error);
+    model->kind->absorb(model);
+    exchange_clear(&simulation->exchange);
+    if (simulation->recorder)
+        recorder_end_cycle(simulation->recorder);
+}
+
+static void write_rows(struct model *model) {
+    struct simulation *simulation = model->simulation;
+    double started = clock_seconds();
+    if (model->kind->record)
+        model->kind->record(model);
+    recorder_flush(simulation->recorder);
+    simulation->io_seconds += clock_seconds() - started;
+}
+
+enum { FAILED, STOP, BATCH_SECONDS, MEETING_VALUES };
+
+static void meet(struct simulation *simulation, const struct loop_limits *limits,
+                 double batch_started, double values[MEETING_VALUES]) {
+    double now = clock_seconds();
+    values[FAILED] = !error_free(simulation->error);
+    values[STOP] =
+        (limits->requested && *limits->requested) || (limits->clock > 0 && now >= limits->clock);
+    values[BATCH_SECONDS] = now - batch_started;
+    team_max(simulation->team, values, MEETING_VALUES);
+    simulation->exchange.waiting_seconds += clock_seconds() - now;
+}
+
+static void show_progress(const struct model *model, const struct loop_limits *limits,
+                          uint32_t first_cycle, double started) {
+    const struct simulation *simulation = model->simulation;
+    if (!limits->progress || !team_leads(simulation->team))
+        return;
+    double per_cycle = (clock_seconds() - started) / (simulation->cycle - first_cycle);
+    limits->progress(limits->progress_context, (double)simulation->cycle / model->cycles,
+                     per_cycle * (model->cycles - simulation->cycle));
+}
+
+bool loop_run(struct model *model, const struct loop_limits *limits) {
+    struct simulation *simulation = model->simulation;
+    const uint32_t first_cycle = simulation->cycle;
+    const uint32_t last_cycle =
+        limits->cycle > first_cycle ? MIN(limits->cycle, model->cycles) : model->cycles;
+    const double started = clock_seconds();
+    double wanted = FIRST_BATCH;
+    double values[MEETING_VALUES] = {0};
+    while (simulation->cycle < last_cycle && values[FAILED] == 0 && values[STOP] == 0) {
+        const double batch_started = clock_seconds();
+        uint32_t batch = (uint32_t)MIN(wanted, last_cycle - simulation->cycle);
+        if (simulation->recorder)
+            batch = recorder_batch(simulation->recorder, batch);
+        for (uint32_t i = 0; i < batch; i++)
+            run_cycle(model);
+        meet(simulation, limits, batch_started, values);
+        if (simulation->recorder && values[FAILED] == 0)
+            write_rows(model);
+        /* Every rank has the same figures here, and so picks the same next meeting. */
+        double growth = MEETING_SECONDS / MAX(values[BATCH_SECONDS], 1e-9);
+        wanted = MAX(batch * MIN(growth, BATCH_GROWTH), FIRST_BATCH);
+        show_progress(model, limits, first_cycle, started);
+    }
+    simulation->seconds += clock_seconds() - started;
+    return team_agree(simulation->team, simulation->error);
+}

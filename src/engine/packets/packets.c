@@ -1,0 +1,154 @@
+/* The packet model's life: sizing, starting, reporting. */
+#include "core/random.h"
+#include "engine/context_tables.h"
+#include "engine/crossing.h"
+#include "engine/packets/state.h"
+#include "engine/port_use.h"
+
+static double memory(const struct model *model, uint32_t local_nodes) {
+    const struct packet_model *self = (const struct packet_model *)model;
+    const struct recorder *recorder = model->simulation->recorder;
+    const size_t packets = MIN(local_nodes, traffic_packets(self->traffic));
+    double bytes = local_nodes + buckets_memory(self->plan->slot_count, packets);
+    if (local_nodes < model->simulation->network->nodes) /* mailboxes, in a busy cycle */
+        bytes += (double)packets * sizeof(struct packet) / 2;
+    if (recorder && recorder->detail >= DETAIL_PACKETS) /* outcomes, their copy, their rows */
+        bytes += 2.0 * (double)packets * sizeof(struct outcome);
+    return bytes;
+}
+
+static bool forecast(struct model *model, const struct partition *partition,
+                     struct rank_traffic *ranks) {
+    struct packet_model *self = (struct packet_model *)model;
+    struct error *error = model->simulation->error;
+    model->hops = packets_sample(self, 3e7, partition, ranks);
+    struct port_use use;
+    if (port_use_init(&use, self->plan->network, self->period, error)) {
+        for (slot_id slot = 0; slot < self->plan->slot_count; slot++)
+            port_use_mark(&use, self->plan->slots[slot].cycle, self->plan->slots[slot].port);
+        port_use_forecast(&use, partition, self->rounds, 0, ranks, error);
+    }
+    port_use_free(&use);
+    return error_free(error);
+}
+
+/* Mailboxes move while neighbours are added, so the first pass only adds, with `due` NULL. */
+static void connect_port(struct simulation *simulation, port_id port, enum direction direction,
+                         mailbox_list *due) {
+    struct exchange *exchange = &simulation->exchange;
+    struct mailboxes *side = direction == OUTGOING ? &exchange->outgoing : &exchange->incoming;
+    crossing_list crossings = {0};
+    crossings_find(&crossings, simulation->network, port, direction, &simulation->partition,
+                   simulation->team->rank, simulation->error);
+    for (size_t i = 0; i < crossings.count; i++) {
+        if (!exchange_connect(exchange, side, crossings.items[i].peer, simulation->error))
+            break;
+        struct mailbox *box = mailbox_of(side, crossings.items[i].peer);
+        if (due && !box->due)
+            box->due = list_push(due, box, simulation->error);
+    }
+    exchange_clear(exchange);
+    free(crossings.items);
+}
+
+static bool start(struct model *model) {
+    struct packet_model *self = (struct packet_model *)model;
+    struct simulation *simulation = model->simulation;
+    const struct block block = simulation->block;
+    const uint32_t local = traffic_packets_before(self->traffic, block.first + block.count) -
+                           traffic_packets_before(self->traffic, block.first);
+    self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
+    self->occupancy.bytes = allocate_pages(block.count, simulation->error);
+    self->occupancy.excess = allocate(block.count, sizeof(uint32_t), simulation->error);
+    self->mail = allocate(simulation->network->ports, sizeof *self->mail, simulation->error);
+    for (int pass = 0; pass < 2 && self->mail; pass++)
+        for (port_id port = 0; port < simulation->network->ports; port++) {
+            connect_port(simulation, port, OUTGOING, pass ? &self->mail[port].outgoing : NULL);
+            connect_port(simulation, port, INCOMING, pass ? &self->mail[port].incoming : NULL);
+        }
+    buckets_init(&self->buckets, self->plan->slot_count, local, simulation->error);
+    return error_free(simulation->error);
+}
+
+static uint64_t fingerprint(struct model *model) {
+    const struct packet_model *self = (const struct packet_model *)model;
+    uint64_t hash = traffic_fingerprint(self->traffic);
+    column_list columns = {0};
+    self->plan->kind->export(self->plan, &columns, model->simulation->error);
+    for (size_t i = 0; i < columns.count; i++) {
+        const struct column *column = &columns.items[i];
+        hash = XXH3_64bits_withSeed(column->values,
+                                    column->rows * column_type_size(column->spec->type), hash);
+    }
+    columns_free(&columns);
+    return hash;
+}
+
+static void describe(struct model *model, struct store *store) {
+    store_add_schedule(store, model->simulation->team, ((struct packet_model *)model)->plan,
+                       model->simulation->error);
+}
+
+static void finish(struct model *model, json_t *results) {
+    double peak = ((struct packet_model *)model)->peak;
+    team_max(model->simulation->team, &peak, 1);
+    json_object_set_new(results, "peak_buffer", json_integer((json_int_t)peak));
+}
+
+static void release(struct model *model) {
+    struct packet_model *self = (struct packet_model *)model;
+    for (port_id port = 0; self->mail && port < model->simulation->network->ports; port++) {
+        free(self->mail[port].outgoing.items);
+        free(self->mail[port].incoming.items);
+    }
+    free(self->mail);
+    buckets_free(&self->buckets);
+    release_pages(self->occupancy.bytes, model->simulation->block.count);
+    free(self->occupancy.excess);
+    free(self->outcomes.items);
+    free(self);
+}
+
+static const struct model_kind packet_kind = {
+    .memory = memory,
+    .forecast = forecast,
+    .start = start,
+    .emit = packets_emit,
+    .interior = packets_interior,
+    .absorb = packets_absorb,
+    .record = packets_record,
+    .transfer = packets_transfer,
+    .fingerprint = fingerprint,
+    .describe = describe,
+    .finish = finish,
+    .release = release,
+};
+
+struct model *packets_create(struct simulation *simulation, struct plan *plan,
+                             struct traffic *traffic, uint64_t seed, uint32_t rounds) {
+    const uint32_t period = MAX(plan->cycles, 1);
+    if ((uint64_t)rounds * period > MAX_CYCLES) {
+        error_set(simulation->error, TAKT_BAD_INPUT,
+                  "%u permutations of %u cycles are past the limit of %u cycles; repeat fewer",
+                  rounds, period, MAX_CYCLES);
+        return NULL;
+    }
+    struct packet_model *self = allocate(1, sizeof *self, simulation->error);
+    if (!self)
+        return NULL;
+    const uint64_t packets = (uint64_t)rounds * traffic_packets(traffic);
+    *self = (struct packet_model){.model = {.kind = &packet_kind,
+                                            .simulation = simulation,
+                                            .cycles = rounds * period,
+                                            .packets = packets,
+                                            .id_limit = packets,
+                                            .hops_per_node = 1,
+                                            .words_per_hop = 80},
+                                  .plan = plan,
+                                  .traffic = traffic,
+                                  .seed = seed,
+                                  .rounds = rounds,
+                                  .period = period};
+    self->model.hops = packets_sample(self, 2e4, &simulation->partition, NULL);
+    return &self->model;
+}

@@ -1,0 +1,87 @@
+/* The packet model's state, shared by the files of this folder. */
+#ifndef TAKT_ENGINE_PACKETS_STATE_H
+#define TAKT_ENGINE_PACKETS_STATE_H
+
+#include "engine/packets/buckets.h"
+#include "engine/packets/occupancy.h"
+#include "engine/packets/packets.h"
+#include "engine/recorder.h"
+
+typedef LIST(struct mailbox *) mailbox_list;
+
+/* The mailboxes that a use of one port makes due. */
+struct port_mail {
+    mailbox_list outgoing, incoming;
+};
+
+/* How a packet ended, on its way to its row of /packets. */
+struct outcome {
+    node_id source, destination;
+    uint32_t round, id, hops;
+    int32_t delivered;
+};
+
+struct packet_model {
+    struct model model;
+    struct plan *plan;
+    struct traffic *traffic;
+    uint64_t seed;
+    uint32_t rounds;
+    uint32_t period; /* cycles from one round to the next */
+
+    uint32_t round;
+    slot_id first_slot, end_slot; /* those of the current cycle */
+    struct buckets buckets;
+    struct occupancy occupancy;
+    uint32_t peak;
+    struct port_mail *mail; /* by port */
+
+    bool keeps_outcomes;
+    byte_list outcomes;
+    uint32_t recorded_rounds;
+};
+
+static inline uint64_t packet_number(const struct packet_model *self, uint32_t id) {
+    return (uint64_t)self->round * traffic_packets(self->traffic) + id;
+}
+
+/* cycle.c */
+void packets_emit(struct model *model);
+void packets_interior(struct model *model);
+void packets_absorb(struct model *model);
+void packets_enter_round(struct packet_model *self, uint32_t round);
+/* Makes packets at their sources from `count` ids, at most BATCH, and finds their first slots. */
+void packets_make(const struct packet_model *self, const uint32_t *ids, size_t count,
+                  struct packet *packets, slot_id *slots);
+
+/* Counts the hop that the packets took in `slot`, and finds their next slots. */
+static inline void packets_advance(struct plan *plan, slot_id slot, struct packet *packets,
+                                   size_t count, slot_id *next_slots) {
+    plan_cursor cursors[BATCH];
+    for (size_t i = 0; i < count; i++)
+        cursors[i] = packets[i].cursor;
+    plan->kind->advance(plan, slot, cursors, count, next_slots);
+    for (size_t i = 0; i < count; i++) {
+        packets[i].cursor = cursors[i];
+        packets[i].hops++;
+    }
+}
+
+/* endings.c */
+/* For packets with no hop left. `port` is that of their last hop, or NO_PORT. */
+void packets_deliver(struct packet_model *self, const struct packet *packets, size_t count,
+                     port_id port);
+void packets_lose(struct packet_model *self, struct packet packet, enum failure_kind kind,
+                  uint32_t cycle, node_id node, port_id port);
+void packets_record(struct model *model);
+
+/* sample.c */
+/* Walks about `most_hops` hops of the first round, and scales up to the whole run. Returns the
+ * hops, and adds bytes to `ranks` unless that is NULL. */
+double packets_sample(struct packet_model *self, double most_hops,
+                      const struct partition *partition, struct rank_traffic *ranks);
+
+/* transfer.c */
+void packets_transfer(struct model *model, struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,75 @@
+/* The packet model in a checkpoint. Only where each packet is gets saved: cursors are private to
+ * the plan, so a resume finds them again by following the plan up to the saved cycle. */
+#include "engine/packets/state.h"
+#include "engine/snapshot.h"
+
+struct position {
+    node_id node;
+    uint32_t id;
+};
+
+static void list_positions(struct packet_model *self, byte_list *positions) {
+    for (slot_id slot = self->end_slot; slot < self->plan->slot_count; slot++)
+        for (struct chunk *chunk = buckets_peek(&self->buckets, slot); chunk; chunk = chunk->next)
+            for (size_t i = 0; i < chunk->count; i++) {
+                const struct position position = {chunk->packets[i].node, chunk->packets[i].id};
+                bytes_append(positions, &position, sizeof position, self->model.simulation->error);
+            }
+}
+
+static void refile(struct packet_model *self, const struct packet *packets, const slot_id *slots,
+                   size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (slots[i] != NO_SLOT)
+            buckets_add(&self->buckets, slots[i], packets[i]);
+}
+
+static void place_packets(struct packet_model *self, const struct position *positions,
+                          size_t count) {
+    uint32_t ids[BATCH];
+    struct packet packets[BATCH];
+    slot_id slots[BATCH];
+    for (size_t i = 0; i < count; i++)
+        ids[i] = positions[i].id;
+    packets_make(self, ids, count, packets, slots);
+    for (size_t i = 0; i < count; i++) {
+        packets[i].node = positions[i].node;
+        occupancy_enter(self->occupancy, packets[i].node - self->model.simulation->block.first);
+    }
+    refile(self, packets, slots, count);
+}
+
+static void take_up(struct packet_model *self, const struct position *positions, size_t count) {
+    const uint32_t cycle = self->model.simulation->cycle;
+    self->recorded_rounds = cycle / self->period;
+    packets_enter_round(self, cycle / self->period);
+    for (size_t first = 0; first < count; first += BATCH)
+        place_packets(self, positions + first, MIN(BATCH, count - first));
+    for (; self->end_slot < self->plan->slot_count &&
+           self->plan->slots[self->end_slot].cycle <= cycle % self->period;
+         self->end_slot++)
+        for (struct chunk *chunk = buckets_take(&self->buckets, self->end_slot); chunk;
+             chunk = buckets_recycle(&self->buckets, chunk)) {
+            slot_id next[BATCH];
+            packets_advance(self->plan, self->end_slot, chunk->packets, chunk->count, next);
+            refile(self, chunk->packets, next, chunk->count);
+        }
+}
+
+void packets_transfer(struct model *model, struct snapshot *snapshot) {
+    struct packet_model *self = (struct packet_model *)model;
+    double local_peak = self->peak;
+    team_max(model->simulation->team, &local_peak, 1);
+    uint64_t peak = (uint64_t)local_peak;
+    snapshot_shared(snapshot, "peak", &peak, 1);
+    self->peak = (uint32_t)peak;
+    snapshot_records(snapshot, "outcomes", &self->outcomes, sizeof(struct outcome));
+
+    byte_list positions = {0};
+    if (snapshot->saving)
+        list_positions(self, &positions);
+    snapshot_records(snapshot, "positions", &positions, sizeof(struct position));
+    if (!snapshot->saving)
+        take_up(self, (void *)positions.items, positions.count / sizeof(struct position));
+    free(positions.items);
+}

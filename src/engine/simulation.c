@@ -1,0 +1,46 @@
+#include "engine/simulation.h"
+
+#include <inttypes.h>
+
+void simulation_init(struct simulation *simulation, const struct team *team,
+                     const struct network *network, struct error *error) {
+    struct partition partition = partition_for(network->nodes, team->ranks);
+    struct block block = partition_block(&partition, team->rank);
+    *simulation = (struct simulation){.team = team,
+                                      .network = network,
+                                      .partition = partition,
+                                      .block = block,
+                                      .error = error,
+                                      .faults = {.network = network, .block = block},
+                                      .exchange = {.team = team},
+                                      .failures = failures_none()};
+}
+
+void simulation_free(struct simulation *simulation) {
+    faults_free(&simulation->faults);
+    exchange_free(&simulation->exchange);
+}
+
+bool simulation_add_totals(const struct simulation *simulation, json_t *results) {
+    struct tally tally = simulation->tally;
+    struct failures failures = simulation->failures;
+    team_sum(simulation->team, (uint64_t *)&tally, TALLY_WORDS);
+    team_sum(simulation->team, failures.counts, FAILURE_KINDS);
+    failures_find_first(&failures, simulation->team);
+
+    uint64_t conflicts = failures.counts[FAILURE_CONFLICT];
+    uint64_t all = 0;
+    for (size_t kind = 0; kind < FAILURE_KINDS; kind++)
+        all += failures.counts[kind];
+    char digest[17];
+    snprintf(digest, sizeof digest, "%08" PRIx32 "%08" PRIx32, (uint32_t)tally.digest[1],
+             (uint32_t)tally.digest[0]);
+    json_t *totals =
+        json_pack("{sI sI sI sI so ss}", "delivered",
+                  (json_int_t)(tally.delivered + tally.delivered_in_place), "lost",
+                  (json_int_t)(all - conflicts), "hops", (json_int_t)tally.hops, "conflicts",
+                  (json_int_t)conflicts, "errors", failures_to_json(&failures), "digest", digest);
+    json_object_update(results, totals);
+    json_decref(totals);
+    return all > 0;
+}

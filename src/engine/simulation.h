@@ -1,0 +1,102 @@
+/* One rank's share of a running simulation, and the model that plugs into it. */
+#ifndef TAKT_ENGINE_SIMULATION_H
+#define TAKT_ENGINE_SIMULATION_H
+
+#include "engine/failures.h"
+#include "engine/faults.h"
+#include "parallel/exchange.h"
+
+struct recorder;
+struct snapshot;
+struct store;
+
+/* Only the sums over all ranks have a meaning; one rank's share may even be negative. */
+struct tally {
+    uint64_t hops;
+    uint64_t delivered;          /* by a hop */
+    uint64_t delivered_in_place; /* never had to move */
+    uint64_t digest[2];          /* two sums, of which the low 32 bits count */
+};
+
+enum { TALLY_WORDS = sizeof(struct tally) / sizeof(uint64_t) };
+
+struct simulation {
+    const struct team *team;
+    const struct network *network;
+    struct partition partition;
+    struct block block; /* this rank's nodes */
+    /* A model that fails sets this, and goes on exchanging until the loop stops all ranks. */
+    struct error *error;
+
+    uint32_t cycle; /* the one that runs, or has just ended */
+    struct faults faults;
+    struct exchange exchange;
+    struct tally tally;
+    struct failures failures;
+    struct recorder *recorder; /* NULL without a trace */
+
+    double seconds, io_seconds; /* in the cycle loop, on this rank */
+    double earlier_seconds;     /* before a resume, on the slowest rank */
+};
+
+/* What one rank would send in a whole run. */
+struct rank_traffic {
+    double bytes, messages;
+};
+
+struct model;
+
+struct model_kind {
+    /* Before the run; none of these four is collective. */
+    double (*memory)(const struct model *model, uint32_t local_nodes); /* bytes on one rank */
+    /* Optional: planning that takes long. It waits until the run is known to fit, as far as
+     * memory() can tell without it. */
+    bool (*prepare)(struct model *model);
+    bool (*forecast)(struct model *model, const struct partition *partition,
+                     struct rank_traffic *ranks);
+    /* Allocates the state and names its neighbours to the exchange. */
+    bool (*start)(struct model *model);
+
+    /* Once in each cycle: fill the outboxes; work while messages travel; empty the inboxes. */
+    void (*emit)(struct model *model);
+    void (*interior)(struct model *model);
+    void (*absorb)(struct model *model);
+
+    /* The rest is collective, and called between cycles. */
+    void (*record)(struct model *model); /* optional: write the trace rows that are complete */
+    void (*transfer)(struct model *model, struct snapshot *snapshot); /* saves or restores */
+    uint64_t (*fingerprint)(struct model *model); /* of inputs that options only point to */
+    void (*describe)(struct model *model, struct store *store); /* writes /schedule */
+    void (*finish)(struct model *model, json_t *results);       /* its own results and tables */
+
+    void (*release)(struct model *model);
+};
+
+/* A model's own struct begins with this. Creating one is cheap and allocates no state. */
+struct model {
+    const struct model_kind *kind;
+    struct simulation *simulation;
+    uint32_t cycles;
+    uint64_t packets;      /* rows of /packets */
+    uint64_t id_limit;     /* ids in /hops are below this */
+    double hops;           /* expected, in all */
+    double hops_per_node;  /* at most, in one cycle, averaged over the nodes */
+    double words_per_hop;  /* a hop's rough cost, as 4-byte words that memcpy moves meanwhile */
+    double schedule_bytes; /* in a trace, where that is worth counting */
+};
+
+static inline void model_free(struct model *model) {
+    if (model)
+        model->kind->release(model);
+}
+
+/* Not collective. `network` and `team` must outlive the simulation. */
+void simulation_init(struct simulation *simulation, const struct team *team,
+                     const struct network *network, struct error *error);
+void simulation_free(struct simulation *simulation);
+
+/* Collective. Adds what all ranks have counted: hops, deliveries, failures and the digest.
+ * Returns whether there was any failure. */
+bool simulation_add_totals(const struct simulation *simulation, json_t *results);
+
+#endif

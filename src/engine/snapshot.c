@@ -1,0 +1,117 @@
+#include "engine/snapshot.h"
+
+#include "engine/recorder.h"
+#include "parallel/redistribute.h"
+
+#include <string.h>
+
+#define ANY_ROWS UINT64_MAX
+
+static void mismatch(struct snapshot *snapshot, const char *name) {
+    error_set(snapshot->simulation->error, TAKT_BAD_INPUT,
+              "the checkpoint's table '%s' does not fit this run; remove it to start afresh", name);
+}
+
+static struct dataset *table(struct snapshot *snapshot, const char *name, enum column_type type,
+                             uint64_t rows) {
+    const struct column_spec spec = {name, type, "state of a paused simulation"};
+    if (snapshot->saving)
+        return store_add(snapshot->store, "/state", &spec, rows, 0);
+    struct dataset *dataset = store_find(snapshot->store, "/state", &spec);
+    if (rows != ANY_ROWS && dataset_rows(dataset) != rows)
+        mismatch(snapshot, name);
+    return dataset;
+}
+
+static void move_rows(const struct snapshot *snapshot, struct dataset *dataset, uint64_t first,
+                      size_t rows, void *values) {
+    if (snapshot->saving)
+        dataset_write(dataset, first, rows, values);
+    else
+        dataset_read(dataset, first, rows, values);
+}
+
+void snapshot_shared(struct snapshot *snapshot, const char *name, uint64_t *values, size_t count) {
+    struct dataset *dataset = table(snapshot, name, COLUMN_U64, count);
+    if (!snapshot->saving || team_leads(snapshot->simulation->team))
+        move_rows(snapshot, dataset, 0, count, values);
+}
+
+void snapshot_sums(struct snapshot *snapshot, const char *name, uint64_t *values, size_t count) {
+    const struct team *team = snapshot->simulation->team;
+    if (snapshot->saving)
+        team_sum(team, values, count);
+    struct dataset *dataset = table(snapshot, name, COLUMN_U64, count);
+    if (team_leads(team))
+        move_rows(snapshot, dataset, 0, count, values);
+    else
+        memset(values, 0, count * sizeof *values);
+}
+
+void snapshot_nodes(struct snapshot *snapshot, const char *name, enum column_type type,
+                    void *values, size_t planes, size_t plane_stride) {
+    const struct simulation *simulation = snapshot->simulation;
+    const uint64_t nodes = simulation->network->nodes;
+    struct dataset *dataset = table(snapshot, name, type, planes * nodes);
+    for (size_t plane = 0; plane < planes; plane++)
+        move_rows(snapshot, dataset, plane * nodes + simulation->block.first,
+                  simulation->block.count,
+                  (char *)values + plane * plane_stride * column_type_size(type));
+}
+
+static void save_records(struct snapshot *snapshot, const char *name, const byte_list *records) {
+    const struct team *team = snapshot->simulation->team;
+    const uint64_t words = records->count / sizeof(uint32_t);
+    uint64_t before = 0;
+    uint64_t total = words;
+    team_sum_before(team, &words, 1, &before);
+    team_sum(team, &total, 1);
+    dataset_write(table(snapshot, name, COLUMN_U32, total), before, words, records->items);
+}
+
+static void restore_records(struct snapshot *snapshot, const char *name, byte_list *records,
+                            size_t size) {
+    struct simulation *simulation = snapshot->simulation;
+    struct dataset *dataset = table(snapshot, name, COLUMN_U32, ANY_ROWS);
+    const size_t words = size / sizeof(uint32_t);
+    const uint64_t total = dataset_rows(dataset) / words;
+    const uint64_t share = ceil_div(total, (uint64_t)simulation->team->ranks);
+    const uint64_t first = MIN(share * (uint64_t)simulation->team->rank, total);
+    const size_t count = MIN(share, total - first);
+    records->count = 0;
+    if (list_reserve(records, count * size, simulation->error) &&
+        dataset_read(dataset, first * words, count * words, records->items))
+        records->count = count * size;
+    for (size_t at = 0; at < records->count; at += size)
+        if (*(const node_id *)(const void *)(records->items + at) >= simulation->network->nodes)
+            mismatch(snapshot, name);
+    if (!redistribute(simulation->team, &simulation->partition, records, size, simulation->error))
+        records->count = 0;
+}
+
+void snapshot_records(struct snapshot *snapshot, const char *name, byte_list *records,
+                      size_t size) {
+    if (snapshot->saving)
+        save_records(snapshot, name, records);
+    else
+        restore_records(snapshot, name, records, size);
+}
+
+bool snapshot_transfer(struct snapshot *snapshot, struct model *model) {
+    struct simulation *simulation = snapshot->simulation;
+    struct failures *failures = &simulation->failures;
+    struct recorder *recorder = simulation->recorder;
+    failures_find_first(failures, simulation->team);
+    snapshot_sums(snapshot, "tally", (uint64_t *)&simulation->tally, TALLY_WORDS);
+    snapshot_sums(snapshot, "failure_counts", failures->counts, FAILURE_KINDS);
+    snapshot_shared(snapshot, "first_failures", (uint64_t *)failures->first,
+                    (size_t)FAILURE_KINDS * FAILURE_WORDS);
+    if (recorder) {
+        snapshot_nodes(snapshot, "loads", COLUMN_U32, recorder->loads, simulation->network->ports,
+                       simulation->block.count);
+        snapshot_nodes(snapshot, "peaks", COLUMN_U32, recorder->peaks, 1, 0);
+    }
+    if (team_agree(simulation->team, simulation->error))
+        model->kind->transfer(model, snapshot);
+    return team_agree(simulation->team, simulation->error);
+}

@@ -1,0 +1,59 @@
+/* `fanout`, and `alltoall`, which is its first half. */
+#include "engine/lanes/lanes.h"
+#include "run/session.h"
+
+static const struct option own_options[] = {
+    {{"single-port", NULL, "let a node use one port in a cycle, not all at once", NULL},
+     .type = OPTION_FLAG},
+    END_OF_OPTIONS,
+};
+
+static const struct option alltoall_options[] = {
+    {{"seed", "S", "picks the cables of --fail-cables", "1"}, .type = OPTION_INTEGER},
+    END_OF_OPTIONS,
+};
+
+static void add_results(struct takt_job *job, const struct model *model,
+                        const struct timetable_size *size) {
+    const json_int_t blocks = (json_int_t)model->packets * (model->simulation->network->nodes - 1);
+    job_add_results(job, "{ss* sI sb sI sI sI sI}", "traffic", job_text(job, "traffic"), "seed",
+                    (json_int_t)job_integer(job, "seed"), "single_port",
+                    job_flag(job, "single-port"), "cycles", (json_int_t)model->cycles,
+                    "lower_bound", (json_int_t)size->lower_bound * (model->cycles / size->cycles),
+                    "packets", (json_int_t)model->packets, "blocks", blocks);
+}
+
+static void run(struct takt_job *job) {
+    struct session session;
+    const bool single_port = job_flag(job, "single-port");
+    struct traffic *traffic = NULL;
+    if (session_open(&session, job, DETAIL_SUMMARY) && job_has(job, "traffic"))
+        traffic = traffic_open(job_text(job, "traffic"), session.network,
+                               (uint64_t)job_integer(job, "seed"), &job->error);
+    struct timetable *timetable =
+        error_free(&job->error) ? timetable_open(session.network, single_port, &job->error) : NULL;
+    struct model *model =
+        timetable ? lanes_create(&session.simulation, timetable, single_port, traffic) : NULL;
+    if (model)
+        add_results(job, model, timetable_size(timetable));
+    session_run(&session, model);
+    timetable_free(timetable);
+    traffic_free(traffic);
+    session_close(&session);
+}
+
+const struct command fanout_command = {
+    {"fanout", "run a permutation of long packets as two all-to-alls of their blocks",
+     "takt fanout --network hypercube:12\n"
+     "mpirun -n 2 takt fanout --network torus:16x16x16 --traffic tornado --trace run.h5\n"
+     "takt fanout --network hypercube:20 --dry-run --ranks 1024\n"
+     "takt fanout --network hypercube:18 --checkpoint saved --time-limit 60"},
+    {network_options, traffic_options, own_options, SESSION_OPTIONS},
+    run};
+
+const struct command alltoall_command = {
+    {"alltoall", "run one all-to-all: a block from every node to every other",
+     "takt alltoall --network multiring:4K\n"
+     "takt alltoall --network torus:8x8 --single-port --trace run.h5 --detail hops"},
+    {network_options, alltoall_options, own_options, SESSION_OPTIONS},
+    run};

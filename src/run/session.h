@@ -1,0 +1,56 @@
+/* What every simulating command shares: faults, traces, dry runs, checkpoints and the results.
+ * A command opens a session, makes a model for its simulation, runs it, and closes it. */
+#ifndef TAKT_RUN_SESSION_H
+#define TAKT_RUN_SESSION_H
+
+#include "engine/recorder.h"
+#include "run/job.h"
+
+struct session {
+    struct takt_job *job;
+    struct network *network;
+    struct simulation simulation;
+    struct recorder recorder;
+    struct store *trace; /* while it is being written */
+    struct checkpoint *checkpoint;
+};
+
+extern const struct option traffic_options[]; /* --traffic, --seed */
+extern const struct option fault_options[];
+extern const struct option trace_options[];
+extern const struct option control_options[]; /* dry runs and checkpoints */
+
+#define SESSION_OPTIONS fault_options, trace_options, overwrite_options, control_options
+
+/* All three are collective; call the last two even if the first fails. It opens the network and
+ * the faults, and refuses a trace that could not be written. */
+bool session_open(struct session *session, struct takt_job *job, enum detail default_detail);
+
+/* Takes over `model`, which may be NULL after an error. Add the command's own results before. */
+void session_run(struct session *session, struct model *model);
+
+void session_close(struct session *session);
+
+/* For the files of this folder. */
+
+/* session_faults.c */
+bool session_read_faults(struct session *session);
+
+/* session_trace.c */
+bool session_open_trace(struct session *session, enum detail default_detail);
+bool session_plan_trace(struct session *session, const struct model *model);
+double session_trace_bytes(const struct session *session, const struct model *model);
+struct store *session_create_trace(const struct session *session);
+void session_finish_trace(struct session *session, struct model *model);
+
+/* session_budget.c */
+bool session_check_memory(struct session *session, const struct model *model);
+void session_dry_run(struct session *session, struct model *model);
+
+/* session_pauses.c */
+bool session_check_pauses(struct session *session);
+bool session_open_checkpoint(struct session *session, struct model *model);
+/* Runs to the last cycle, or until the job must pause; then the error's status is TAKT_PAUSED. */
+bool session_run_cycles(struct session *session, struct model *model);
+
+#endif
