@@ -56,17 +56,19 @@ VECTORISED static void start(const struct plan *plan, const struct departures *d
     const struct layout layout = self->layout;
     const struct half *halves = self->locator.halves.items;
     const struct place *places = self->places;
+    plan_cursor turned[BATCH];
     for (size_t i = 0; i < count; i++) {
         const struct half first = halves[firsts[i]];
         const struct half second = halves[seconds[i]];
         /* No cursor is NO_ROW, so this is NO_ROW exactly if one half cannot turn. */
-        plan_cursor turned = first.turned | second.turned;
-        plan_cursor usual = first.usual | second.usual;
-        cursors[i] = turned ^ ((turned ^ usual) & -(uint32_t)(turned == NO_ROW));
-        first_slots[i] = places[cursors[i] >> layout.suffix_bits].first_slot;
+        turned[i] = first.turned | second.turned;
+        cursors[i] = first.usual | second.usual;
     }
     for (size_t i = 0; i < count; i++)
-        first_slots[i] = MIN(first_slots[i], suffix_slot(layout, cursors[i]));
+        cursors[i] = turned[i] == NO_ROW ? cursors[i] : turned[i];
+    for (size_t i = 0; i < count; i++)
+        first_slots[i] = MIN(places[cursors[i] >> layout.suffix_bits].first_slot,
+                             suffix_slot(layout, cursors[i]));
 }
 
 static void list_choices(struct forest_plan *self, slot_id slot) {

@@ -137,12 +137,25 @@ static uint32_t cycles_after(const struct flight *flight, uint32_t level) {
     return cycles;
 }
 
+/* On a one-way ring the flights share a port. The layout gives each half of its slots, and they
+ * keep to that if their levels are due when that rate would complete them. */
+static uint32_t paced_cycle(const struct split *split, unsigned side, const struct flight *flight,
+                            uint32_t level) {
+    const struct box *box = &split->sides[side];
+    const uint64_t halves = 2 * (uint64_t)(level + 1) * box->count;
+    const uint64_t own_cycles = MIN(halves / (2 * box->ports + 1), flight->fine_cycles);
+    return (uint32_t)(halves - 2 * box->ports * own_cycles);
+}
+
 static void want_fine(struct stairs *stairs, uint32_t cycles) {
     for (unsigned s = 0; s < 2; s++) {
         const struct flight *flight = &stairs->flights[s];
-        for (uint32_t level = 0; level < fine_count(flight); level++)
-            want_level(&stairs->fine, flight, flight->first_fine + level, s,
-                       cycles - MIN(cycles, cycles_after(flight, level)));
+        for (uint32_t level = 0; level < fine_count(flight); level++) {
+            uint32_t due = cycles - MIN(cycles, cycles_after(flight, level));
+            if (cut_digit(stairs->split)->wiring == DIGIT_ONE_WAY)
+                due = MIN(due, paced_cycle(stairs->split, s, flight, level));
+            want_level(&stairs->fine, flight, flight->first_fine + level, s, due);
+        }
         if (flight->base && fine_count(flight) > 1)
             want_level(&stairs->fine, flight, 0, s, 0);
     }

@@ -21,6 +21,7 @@ struct step {
 struct flight {
     bool downward;
     uint32_t first_fine;
+    uint32_t fine_cycles; /* from the start, for which the prefix has its side's ports */
     bool
         base; /* the level at 0 goes first, for a complete digit's ports to reach the others from */
     unsigned step_count;

@@ -67,6 +67,7 @@ static bool climb(const struct budget *budgets, struct flight *flights) {
     uint32_t values[2] = {0, 1};
     for (unsigned s = 0; s < 2; s++) {
         flights[s].downward = s == 1 && two_way;
+        flights[s].fine_cycles = budgets[s].fine_cycles;
         flights[s].first_fine = flights[s].step_count = 0;
         flights[s].base = digit->wiring == DIGIT_COMPLETE;
     }

@@ -1,5 +1,7 @@
 #include "core/random.h"
+#include "plan/forest/forest_plan.h"
 #include "plan/forest/import.h"
+#include "plan/forest/tree.h"
 #include "plan/schedule.h"
 #include "support/testing.h"
 
@@ -119,9 +121,45 @@ static void random_damage_is_refused_or_harmless(void **state) {
     network_free(network);
 }
 
+/* All of hypercube:3's hops but those through port 0 from a node other than 0. */
+static size_t sparse_arcs(const void *context, uint32_t element, struct arc *arcs) {
+    size_t count = 0;
+    for (port_id port = element > 0; port < 3; port++)
+        arcs[count++] = (struct arc){network_neighbour(context, element, port), 0, port};
+    return count;
+}
+
+static void trees_grow_over_any_arcs(void **state) {
+    struct error error = {0};
+    struct network *network = open_network("hypercube:3");
+    struct tree tree = {0};
+    assert_true(tree_open(&tree, (struct element_set){8, 3, sparse_arcs, network}, 1, &error));
+    assert_true(tree_step(&tree, (bool[]){false, true, true}, &error));
+    assert_int_equal(tree.branches.count, 2);
+    assert_true(tree_finish(&tree, &error));
+    assert_int_equal(tree.cycles, 4);
+
+    struct forest forest = {.cycles = tree.cycles};
+    struct locator locator = {0};
+    assert_true(tree_add_to(&tree, &forest, false, &error));
+    assert_true(list_push(&forest.rows, ((struct forest_row){NO_ROW, 0, 0, true}), &error));
+    for (uint32_t row = 0; row < forest.rows.count; row++)
+        assert_true(forest_add_member(&forest, 0, row, &error));
+    assert_true(locator_tabulate(&locator, &forest, network, &error));
+    struct plan *plan = forest_plan(network, &forest, &locator, &error);
+    assert_no_error(&error);
+    assert_int_equal(plan->slot_count, 7);
+    for (slot_id slot = 0; slot < plan->slot_count; slot++)
+        assert_int_equal(plan->slots[slot].port == 0, plan->slots[slot].cycle == 1);
+    plan_free(plan);
+    tree_free(&tree);
+    network_free(network);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_users_forest_loads),
+        cmocka_unit_test(trees_grow_over_any_arcs),
         cmocka_unit_test(damage_is_named),
         cmocka_unit_test(wrong_shapes_are_named),
         cmocka_unit_test(random_damage_is_refused_or_harmless),
