@@ -23,7 +23,7 @@ static column_list sample_columns(void) {
         [FOREST_MEMBER] = {5, 0, 4, 1, 3, 2}};
     struct error error = {0};
     column_list columns = {0};
-    for (size_t c = 0; c < forest_column_count; c++) {
+    for (size_t c = 0; c < FOREST_COLUMNS; c++) {
         assert_non_null(columns_add(&columns, &forest_column_specs[c], 6, &error));
         for (size_t row = 0; row < 6; row++)
             set_value(&columns.items[c], row, values[c][row]);

@@ -8,17 +8,17 @@ static uint32_t digit_diameter(const struct digit *digit) {
 
 struct box box_of(const struct network *network, digit_set digits) {
     struct box box = {.network = network, .digits = digits};
+    const struct digit *top = NULL;
     for (digit_set left = digits; left; left &= left - 1) {
-        const struct digit *digit = &network->digits[__builtin_ctz(left)];
-        box.ports += digit->ports;
-        box.diameter += digit_diameter(digit);
+        top = &network->digits[__builtin_ctz(left)];
+        box.ports += top->ports;
+        box.diameter += digit_diameter(top);
     }
     box.count = box_count_below(&box, network->nodes);
     if (box.ports > 0)
         box.cycles = MAX(box.diameter, (uint32_t)ceil_div(box.count - 1, box.ports));
     /* An incomplete multiring's top digit may have too few routes to keep its ports busy. */
-    const struct digit *top = &network->digits[network->digit_count - 1];
-    if (digits >> (network->digit_count - 1) && box.ports > top->ports)
+    if (top && box.ports > top->ports)
         box.cycles = MAX(box.cycles, (uint32_t)ceil_div(box_count_below(&box, top->stride) - 1,
                                                         box.ports - top->ports));
     return box;

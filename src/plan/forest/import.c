@@ -64,6 +64,10 @@ static bool read_rows(struct forest *forest, const struct network *network,
     const uint8_t *suffixes = columns[FOREST_SUFFIX].values;
     const uint32_t *cycles = columns[FOREST_CYCLE].values;
     const uint16_t *ports = columns[FOREST_PORT].values;
+    forest->rows.capacity = columns[FOREST_PARENT].rows;
+    forest->rows.items = allocate(forest->rows.capacity, sizeof *forest->rows.items, error);
+    if (!forest->rows.items)
+        return false;
     for (size_t i = 0; i < columns[FOREST_PARENT].rows; i++) {
         struct forest_row row = {(uint32_t)parents[i], cycles[i], ports[i], suffixes[i]};
         if (suffixes[i] > 1)
@@ -72,9 +76,9 @@ static bool read_rows(struct forest *forest, const struct network *network,
         if (row.parent == NO_ROW && row.cycle != 0)
             return refuse(error, "row %zu of the schedule is a root, yet has cycle %u" REBUILD, i,
                           row.cycle);
-        if ((row.parent != NO_ROW && !check_hop(forest, network, row, error)) ||
-            !list_push(&forest->rows, row, error))
+        if (row.parent != NO_ROW && !check_hop(forest, network, row, error))
             return false;
+        forest->rows.items[forest->rows.count++] = row;
         forest->cycles = MAX(forest->cycles, row.cycle);
     }
     return true;
