@@ -69,12 +69,13 @@ uint32_t board_add(struct board *board, node_id route, uint32_t length) {
 static inline uint32_t find_open(const struct board *board, port_id port,
                                  const uint64_t *eligible) {
     const uint64_t *wants = board->wants + (size_t)port * board->words;
-    for (uint32_t word = 0; word < board->words; word++) {
-        uint64_t bits = wants[word] & board->open[word] & eligible[word];
-        if (bits)
-            return lowest_place(word, bits);
-    }
-    return NO_PLACE;
+    uint64_t best = UINT64_MAX;
+    for (uint32_t word = 0; word < board->words; word++)
+        for (uint64_t bits = wants[word] & board->open[word] & eligible[word]; bits; bits &= bits - 1) {
+            const uint32_t place = lowest_place(word, bits);
+            best = MIN(best, (uint64_t)board->routes[place].left << 32 | place);
+        }
+    return (uint32_t)best;
 }
 
 static inline void pair(struct board *board, port_id port, uint32_t place) {
