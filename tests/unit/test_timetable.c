@@ -142,7 +142,7 @@ static void seeded_shapes_meet_the_bound_in_few_lanes(void **state) {
         struct network *network = seeded_shape(seed);
         const bool single_port = seed % 7 == 0;
         const struct timetable_size size = checked_size(network, single_port);
-        if (size.cycles != size.lower_bound || size.lanes > (single_port ? 1 : 5U * network->ports))
+        if (size.cycles != size.lower_bound || size.lanes > (single_port ? 1 : 2U * network->ports))
             fail_msg("%s: %u cycles for a bound of %u, in %u lanes", network->name, size.cycles,
                      size.lower_bound, size.lanes);
         network_free(network);

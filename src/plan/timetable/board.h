@@ -17,6 +17,7 @@ struct board_route {
 struct board {
     port_id ports;
     uint32_t words; /* in each set */
+    uint32_t span;  /* the words that hold any route */
     struct board_route *routes;
     uint32_t route_count;
 
@@ -26,6 +27,10 @@ struct board {
     uint64_t *chosen;  /* the caller's own */
     uint64_t *seen;    /* by the last search */
     uint64_t *wants;   /* one set per port, and a last one that nothing reads */
+
+    /* Sets of ports, so that a cycle costs little for thousands that are idle. They may hold more
+     * than their names say. */
+    uint64_t *wanted_ports, *serving_ports;
 
     uint32_t *place_at;              /* per port: whom it serves in this cycle, or NO_PLACE */
     port_id *reached, *reached_from; /* the last search's ports, and the tree over them */
@@ -48,20 +53,25 @@ static inline uint32_t board_places(const struct board *board) {
 /* Returns the route's place, or NO_PLACE if the board is full. */
 uint32_t board_add(struct board *board, node_id route, uint32_t length);
 
-static inline void place_put(uint64_t *set, uint32_t place, bool member) {
-    uint64_t *word = &set[place / 64];
-    *word = (*word & ~(UINT64_C(1) << place % 64)) | (uint64_t)member << place % 64;
+static inline void bit_put(uint64_t *set, uint32_t index, bool member) {
+    uint64_t *word = &set[index / 64];
+    *word = (*word & ~(UINT64_C(1) << index % 64)) | (uint64_t)member << index % 64;
 }
 
 static inline void board_set_want(struct board *board, uint32_t place, port_id port, bool wanted) {
-    place_put(board->wants + (size_t)port * board->words, place, wanted);
+    bit_put(board->wants + (size_t)port * board->words, place, wanted);
+    bit_set(board->wanted_ports, port);
 }
+
+/* Lists the idle ports that some route wants, and returns their number. */
+size_t board_list_wanted(struct board *board, port_id *ports);
 
 static inline bool board_serves(const struct board *board, port_id port) {
     return board->place_at[port] != NO_PLACE;
 }
 
-/* Gives each idle one of `ports` an open route out of `eligible` that wants it, if there is one. */
+/* Gives each idle one of `ports` an open route out of `eligible` that wants it, if there is one.
+ * The one with the fewest hops left goes first, so that a port's backlog sits in few lanes. */
 void board_match_directly(struct board *board, const port_id *ports, size_t count,
                           const uint64_t *eligible);
 

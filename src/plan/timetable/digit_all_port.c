@@ -16,6 +16,8 @@ struct all_port {
     uint32_t *loads_left;
     port_id *ports; /* the critical ones first */
     port_id critical;
+    uint32_t most_slack_load; /* no other port has more left */
+    port_id *slack_ports;     /* those that some route wants in this cycle */
 };
 
 static bool admit(struct all_port *state) {
@@ -36,11 +38,16 @@ static bool admit(struct all_port *state) {
 
 /* A port that is critical stays so. */
 static void find_critical_ports(struct all_port *state) {
+    if (state->most_slack_load < state->cycles_left)
+        return;
+    state->most_slack_load = 0;
     for (port_id i = state->critical; i < state->base.network->ports; i++) {
         const port_id port = state->ports[i];
         if (state->loads_left[port] == state->cycles_left) {
             state->ports[i] = state->ports[state->critical];
             state->ports[state->critical++] = port;
+        } else {
+            state->most_slack_load = MAX(state->most_slack_load, state->loads_left[port]);
         }
     }
 }
@@ -50,7 +57,7 @@ static void set_open_on_slack_ports(struct all_port *state, bool open) {
     struct board *board = &state->base.board;
     for (port_id i = state->critical; i < board->ports; i++)
         if (board_serves(board, state->ports[i]))
-            place_put(board->open, board->place_at[state->ports[i]], open);
+            bit_put(board->open, board->place_at[state->ports[i]], open);
 }
 
 /* Only the last cycles have critical routes, and then few routes are still to come. */
@@ -60,9 +67,8 @@ static bool serve_critical_routes(struct all_port *state) {
         if (!admit(state))
             return false;
     for (uint32_t place = 0; place < board_places(board); place++)
-        place_put(board->chosen, place,
-                  bit_test(board->present, place) &&
-                      board->routes[place].left == state->cycles_left);
+        bit_put(board->chosen, place,
+                bit_test(board->present, place) && board->routes[place].left == state->cycles_left);
     board_match_most(board, state->ports, board->ports, board->chosen);
     set_open_on_slack_ports(state, true);
     return true;
@@ -107,17 +113,18 @@ static size_t next(struct timetable *timetable) {
         return 0;
     if (ending)
         set_open_on_slack_ports(state, false);
-    const port_id *slack_ports = state->ports + state->critical;
-    const size_t slack_count = (size_t)board->ports - state->critical;
-    board_match_most(board, slack_ports, slack_count, board->started);
-    board_match_directly(board, slack_ports, slack_count, board->present);
+    if (state->critical < board->ports) {
+        const size_t count = board_list_wanted(board, state->slack_ports);
+        board_match_most(board, state->slack_ports, count, board->started);
+        board_match_directly(board, state->slack_ports, count, board->present);
+    }
     return hop(state);
 }
 
 static void rewind_words(struct timetable *timetable) {
     struct all_port *state = (struct all_port *)timetable;
     digit_words_start(&state->words, timetable->network);
-    state->cycles_left = timetable->size.cycles;
+    state->most_slack_load = state->cycles_left = timetable->size.cycles;
     state->board_full = false;
     state->critical = 0;
     for (port_id port = 0; port < timetable->network->ports; port++) {
@@ -132,6 +139,7 @@ static bool measure(struct timetable *timetable, struct error *error) {
     state->port_digits = allocate(network->ports, sizeof *state->port_digits, error);
     state->loads_left = allocate(network->ports, sizeof *state->loads_left, error);
     state->ports = allocate(network->ports, sizeof *state->ports, error);
+    state->slack_ports = allocate(network->ports, sizeof *state->slack_ports, error);
     if (!error_free(error))
         return false;
     for (unsigned d = 0; d < network->digit_count; d++)
@@ -170,6 +178,7 @@ static void release(struct timetable *timetable) {
     free(state->port_digits);
     free(state->loads_left);
     free(state->ports);
+    free(state->slack_ports);
 }
 
 const struct planner digit_all_port_planner = {
