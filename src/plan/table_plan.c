@@ -128,6 +128,7 @@ static bool place_hops(struct table_plan *table, const table_hop_list *hops, con
     LIST(struct slot) slots = {0};
     struct slot current = {0};
     for (size_t i = 0; i < hops->count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `order` has a word for each hop */
         __builtin_prefetch(&hops->items[(uint32_t)order[MIN(i + 16, hops->count - 1)]]);
         const struct table_hop *hop = &hops->items[(uint32_t)order[i]];
         if (hop->cycle != current.cycle || hop->port != current.port) {

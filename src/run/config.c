@@ -22,7 +22,7 @@ static json_t *parse(FILE *file, const char *path, struct error *error) {
     size_t length = fread(text, 1, MAX_CONFIG_BYTES + 1, file);
     const char *start = text;
     scan_word(&start, "\xEF\xBB\xBF"); /* a byte-order mark */
-    json_error_t problem;
+    json_error_t problem = {0};
     json_t *values = NULL;
     if (ferror(file))
         unreadable(path, error);

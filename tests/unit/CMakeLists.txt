@@ -19,5 +19,7 @@ foreach(source ${test_sources})
   foreach(ranks ${rank_counts})
     add_test(NAME ${name}_on_${ranks}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}>)
+    # Two copies of Open MPI can remove their shared temporary folder under each other.
+    set_tests_properties(${name}_on_${ranks} PROPERTIES RESOURCE_LOCK mpi)
   endforeach()
 endforeach()

@@ -37,6 +37,7 @@ static bool check_hop(const struct forest *forest, const struct network *network
                       "row %zu of the schedule has parent %d, which is no earlier row" REBUILD,
                       index, (int32_t)row.parent);
     const struct forest_row *parent = &forest->rows.items[row.parent];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the parent's row exists */
     if (row.suffix != parent->suffix)
         return refuse(error,
                       "row %zu of the schedule and its parent, row %u, differ in 'suffix'" REBUILD,

@@ -172,8 +172,6 @@ static bool measure(struct timetable *timetable, struct error *error) {
     state->loads = allocate(network->ports, sizeof *state->loads, error);
     if (!error_free(error))
         return false;
-    for (port_id port = 0; port < network->ports; port++)
-        state->generators[port] = network_neighbour(network, 0, port);
     if (search_breadth_first(state) < network->nodes)
         return refuse(error,
                       "network '%s' is not connected, so an all-to-all cannot reach every node; "
@@ -183,6 +181,8 @@ static bool measure(struct timetable *timetable, struct error *error) {
     for (node_id node = 0; node < network->nodes; node++)
         hops += state->distances[node];
     const uint64_t at_least = timetable->single_port ? hops : ceil_div(hops, network->ports);
+    for (port_id port = 0; port < network->ports; port++)
+        state->generators[port] = network_neighbour(network, 0, port);
     return timetable_check_length(timetable, at_least, error) && order_routes(state, error) &&
            choose_window(state, error);
 }

@@ -1,0 +1,94 @@
+"""Which folder may include which, and where MPI and HDF5 may be called."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# A folder may also use whatever those that it names may use.
+MAY_USE = {
+    "core": [],
+    "network": ["core"],
+    "traffic": ["network"],
+    "plan": ["network", "traffic"],
+    "study": ["network", "traffic"],
+    "parallel": ["core"],
+    "trace": ["parallel"],
+    "engine": ["plan", "parallel", "trace"],
+    "run": ["engine", "study"],
+    "cli": [],
+}
+SEE_PUBLIC_HEADERS = {"run", "cli", "include"}
+CALLS = {
+    "parallel": re.compile(r"\bP?MPI_[A-Z][a-z]\w*(?=\s*\((?!\s*\*))"),
+    "trace": re.compile(r"\bH5[A-Z]{0,2}[a-z_]\w*(?=\s*\()"),
+}
+INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
+COMMENT_OR_STRING = re.compile(r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'""", re.DOTALL)
+
+
+def reach(folder):
+    return {folder}.union(*(reach(used) for used in MAY_USE.get(folder, [])))
+
+
+def folder_of(path):
+    return path.parts[1] if path.parts[0] == "src" else path.parts[0]
+
+
+def may_include(folder, header):
+    if folder_of(header) == "include":
+        return folder in SEE_PUBLIC_HEADERS or header.name == "status.h"
+    return folder_of(header) in reach(folder)
+
+
+def faults_in(root, path):
+    folder, text = folder_of(path), (root / path).read_text(encoding="utf-8")
+    if folder not in {*MAY_USE, "include"}:
+        yield f"{path} is in no known folder"
+    for name in INCLUDE.findall(text):
+        places = (
+            Path(os.path.normpath(Path(base, name))) for base in (path.parent, "src", "include")
+        )
+        header = next((place for place in places if (root / place).is_file()), None)
+        if header and not may_include(folder, header):
+            yield f"{path} includes {header}"
+    code = COMMENT_OR_STRING.sub("", text)
+    for home, call in CALLS.items():
+        if folder != home:
+            yield from (f"{path} calls {name}" for name in call.findall(code))
+
+
+def faults(root):
+    paths = [path for top in ("src", "include") for path in sorted((root / top).rglob("*.[ch]"))]
+    assert paths
+    return [fault for path in paths for fault in faults_in(root, path.relative_to(root))]
+
+
+def test_the_sources_keep_to_their_layers():
+    assert faults(ROOT) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "fault"),
+    [
+        ("src/engine/a.c", '#include "core/x.h"', None),
+        ("src/engine/a.c", '/* MPI_Send(x) */ puts("H5Fopen()"); MPI_Comm world;', None),
+        ("src/network/a.c", '#include "plan/x.h"', "includes src/plan/x.h"),
+        ("src/network/a.c", '#include "../plan/x.h"', "includes src/plan/x.h"),
+        ("src/cli/a.c", "#include <core/x.h>", "includes src/core/x.h"),
+        ("src/plan/a.c", "#include <takt/x.h>", "includes include/takt/x.h"),
+        ("include/takt/a.h", '#include "core/x.h"', "includes src/core/x.h"),
+        ("src/trace/a.c", "MPI_Barrier(world);", "calls MPI_Barrier"),
+        ("src/run/a.c", "H5Fclose(file);", "calls H5Fclose"),
+        ("src/other/a.c", "", "is in no known folder"),
+    ],
+)
+def test_a_breach_is_found(tmp_path, path, text, fault):
+    headers = dict.fromkeys(["src/core/x.h", "src/plan/x.h", "include/takt/x.h"], "")
+    for name, content in {**headers, path: text}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert faults(tmp_path) == ([f"{path} {fault}"] if fault else [])
