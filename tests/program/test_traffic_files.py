@@ -1,0 +1,50 @@
+"""Traffic files, written by the libraries that users write them with."""
+
+import h5py
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.sanitized
+
+NODES = 1100
+NETWORK = ("--network", f"multiring:{NODES}")
+DESTINATIONS = np.random.default_rng(1).permutation(NODES)
+PAIRS = np.column_stack([np.arange(NODES), DESTINATIONS])
+FRAME = pd.DataFrame(PAIRS, columns=["Source", "Destination"]).sample(frac=1, random_state=1)
+
+WRITERS = {
+    "savetxt": lambda path: np.savetxt(path, DESTINATIONS),
+    "savetxt-header": lambda path: np.savetxt(path, PAIRS[:, ::-1], header="destination,source"),
+    "series": lambda path: pd.Series(DESTINATIONS).to_csv(path),
+    "bare-series": lambda path: pd.Series(DESTINATIONS).to_csv(path, index=False),
+    "unnamed-frame": lambda path: pd.DataFrame(PAIRS).to_csv(path, index=False),
+    "frame": FRAME.to_csv,
+    "spreadsheet": lambda path: FRAME.astype(float).to_csv(
+        path, sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
+    ),
+    "networkx": lambda path: nx.write_edgelist(nx.DiGraph(PAIRS.tolist()), path),
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_the_packets_are_those_of_the_file(takt, tmp_path, writer):
+    WRITERS[writer](tmp_path / "t.csv")
+    takt("permute", *NETWORK, "--traffic", "file:t.csv", "--trace", "run.h5")
+    with h5py.File(tmp_path / "run.h5") as trace:
+        np.testing.assert_array_equal(trace["packets/destination"], DESTINATIONS)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "words"),
+    [
+        ("".join(f"{node + 1}\n" for node in DESTINATIONS), "utf-8", "counted from 1"),
+        ("".join(f"{node:,}\n" for node in DESTINATIONS), "utf-8", "thousands"),
+        ("1,2\n", "utf-16", "UTF-16"),
+    ],
+    ids=["from-1", "thousands", "utf-16"],
+)
+def test_an_ambiguous_file_is_refused(takt, tmp_path, text, encoding, words):
+    (tmp_path / "t.csv").write_text(text, encoding)
+    assert words in takt.refuses("permute", *NETWORK, "--traffic", "file:t.csv")
