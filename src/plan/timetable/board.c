@@ -93,11 +93,12 @@ size_t board_list_wanted(struct board *board, port_id *ports) {
     return count;
 }
 
-static inline uint32_t find_open(const struct board *board, port_id port,
-                                 const uint64_t *eligible) {
+/* The searches take `span` as an argument, to be built once more for the usual span of one word. */
+ALWAYS_INLINE uint32_t find_open(const struct board *board, port_id port, const uint64_t *eligible,
+                                 uint32_t span) {
     const uint64_t *wants = board->wants + (size_t)port * board->words;
     uint64_t best = UINT64_MAX;
-    for (uint32_t word = 0; word < board->span; word++)
+    for (uint32_t word = 0; word < span; word++)
         for (uint64_t bits = wants[word] & board->open[word] & eligible[word]; bits;
              bits &= bits - 1) {
             const uint32_t place = lowest_member(word, bits);
@@ -106,50 +107,38 @@ static inline uint32_t find_open(const struct board *board, port_id port,
     return (uint32_t)best;
 }
 
-static inline void pair(struct board *board, port_id port, uint32_t place) {
-    board->place_at[port] = place;
-    board->routes[place].port = port;
-    bit_set(board->serving_ports, port);
-}
-
-static inline void close_place(struct board *board, uint32_t place) {
+/* `port` takes an open route and hands its own to the port that it was reached from, and so on. */
+ALWAYS_INLINE bool augment(struct board *board, port_id port, const uint64_t *eligible,
+                           uint32_t span) {
+    uint32_t place = find_open(board, port, eligible, span);
+    if (place == NO_PLACE)
+        return false;
     bit_put(board->open, place, false);
     if (UNLIKELY(board->routes[place].port != NO_PORT))
         board->place_at[board->routes[place].port] = NO_PLACE;
-}
-
-void board_match_directly(struct board *board, const port_id *ports, size_t count,
-                          const uint64_t *eligible) {
-    for (size_t i = 0; i < count; i++) {
-        if (board_serves(board, ports[i]))
-            continue;
-        uint32_t place = find_open(board, ports[i], eligible);
-        if (place != NO_PLACE) {
-            close_place(board, place);
-            pair(board, ports[i], place);
-        }
-    }
-}
-
-/* `port` takes an open route and hands its own to the port that it was reached from, and so on. */
-static inline bool augment(struct board *board, port_id port, const uint64_t *eligible) {
-    uint32_t place = find_open(board, port, eligible);
-    if (place == NO_PLACE)
-        return false;
-    close_place(board, place);
-    for (; place != NO_PLACE; port = board->reached_from[port]) {
-        uint32_t handed_on = board->place_at[port];
-        pair(board, port, place);
+    for (;; port = board->reached_from[port]) {
+        const uint32_t handed_on = board->place_at[port];
+        board->place_at[port] = place;
+        board->routes[place].port = port;
+        if (handed_on == NO_PLACE)
+            break;
         place = handed_on;
     }
+    bit_set(board->serving_ports, port);
     return true;
 }
 
-bool board_match(struct board *board, port_id port, const uint64_t *eligible) {
-    if (augment(board, port, eligible))
+ALWAYS_INLINE void match_directly(struct board *board, const port_id *ports, size_t count,
+                                  const uint64_t *eligible, uint32_t span) {
+    for (size_t i = 0; i < count; i++)
+        if (!board_serves(board, ports[i]))
+            augment(board, ports[i], eligible, span);
+}
+
+ALWAYS_INLINE bool match(struct board *board, port_id port, const uint64_t *eligible,
+                         uint32_t span) {
+    if (augment(board, port, eligible, span))
         return true;
-    const uint32_t words = board->words;
-    const uint32_t span = board->span;
     for (uint32_t word = 0; word < span; word++)
         board->seen[word] = board->open[word];
     uint32_t count = 0;
@@ -157,12 +146,12 @@ bool board_match(struct board *board, port_id port, const uint64_t *eligible) {
     for (uint32_t i = 0; i < count; i++) {
         const port_id from = board->reached[i];
         for (uint32_t word = 0; word < span; word++) {
-            uint64_t bits = board->wants[(size_t)from * words + word] & ~board->seen[word];
+            uint64_t bits = board->wants[(size_t)from * board->words + word] & ~board->seen[word];
             board->seen[word] |= bits;
             for (; bits; bits &= bits - 1) {
                 port_id holder = board->routes[lowest_member(word, bits)].port;
                 board->reached_from[holder] = from;
-                if (augment(board, holder, eligible))
+                if (augment(board, holder, eligible, span))
                     return true;
                 board->reached[count++] = holder;
             }
@@ -172,11 +161,28 @@ bool board_match(struct board *board, port_id port, const uint64_t *eligible) {
     return false;
 }
 
-bool board_match_again(struct board *board) {
+ALWAYS_INLINE bool match_again(struct board *board, uint32_t span) {
     for (uint32_t i = 0; i < board->reached_count; i++)
-        if (augment(board, board->reached[i], board->present))
+        if (augment(board, board->reached[i], board->present, span))
             return true;
     return false;
+}
+
+void board_match_directly(struct board *board, const port_id *ports, size_t count,
+                          const uint64_t *eligible) {
+    if (board->span == 1)
+        match_directly(board, ports, count, eligible, 1);
+    else
+        match_directly(board, ports, count, eligible, board->span);
+}
+
+bool board_match(struct board *board, port_id port, const uint64_t *eligible) {
+    return board->span == 1 ? match(board, port, eligible, 1)
+                            : match(board, port, eligible, board->span);
+}
+
+bool board_match_again(struct board *board) {
+    return board->span == 1 ? match_again(board, 1) : match_again(board, board->span);
 }
 
 void board_match_most(struct board *board, const port_id *ports, size_t count,
