@@ -173,6 +173,28 @@ static void lengths_follow_the_closed_forms(void **state) {
     }
 }
 
+static void big_networks_need_few_lanes(void **state) {
+    const struct {
+        const char *network;
+        uint32_t most_lanes;
+    } cases[] = {
+        {"hypercube:16", 24},
+        {"multiring:30000", 29},
+        {"hypercube:9:radix=3", 35},
+        {"torus:24x25x26", 11},
+        {"torus:16x16x16x16", 15},
+        {"torus:4x1000", 7},
+        {"multiring:5000:radix=4000", 4000},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct network *network = open_network(cases[i].network);
+        struct timetable *timetable = prepared(network, false);
+        assert_in_range(timetable_size(timetable)->lanes, 1, cases[i].most_lanes);
+        timetable_free(timetable);
+        network_free(network);
+    }
+}
+
 static void other_cayley_graphs_come_close_to_the_bound(void **state) {
     const char *const sizes[] = {"4", "6", "24", "100", "250", "1000", "3000"};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -221,6 +243,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(seeded_shapes_meet_the_bound_in_few_lanes),
         cmocka_unit_test(lengths_follow_the_closed_forms),
+        cmocka_unit_test(big_networks_need_few_lanes),
         cmocka_unit_test(other_cayley_graphs_come_close_to_the_bound),
         cmocka_unit_test(a_rewind_repeats_the_timetable),
         cmocka_unit_test(what_cannot_be_timetabled_is_refused),
