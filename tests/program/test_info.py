@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 import reference
 
-pytestmark = pytest.mark.sanitized
-
 
 @pytest.mark.parametrize(
     "spelling",
@@ -42,6 +40,7 @@ def test_distances_and_edges(takt, tmp_path, spelling):
     assert table[["source", "destination", "port"]].to_numpy().tolist() == links
 
 
+@pytest.mark.sanitized
 def test_networkx_reads_the_plain_edge_list(takt, tmp_path):
     takt("info", "--network", "torus:40x30", "--edges", "links.txt")
     grid = nx.grid_2d_graph(40, 30, periodic=True)

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-pytestmark = pytest.mark.sanitized
-
 RING = ("--network", "multiring:8")
 HEADER = "route,cycle,port\n"
 # One hop per bit of the route, each in a slot of its own, on lines 2 to 13.
@@ -78,6 +76,7 @@ def test_a_right_schedule_leaves_no_counterexample(takt, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["s.csv"]
 
 
+@pytest.mark.sanitized
 def test_a_csv_for_another_network_gets_the_exact_test(takt):
     takt("schedule", "--network", "hypercube:3", "--output", "s.csv")
     assert takt("verify", *RING, "--schedule", "s.csv")["conflict_free"]
@@ -111,6 +110,7 @@ def test_what_cannot_be_run_is_refused(takt, tmp_path, row, words):
     assert words in takt.refuses("verify", *RING, "--schedule", "s.csv", "--counterexample", "c")
 
 
+@pytest.mark.sanitized
 def test_a_foreign_newer_or_damaged_h5_is_refused(takt, tmp_path):
     def refusal(*network):
         message = takt.refuses("verify", *network, "--schedule", "s.h5")

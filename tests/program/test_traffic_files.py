@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-pytestmark = pytest.mark.sanitized
-
 NODES = 1100
 NETWORK = ("--network", f"multiring:{NODES}")
 DESTINATIONS = np.random.default_rng(1).permutation(NODES)
