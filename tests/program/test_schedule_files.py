@@ -76,7 +76,14 @@ def test_a_right_schedule_leaves_no_counterexample(takt, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["s.csv"]
 
 
-@pytest.mark.sanitized
+def test_ranks_write_the_same_h5(takt, tmp_path):
+    takt("schedule", *RING, "--output", "one.h5")
+    takt("schedule", *RING, "--output", "two.h5", ranks=2)
+    with h5py.File(tmp_path / "one.h5") as one, h5py.File(tmp_path / "two.h5") as two:
+        for name in ("parent", "cycle", "port", "products/row"):
+            np.testing.assert_array_equal(one["schedule"][name], two["schedule"][name])
+
+
 def test_a_csv_for_another_network_gets_the_exact_test(takt):
     takt("schedule", "--network", "hypercube:3", "--output", "s.csv")
     assert takt("verify", *RING, "--schedule", "s.csv")["conflict_free"]
@@ -118,7 +125,7 @@ def test_a_foreign_newer_or_damaged_h5_is_refused(takt, tmp_path):
         return message
 
     path = tmp_path / "s.h5"
-    takt("schedule", *RING, "--output", "s.h5", ranks=2)
+    takt("schedule", *RING, "--output", "s.h5")
     assert "for multiring:8, not for hypercube:3" in refusal("--network", "hypercube:3")
     with h5py.File(path, "r+") as file:
         assert (file.attrs["format"], file.attrs["format_version"]) == ("takt-schedule", 1)
