@@ -1,0 +1,121 @@
+"""Holds the tables against each other and against the summary. It needs no replay."""
+
+import numpy as np
+
+from ..network import Faults, Network, bounded
+from ..replay.workloads import WORKLOADS
+from ..trace import Trace
+from .verdict import Verdict
+
+
+def _total(trace: Trace, name: str) -> int:
+    return sum(int(values.sum(dtype=np.int64)) for _, values in trace.blocks(name))
+
+
+def check_shapes(trace: Trace, verdict: Verdict) -> None:
+    """The other checks rely on these."""
+    nodes = trace.count("nodes")
+    expected: dict[str, tuple[int, ...]] = {
+        "links": (nodes, trace.count("ports")),
+        "nodes": (nodes,),
+    }
+    for table in trace.tables:
+        trace.shape(table)
+    if trace.command in WORKLOADS:
+        repeat = trace.count("repeat") if trace.command == "permute" else 1
+        expected["cycles"] = (trace.count("cycles") * repeat,)
+        expected["packets"] = (trace.count("packets"),)
+        detail = {"packets": ["packets"], "hops": ["packets", "hops"]}
+        needed = ["cycles", "links", "nodes", "conflicts", "schedule", "faults"]
+        for table in needed + detail.get(str(trace.summary.get("detail")), []):
+            if table not in trace:
+                verdict.wrong(f"/{table}", "it is missing")
+    for table, shape in expected.items():
+        if table in trace and trace.shape(table) != shape:
+            verdict.wrong(f"/{table}", f"its shape is {trace.shape(table)}, and should be {shape}")
+
+
+def _check_counts(trace: Trace, verdict: Verdict) -> None:
+    for column in ("cycles/moved", "links/load", "packets/hops"):
+        if column in trace:
+            verdict.expect_attribute(trace, "hops", _total(trace, column), f"/{column}")
+    peak = max((int(part.max()) for _, part in trace.blocks("nodes/peak_buffer")), default=0)
+    verdict.expect_attribute(trace, "peak_buffer", peak, "/nodes/peak_buffer")
+    ended = trace.count("delivered") + trace.count("lost")
+    arrivals = _total(trace, "cycles/delivered")
+    if trace.command == "permute":
+        verdict.expect_attribute(trace, "packets", ended, "delivered + lost")
+        if arrivals > trace.count("delivered"):
+            verdict.expect_attribute(trace, "delivered", arrivals, "/cycles/delivered")
+    else:
+        blocks = trace.count("packets") * (trace.count("nodes") - 1)
+        verdict.expect_attribute(trace, "blocks", blocks, "packets x (nodes - 1)")
+        verdict.expect_attribute(trace, "blocks", ended, "delivered + lost")
+        verdict.expect_attribute(trace, "delivered", arrivals, "/cycles/delivered")
+
+
+def _check_packets(trace: Trace, verdict: Verdict) -> None:
+    lost = unmoved = 0
+    for _, delivered in trace.blocks("packets/delivered"):
+        lost += int(np.count_nonzero(delivered < 0))
+        unmoved += int(np.count_nonzero(delivered == 0))
+    if trace.command == "permute":
+        verdict.expect_attribute(trace, "lost", lost, "/packets/delivered")
+        arrivals = _total(trace, "cycles/delivered") + unmoved
+        verdict.expect_attribute(trace, "delivered", arrivals, "/cycles with /packets")
+    else:
+        intact = trace.count("packets") - lost
+        verdict.expect_attribute(trace, "messages_intact", intact, "/packets/delivered")
+
+
+def _check_traffic(trace: Trace, verdict: Verdict) -> None:
+    """Packets are numbered by source, and no node sends or receives two in one permutation."""
+    nodes, packets = trace.count("nodes"), trace.count("packets")
+    repeat = max(trace.count("repeat"), 1) if trace.command == "permute" else 1
+    each = max(packets // repeat, 1)
+    step = each * max((1 << 20) // each, 1)
+    for start in range(0, packets - packets % each, step):
+        rows = slice(start, min(start + step, packets - packets % each))
+        source = bounded(trace, "packets/source", 0, nodes - 1, rows).reshape(-1, each)
+        if (source[:, 1:] <= source[:, :-1]).any():
+            verdict.wrong("/packets/source", "the sources of a permutation do not rise")
+        target = bounded(trace, "packets/destination", -1, nodes - 1, rows).reshape(-1, each)
+        target.sort()
+        if trace.command == "alltoall":
+            if (target != -1).any():
+                verdict.wrong("/packets/destination", "it should be -1 in an all-to-all")
+        elif (twice := target[:, 1:][target[:, 1:] == target[:, :-1]]).size:
+            verdict.wrong("/packets/destination", f"node {twice[0]} gets two packets at once")
+
+
+def _check_dead_links(trace: Trace, verdict: Verdict) -> None:
+    network = Network(trace)
+    faults = Faults(trace, network)
+    always = faults.links[faults.cycles <= 1]
+    for rows, load in trace.blocks("links/load") if always.size else []:
+        first = rows.start * network.ports
+        links = always[(always >= first) & (always < first + load.size)]
+        if (used := links[load.ravel()[links - first] != 0]).size:
+            node, port = divmod(int(used[0]), network.ports)
+            verdict.wrong("/links/load", f"link {node}:{port} is dead throughout, but has a load")
+    if not faults and trace.count("lost") and trace.attributes("schedule").get("form") != "table":
+        verdict.wrong("lost", f"the summary says {trace.count('lost'):,}, but there is no fault")
+
+
+def _check_conflicts(trace: Trace, verdict: Verdict) -> None:
+    collisions, previous = 0, np.full((3, 1), -1)
+    for rows, cycle in trace.blocks("conflicts/cycle"):
+        node, port = (trace.dataset(f"conflicts/{name}")[rows] for name in ("node", "port"))
+        slots = np.array([cycle, node, port], np.int64)
+        collisions += int(np.diff(slots, prepend=previous).any(axis=0).sum())
+        previous = slots[:, -1:]
+    verdict.expect_attribute(trace, "conflicts", collisions, "/conflicts")
+
+
+def check_totals(trace: Trace, verdict: Verdict) -> None:
+    _check_counts(trace, verdict)
+    _check_conflicts(trace, verdict)
+    _check_dead_links(trace, verdict)
+    if "packets" in trace:
+        _check_packets(trace, verdict)
+        _check_traffic(trace, verdict)

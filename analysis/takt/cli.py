@@ -1,0 +1,144 @@
+"""The program takt-analyze. A command imports pandas and Matplotlib only if it needs them."""
+
+import argparse
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from . import commands
+from .check import MAX_HOPS
+from .errors import InputError, Status
+from .text import printable
+
+EXAMPLES = """examples:
+  takt-analyze check run.h5
+  takt-analyze path run.h5 5
+  takt-analyze plot run.h5 links --output links.pdf
+  takt-analyze report run.h5
+  takt-analyze scaling runs/size --latency 2e-6 --bandwidth 12.5e9
+
+exit status: 0 done; 1 check found the trace consistent, and the run had a loss or a conflict;
+2 bad input, which includes a trace that contradicts itself; 3 out of memory or disk space"""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see '{self.prog} --help'")
+
+
+def amount(text: str) -> float:
+    """A finite number from 0 up."""
+    if not 0 <= float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def _add_output(parser: Parser, meaning: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="PATH", help=meaning)
+    parser.add_argument("--overwrite", action="store_true", help="replace existing files")
+
+
+def _add_format(parser: Parser) -> None:
+    parser.add_argument("--format", choices=commands.FORMATS, help="of the figures (default: png)")
+
+
+def _add_block(parser: Parser) -> None:
+    parser.add_argument("--block", type=int, help="follow this block of the node PACKET")
+
+
+def _add_max_hops(parser: Parser, default: int) -> None:
+    parser.add_argument(
+        "--max-hops",
+        type=amount,
+        default=default,
+        metavar="N",
+        help=f"replay a run without all its hop rows if it has at most N (default: {default:,})",
+    )
+
+
+def _add_forecast(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--latency", type=amount, default=2e-6, metavar="SECONDS", help="per message (2e-6)")
+    add(
+        "--bandwidth", type=amount, default=1e10, metavar="BYTES", help="per second and rank (1e10)"
+    )
+    add("--max-ranks", type=int, default=4096, metavar="P", help="end of the forecast (4096)")
+    add("--takt", metavar="PROGRAM", help="the simulator (default: $TAKT, or takt on the PATH)")
+    add("--no-forecast", action="store_true", help="use only what was measured")
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="takt-analyze",
+        description="Reads, checks and plots the traces that takt writes with --trace.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(run: Callable[[argparse.Namespace], Status], operand: str = "trace") -> Parser:
+        sub = choices.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        sub.add_argument(operand, type=Path, metavar=operand.upper())
+        sub.set_defaults(run=run)
+        return sub
+
+    summary, check, path = map(command, (commands.summary, commands.check, commands.path))
+    for sub in (summary, check, path):
+        sub.add_argument("--json", action="store_true", help="print one JSON object")
+    _add_max_hops(check, MAX_HOPS)
+    path.add_argument("packet", type=int, metavar="PACKET", help="an id as in /hops/packet")
+    _add_block(path)
+
+    export = command(commands.export)
+    export.add_argument("tables", nargs="*", metavar="TABLE", help="default: all, and summary")
+    _add_output(export, "a .csv file or a folder (default: print one table; else TRACE-tables)")
+
+    plot = command(commands.plot)
+    plot.add_argument("figures", nargs="*", metavar="FIGURE", help="default: all that apply")
+    plot.add_argument("--list", action="store_true", help="name the figures that apply")
+    _add_output(plot, "a .png, .pdf or .svg file, or a folder (default: TRACE-figures)")
+    _add_format(plot)
+
+    report = command(commands.report)
+    _add_output(report, "the page (default: TRACE with the ending .html)")
+    _add_max_hops(report, MAX_HOPS // 5)
+    for sub in (plot, report):
+        sub.add_argument("--packet", type=int, help="whose path to draw (default: a longest one)")
+        _add_block(sub)
+
+    scaling = command(commands.scaling, "folder")
+    _add_output(scaling, "a folder (default: FOLDER/scaling)")
+    _add_format(scaling)
+    _add_forecast(scaling)
+    return parser
+
+
+def _fail(message: str, status: Status) -> int:
+    print(f"takt-analyze: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # A batch system ends jobs with SIGTERM; as an exception, it removes unfinished files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = _parser().parse_args(arguments)
+        status: Status = options.run(options)
+        sys.stdout.flush()
+        return int(status)
+    except InputError as error:
+        return _fail(str(error), Status.BAD_INPUT)
+    except BrokenPipeError:
+        # The reader has enough, as in `| head`. Python would flush again, and complain, at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.DONE
+    except MemoryError:
+        return _fail("out of memory; use a machine with more", Status.MACHINE)
+    except OSError as error:
+        return _fail(f"reading or writing failed: {error}", Status.MACHINE)
+    except KeyboardInterrupt:
+        return _fail("interrupted", Status.INTERRUPTED)

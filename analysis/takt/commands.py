@@ -1,0 +1,146 @@
+"""The commands of takt-analyze. Their docstrings are their help."""
+
+import json
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from . import check as checking
+from . import path as paths
+from . import summary as summaries
+from .errors import InputError, Status
+from .output import new_file, refuse_existing
+from .text import aligned, printable
+from .trace import open_trace
+
+FORMATS = ("png", "pdf", "svg")
+
+
+def _targets(options: Namespace, names: list[str], endings: list[str], kind: str) -> list[Path]:
+    """Where each of `names` goes: to the one file named, or into a folder with the first ending."""
+    output: Path = options.output or options.trace.with_name(f"{options.trace.stem}-{kind}")
+    if output.suffix[1:].lower() not in endings:
+        targets = [output / f"{name.replace('/', '-')}.{endings[0]}" for name in names]
+    elif len(names) == 1:
+        targets = [output]
+    else:
+        raise InputError(
+            f"'{output}' can hold only one of the {kind} {', '.join(names)}; "
+            "name one, or make --output a folder"
+        )
+    _guard(options, targets)
+    return targets
+
+
+def _guard(options: Namespace, targets: list[Path]) -> None:
+    for target in targets:
+        if target.exists() and target.samefile(options.trace):
+            raise InputError(f"'{target}' is the trace itself; choose another --output")
+    refuse_existing(targets, options.overwrite)
+
+
+def _wrote(path: Path) -> None:
+    print(f"wrote {printable(str(path))}")
+
+
+def summary(options: Namespace) -> Status:
+    """print a run's results, cost and provenance"""
+    with open_trace(options.trace) as trace:
+        print(json.dumps(trace.summary) if options.json else summaries.describe(trace))
+    return Status.DONE
+
+
+def check(options: Namespace) -> Status:
+    """replay a run independently, and confirm its hops, conflicts and deliveries"""
+    with open_trace(options.trace) as trace:
+        verdict = checking.check(trace, int(options.max_hops))
+    if options.json:
+        print(json.dumps({"consistent": verdict.consistent, **asdict(verdict)}))
+    else:
+        print(aligned([(label, printable(text)) for label, text in verdict.lines()]))
+        print(verdict.conclusion)
+    if not verdict.consistent:
+        return Status.BAD_INPUT
+    return Status.TROUBLED_RUN if verdict.lost or verdict.conflicts else Status.DONE
+
+
+def path(options: Namespace) -> Status:
+    """list the hops of one packet or block"""
+    with open_trace(options.trace) as trace:
+        journey = paths.follow(trace, options.packet, options.block)
+    if options.json:
+        print(json.dumps({**asdict(journey), "hops": [hop._asdict() for hop in journey.hops]}))
+    else:
+        print(paths.describe(journey))
+    return Status.DONE
+
+
+def export(options: Namespace) -> Status:
+    """write tables as CSV"""
+    from .export import save_csv, table_parts, write_csv
+
+    with open_trace(options.trace) as trace:
+        names = list(dict.fromkeys(options.tables or ["summary", *trace.tables]))
+        tables = [table_parts(trace, name) for name in names]
+        if len(options.tables) == 1 and options.output in (None, Path("-")):
+            write_csv(tables[0], sys.stdout)
+            return Status.DONE
+        for parts, target in zip(tables, _targets(options, names, ["csv"], "tables"), strict=True):
+            save_csv(parts, target, options.overwrite)
+            _wrote(target)
+    return Status.DONE
+
+
+def plot(options: Namespace) -> Status:
+    """draw figures of one run"""
+    from .figures import Subject, choose
+    from .figures.style import save_figure
+
+    with open_trace(options.trace) as trace:
+        subject = Subject(trace, options.packet, options.block)
+        figures = choose(subject, options.figures)
+        if options.list:
+            print(aligned([(figure.name, figure.caption) for figure in figures]))
+            return Status.DONE
+        names, endings = [figure.name for figure in figures], [options.format or "png", *FORMATS]
+        for figure, target in zip(
+            figures, _targets(options, names, endings, "figures"), strict=True
+        ):
+            save_figure(
+                figure.render(subject, target.suffix[1:].lower()), target, options.overwrite
+            )
+            _wrote(target)
+    return Status.DONE
+
+
+def report(options: Namespace) -> Status:
+    """write one self-contained HTML page with the results, the check and all figures"""
+    from .figures import Subject
+    from .report import run_page
+
+    with open_trace(options.trace) as trace:
+        target = options.output or options.trace.with_suffix(".html")
+        _guard(options, [target])
+        with new_file(target, options.overwrite) as temporary:
+            page = run_page(Subject(trace, options.packet, options.block), int(options.max_hops))
+            temporary.write_text(page, encoding="utf-8")
+    _wrote(target)
+    return Status.DONE
+
+
+def scaling(options: Namespace) -> Status:
+    """turn a folder of traces into tables, plots and a forecast"""
+    from .scaling import Study
+    from .scaling.forecast import Machine
+
+    machine = None
+    if not options.no_forecast:
+        machine = Machine(options.latency, options.bandwidth, options.max_ranks)
+    study = Study(options.folder, machine, options.takt)
+    output = options.output or options.folder / "scaling"
+    written = study.write(output, options.format or "png", options.overwrite)
+    print(study.describe())
+    for target in written:
+        _wrote(target)
+    return Status.DONE

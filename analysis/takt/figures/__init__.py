@@ -1,0 +1,103 @@
+"""The figures of one run. A new figure is one row of FIGURES."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from ..errors import InputError
+from . import journey, loads, ranks, schedule, timeline
+from .style import render
+from .subject import Subject
+
+__all__ = ["FIGURES", "Kind", "Subject", "choose"]
+
+
+class Kind(NamedTuple):
+    name: str
+    applies: Callable[[Subject], bool]
+    draw: Callable[[Subject, Figure], None]
+    title: str
+    caption: str
+
+    def render(self, subject: Subject, ending: str) -> bytes:
+        return render(partial(self.draw, subject), f"{self.title}: {subject.trace.title}", ending)
+
+
+def needs(*columns: str) -> Callable[[Subject], bool]:
+    return lambda subject: subject.has(*columns)
+
+
+FIGURES = (
+    Kind(
+        "schedule",
+        schedule.applies,
+        schedule.draw,
+        "Schedule",
+        "Which port is used in which cycle. Every node follows the same chart.",
+    ),
+    Kind(
+        "traffic",
+        needs("cycles/moved"),
+        timeline.draw_traffic,
+        "Traffic",
+        "The hops taken in each cycle, and the share of all links that this keeps busy.",
+    ),
+    Kind(
+        "links",
+        needs("links/load"),
+        loads.draw_links,
+        "Link loads",
+        "A map of the nodes for each port, coloured by what the outgoing link carried.",
+    ),
+    Kind(
+        "ports",
+        needs("links/load"),
+        loads.draw_ports,
+        "Load balance",
+        "The loads of each port's links, and how many links carried how much.",
+    ),
+    Kind(
+        "delivery",
+        needs("cycles/delivered"),
+        timeline.draw_delivery,
+        "Deliveries",
+        "When packets or blocks reached their destinations.",
+    ),
+    Kind(
+        "buffers",
+        needs("nodes/peak_buffer"),
+        loads.draw_buffers,
+        "Buffer depth",
+        "The most that each node held at the end of a cycle, counted and on a map.",
+    ),
+    Kind(
+        "path",
+        journey.applies,
+        journey.draw,
+        "Path",
+        "The hops of one packet or block, and its waits between them.",
+    ),
+    Kind(
+        "ranks",
+        ranks.applies,
+        ranks.draw,
+        "Time per rank",
+        "How long each rank of the simulator computed, waited for others, and wrote.",
+    ),
+)
+
+
+def choose(subject: Subject, names: Sequence[str] = ()) -> list[Kind]:
+    """The figures named, or all that apply."""
+    fitting = {kind.name: kind for kind in FIGURES if kind.applies(subject)}
+    for name in names:
+        if name not in fitting:
+            known = any(kind.name == name for kind in FIGURES)
+            cause = (
+                f"the figure '{name}' does not apply" if known else f"there is no figure '{name}'"
+            )
+            extra = ", or name a --packet" if name == "path" else ""
+            raise InputError(f"{cause}; choose from {', '.join(fitting)}{extra}")
+    return [fitting[name] for name in dict.fromkeys(names or fitting)]

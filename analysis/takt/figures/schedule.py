@@ -1,0 +1,94 @@
+"""The schedule as a chart of its slots: cycles across, ports up."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.patches import Patch
+
+from ..arrays import Array, ceil_div
+from ..network import NEVER, bounded
+from .layout import from_zero
+from .style import BLUE, GREEN, HEAT, ORANGE, count_axis, panels
+from .subject import Subject
+
+MOST_COLUMNS, MOST_ROWS = 400, 128
+
+
+def applies(subject: Subject) -> bool:
+    return subject.has("schedule/cycle", "schedule/port")
+
+
+class Slots:
+    """The schedule's hops, and the cell of the chart that each falls in."""
+
+    def __init__(self, subject: Subject) -> None:
+        trace = subject.trace
+        self.ports = trace.count("ports")
+        cycle = bounded(trace, "schedule/cycle", 0, NEVER)
+        self.used = cycle > 0
+        self.cycle = cycle[self.used]
+        self.port = bounded(trace, "schedule/port", -1, self.ports - 1)[self.used]
+        self.cycles = int(cycle.max(initial=1))
+        self.wide, self.tall = ceil_div(self.cycles, MOST_COLUMNS), ceil_div(self.ports, MOST_ROWS)
+        self.shape = ceil_div(self.ports, self.tall), ceil_div(self.cycles, self.wide)
+        self.cell = self.port // self.tall * self.shape[1] + (self.cycle - 1) // self.wide
+
+    def total(self, weights: Array | None = None) -> Array:
+        return np.bincount(self.cell, weights, self.shape[0] * self.shape[1]).reshape(self.shape)
+
+    def show(
+        self, axes: Axes, cells: Array, colours: ListedColormap | str, norm: Normalize
+    ) -> AxesImage:
+        right, top = self.shape[1] * self.wide + 0.5, self.shape[0] * self.tall - 0.5
+        image = axes.imshow(
+            np.ma.masked_where(self.total() == 0, cells),
+            cmap=colours,
+            norm=norm,
+            origin="lower",
+            aspect="auto",
+            extent=(0.5, right, -0.5, top),
+        )
+        axes.set(xlim=(0.5, self.cycles + 0.5), ylim=(-0.5, self.ports - 0.5), facecolor="#f0f0f0")
+        if self.ports <= 48:
+            axes.hlines(np.arange(self.ports) + 0.5, 0.5, right, "white", linewidth=0.8)
+        if self.cycles <= 80:
+            axes.vlines(np.arange(self.cycles) + 0.5, -0.5, top, "white", linewidth=0.8)
+        count_axis(axes.xaxis, "cycle", 10)
+        count_axis(axes.yaxis, "port", 10)
+        return image
+
+
+def _draw_trees(subject: Subject, axes: Axes, slots: Slots) -> None:
+    suffix = subject.trace.column("schedule/suffix")[slots.used] != 0
+    kind = (slots.total(~suffix) > 0) + 2 * (slots.total(suffix) > 0)
+    kinds = {"prefix tree": BLUE, "suffix tree": ORANGE, "both": GREEN}
+    slots.show(axes, kind, ListedColormap([*kinds.values()]), Normalize(0.5, 3.5))
+    present = [item for code, item in enumerate(kinds.items(), 1) if (kind == code).any()]
+    handles = [Patch(color=colour, label=label) for label, colour in present]
+    handles += [Patch(color="#f0f0f0", label="idle")]
+    axes.legend(handles=handles, loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0)
+
+
+def draw(subject: Subject, figure: Figure) -> None:
+    slots = Slots(subject)
+    figure.set_figheight(min(1.7 + 0.11 * slots.ports, 4.0))
+    (axes,) = panels(figure, 1, 1)
+    if subject.has("schedule/suffix"):
+        _draw_trees(subject, axes, slots)
+        return
+    cells, label = slots.total(), "routes"
+    if subject.trace.attributes("schedule").get("form") == "timetable":
+        route = bounded(subject.trace, "schedule/route", 0, subject.network.nodes - 1)[slots.used]
+        cells, label = slots.total(np.bincount(route)[route]) / cells.clip(1), "hops of the route"
+        axes.set_title("One all-to-all; grey slots are idle", loc="right")
+    if slots.wide * slots.tall > 1:
+        label += f"\n(cells of {slots.wide * slots.tall:,} slots)"
+    bar = figure.colorbar(slots.show(axes, cells, HEAT, from_zero(cells)), pad=0.015)
+    count_axis(bar.ax.yaxis, label)
+    if slots.cycles <= 24 and slots.ports <= 12 and label == "hops of the route":
+        for cycle, port, name in zip(slots.cycle, slots.port, route, strict=True):
+            light = cells[port, cycle - 1] > 0.6 * cells.max()
+            axes.text(cycle, port, name, ha="center", va="center", color="k" if light else "w")
+        axes.set_title("One all-to-all; numbers are routes, grey slots are idle", loc="right")

@@ -1,0 +1,120 @@
+"""The look that all figures share, and their way into files."""
+
+import io
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from ..output import new_file
+from ..text import printable
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
+PALETTE = (BLUE, RED, GREEN, ORANGE, "#cc79a7", "#56b4e9", "#000000")
+GREY, PALE = "#666666", "#d9d9d9"
+HEAT = "viridis"
+
+WIDTH = 7.0  # inches: the text width of a two-column paper
+
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a $ in a trace's text is a dollar sign
+    "font.size": 8.5,
+    "axes.titlesize": 8.5,
+    "figure.titlesize": 10,
+    "figure.labelsize": 8.5,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "image.interpolation": "nearest",
+    "savefig.dpi": 220,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "takt",
+}
+
+UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+def render(draw: Callable[[Figure], None], title: str, ending: str) -> bytes:
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(WIDTH, 3.0), layout="constrained")
+        figure.suptitle(shortened(title, 90))
+        draw(figure)
+        image = io.BytesIO()
+        figure.savefig(image, format=ending, metadata=UNDATED.get(ending))
+    return image.getvalue()
+
+
+def save_figure(image: bytes, path: Path, overwrite: bool) -> None:
+    with new_file(path, overwrite) as temporary:
+        temporary.write_bytes(image)
+
+
+def shortened(text: str, most: int) -> str:
+    text = printable(text)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def panels(figure: Figure, rows: int, columns: int, **options: Any) -> list[Axes]:
+    return list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+
+
+def number(value: float, _position: object = None) -> str:
+    for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= max(size, 1e4):
+            return f"{value / size:.6g}{suffix}"
+    return f"{value:g}"
+
+
+def binary(value: float, _position: object = None) -> str:
+    """Sizes as the simulator reads them: 64K is 65,536."""
+    for size, suffix in ((2**30, "G"), (2**20, "M"), (2**10, "K")):
+        if value >= size and value % size == 0:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"
+
+
+def count_axis(axis: Axis, label: str, ticks: int = 7) -> None:
+    axis.set_label_text(label)
+    axis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_formatter(FuncFormatter(number))
+
+
+def log_y(axes: Axes, label: str) -> None:
+    """Call it after plotting: the range decides the ticks."""
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    if high < 4 * low:
+        axes.set_ylim(low / 2, high * 2)
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axes.yaxis.set_major_formatter(FuncFormatter(number))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.set_ylabel(label)
+    axes.grid(axis="y", color=PALE, linewidth=0.4)
+
+
+def doubling_x(axes: Axes, label: str) -> None:
+    axes.set_xscale("log", base=2)
+    low, high = axes.get_xlim()
+    if high < 2 * low:
+        axes.set_xlim(low / 1.5, high * 1.5)
+    axes.xaxis.set_major_locator(LogLocator(2, numticks=8))
+    axes.xaxis.set_major_formatter(FuncFormatter(binary))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_xlabel(label)
+
+
+def legend_above(axes: Axes, columns: int = 4) -> None:
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, borderaxespad=0.1)

@@ -1,0 +1,114 @@
+"""The wiring and the faults that a trace records."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array
+from .trace import Trace
+
+
+def bounded(trace: Trace, name: str, low: int, high: int, rows: slice = slice(None)) -> Array:
+    """A column of 32-bit numbers from `low` to `high`, and so safe to index with."""
+    values = np.asarray(trace.dataset(name)[rows])
+    if values.dtype.kind not in "iu":
+        raise trace.damaged(f"/{name} does not hold whole numbers")
+    if values.size and not low <= int(values.min()) <= int(values.max()) <= high:
+        bad = values.min() if int(values.min()) < low else values.max()
+        raise trace.damaged(f"/{name} holds {bad}, outside {low} to {high}")
+    return values.astype(np.int32)
+
+
+NEVER = 2**31 - 1  # later than any cycle
+
+
+class Network:
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self.nodes, self.ports = trace.count("nodes"), trace.count("ports")
+        attributes = trace.attributes("network")
+        self.family = str(attributes.get("family"))
+        self.form = str(attributes.get("form"))
+        self.sides: list[int] = attributes.get("sides", [])
+        sound = isinstance(self.sides, list) and all(
+            isinstance(side, int) and side > 0 for side in self.sides
+        )
+        if not sound or (self.sides and math.prod(self.sides) != self.nodes):
+            raise trace.damaged(f"the sides {self.sides} do not make {self.nodes} nodes")
+        expected = (self.ports,) if self.form == "rotations" else (self.nodes, self.ports)
+        if self.is_known and trace.shape("network") != expected:
+            raise trace.damaged(f"/network does not have the shape {expected}")
+
+    @property
+    def is_known(self) -> bool:
+        return self.form in ("rotations", "table")
+
+    @cached_property
+    def _neighbours(self) -> Array:
+        return bounded(self._trace, "network/neighbour", -1, self.nodes - 1)
+
+    @cached_property
+    def _rotations(self) -> tuple[Array, Array]:
+        period = bounded(self._trace, "network/period", 1, self.nodes)
+        if (self.nodes % period).any():
+            raise self._trace.damaged(f"a period in /network does not divide {self.nodes} nodes")
+        return period, bounded(self._trace, "network/shift", -NEVER, NEVER) % period
+
+    def step(self, node: Array, port: Array) -> Array:
+        """Where each link leads; -1 where it is absent."""
+        if self.form == "table":
+            return np.asarray(self._neighbours[node, port])
+        period, shift = (column.take(port) for column in self._rotations)
+        wraps = np.fmod(node, period) + shift >= period
+        return np.asarray(node + shift - period * wraps)
+
+    def link(self, node: Array, port: Array) -> Array:
+        return np.asarray(node.astype(np.int64) * self.ports + port)
+
+    def follow(self, node: Array, route: Array) -> Array:
+        """node * route, where hops commute."""
+        return self._combine(node, route, 1)
+
+    def route(self, source: Array, destination: Array) -> Array:
+        """The route that leads from each source to its destination, where hops commute."""
+        return self._combine(destination, source, -1)
+
+    def _combine(self, left: Array, right: Array, sign: int) -> Array:
+        if set(self.sides) == {2}:
+            return np.asarray(left ^ right)
+        total, stride = left + sign * right, 1
+        for side in self.sides:
+            left_rest, right_rest = left // side, right // side
+            digit = left - left_rest * side + sign * (right - right_rest * side)
+            stride *= side
+            total -= digit // side * stride  # undoes the carry out of this axis
+            left, right = left_rest, right_rest
+        return np.asarray(total)
+
+
+class Faults:
+    def __init__(self, trace: Trace, network: Network) -> None:
+        self._network = network
+        self.links: Array = np.zeros(0, np.int64)
+        self.cycles: Array = np.zeros(0, np.int32)
+        if "faults" not in trace or not trace.shape("faults")[0]:
+            return
+        node = bounded(trace, "faults/node", 0, network.nodes - 1)
+        self.links = network.link(node, bounded(trace, "faults/port", 0, network.ports - 1))
+        self.cycles = bounded(trace, "faults/cycle", 0, NEVER)
+        if (np.diff(self.links) <= 0).any():
+            raise trace.damaged("/faults does not list each link once, by node and port")
+        self._listed = np.zeros(network.nodes * network.ports // 8 + 1, np.uint8)
+        np.bitwise_or.at(self._listed, self.links >> 3, (1 << (self.links & 7)).astype(np.uint8))
+
+    def __bool__(self) -> bool:
+        return bool(self.links.size)
+
+    def dead(self, node: Array, port: Array, cycle: Array) -> Array:
+        dead = np.zeros(node.size, bool)
+        if self:
+            link = self._network.link(node, port)
+            listed = np.flatnonzero(self._listed.take(link >> 3) >> (link & 7) & 1)
+            dead[listed] = self.cycles[np.searchsorted(self.links, link[listed])] <= cycle[listed]
+        return dead

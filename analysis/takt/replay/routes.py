@@ -1,0 +1,122 @@
+"""/schedule, in any of its forms, as a chain of steps for each route."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import CHUNK, Array, pieces
+from ..network import NEVER, Network, bounded
+from ..trace import Trace
+
+END = 0  # the step after a chain's last
+
+
+@dataclass
+class Routes:
+    # By step:
+    cycle: Array
+    port: Array
+    after: Array
+    # By route. A route is one chain and then another, as a prefix and a suffix; either may be END.
+    first: Array
+    second: Array
+
+
+def _with_end(values: Array) -> Array:
+    """Makes room for END, so that row r is step r + 1."""
+    return np.concatenate([np.zeros(1, np.int32), values], dtype=np.int32)
+
+
+def _slots(trace: Trace, network: Network, cycles: int) -> tuple[Array, Array]:
+    cycle = bounded(trace, "schedule/cycle", 0, cycles)
+    used = cycle > 0
+    port = bounded(trace, "schedule/port", -1, NEVER) * used
+    if port.size and not 0 <= port.min() <= port.max() < network.ports:
+        raise trace.damaged(f"/schedule uses a port outside 0 to {network.ports - 1}")
+    return cycle, port
+
+
+def _from_rows(trace: Trace, network: Network, cycles: int) -> Routes:
+    cycle, port = _slots(trace, network, cycles)
+    if not cycle.all():
+        raise trace.damaged("/schedule has a hop in cycle 0")
+    route = bounded(trace, "schedule/route", 0, network.nodes - 1)
+    order = np.lexsort((port, cycle, route))
+    route = route[order]
+    step = np.arange(1, route.size + 1, dtype=np.int32)
+    opens, closes = np.diff(route, prepend=-1) != 0, np.diff(route, append=-1) != 0
+    first = np.zeros(network.nodes, np.int32)
+    first[route[opens]] = step[opens]
+    after = np.where(closes, END, step + 1)
+    cycle, port, after = map(_with_end, (cycle[order], port[order], after))
+    return Routes(cycle, port, after, first, np.zeros_like(first))
+
+
+def _paths_from_root(parent: Array, rows: Array) -> tuple[Array, Array]:
+    """The rows on the way down to each of `rows`, end to end, and the length of each way."""
+    length = np.zeros(rows.size, np.int64)
+    owner, here = np.arange(rows.size), rows
+    while (inner := parent[here] >= 0).any():
+        owner, here = owner[inner], parent[here[inner]]
+        length[owner] += 1
+    paths = np.empty(length.sum(), np.int32)
+    place, here = np.cumsum(length) - 1, rows
+    while (inner := parent[here] >= 0).any():
+        paths[place[inner]] = here[inner]
+        place, here = place[inner] - 1, parent[here[inner]]
+    return paths, length
+
+
+def _from_trees(trace: Trace, network: Network, cycles: int) -> Routes:
+    cycle, port = _slots(trace, network, cycles)
+    parent = bounded(trace, "schedule/parent", -1, cycle.size)
+    if (parent >= np.arange(parent.size)).any() or ((parent < 0) != (cycle == 0)).any():
+        raise trace.damaged("the rows of /schedule do not form trees")
+    suffix = bounded(trace, "schedule/suffix", 0, 1).astype(bool)
+
+    # A suffix climbs to its root, so its rows are its steps. Prefixes are spelt out after them.
+    entry = np.where(parent >= 0, np.arange(1, parent.size + 1), END)
+    climb = np.where(parent >= 0, entry[parent], END)
+    prefixes = np.flatnonzero(~suffix & (parent >= 0))
+    paths, length = _paths_from_root(parent, prefixes)
+    descend = np.arange(parent.size + 2, parent.size + 2 + paths.size, dtype=np.int32)
+    descend[np.cumsum(length) - 1] = END
+    entry[prefixes] = parent.size + 1 + np.cumsum(length) - length
+
+    steps = (
+        np.concatenate(parts, dtype=np.int32)
+        for parts in ([cycle, cycle[paths]], [port, port[paths]], [climb, descend])
+    )
+    step_cycle, step_port, after = map(_with_end, steps)
+    return Routes(step_cycle, step_port, after, *_pair_up(trace, network, suffix, entry))
+
+
+def _pair_up(trace: Trace, network: Network, suffix: Array, entry: Array) -> tuple[Array, Array]:
+    """Each route's prefix and suffix, from the products."""
+    trace.shape("schedule/products")
+    product = bounded(trace, "schedule/products/product", 0, NEVER)
+    row = bounded(trace, "schedule/products/row", 0, suffix.size - 1)
+    leads_to = bounded(trace, "schedule/route", 0, NEVER)
+    first, second = np.zeros(network.nodes, np.int32), np.zeros(network.nodes, np.int32)
+    for number in np.unique(product):
+        rows = row[product == number]
+        heads, tails = rows[~suffix[rows]], rows[suffix[rows]]
+        for part in pieces(heads.size, CHUNK // max(tails.size, 1)):
+            head, tail = heads[part].repeat(tails.size), np.tile(tails, heads[part].size)
+            if network.family == "multiring":
+                used = leads_to[head].astype(np.int64) + leads_to[tail] < network.nodes
+                head, tail = head[used], tail[used]
+            route = network.follow(leads_to[head], leads_to[tail])
+            if route.size and route.max() >= network.nodes:
+                raise trace.damaged(f"/schedule has the route {route.max()}, which is no node")
+            first[route], second[route] = entry[head], entry[tail]
+    return first, second
+
+
+READERS = {"table": _from_rows, "timetable": _from_rows, "trees": _from_trees}
+
+
+def read_routes(trace: Trace, network: Network, cycles: int) -> Routes:
+    """`cycles` is the length of one pass of the schedule."""
+    trace.shape("schedule")
+    return READERS[trace.attributes("schedule")["form"]](trace, network, cycles)

@@ -1,0 +1,176 @@
+"""Who sends what and when, for each command that can be replayed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import CHUNK, Array, pieces
+from ..network import NEVER, Faults, Network, bounded
+from ..trace import Trace
+from .flight import LOST, Flight, Observer, World
+from .routes import END, READERS, read_routes
+from .watch import Watch
+
+
+class Workload(ABC):
+    noun: str  # what moves
+    id_limit: int  # the numbers in /hops/packet are below this
+
+    def __init__(self, trace: Trace, passes: int, period: int) -> None:
+        self.trace, self.period, self.cycles = trace, period, passes * period
+        if self.cycles >= NEVER:
+            raise trace.damaged(f"it claims {self.cycles:,} cycles")
+        network = Network(trace)
+        self.world = World(network, Faults(trace, network), read_routes(trace, network, period))
+        self.nodes = network.nodes
+
+    @abstractmethod
+    def flights(self, cycles: Watch | None = None) -> Iterator[Flight]:
+        """Everything that moves, or at least what moves in `cycles`, by rising start."""
+
+    @abstractmethod
+    def flights_of(self, ids: Array) -> Iterator[Flight]:
+        """The legs of the packets or blocks with these rising ids, in order."""
+
+    def destinations(self, flight: Flight) -> Array:
+        """Where the flight's packets or blocks are bound in the end."""
+        return flight.target
+
+    def _ends(self, column: str, rows: slice = slice(None)) -> Array:
+        return bounded(self.trace, f"packets/{column}", 0, self.nodes - 1, rows)
+
+
+class Permutations(Workload):
+    noun = "packet"
+
+    def __init__(self, trace: Trace) -> None:
+        repeat = max(trace.count("repeat"), 1)
+        super().__init__(trace, repeat, trace.count("cycles"))
+        self.id_limit = trace.shape("packets")[0]
+        if self.id_limit % repeat:
+            raise trace.damaged(f"its {self.id_limit} packets do not make {repeat} permutations")
+        self._each = max(self.id_limit // repeat, 1)
+
+    def _flight(self, ids: Array) -> Flight:
+        rows = slice(int(ids[0]), int(ids[-1]) + 1)
+        source, target = (self._ends(end, rows)[ids - ids[0]] for end in ("source", "destination"))
+        offset = ids // self._each * self.period
+        offset = offset[:1] if offset[0] == offset[-1] else offset
+        ids = ids.astype(np.int32 if self.id_limit < NEVER else np.int64)
+        return Flight(self.world, ids, source, target, offset, held_at_source=True)
+
+    def flights(self, cycles: Watch | None = None) -> Iterator[Flight]:
+        for rows in pieces(self.id_limit):
+            ids = np.arange(rows.start, rows.stop)
+            if cycles:
+                offset = ids // self._each * self.period
+                ids = ids[cycles.meets(offset + 1, offset + self.period)]
+            if ids.size:
+                yield self._flight(ids)
+
+    def flights_of(self, ids: Array) -> Iterator[Flight]:
+        for part in np.split(ids, np.flatnonzero(np.diff(ids // CHUNK)) + 1):
+            if part.size:
+                yield self._flight(part)
+
+
+class AllToAll(Workload):
+    noun = "block"
+    passes = 1
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace, self.passes, trace.count("cycles") // self.passes)
+        self.id_limit = self.nodes**2
+        self.senders: Array = np.arange(self.nodes, dtype=np.int32)
+
+    def _lanes(self, offset: int, cycles: Watch | None) -> Iterator[tuple[Array, Array]]:
+        """Each sender with each route, in batches, and the routes by their first cycle."""
+        routes = self.world.routes
+        order = np.argsort(routes.cycle[routes.first[1:]], kind="stable").astype(np.int32) + 1
+        if cycles:
+            watched = np.cumsum(cycles.has(routes.cycle.astype(np.int64) + offset))
+            lasts = np.flatnonzero(routes.after == END)
+            first = routes.first[order]
+            order = order[watched[lasts[np.searchsorted(lasts, first)]] > watched[first - 1]]
+        for part in pieces(order.size * self.senders.size):
+            lane, sender = np.divmod(np.arange(part.start, part.stop), self.senders.size)
+            yield self.senders[sender], order[lane]
+
+    def _leg(self, source: Array, block: Array, start: Array, end: Array, offset: int) -> Flight:
+        ids = source.astype(np.int64) * self.nodes + block
+        return Flight(self.world, ids, start, end, np.array([offset]), held_at_source=False)
+
+    def _outward(self, source: Array, block: Array) -> Flight:
+        return self._leg(source, block, source, self.world.network.follow(source, block), 0)
+
+    def _named(self, ids: Array) -> Iterator[tuple[Array, Array]]:
+        for part in pieces(ids.size):
+            source, block = (half.astype(np.int32) for half in np.divmod(ids[part], self.nodes))
+            real = (block > 0) & np.isin(source, self.senders)
+            if real.any():
+                yield source[real], block[real]
+
+    def flights(self, cycles: Watch | None = None) -> Iterator[Flight]:
+        for source, block in self._lanes(0, cycles):
+            yield self._outward(source, block)
+
+    def flights_of(self, ids: Array) -> Iterator[Flight]:
+        for source, block in self._named(ids):
+            yield self._outward(source, block)
+
+
+class FanOut(AllToAll):
+    passes = 2
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace)
+        trace.shape("packets")
+        self.senders = self._ends("source")
+        self._destination = np.full(self.nodes, -1, np.int32)
+        self._destination[self.senders] = self._ends("destination")
+
+    def _onward(self, source: Array, block: Array) -> Flight:
+        relay = self.world.network.follow(source, block)
+        goes = relay != self._destination[source]
+        if self.world.faults:
+            # Walking the first leg again spares us a record of all N^2 blocks.
+            outward = self._outward(source, block)
+            outward.finish(Observer())
+            goes &= outward.arrival != LOST
+        source = source[goes]
+        return self._leg(source, block[goes], relay[goes], self._destination[source], self.period)
+
+    def flights(self, cycles: Watch | None = None) -> Iterator[Flight]:
+        yield from super().flights(cycles)
+        network = self.world.network
+        for source, route in self._lanes(self.period, cycles):
+            block = network.route(source, network.route(route, self._destination[source]))
+            yield self._onward(source[block > 0], block[block > 0])
+
+    def flights_of(self, ids: Array) -> Iterator[Flight]:
+        yield from super().flights_of(ids)
+        for source, block in self._named(ids):
+            yield self._onward(source, block)
+
+    def destinations(self, flight: Flight) -> Array:
+        return np.asarray(self._destination[flight.ids // self.nodes])
+
+
+WORKLOADS: dict[str, type[Permutations | AllToAll]] = {
+    "permute": Permutations,
+    "alltoall": AllToAll,
+    "fanout": FanOut,
+}
+
+
+def obstacle(trace: Trace) -> str | None:
+    """Why this trace cannot be replayed, if so."""
+    if trace.command not in WORKLOADS:
+        return f"there is no replay for the command '{trace.command}'"
+    network, form = Network(trace), trace.attributes("schedule").get("form")
+    if not network.is_known or not network.sides or str(form) not in READERS:
+        return f"there is no replay for a '{form}' schedule on a '{network.family}' network"
+    if trace.command != "alltoall" and "packets" not in trace:
+        return "the trace does not hold the traffic; --detail packets would"
+    return None

@@ -1,0 +1,112 @@
+"""The figures of a study."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ..arrays import ceil_div
+from ..figures.style import GREY, PALETTE, doubling_x, log_y, panels, shortened
+
+MARKERS = "osD^vP"
+
+Look = dict[str, Any]
+
+
+def _looks(names: "pd.Series[Any]") -> dict[str, Look]:
+    return {
+        name: {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
+        for number, name in enumerate(names.unique())
+    }
+
+
+def _legend(figure: Figure, looks: dict[str, Look], guides: dict[str, Look]) -> None:
+    """Below the panels, for which it makes room."""
+    entries = {**looks, **{name: {"color": GREY, **look} for name, look in guides.items()}}
+    labels = [shortened(name, 100) for name in entries]
+    columns = int(np.clip(105 // (max(map(len, labels)) + 6), 1, 4))
+    figure.set_figheight(figure.get_figheight() + 0.18 * ceil_div(len(labels), columns))
+    handles = [Line2D([], [], **look) for look in entries.values()]
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+
+def _each(
+    table: pd.DataFrame, key: str, looks: dict[str, Look]
+) -> Iterator[tuple[pd.DataFrame, Look]]:
+    for name, rows in table.groupby(key):
+        yield rows, looks[str(name)]
+
+
+def draw_cycles(table: pd.DataFrame, figure: Figure) -> None:
+    looks, commands = _looks(table["series"]), table["command"].unique()
+    guides: dict[str, Look] = {"lower bound": {"linestyle": ":"}}
+    figure.set_figheight(3.3)
+    for axes, command in zip(panels(figure, 1, len(commands)), commands, strict=True):
+        part = table[table["command"] == command]
+        for number, (rows, look) in enumerate(_each(part, "series", looks)):
+            # Hypercubes and multirings share their figures, so no line may hide the one below.
+            axes.plot(
+                rows["nodes"], rows["cycles"], **look, mfc="none", ms=6.5 - 1.5 * (number % 3)
+            )
+            axes.plot(rows["nodes"], rows["lower_bound"], ":_", color=look["color"], linewidth=1)
+        if command == "permute":
+            nodes = np.geomspace(part["nodes"].min() / 1.1, part["nodes"].max() * 1.1)
+            guides["sorting network, (log₂ N)²"] = {"linestyle": "--"}
+            axes.plot(nodes, np.log2(nodes) ** 2, "--", color=GREY, linewidth=1)
+        axes.set_title(shortened(command, 30))
+        doubling_x(axes, "nodes N")
+        log_y(axes, "cycles")
+    _legend(figure, looks, guides)
+
+
+def _rank_axes(time: Axes, efficiency: Axes, memory: Axes) -> None:
+    for axes in (time, efficiency, memory):
+        doubling_x(axes, "ranks")
+    log_y(time, "seconds")
+    log_y(memory, "MiB on the largest rank")
+    efficiency.axhline(100, color=GREY, linestyle=":", linewidth=1)
+    efficiency.set(ylabel="efficiency (%)", ylim=(0, max(efficiency.get_ylim()[1], 108)))
+
+
+def draw_ranks(table: pd.DataFrame, figure: Figure) -> None:
+    """Strong or weak scaling. Where placements differ, the line follows the fastest."""
+    looks = _looks(table["workload"])
+    figure.set_figheight(2.6)
+    time, efficiency, memory = panels(figure, 1, 3)
+    for rows, look in _each(table, "workload", looks):
+        best = rows.sort_values(["ranks", "seconds"]).drop_duplicates("ranks")
+        time.vlines(
+            rows["ranks"], rows["fastest_seconds"], rows["slowest_seconds"], look["color"], lw=0.7
+        )
+        time.plot(best["ranks"], best["seconds"], **look)
+        time.plot(
+            best["ranks"], best["seconds"] * best["efficiency"], ":", color=look["color"], lw=1
+        )
+        efficiency.plot(best["ranks"], 100 * best["efficiency"], **look)
+        memory.plot(best["ranks"], best["peak_rss_bytes"] / 2**20, **look)
+    _rank_axes(time, efficiency, memory)
+    _legend(figure, looks, {"ideal": {"linestyle": ":"}})
+
+
+def draw_forecast(table: pd.DataFrame, figure: Figure) -> None:
+    looks = _looks(table["workload"])
+    figure.set_figheight(2.8)
+    time, efficiency, memory = panels(figure, 1, 3)
+    for rows, look in _each(table, "workload", looks):
+        ranks, dashed = rows["ranks"], {"color": look["color"], "linestyle": "--"}
+        work = rows["forecast_seconds"].iloc[0] * ranks.iloc[0]
+        time.plot(ranks, rows["forecast_seconds"], **dashed)
+        time.plot(ranks, rows["measured_seconds"], **look, linestyle="")
+        efficiency.plot(ranks, 100 * work / ranks / rows["forecast_seconds"], **dashed)
+        efficiency.plot(ranks, 100 * work / ranks / rows["measured_seconds"], **look, linestyle="")
+        memory.plot(ranks, rows["memory_bytes"] / 2**20, **dashed)
+    _rank_axes(time, efficiency, memory)
+    guides: dict[str, Look] = {
+        "forecast": {"linestyle": "--"},
+        "measured": {"linestyle": "", "marker": "o"},
+    }
+    _legend(figure, {name: {**look, "linestyle": "--"} for name, look in looks.items()}, guides)

@@ -1,0 +1,240 @@
+"""One trace file: its attributes, and its groups as tables that are read on demand."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import h5py
+import numpy as np
+
+from .arrays import Array, pieces
+from .errors import InputError, NotATraceError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+
+# What a row's position means, in the tables where it means something.
+ROW_NAMES = {
+    "cycles": "cycle",
+    "links": "node",
+    "nodes": "node",
+    "packets": "packet",
+    "ranks": "rank",
+}
+
+LEADING = ("route", "cycle", "node", "port", "packet", "source", "destination", "hops", "moved")
+
+
+def plain(value: Any) -> Any:
+    """An HDF5 attribute as the Python value that it stands for."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, str):
+        value = value.encode(errors="surrogateescape")
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except ValueError:
+            pass
+    return value
+
+
+class Trace:
+    """An open trace. Each group is an attribute, such as `.packets`, holding a pandas table."""
+
+    def __init__(self, path: Path, file: h5py.File) -> None:
+        self.path = path
+        self._file = file
+        self.summary: dict[str, Any] = self.attributes("/")
+
+    def __enter__(self) -> Trace:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<takt.Trace {str(self.path)!r}: {self.title}>"
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._file
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *filter(str.isidentifier, self.tables)]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self.tables:
+            raise AttributeError(str(self._no_table(name)))
+        table = self.__dict__[name] = self.table(name)
+        return table
+
+    def close(self) -> None:
+        self._file.close()
+
+    @property
+    def command(self) -> str:
+        return str(self.summary.get("command", ""))
+
+    @property
+    def title(self) -> str:
+        return f"{self.command} on {self.summary.get('network', 'an unnamed network')}"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The run's resolved options, by their long names."""
+        options = self.summary.get("options")
+        return options if isinstance(options, dict) else {}
+
+    @cached_property
+    def tables(self) -> list[str]:
+        """The names of all groups that have columns, nested ones as `schedule/products`."""
+        found: list[str] = []
+        self._file.visit(found.append)
+        groups = (name for name in found if isinstance(self._file[name], h5py.Group))
+        return [name for name in groups if self.columns(name)]
+
+    def damaged(self, cause: str) -> InputError:
+        return InputError(f"'{self.path}' is damaged: {cause}; copy it again or repeat the run")
+
+    def count(self, key: str) -> int:
+        """A whole number that the summary must have."""
+        value = self.summary.get(key)
+        if not isinstance(value, int) or value < 0:
+            raise self.damaged(f"its attribute '{key}' is {value!r}, not a count")
+        return value
+
+    def attributes(self, name: str) -> dict[str, Any]:
+        """The attributes of a group or of a column."""
+        return {key: plain(value) for key, value in self._object(name).attrs.items()}
+
+    def dataset(self, name: str) -> h5py.Dataset:
+        """A column, such as `links/load`, still on disk. Slicing it gives a NumPy array."""
+        found = self._object(name)
+        if not isinstance(found, h5py.Dataset) or not found.shape:
+            raise self.damaged(f"/{name} is not a column")
+        return found
+
+    def column(self, name: str) -> Array:
+        return np.asarray(self.dataset(name)[:])
+
+    def blocks(self, name: str) -> Iterator[tuple[slice, Array]]:
+        """A column in pieces of bounded size, each with the rows that it covers."""
+        dataset = self.dataset(name)
+        for rows in pieces(len(dataset), (1 << 20) // max(math.prod(dataset.shape[1:]), 1)):
+            yield rows, dataset[rows]
+
+    def columns(self, table: str) -> list[str]:
+        group = self._file.get(table)
+        if not isinstance(group, h5py.Group):
+            raise self._no_table(table)
+        return [name for name, item in group.items() if isinstance(item, h5py.Dataset)]
+
+    def shape(self, table: str) -> tuple[int, ...]:
+        """The shape of a table's widest column. All columns have its number of rows."""
+        shapes = {self.dataset(f"{table}/{name}").shape for name in self.columns(table)}
+        widest: tuple[int, ...] = max(shapes, key=len, default=(0,))
+        if not shapes <= {widest, widest[:1]}:
+            raise self.damaged(f"the columns of /{table} differ in length")
+        return widest
+
+    def table(self, name: str, start: int = 0, stop: int | None = None) -> pd.DataFrame:
+        """The stored rows from `start` up to `stop`. A nodes x ports array gives a row per link."""
+        import pandas as pd
+
+        shape = self.shape(name)
+        rows = range(shape[0])[start:stop]
+        first = 1 if name == "cycles" else 0
+        index: pd.Index[Any] = pd.RangeIndex(rows.start + first, rows.stop + first)
+        index.name = ROW_NAMES.get(name)
+        if len(shape) > 1:
+            by_link = shape == (self.summary.get("nodes"), self.summary.get("ports"))
+            names = ["node", "port"] if by_link else ["row", "column"]
+            index = pd.MultiIndex.from_product([index, range(math.prod(shape[1:]))], names=names)
+        data = {}
+        for column in _in_reading_order(self.columns(name)):
+            values = self.dataset(f"{name}/{column}")[rows.start : rows.stop]
+            spread = len(shape) > values.ndim
+            data[column] = values.repeat(math.prod(shape[1:])) if spread else values.ravel()
+        table = pd.DataFrame(data, index=index, copy=False)
+        if name == "ranks" and "host" in table:
+            table["host"] = table["host"].map(dict(enumerate(self.hosts)))
+        return table
+
+    def chunks(self, name: str, rows: int = 1 << 20) -> Iterator[pd.DataFrame]:
+        """A table in parts of about `rows` rows; an empty table gives one empty part."""
+        shape = self.shape(name)
+        for part in pieces(max(shape[0], 1), rows // max(math.prod(shape[1:]), 1)):
+            yield self.table(name, part.start, part.stop)
+
+    @property
+    def hosts(self) -> list[str]:
+        hosts = self.attributes("ranks").get("hosts") if "ranks" in self else None
+        return [str(host) for host in hosts] if isinstance(hosts, list) else []
+
+    def _object(self, name: str) -> Any:
+        if not self._file:
+            raise InputError(f"'{self.path}' is closed; open it again to read /{name}")
+        if name not in self._file:
+            raise self.damaged(f"it lacks /{name}")
+        return self._file[name]
+
+    def _no_table(self, name: str) -> InputError:
+        remedy = f"it has {', '.join(self.tables)}"
+        if name in ("packets", "hops"):
+            remedy = f"repeat the run with --detail {name}"
+        return InputError(f"'{self.path}' has no table '{name}'; {remedy}")
+
+
+def _in_reading_order(columns: list[str]) -> list[str]:
+    """HDF5 lists names alphabetically; the columns that identify a row belong first."""
+    return [name for name in LEADING if name in columns] + [c for c in columns if c not in LEADING]
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    if error.errno:
+        return InputError(f"cannot read '{path}': {os.strerror(error.errno)}; name a trace file")
+    if h5py.is_hdf5(path):
+        return InputError(f"'{path}' is cut short or damaged; copy it again or repeat the run")
+    return InputError(f"'{path}' is not a Takt trace, nor any HDF5 file; write one with --trace")
+
+
+def _check_format(trace: Trace) -> None:
+    if trace.summary.get("format") != "takt-trace":
+        raise NotATraceError(f"'{trace.path}' is not a Takt trace; write one with --trace")
+    version = trace.count("format_version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"'{trace.path}' has format version {version}, and this package reads up to "
+            f"{FORMAT_VERSION}; install the takt package that came with the simulator"
+        )
+
+
+def open_trace(path: str | os.PathLike[str]) -> Trace:
+    """Opens a trace and reads only its attributes. Raises InputError for any other file."""
+    path = Path(path)
+    try:
+        file = h5py.File(path, "r")
+    except OSError as error:
+        raise _unreadable(path, error) from error
+    try:
+        trace = Trace(path, file)
+        _check_format(trace)
+    except InputError:
+        file.close()
+        raise
+    except (OSError, RuntimeError, KeyError) as error:
+        file.close()
+        raise _unreadable(path, OSError()) from error
+    return trace
