@@ -1,0 +1,91 @@
+"""What the suites of jobs/benchmark share.
+
+A suite is a module here with `run(bench)` and, if it takes options, `add_arguments(parser)`.
+"""
+
+import argparse
+import ctypes
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+Summary = dict[str, Any]
+
+
+def memcpy_rate() -> float:
+    """R: 4-byte words per second between two buffers of 4 MiB, the best of five tries."""
+    size, copies = 4 << 20, 100
+    source, target = (ctypes.create_string_buffer(b"x" * size) for _ in range(2))
+    memcpy = ctypes.CDLL(None).memcpy
+    quickest = float("inf")
+    for _ in range(5):
+        started = time.perf_counter()
+        for _ in range(copies):
+            memcpy(target, source, ctypes.c_size_t(size))
+        quickest = min(quickest, time.perf_counter() - started)
+    return copies * size / 4 / quickest
+
+
+class Bench:
+    """Runs the program, and prints the figures as a Markdown table."""
+
+    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
+        self.arguments = arguments
+        self.folder = folder
+        self.memcpy_rate = 0.0
+        self.met = self.missed = 0
+
+    def begin(self, suite: str) -> None:
+        self.memcpy_rate = memcpy_rate()
+        print(f"\n{suite}: R = {self.memcpy_rate / 1e9:.1f} billion words/s\n")
+        print("| Work | Measured | Target |\n|---|---|---|", flush=True)
+
+    def once(self, *words: object, ranks: int = 1) -> Summary:
+        """The JSON summary of one run in the scratch folder, with `wall_seconds` added."""
+        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        command = [*launcher, str(self.arguments.takt.resolve()), *map(str, words), "--json"]
+        as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+        started = time.perf_counter()
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env={**as_root, **os.environ},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        wall_seconds = time.perf_counter() - started
+        if done.returncode not in (0, 1) or not done.stdout:
+            sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+        return {**json.loads(done.stdout), "wall_seconds": wall_seconds}
+
+    def best(self, *words: object, ranks: int = 1, by: str = "seconds") -> Summary:
+        """The quickest of --tries runs; a run of over ten seconds is not repeated."""
+        runs = [self.once(*words, ranks=ranks)]
+        while len(runs) < self.arguments.tries and runs[-1]["wall_seconds"] < 10:
+            runs.append(self.once(*words, ranks=ranks))
+        return min(runs, key=lambda run: run[by])
+
+    def row(
+        self,
+        work: str,
+        value: float,
+        unit: str,
+        *,
+        at_least: float | None = None,
+        at_most: float | None = None,
+        note: str = "",
+    ) -> None:
+        target = ""
+        if at_least is not None or at_most is not None:
+            met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
+            self.met += met
+            self.missed += not met
+            target = f"≥ {at_least:g}" if at_least is not None else f"≤ {at_most:g}"
+            target += "" if met else ", **missed**"
+        shown = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        print(f"| {work} | {shown} {unit}{f' ({note})' if note else ''} | {target} |", flush=True)

@@ -1,0 +1,23 @@
+"""Peak memory above that of an idle rank, with and without cut cables."""
+
+from benchmarks import Bench
+
+CASES = [("permute", "hypercube:24", 64), ("fanout", "hypercube:16", 512)]
+
+
+def run(bench: Bench) -> None:
+    for command, network, target in CASES:
+        idle = {
+            ranks: bench.once(command, "--network", "hypercube:1", ranks=ranks)["peak_rss_bytes"]
+            for ranks in (1, 2)
+        }
+        for faults in ([], ["--fail-cables", "1%"]):
+            runs = {
+                ranks: bench.once(command, "--network", network, *faults, ranks=ranks)
+                for ranks in (1, 2)
+            }
+            one, two = (runs[ranks]["peak_rss_bytes"] - idle[ranks] for ranks in (1, 2))
+            work = f"memory, {command}, {network}{', 1% of cables cut' if faults else ''}"
+            note = f"in {runs[1]['seconds']:.1f} s"
+            bench.row(work, one / runs[1]["nodes"], "bytes/node", at_most=target, note=note)
+            bench.row(f"{work}, each of two ranks", 100 * two / one, "% of one", at_most=65)

@@ -1,0 +1,28 @@
+"""The packet model: hops per second against memcpy, set-up, size, and two ranks against one."""
+
+from benchmarks import Bench
+
+REPEAT = 8
+# By family: 2^20, 2^22 and 2^24 nodes.
+NETWORKS = [
+    ("hypercube:20", "hypercube:22", "hypercube:24"),
+    ("multiring:1M", "multiring:4M", "multiring:16M"),
+    ("torus:32x32x32x32", "torus:32x32x64x64", "torus:64x64x64x64"),
+]
+
+
+def run(bench: Bench) -> None:
+    for million, middle, large in NETWORKS:
+        base = bench.best("permute", "--network", million, "--repeat", REPEAT)
+        rate = base["hops_per_second"]
+        share, note = 100 * rate / bench.memcpy_rate, f"{rate / 1e6:.0f} million hops/s"
+        bench.row(f"permute, {million}", share, "R/100", at_least=1, note=note)
+        setup = base["setup_seconds"] / (base["seconds"] / REPEAT)
+        bench.row(f"set-up, {million}", setup, "cycle loops", at_most=2)
+        slowdown = rate / bench.best("permute", "--network", large)["hops_per_second"]
+        bench.row(f"time per hop, {large} against 2^20 nodes", slowdown, "times", at_most=2)
+        one, two = (
+            bench.best("permute", "--network", middle, "--repeat", 2, ranks=ranks)["seconds"]
+            for ranks in (1, 2)
+        )
+        bench.row(f"permute, {middle}, two ranks against one", one / two, "times", at_least=1.6)
