@@ -38,7 +38,7 @@ add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would round differently from one processor to the next.
 add_compile_options(-ffp-contract=off)
 if(TAKT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=address,undefined)
 endif()
 # GCC takes every batch array that a loop fills for uninitialised; clang-tidy checks that better.
@@ -51,6 +51,9 @@ file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 
 # The unit tests link these objects, since the library hides all but its public names.
 add_library(takt_objects OBJECT ${library_sources})
+if(TAKT_SANITIZE)
+  target_sources(takt_objects PRIVATE tests/mpi_leaks.c)
+endif()
 target_include_directories(takt_objects PUBLIC include src)
 target_include_directories(takt_objects SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_compile_options(takt_objects PRIVATE ${takt_warnings})

@@ -31,7 +31,7 @@ uint64_t cables_count(const struct network *network) {
             if (to != NO_NODE)
                 half_cables += port_back(network, from, port, to) == NO_PORT ? 2 : 1;
         }
-    return half_cables * (network->nodes / sampled) / 2;
+    return half_cables * (network_is_cayley(network) ? network->nodes : 1) / 2;
 }
 
 bool cables_cut(struct faults *faults, uint64_t count, uint64_t seed, uint32_t cycle,
