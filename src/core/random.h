@@ -9,7 +9,14 @@
 #include <xxhash.h>
 
 /* Each use of a seed has its own stream. Results depend on these values: only append. */
-enum stream { STREAM_TRAFFIC = 1, STREAM_FAULTS, STREAM_PLANNER, STREAM_DIGEST };
+enum stream {
+    STREAM_TRAFFIC = 1,
+    STREAM_FAULTS,
+    STREAM_PLANNER,
+    STREAM_DIGEST,
+    STREAM_WORKLOAD,
+    STREAM_ROUTES
+};
 
 static inline uint64_t hash_pair(uint64_t key, uint64_t first, uint64_t second) {
     const uint64_t words[] = {first, second};

@@ -21,6 +21,8 @@ static void run_cycle(struct model *model) {
     exchange_clear(&simulation->exchange);
     if (simulation->recorder)
         recorder_end_cycle(simulation->recorder);
+    if (model->kind->review && simulation->cycle == model->review_at)
+        model->kind->review(model);
 }
 
 static void write_rows(struct model *model) {
@@ -58,17 +60,17 @@ static void show_progress(const struct model *model, const struct loop_limits *l
 bool loop_run(struct model *model, const struct loop_limits *limits) {
     struct simulation *simulation = model->simulation;
     const uint32_t first_cycle = simulation->cycle;
-    const uint32_t last_cycle =
-        limits->cycle > first_cycle ? MIN(limits->cycle, model->cycles) : model->cycles;
+    const uint32_t limit = limits->cycle > first_cycle ? limits->cycle : UINT32_MAX;
     const double started = clock_seconds();
     double wanted = FIRST_BATCH;
     double values[MEETING_VALUES] = {0};
-    while (simulation->cycle < last_cycle && values[FAILED] == 0 && values[STOP] == 0) {
+    while (simulation->cycle < MIN(limit, model->cycles) && values[FAILED] == 0 &&
+           values[STOP] == 0) {
         const double batch_started = clock_seconds();
-        uint32_t batch = (uint32_t)MIN(wanted, last_cycle - simulation->cycle);
+        uint32_t batch = (uint32_t)MIN(wanted, limit - simulation->cycle);
         if (simulation->recorder)
             batch = recorder_batch(simulation->recorder, batch);
-        for (uint32_t i = 0; i < batch; i++)
+        for (uint32_t i = 0; i < batch && simulation->cycle < model->cycles; i++)
             run_cycle(model);
         meet(simulation, limits, batch_started, values);
         if (simulation->recorder && values[FAILED] == 0)

@@ -35,7 +35,7 @@ void recorder_add_series(struct recorder *recorder, struct series *series,
 }
 
 static double watched_share(const range_list *watched, uint64_t all) {
-    return watched->count ? (double)ranges_size(watched) / (double)all : 1;
+    return watched->count ? MIN((double)ranges_size(watched) / (double)all, 1) : 1;
 }
 
 static double most_rows_per_cycle(const struct recorder *recorder, const struct model *model,
@@ -52,7 +52,9 @@ void recorder_plan(struct recorder *recorder, const struct model *model) {
     recorder_add_series(recorder, &recorder->cycles, &cycles_spec, model->cycles);
     recorder_add_series(recorder, &recorder->conflicts.series, &conflicts_spec, 0);
     if (recorder->detail >= DETAIL_PACKETS)
-        recorder_add_series(recorder, &recorder->packets, &packets_spec, model->packets);
+        recorder_add_series(recorder, &recorder->packets,
+                            model->packet_columns ? model->packet_columns : &packets_spec,
+                            model->packets);
     double rows = model->hops * watched_share(&recorder->watched_packets, model->id_limit) *
                   watched_share(&recorder->watched_cycles, model->cycles);
     if (recorder->detail == DETAIL_HOPS)

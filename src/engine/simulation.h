@@ -7,6 +7,7 @@
 #include "parallel/exchange.h"
 
 struct recorder;
+struct series_spec;
 struct snapshot;
 struct store;
 
@@ -47,14 +48,14 @@ struct rank_traffic {
 struct model;
 
 struct model_kind {
-    /* Before the run; none of these four is collective. */
+    /* Before the run; none of these three is collective. */
     double (*memory)(const struct model *model, uint32_t local_nodes); /* bytes on one rank */
     /* Optional: planning that takes long. It waits until the run is known to fit, as far as
      * memory() can tell without it. */
     bool (*prepare)(struct model *model);
     bool (*forecast)(struct model *model, const struct partition *partition,
                      struct rank_traffic *ranks);
-    /* Allocates the state and names its neighbours to the exchange. */
+    /* Allocates the state and names its neighbours to the exchange. It may be collective. */
     bool (*start)(struct model *model);
 
     /* Once in each cycle: fill the outboxes; work while messages travel; empty the inboxes. */
@@ -63,6 +64,10 @@ struct model_kind {
     void (*absorb)(struct model *model);
 
     /* The rest is collective, and called between cycles. */
+    /* Optional, for a run whose length is not known beforehand; called after cycle `review_at`.
+     * It ends the run by setting `cycles` to the current cycle, or else sets the next `review_at`
+     * and keeps `cycles` at least that. `transfer` must save both. */
+    void (*review)(struct model *model);
     void (*record)(struct model *model); /* optional: write the trace rows that are complete */
     void (*transfer)(struct model *model, struct snapshot *snapshot); /* saves or restores */
     uint64_t (*fingerprint)(struct model *model); /* of inputs that options only point to */
@@ -76,7 +81,10 @@ struct model_kind {
 struct model {
     const struct model_kind *kind;
     struct simulation *simulation;
-    uint32_t cycles;
+    /* Optional: the columns of /packets, which begin with the usual four. */
+    const struct series_spec *packet_columns;
+    uint32_t cycles; /* with a `review`, an estimate until the run ends */
+    uint32_t review_at;
     uint64_t packets;      /* rows of /packets */
     uint64_t id_limit;     /* ids in /hops are below this */
     double hops;           /* expected, in all */

@@ -76,7 +76,9 @@ static bool start(struct session *session, struct model *model) {
     struct recorder *recorder = session->simulation.recorder;
     if (job_has(job, "checkpoint") && !session_open_checkpoint(session, model))
         return false;
-    if (!recorder || recorder_start(recorder))
+    if (recorder)
+        recorder_start(recorder);
+    if (team_agree(&job->team, &job->error))
         model->kind->start(model);
     if (!team_agree(&job->team, &job->error))
         return false;

@@ -86,7 +86,7 @@ bool session_plan_trace(struct session *session, const struct model *model) {
     ranges_parse(&recorder->watched_packets, "watch-packets", job_text(job, "watch-packets"), 0,
                  MAX(model->id_limit, 1) - 1, &job->error);
     ranges_parse(&recorder->watched_cycles, "watch-cycles", job_text(job, "watch-cycles"), 1,
-                 model->cycles, &job->error);
+                 model->kind->review ? MAX_CYCLES : model->cycles, &job->error);
     recorder_plan(recorder, model);
     if (!team_agree(&job->team, &job->error))
         return false;
