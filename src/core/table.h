@@ -27,6 +27,7 @@ struct table_format {
     /* A file of one column holds the second name. Empty rows are skipped, so the caller must
      * check that the number of rows is the one it needs. */
     bool numbered;
+    bool weighted; /* without a header, rows may end in one more column, which is ignored */
 };
 
 /* Calls `take` on each row, and stops when it returns false. Without a header, columns come in

@@ -74,6 +74,8 @@ static void lay_out_in_order(const struct preamble *preamble, unsigned first, un
     memset(layout->roles, layout->numbered ? ROLE_INDEX : ROLE_IGNORED, first);
     for (unsigned i = first; i < layout->width; i++)
         layout->roles[i] = (unsigned char)(i - first + layout->numbered);
+    if (preamble->format->weighted && columns > preamble->names)
+        layout->roles[layout->width++] = ROLE_IGNORED;
 }
 
 static bool is_sentence(const struct preamble *preamble, const struct cells *cells) {

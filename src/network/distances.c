@@ -22,21 +22,14 @@ static bool check_memory(const struct network *network, double bytes, struct err
                            network->name, format_bytes(bytes).text, format_bytes(available).text);
 }
 
-/* Then a distance is the sum of its digits' distances. That holds where digits carry too: a hop
- * that carries out of a digit never makes more than one further digit nonzero. */
-static bool digits_are_everything(const struct network *network) {
-    if (!digit_paths_are_shortest(network) || network->axis_count == 0)
-        return false;
-    const struct digit *top = &network->digits[network->digit_count - 1];
-    return top->first_port + top->ports == network->ports;
-}
-
 static uint64_t digit_values_at(const struct digit *digit, size_t distance) {
     if (digit->wiring == DIGIT_COMPLETE)
         return digit->side - 1;
     return digit->wiring == DIGIT_TWO_WAY && 2 * distance < digit->side ? 2 : 1;
 }
 
+/* A distance is the sum of its digits' distances. That holds where digits carry too: a hop that
+ * carries out of a digit never makes more than one further digit nonzero. */
 static bool convolve_digits(const struct network *network, count_list *counts,
                             struct error *error) {
     size_t diameter = 0;
@@ -141,8 +134,9 @@ static bool search_from(struct search *search, node_id source, count_list *count
     return true;
 }
 
-/* Adds one source's counts. `mean` holds the sum of the distances until all have been added. */
-static void add_source(const struct network *network, const count_list *counts,
+/* Adds the counts that `weight` sources share. `mean` holds the sum of the distances until all have
+ * been added. */
+static void add_source(const struct network *network, const count_list *counts, uint64_t weight,
                        struct distances *distances) {
     uint64_t reached = 0;
     uint64_t sum = 0;
@@ -152,10 +146,21 @@ static void add_source(const struct network *network, const count_list *counts,
     }
     distances->connected &= reached == network->nodes;
     distances->diameter = MAX(distances->diameter, (uint32_t)counts->count - 1);
-    distances->mean += (double)sum;
+    distances->mean += (double)sum * (double)weight;
 }
 
-static bool search_queue(const struct network *network, node_id sources,
+/* The source at `index`, and how many nodes it stands for: none past the last. */
+static uint64_t source_at(const struct network *network, bool every_node, node_id index,
+                          node_id *source) {
+    if (network->family->viewpoint)
+        return network->family->viewpoint(network, index, source);
+    *source = index;
+    if (every_node)
+        return index < network->nodes;
+    return index == 0 ? network->nodes : 0;
+}
+
+static bool search_queue(const struct network *network, bool every_node,
                          struct distances *distances, struct error *error) {
     if (!check_memory(network, (sizeof(node_id) + 1.0 / 8) * network->nodes, error))
         return false;
@@ -163,9 +168,14 @@ static bool search_queue(const struct network *network, node_id sources,
                             .seen = allocate(ceil_div(network->nodes, 64), sizeof(uint64_t), error),
                             .queue = allocate(network->nodes, sizeof(node_id), error)};
     /* Node 0 comes last, so that its counts stay; the caller adds them. */
-    for (node_id source = sources; source-- > 0 && error_free(error);)
-        if (search_from(&search, source, &distances->counts, error) && source > 0)
-            add_source(network, &distances->counts, distances);
+    node_id source = 0;
+    uint64_t weight = 0;
+    for (node_id i = 1; error_free(error) && (weight = source_at(network, every_node, i, &source));
+         i++)
+        if (search_from(&search, source, &distances->counts, error))
+            add_source(network, &distances->counts, weight, distances);
+    if (error_free(error))
+        search_from(&search, 0, &distances->counts, error);
     free(search.seen);
     free(search.queue);
     return error_free(error);
@@ -188,22 +198,25 @@ static uint64_t count_links(const struct network *network) {
 bool network_distances(const struct network *network, struct distances *distances,
                        struct error *error) {
     const double nodes = network->nodes;
-    const bool symmetric = network_is_cayley(network);
-    const bool all_pairs = symmetric || nodes * nodes * network->ports <= MAX_ALL_PAIRS_STEPS;
-    const node_id sources = all_pairs && !symmetric ? network->nodes : 1;
+    const struct network_family *family = network->family;
+    const bool symmetric = network_is_cayley(network) || family->viewpoint || family->measure;
+    const bool every_node = !symmetric && nodes * nodes * network->ports <= MAX_ALL_PAIRS_STEPS;
     *distances = (struct distances){.connected = true};
-    if (digits_are_everything(network))
+    if (digit_paths_are_shortest(network) && network->axis_count > 0)
         convolve_digits(network, &distances->counts, error);
     else if (network->axis_count == 1 && network->digit_count > 0 &&
              network->digits[0].wiring == DIGIT_COMPLETE)
         search_ring(network, &distances->counts, error);
     else
-        search_queue(network, sources, distances, error);
+        search_queue(network, every_node, distances, error);
     if (!error_free(error))
         return false;
-    add_source(network, &distances->counts, distances);
+    node_id first = 0;
+    add_source(network, &distances->counts, source_at(network, every_node, 0, &first), distances);
+    if (family->measure)
+        family->measure(network, &distances->diameter, &distances->mean);
     distances->links = count_links(network);
-    distances->all_pairs = all_pairs && distances->connected;
-    distances->mean /= sources * (nodes - 1);
+    distances->all_pairs = (symmetric || every_node) && distances->connected;
+    distances->mean /= nodes * (nodes - 1);
     return true;
 }

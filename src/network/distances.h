@@ -7,7 +7,7 @@
 
 #define MAX_DISTANCE (1U << 24)
 
-/* Other networks than Cayley graphs need a search from each node: nodes * nodes * ports steps. */
+/* A network with no known symmetry needs a search from each node: nodes * nodes * ports steps. */
 #define MAX_ALL_PAIRS_STEPS 1e10
 
 typedef LIST(uint64_t) count_list;

@@ -48,6 +48,10 @@ bool digit_paths_are_shortest(const struct network *network) {
     if (network->digit_count == 0)
         return false;
     const struct digit *top = &network->digits[network->digit_count - 1];
+    if (!network_is_all_digits(network) &&
+        (network->spares != SPARES_DOUBLED ||
+         top->first_port + top->ports != network->original_ports))
+        return false;
     return (uint64_t)top->side * top->stride == network->nodes;
 }
 

@@ -16,7 +16,8 @@ const struct digit *lattice_port_digit(const struct network *network, port_id po
 /* The hops that the digit's farthest value takes. */
 uint32_t digit_diameter(const struct digit *digit);
 
-/* False in an incomplete multiring, where going past a whole turn can be quicker. */
+/* False in an incomplete multiring, where going past a whole turn can be quicker, and where
+ * ports outside the digits make short cuts. */
 bool digit_paths_are_shortest(const struct network *network);
 
 /* For the family table. lattice_step() needs every port to be a rotation, and

@@ -7,39 +7,11 @@
 #include <string.h>
 
 static const struct network_family *const families[] = {
-    &hypercube_family,
-    &multiring_family,
-    &torus_family,
+    &hypercube_family, &multiring_family, &torus_family,     &mesh_family,      &folded_family,
+    &crossed_family,   &crossring_family, &ccc_family,       &butterfly_family, &star_family,
+    &pancake_family,   &otis_family,      &honeycomb_family, &hcn_family,       &hfn_family,
+    &hfcube_family,    &cayley_family,    &graph_family,
 };
-
-bool network_misspelt(const struct network *network, const char *reason, struct error *error) {
-    return refuse(error, "network '%s': %s; write it like %s", network->name, reason,
-                  network->family->example);
-}
-
-bool network_set_size(struct network *network, uint64_t nodes, uint64_t ports,
-                      struct error *error) {
-    if (nodes > MAX_NODES)
-        return refuse(error,
-                      "network '%s' has more than the limit of %u nodes; choose a smaller size, "
-                      "as in %s",
-                      network->name, MAX_NODES, network->family->example);
-    if (ports > MAX_PORTS)
-        return refuse(error,
-                      "network '%s' has more than the limit of %u ports per node; "
-                      "choose a smaller radix",
-                      network->name, MAX_PORTS);
-    network->nodes = (node_id)nodes;
-    network->ports = (port_id)ports;
-    return true;
-}
-
-bool network_scan_radix(const struct network *network, const char **spelling, uint64_t *radix,
-                        struct error *error) {
-    *radix = 2;
-    return !scan_word(spelling, ":radix=") || (scan_size(spelling, radix) && *radix >= 2) ||
-           network_misspelt(network, "the radix must be a whole number from 2", error);
-}
 
 static char *name_of(const struct network_family *family, const char *spelling, bool write_out,
                      struct error *error) {
@@ -56,6 +28,34 @@ static char *name_of(const struct network_family *family, const char *spelling, 
     return name;
 }
 
+/* Cuts a last option that asks for spare ports off the spelling. */
+static enum spares take_spares(char *spelling) {
+    static const char *const options[] = {
+        [SPARES_DOUBLED] = ":doubled", [SPARES_OPPOSITE] = ":opposite"};
+    char *last = strrchr(spelling, ':');
+    for (enum spares spares = SPARES_DOUBLED; last && spares <= SPARES_OPPOSITE; spares++)
+        if (strcmp(last, options[spares]) == 0) {
+            *last = '\0';
+            return spares;
+        }
+    return SPARES_NONE;
+}
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    char *original = allocate(strlen(spelling) + 1, 1, error);
+    if (!original)
+        return false;
+    network->spares = take_spares(memcpy(original, spelling, strlen(spelling) + 1));
+    if (network->spares == SPARES_OPPOSITE && !network_is_cayley(network))
+        network_misspelt(network, "each link has its opposite already, so try ':doubled'", error);
+    else if (network->family->build(network, original, error))
+        network->original_ports = network->ports;
+    free(original);
+    return error_free(error) &&
+           network_set_size(network, network->nodes,
+                            (uint64_t)network->ports << (network->spares != SPARES_NONE), error);
+}
+
 struct network *network_open_family(const struct network_family *family, const char *spelling,
                                     struct error *error) {
     struct network *network = allocate(1, sizeof *network, error);
@@ -64,8 +64,7 @@ struct network *network_open_family(const struct network_family *family, const c
     network->family = family;
     network->name = name_of(family, spelling, false, error);
     /* One network has one name, so that runs on multiring:4K and multiring:4096 compare equal. */
-    if (network->name && family->build(network, spelling, error) &&
-        !strstr(family->example, "FILE")) {
+    if (network->name && build(network, spelling, error) && !strstr(family->example, "FILE")) {
         free(network->name);
         network->name = name_of(family, spelling, true, error);
     }
@@ -94,10 +93,39 @@ struct network *network_open(const char *spelling, struct error *error) {
 void network_free(struct network *network) {
     if (!network)
         return;
-    if (network->family->release)
+    if (network->family->release && network->data)
         network->family->release(network);
+    free(network->data);
     free(network->name);
     free(network);
+}
+
+static bool is_opposite(const struct network *network, port_id port) {
+    return network->spares == SPARES_OPPOSITE && port >= network->original_ports;
+}
+
+static port_id original_of(const struct network *network, port_id port) {
+    return port < network->original_ports ? port : (port_id)(port - network->original_ports);
+}
+
+void network_step(const struct network *network, port_id port, const node_id *nodes, size_t count,
+                  node_id *out) {
+    if (UNLIKELY(is_opposite(network, port))) {
+        node_id ahead = 0;
+        network->family->step(network, original_of(network, port), &ahead, 1, &ahead);
+        network_translate(network, nodes, network_inverse(network, ahead), count, out);
+    } else {
+        network->family->step(network, original_of(network, port), nodes, count, out);
+    }
+}
+
+bool network_rotation(const struct network *network, port_id port, struct rotation *rotation) {
+    if (!network->family->rotation ||
+        !network->family->rotation(network, original_of(network, port), rotation))
+        return false;
+    if (is_opposite(network, port))
+        rotation->shift = rotation->period - rotation->shift;
+    return true;
 }
 
 void network_step_back(const struct network *network, port_id port, const node_id *nodes,

@@ -33,6 +33,9 @@ struct rotation {
     uint32_t period, shift;
 };
 
+/* A second set of ports, after all the originals: the same again, or each one's reverse. */
+enum spares { SPARES_NONE, SPARES_DOUBLED, SPARES_OPPOSITE };
+
 struct network;
 
 struct network_family {
@@ -51,7 +54,12 @@ struct network_family {
                       size_t count, node_id *out);
     /* Optional. True if the port is a rotation, which lanes move at memory speed. */
     bool (*rotation)(const struct network *network, port_id port, struct rotation *rotation);
-    /* Optional. Releases `network->data`. */
+    /* Optional, for other networks than Cayley graphs, to spare a search from every node. Either
+     * a few nodes that stand for all: the one at `index`, with how many nodes see the same
+     * distances as it does (none past the last; the first is node 0). Or the figures themselves. */
+    uint64_t (*viewpoint)(const struct network *network, unsigned index, node_id *node);
+    void (*measure)(const struct network *network, uint32_t *diameter, double *distance_sum);
+    /* Optional. Releases what `network->data` points to; the caller frees `data` itself. */
     void (*release)(struct network *network);
 };
 
@@ -60,14 +68,18 @@ struct network {
     char *name; /* the spelling, with sizes written out */
     node_id nodes;
     port_id ports;
+    enum spares spares;
+    port_id original_ports; /* without the spares, which a family's calls never see */
 
     /* Where a route is a mixed-radix number and is reached by fixing each digit with that digit's
      * ports. In a multiring digits carry, so a path must never wrap a digit around, and numbers
-     * from `nodes` up are not routes. Zero digits in other networks. */
+     * from `nodes` up are not routes. There may be further ports, which belong to no digit. Zero
+     * digits in other networks. */
     unsigned digit_count;
     struct digit digits[MAX_DIGITS];
 
-    /* Where hops commute: the group as a product of cyclic groups. Zero axes elsewhere. */
+    /* The coordinates in a node's number. In a Cayley graph hops then commute, and these are the
+     * group's cyclic factors. A mesh has them too. Zero axes elsewhere. */
     unsigned axis_count;
     struct axis axes[MAX_DIGITS];
     uint32_t top_bits; /* the highest bit of each axis if all sides are powers of two, else 0 */
@@ -87,10 +99,20 @@ static inline bool network_is_cayley(const struct network *network) {
     return network->family->route != NULL;
 }
 
-static inline void network_step(const struct network *network, port_id port, const node_id *nodes,
-                                size_t count, node_id *out) {
-    network->family->step(network, port, nodes, count, out);
+/* Whether there are digits, and every port belongs to one. */
+static inline bool network_is_all_digits(const struct network *network) {
+    if (network->digit_count == 0)
+        return false;
+    const struct digit *top = &network->digits[network->digit_count - 1];
+    return top->first_port + top->ports == network->ports;
 }
+
+/* The node whose `port` leads to each node, or NO_NODE. Slow, unless it is a Cayley graph. */
+void network_step_back(const struct network *network, port_id port, const node_id *nodes,
+                       size_t count, node_id *out);
+
+void network_step(const struct network *network, port_id port, const node_id *nodes, size_t count,
+                  node_id *out);
 
 static inline void network_route(const struct network *network, const node_id *sources,
                                  const node_id *destinations, size_t count, node_id *out) {
@@ -102,10 +124,7 @@ static inline void network_translate(const struct network *network, const node_i
     network->family->translate(network, nodes, route, count, out);
 }
 
-static inline bool network_rotation(const struct network *network, port_id port,
-                                    struct rotation *rotation) {
-    return network->family->rotation && network->family->rotation(network, port, rotation);
-}
+bool network_rotation(const struct network *network, port_id port, struct rotation *rotation);
 
 /* For set-up code that handles one node at a time. */
 static inline node_id network_neighbour(const struct network *network, node_id node, port_id port) {
@@ -127,10 +146,6 @@ static inline node_id network_product(const struct network *network, node_id nod
 static inline node_id network_inverse(const struct network *network, node_id route) {
     return network_route_between(network, route, 0);
 }
-
-/* The node whose `port` leads to each node, or NO_NODE. Slow, unless it is a Cayley graph. */
-void network_step_back(const struct network *network, port_id port, const node_id *nodes,
-                       size_t count, node_id *out);
 
 /* Fills `nodes` with first, first + 1, ...: the input of a batch call on a range. */
 static inline void number_nodes(node_id first, size_t count, node_id *nodes) {

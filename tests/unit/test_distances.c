@@ -1,5 +1,4 @@
 #include "network/distances.h"
-#include "support/sample_families.h"
 #include "support/testing.h"
 
 #include <stdio.h>
@@ -28,8 +27,9 @@ static void assert_shortcut_agrees_with_search(const char *spelling) {
 }
 
 static void shortcuts_agree_with_a_plain_search(void **state) {
-    const char *const samples[] = {"hypercube:9", "hypercube:4:radix=5", "torus:2x3x4x9",
-                                   "torus:7x2x6:oneway", "multiring:100003"};
+    const char *const samples[] = {
+        "hypercube:9",      "hypercube:4:radix=5",    "torus:2x3x4x9",     "torus:7x2x6:oneway",
+        "multiring:100003", "multiring:256:opposite", "torus:5x4:doubled", "folded:7"};
     for (size_t i = 0; i < COUNT_OF(samples); i++)
         assert_shortcut_agrees_with_search(samples[i]);
     for (unsigned radix = 2; radix <= 5; radix++)
@@ -40,8 +40,8 @@ static void shortcuts_agree_with_a_plain_search(void **state) {
         }
 }
 
-static void a_mesh_is_measured_from_every_node(void **state) {
-    struct network *network = open_sample(&mesh_family, "7x4");
+static void a_mesh_has_its_known_distances(void **state) {
+    struct network *network = open_network("mesh:7x4");
     struct distances distances = measure(network);
     assert_int_equal(distances.links, 2 * (6 * 4 + 7 * 3));
     assert_true(distances.all_pairs);
@@ -53,20 +53,33 @@ static void a_mesh_is_measured_from_every_node(void **state) {
     network_free(network);
 }
 
-static void a_big_mesh_is_measured_from_node_0_only(void **state) {
-    struct network *network = open_sample(&mesh_family, "300x300");
-    struct distances distances = measure(network);
-    assert_true(distances.connected && !distances.all_pairs);
-    assert_int_equal(distances.counts.count, 599);
-    free(distances.counts.items);
-    network_free(network);
+static void symmetries_agree_with_a_search_from_every_node(void **state) {
+    const char *const samples[] = {"mesh:2",    "mesh:3x5x2", "honeycomb:1", "honeycomb:6",
+                                   "otis:2",    "otis:3",     "otis:5",      "otis:6",
+                                   "crossed:1", "crossed:8",  "crossed:9",   "hcn:1",
+                                   "hcn:4",     "hfn:4",      "hfcube:4"};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct network *network = open_network(samples[i]);
+        struct distances quick = measure(network);
+        struct network_family plain = *network->family;
+        plain.viewpoint = NULL;
+        plain.measure = NULL;
+        struct network unknown = *network;
+        unknown.family = &plain;
+        struct distances searched = measure(&unknown);
+        assert_int_equal(quick.diameter, searched.diameter);
+        assert_true(quick.mean == searched.mean);
+        free(quick.counts.items);
+        free(searched.counts.items);
+        network_free(network);
+    }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shortcuts_agree_with_a_plain_search),
-        cmocka_unit_test(a_mesh_is_measured_from_every_node),
-        cmocka_unit_test(a_big_mesh_is_measured_from_node_0_only),
+        cmocka_unit_test(a_mesh_has_its_known_distances),
+        cmocka_unit_test(symmetries_agree_with_a_search_from_every_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,21 @@ static const char *const samples[] = {"hypercube:1",
                                       "torus:6x7:oneway",
                                       "hypercube:30",
                                       "multiring:1073741789",
-                                      "torus:1021x1019x1031"};
+                                      "torus:1021x1019x1031",
+                                      "multiring:50:steps=7,-3:opposite",
+                                      "hypercube:3:radix=3:doubled",
+                                      "folded:9",
+                                      "crossring:9",
+                                      "crossring:30:weak:opposite",
+                                      "ccc:2",
+                                      "ccc:25",
+                                      "ccc:5:radix=3:steps=2",
+                                      "ccc:4:radix=4",
+                                      "butterfly:7",
+                                      "butterfly:3:radix=5",
+                                      "star:2",
+                                      "star:8",
+                                      "pancake:7"};
 
 static void ports_lead_where_the_manual_says(void **state) {
     const struct {

@@ -1,6 +1,5 @@
 #include "core/random.h"
 #include "plan/timetable.h"
-#include "support/sample_families.h"
 #include "support/testing.h"
 
 #include <stdio.h>
@@ -196,9 +195,9 @@ static void big_networks_need_few_lanes(void **state) {
 }
 
 static void other_cayley_graphs_come_close_to_the_bound(void **state) {
-    const char *const sizes[] = {"4", "6", "24", "100", "250", "1000", "3000"};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        struct network *network = open_sample(&dihedral_family, sizes[i]);
+    const char *const samples[] = {"crossring:2", "star:3", "ccc:4", "crossring:8", "pancake:6"};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct network *network = open_network(samples[i]);
         const struct timetable_size size = checked_size(network, false);
         assert_true(network->nodes < 100 || size.cycles * 100 <= size.lower_bound * 105);
         assert_in_range(size.lanes, 1, 5 * network->ports);
@@ -209,7 +208,7 @@ static void other_cayley_graphs_come_close_to_the_bound(void **state) {
 
 static void a_rewind_repeats_the_timetable(void **state) {
     struct network *networks[] = {open_network("torus:4x6x3"), open_network("multiring:77"),
-                                  open_sample(&dihedral_family, "60")};
+                                  open_network("ccc:4")};
     for (size_t i = 0; i < 2 * COUNT_OF(networks); i++) {
         const bool single_port = i % 2;
         struct timetable *timetable = prepared(networks[i / 2], single_port);
@@ -234,7 +233,7 @@ static void assert_no_timetable(struct network *network, bool single_port, const
 }
 
 static void what_cannot_be_timetabled_is_refused(void **state) {
-    assert_no_timetable(open_sample(&mesh_family, "4x3"), false, "'mesh:4x3' is no Cayley graph");
+    assert_no_timetable(open_network("mesh:4x3"), false, "'mesh:4x3' is no Cayley graph");
     assert_no_timetable(open_network("torus:1G"), false, "past the limit");
     assert_no_timetable(open_network("hypercube:28"), true, "leave out --single-port");
 }

@@ -2,7 +2,6 @@
 #include "plan/schedule.h"
 #include "plan/table_plan.h"
 #include "plan/verify.h"
-#include "support/sample_families.h"
 #include "support/testing.h"
 
 enum { MOST_NODES = 6, MOST_PORTS = 4, MOST_CYCLES = 24 };
@@ -120,8 +119,7 @@ static void compare_with_brute_force(const struct network *network, const table_
 
 static void random_tables_get_the_verdict_of_all_permutations(void **state) {
     struct network *networks[] = {open_network("hypercube:2"), open_network("multiring:5"),
-                                  open_network("torus:2x3:oneway"),
-                                  open_sample(&dihedral_family, "6")};
+                                  open_network("torus:2x3:oneway"), open_network("star:3:doubled")};
     for (size_t n = 0; n < COUNT_OF(networks); n++) {
         uint64_t seen[FLAW_KINDS + 1] = {0};
         for (uint32_t draw = 0; draw < (networks[n]->nodes < 6 ? 400 : 100); draw++) {

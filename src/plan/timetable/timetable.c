@@ -28,7 +28,7 @@ bool timetable_set_bound(struct timetable *timetable, uint32_t longest_route, st
 }
 
 static const struct planner *planner_for(const struct network *network, bool single_port) {
-    if (network->digit_count == 0)
+    if (!network_is_all_digits(network))
         return &cayley_planner;
     return single_port ? &digit_single_port_planner : &digit_all_port_planner;
 }

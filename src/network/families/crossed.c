@@ -1,0 +1,34 @@
+/* crossed:BITS. Efe's crossed cube: port k flips bit k, and in each whole pair of bits below it
+ * whose low bit is set, the high bit. */
+#include "network/families.h"
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    uint64_t bits = 0;
+    return network_scan_size(network, &spelling, "the number of bits", 1, &bits, error) &&
+           network_scan_end(network, spelling, error) &&
+           network_set_size(network, capped_power(2, bits), bits, error);
+}
+
+VECTORISED static void step(const struct network *network, port_id port, const node_id *nodes,
+                            size_t count, node_id *out) {
+    (void)network;
+    const uint32_t bit = 1U << port;
+    const uint32_t high_bits = 0xAAAAAAAAU & (bit - 1);
+    for (size_t i = 0; i < count; i++)
+        out[i] = nodes[i] ^ bit ^ (nodes[i] << 1 & high_bits);
+}
+
+/* Nodes are not all alike, but their distances are: below the highest pair of bits that differs,
+ * one value of each pair costs no hop and the other three cost one, whatever the source. */
+static uint64_t viewpoint(const struct network *network, unsigned index, node_id *node) {
+    *node = 0;
+    return index == 0 ? network->nodes : 0;
+}
+
+const struct network_family crossed_family = {
+    .name = "crossed",
+    .example = "crossed:10 (2^10 nodes)",
+    .build = build,
+    .step = step,
+    .viewpoint = viewpoint,
+};

@@ -1,0 +1,50 @@
+/* crossring:BITS[:weak]. A port adds its step on even nodes and subtracts it on odd ones, which
+ * makes the dihedral group. The steps are 1, -1 (not if weak), 2, 4, ... */
+#include "core/text.h"
+#include "network/families.h"
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    uint64_t bits = 0;
+    if (!network_scan_size(network, &spelling, "the number of bits", 2, &bits, error))
+        return false;
+    const bool weak = scan_word(&spelling, ":weak");
+    return network_scan_end(network, spelling, error) &&
+           network_set_size(network, capped_power(2, bits), bits + !weak, error);
+}
+
+ALWAYS_INLINE uint32_t as_seen_from(node_id node, uint32_t amount) {
+    const uint32_t odd = -(node & 1);
+    return (amount ^ odd) - odd;
+}
+
+VECTORISED static void translate(const struct network *network, const node_id *nodes, node_id route,
+                                 size_t count, node_id *out) {
+    const uint32_t mask = network->nodes - 1;
+    for (size_t i = 0; i < count; i++)
+        out[i] = (nodes[i] + as_seen_from(nodes[i], route)) & mask;
+}
+
+VECTORISED static void route(const struct network *network, const node_id *sources,
+                             const node_id *destinations, size_t count, node_id *out) {
+    const uint32_t mask = network->nodes - 1;
+    for (size_t i = 0; i < count; i++)
+        out[i] = as_seen_from(sources[i], destinations[i] - sources[i]) & mask;
+}
+
+static void step(const struct network *network, port_id port, const node_id *nodes, size_t count,
+                 node_id *out) {
+    const bool weak = network->original_ports == bits_for(network->nodes);
+    node_id amount = 1U << port;
+    if (!weak && port > 0)
+        amount = port == 1 ? network->nodes - 1 : amount / 2;
+    translate(network, nodes, amount, count, out);
+}
+
+const struct network_family crossring_family = {
+    .name = "crossring",
+    .example = "crossring:10 (2^10 nodes) or crossring:10:weak",
+    .build = build,
+    .step = step,
+    .route = route,
+    .translate = translate,
+};

@@ -1,0 +1,73 @@
+/* honeycomb:SIZE. Stojmenovic's hexagon of hexagons, with SIZE of them along each edge. */
+#include "network/families/honeycomb.h"
+
+#include "network/families.h"
+
+#include <math.h>
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    uint64_t size = 0;
+    return network_scan_size(network, &spelling, "the size", 1, &size, error) &&
+           network_scan_end(network, spelling, error) &&
+           network_set_size(network, 6 * capped_power(size, 2), HONEYCOMB_PORTS, error);
+}
+
+uint32_t honeycomb_size(const struct network *network) {
+    return (uint32_t)sqrt(network->nodes / 6.0);
+}
+
+node_id honeycomb_column_start(uint32_t size, uint32_t x) {
+    const uint32_t from_rim = MIN(x, 2 * size - x);
+    const uint32_t outside = from_rim * (from_rim + 2 * size);
+    return x <= size ? outside : 6 * size * size - outside;
+}
+
+/* The right half is the left one turned about the centre, with its numbers running backwards. */
+struct honeycomb_place honeycomb_place_of(uint32_t size, node_id node) {
+    const node_id left = MIN(node, 6 * size * size - 1 - node);
+    const uint32_t x = (uint32_t)sqrt(left + size * size) - size;
+    const uint32_t y = size - 1 - x + left - x * (x + 2 * size);
+    return left == node ? (struct honeycomb_place){x, y}
+                        : (struct honeycomb_place){2 * size - 1 - x, 4 * size - 2 - y};
+}
+
+node_id honeycomb_node_at(uint32_t size, struct honeycomb_place place) {
+    const uint32_t from_rim = MIN(place.x, 2 * size - 1 - place.x);
+    const uint32_t height = place.y - (size - 1 - from_rim);
+    return place.x < 2 * size && height <= 2 * (size + from_rim)
+               ? honeycomb_column_start(size, place.x) + height
+               : NO_NODE;
+}
+
+static void step(const struct network *network, port_id port, const node_id *nodes, size_t count,
+                 node_id *out) {
+    const uint32_t size = honeycomb_size(network);
+    for (size_t i = 0; i < count; i++) {
+        struct honeycomb_place place = honeycomb_place_of(size, nodes[i]);
+        if (port == HONEYCOMB_ACROSS)
+            place.x += (place.x + place.y + size) % 2 * 2 - 1;
+        else
+            place.y += port == HONEYCOMB_UP ? 1 : UINT32_MAX;
+        out[i] = honeycomb_node_at(size, place);
+    }
+}
+
+/* A shortest path crosses each straight cut between its ends once. The cuts between columns are
+ * one of three sets that are alike. */
+static void measure(const struct network *network, uint32_t *diameter, double *distance_sum) {
+    const uint32_t size = honeycomb_size(network);
+    *diameter = 4 * size - 1;
+    *distance_sum = 0;
+    for (uint32_t x = 1; x < 2 * size; x++) {
+        const double left = honeycomb_column_start(size, x);
+        *distance_sum += 6 * left * (network->nodes - left);
+    }
+}
+
+const struct network_family honeycomb_family = {
+    .name = "honeycomb",
+    .example = "honeycomb:100 (6 * 100^2 nodes)",
+    .build = build,
+    .step = step,
+    .measure = measure,
+};

@@ -1,0 +1,47 @@
+/* mesh:SIDExSIDE... A torus without the links that wrap around. */
+#include "core/text.h"
+#include "network/families.h"
+#include "network/lattice.h"
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    do {
+        uint64_t side = 0;
+        if (!network_scan_size(network, &spelling, "each side", 2, &side, error) ||
+            !lattice_add_axis(network, side, error))
+            return false;
+    } while (scan_word(&spelling, "x"));
+    network->ports = (port_id)(2 * network->axis_count);
+    return network_scan_end(network, spelling, error);
+}
+
+VECTORISED static void step(const struct network *network, port_id port, const node_id *nodes,
+                            size_t count, node_id *out) {
+    const struct axis axis = network->axes[port / 2];
+    const uint32_t period = axis.side * axis.stride;
+    const struct divider by_period = divider_for(period);
+    const uint32_t shift = port % 2 ? -axis.stride : axis.stride;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t place = nodes[i] - divide(nodes[i], by_period) * period;
+        out[i] = place + shift < period ? nodes[i] + shift : NO_NODE;
+    }
+}
+
+/* Distances add up over the axes, and on a path of k nodes they sum to (k^3 - k) / 3. */
+static void measure(const struct network *network, uint32_t *diameter, double *distance_sum) {
+    *diameter = 0;
+    *distance_sum = 0;
+    for (unsigned i = 0; i < network->axis_count; i++) {
+        const double side = network->axes[i].side;
+        const double lines = network->nodes / side;
+        *diameter += network->axes[i].side - 1;
+        *distance_sum += (side * side - 1) * side / 3 * lines * lines;
+    }
+}
+
+const struct network_family mesh_family = {
+    .name = "mesh",
+    .example = "mesh:8x8",
+    .build = build,
+    .step = step,
+    .measure = measure,
+};

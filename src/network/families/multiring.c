@@ -1,0 +1,74 @@
+/* multiring:NODES[:radix=P]: one ring for each step c * P^i below the number of nodes.
+ * multiring:NODES:steps=A,B,...: one for each of these. */
+#include "core/text.h"
+#include "network/families.h"
+#include "network/lattice.h"
+
+static uint32_t common_factor(uint32_t a, uint32_t b) {
+    while (b != 0) {
+        uint32_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static bool build_with_steps(struct network *network, const char *spelling, struct error *error) {
+    step_list steps = {0};
+    network_scan_steps(network, &spelling, network->nodes, &steps, error);
+    network->data = steps.items;
+    if (!error_free(error) || !network_scan_end(network, spelling, error))
+        return false;
+    uint32_t factor = network->nodes;
+    for (size_t i = 0; i < steps.count; i++)
+        factor = common_factor(factor, steps.items[i]);
+    if (factor > 1)
+        return refuse(error,
+                      "network '%s' is not connected: its size and all its steps are multiples of "
+                      "%u; add a step that is not, such as 1",
+                      network->name, factor);
+    return network_set_size(network, network->nodes, steps.count, error);
+}
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    uint64_t nodes = 0;
+    uint64_t radix = 0;
+    if (!scan_size(&spelling, &nodes) || nodes < 2)
+        return network_misspelt(network, "the number of nodes must be at least 2", error);
+    if (!lattice_add_axis(network, nodes, error))
+        return false;
+    if (scan_word(&(const char *){spelling}, ":steps="))
+        return build_with_steps(network, spelling, error);
+    if (!network_scan_radix(network, &spelling, &radix, error))
+        return false;
+    if (*spelling)
+        return network_misspelt(network, "only a radix or steps may follow the number of nodes",
+                                error);
+    radix = MIN(radix, nodes);
+    for (uint64_t stride = 1; stride < nodes; stride *= radix)
+        if (!lattice_add_digit(network, MIN(radix, ceil_div(nodes, stride)), DIGIT_COMPLETE, error))
+            return false;
+    return true;
+}
+
+static bool rotation(const struct network *network, port_id port, struct rotation *out) {
+    const uint32_t *steps = network->data;
+    if (steps) {
+        *out = (struct rotation){network->nodes, steps[port]};
+        return true;
+    }
+    uint32_t amount = 0;
+    const struct digit *digit = lattice_port_digit(network, port, &amount);
+    *out = (struct rotation){network->nodes, amount * digit->stride};
+    return true;
+}
+
+const struct network_family multiring_family = {
+    .name = "multiring",
+    .example = "multiring:64K, multiring:100000:radix=4:opposite or multiring:64:steps=1,-1,3,-3",
+    .build = build,
+    .step = lattice_step,
+    .route = lattice_route,
+    .translate = lattice_translate,
+    .rotation = rotation,
+};

@@ -1,0 +1,76 @@
+/* otis:SIDE. A grid of tori, joined by optical links that transpose a coordinate. */
+#include "network/families/otis.h"
+
+#include "network/families.h"
+#include "network/lattice.h"
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    uint64_t side = 0;
+    if (!network_scan_size(network, &spelling, "the side", 2, &side, error) ||
+        !network_scan_end(network, spelling, error))
+        return false;
+    for (unsigned i = 0; i < 4; i++)
+        if (!lattice_add_axis(network, side, error))
+            return false;
+    network->ports = OTIS_PORTS;
+    return true;
+}
+
+static bool rotation(const struct network *network, port_id port, struct rotation *out) {
+    const struct axis *axis = &network->axes[port / 2];
+    *out = (struct rotation){axis->side * axis->stride,
+                             (port % 2 ? axis->side - 1 : 1) * axis->stride};
+    return port < OTIS_FIRST_SWAP;
+}
+
+VECTORISED static void step(const struct network *network, port_id port, const node_id *nodes,
+                            size_t count, node_id *out) {
+    if (port < OTIS_FIRST_SWAP) {
+        lattice_step(network, port, nodes, count, out);
+        return;
+    }
+    const struct axis inner = network->axes[port - OTIS_FIRST_SWAP];
+    const struct axis outer = network->axes[port - OTIS_FIRST_SWAP + 2];
+    const struct divider by_inner = divider_for(inner.stride);
+    const struct divider by_outer = divider_for(outer.stride);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t low = divide(nodes[i], by_inner);
+        const uint32_t high = divide(nodes[i], by_outer);
+        const uint32_t gap =
+            low - high - (divide(low, inner.by_side) - divide(high, inner.by_side)) * inner.side;
+        out[i] = gap ? nodes[i] + gap * (outer.stride - inner.stride) : NO_NODE;
+    }
+}
+
+static uint32_t around(uint32_t side, uint32_t from, uint32_t to) {
+    const uint32_t gap = from > to ? from - to : to - from;
+    return MIN(gap, side - gap);
+}
+
+/* The network is the product of two copies of the graph on (I, i), in which a shortest path to
+ * another ring swaps once or twice. Turning all rings alike brings the source to ring 0. */
+static void measure(const struct network *network, uint32_t *diameter, double *distance_sum) {
+    const uint32_t side = network->axes[0].side;
+    uint32_t furthest = 0;
+    uint64_t sum = 0;
+    for (uint32_t from = 0; from < side; from++)
+        for (uint32_t ring = 0; ring < side; ring++)
+            for (uint32_t to = 0; to < side; to++) {
+                const uint32_t once = around(side, from, ring) + 1 + around(side, 0, to);
+                const uint32_t twice = around(side, from, to) + 2 + around(side, 0, ring);
+                const uint32_t distance = ring == 0 ? around(side, from, to) : MIN(once, twice);
+                furthest = MAX(furthest, distance);
+                sum += distance;
+            }
+    *diameter = 2 * furthest;
+    *distance_sum = 2.0 * (double)sum * side * network->nodes;
+}
+
+const struct network_family otis_family = {
+    .name = "otis",
+    .example = "otis:16 (16^4 nodes)",
+    .build = build,
+    .step = step,
+    .rotation = rotation,
+    .measure = measure,
+};

@@ -1,0 +1,22 @@
+/* pancake:SYMBOLS. Nodes are the orders of the symbols; port i reverses places 0 to i + 1. */
+#include "network/families.h"
+#include "network/groups/group.h"
+
+static void reverse_start(point *permutation, point last) {
+    for (point place = 0; place <= last; place++)
+        permutation[place] = (point)(last - place);
+}
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    return group_build_symmetric(network, spelling, reverse_start, error);
+}
+
+const struct network_family pancake_family = {
+    .name = "pancake",
+    .example = "pancake:7 (7! nodes)",
+    .build = build,
+    .step = group_step,
+    .route = group_route,
+    .translate = group_translate,
+    .release = group_release,
+};

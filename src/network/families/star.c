@@ -1,0 +1,22 @@
+/* star:SYMBOLS. Nodes are the orders of the symbols; port i swaps places 0 and i + 1. */
+#include "network/families.h"
+#include "network/groups/group.h"
+
+static void swap_with_first(point *permutation, point last) {
+    permutation[0] = last;
+    permutation[last] = 0;
+}
+
+static bool build(struct network *network, const char *spelling, struct error *error) {
+    return group_build_symmetric(network, spelling, swap_with_first, error);
+}
+
+const struct network_family star_family = {
+    .name = "star",
+    .example = "star:7 (7! nodes)",
+    .build = build,
+    .step = group_step,
+    .route = group_route,
+    .translate = group_translate,
+    .release = group_release,
+};

@@ -1,0 +1,235 @@
+/* Node t * |H| + h is the product of member h of a small subgroup H and the leader of coset t.
+ * If leader t times g is node (t', h'), then node (t, h) times g is (t', h h'). So H's
+ * multiplication table and one entry per coset stand in for a table of all the nodes. */
+#include "network/groups/group.h"
+
+#include "core/text.h"
+#include "network/families.h"
+
+#include <string.h>
+
+enum { LARGEST_SUBGROUP = 1024, MOST_SYMBOLS = 12 };
+#define MAX_TABLE_BYTES 1073741824.0
+
+/* What a right factor does to a coset: `first` is the new coset's first node. */
+struct coset_move {
+    uint32_t first, row;
+};
+
+struct group {
+    struct chain chain;
+    uint32_t members, cosets;
+    struct divider by_members;
+    uint16_t *products; /* [b * members + a] is a times b */
+    uint16_t *inverses;
+    point *member_images, *leader_images;
+    point *leader_origins;    /* for each leader, the point that it sends to each level's base */
+    struct coset_move *moves; /* for each port and coset */
+};
+
+/* Numbers the products of `count` <= BATCH permutations, which lie end to end, with `factor`. */
+static void multiply_all(const struct chain *chain, const point *elements, size_t count,
+                         const point *factor, uint32_t *out) {
+    point images[MAX_CHAIN][BATCH];
+    for (unsigned at = 0; at < chain->depth; at++)
+        for (size_t i = 0; i < count; i++)
+            images[at][i] = factor[elements[i * chain->points + chain->levels[at].base]];
+    chain_numbers(chain, images, count, out);
+}
+
+static void move_cosets(const struct group *group, uint32_t first, size_t count,
+                        const point *factor, struct coset_move *moves) {
+    uint32_t nodes[BATCH];
+    multiply_all(&group->chain, group->leader_images + first * group->chain.points, count, factor,
+                 nodes);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t start = divide(nodes[i], group->by_members) * group->members;
+        moves[i] = (struct coset_move){start, (nodes[i] - start) * group->members};
+    }
+}
+
+static void tabulate_subgroup(struct group *group) {
+    const size_t points = group->chain.points;
+    const uint32_t members = group->members;
+    for (uint32_t h = 0; h < members; h++)
+        chain_element(&group->chain, h, group->member_images + h * points);
+    for (uint32_t b = 0; b < members; b++)
+        for (uint32_t first = 0; first < members; first += BATCH) {
+            uint32_t products[BATCH];
+            const size_t count = MIN(BATCH, members - first);
+            multiply_all(&group->chain, group->member_images + first * points, count,
+                         group->member_images + b * points, products);
+            for (size_t i = 0; i < count; i++) {
+                group->products[b * members + first + i] = (uint16_t)products[i];
+                if (products[i] == 0)
+                    group->inverses[b] = (uint16_t)(first + i);
+            }
+        }
+}
+
+static void tabulate_cosets(struct group *group, const point *generators, size_t ports) {
+    const struct chain *chain = &group->chain;
+    for (size_t t = 0; t < group->cosets; t++) {
+        point *leader = group->leader_images + t * chain->points;
+        point inverse[MAX_POINTS];
+        chain_element(chain, (uint32_t)t * group->members, leader);
+        invert_permutation(leader, chain->points, inverse);
+        for (unsigned at = 0; at < chain->depth; at++)
+            group->leader_origins[t * chain->depth + at] = inverse[chain->levels[at].base];
+    }
+    for (size_t port = 0; port < ports; port++)
+        for (uint32_t t = 0; t < group->cosets; t += BATCH)
+            move_cosets(group, t, MIN(BATCH, group->cosets - t), generators + port * chain->points,
+                        group->moves + port * group->cosets + t);
+}
+
+static bool tabulate(struct network *network, const point *generators, size_t ports,
+                     struct error *error) {
+    struct group *group = network->data;
+    const struct chain *chain = &group->chain;
+    if (!network_set_size(network, chain_order(chain, 0), ports, error))
+        return false;
+    /* H's table should stay small beside the work of any run on the network. */
+    uint64_t members = network->nodes;
+    for (unsigned at = 1; members > LARGEST_SUBGROUP || members * members > 4ULL * network->nodes;)
+        members = chain_order(chain, at++);
+    group->members = (uint32_t)members;
+    group->by_members = divider_for(group->members);
+    const size_t cosets = group->cosets = network->nodes / group->members;
+    const double bytes = (double)cosets * (double)((chain->points + chain->depth) * sizeof(point) +
+                                                   ports * sizeof *group->moves);
+    if (bytes > MAX_TABLE_BYTES)
+        return refuse(error,
+                      "network '%s' has %u nodes and needs %s of tables, past the limit of %s; "
+                      "choose a smaller group, or let it act on fewer points",
+                      network->name, network->nodes, format_bytes(bytes).text,
+                      format_bytes(MAX_TABLE_BYTES).text);
+    group->products = allocate(members * members, sizeof *group->products, error);
+    group->inverses = allocate(members, sizeof *group->inverses, error);
+    group->member_images = allocate(members * chain->points, sizeof(point), error);
+    group->leader_images = allocate(cosets * chain->points, sizeof(point), error);
+    group->leader_origins = allocate(cosets * chain->depth, sizeof(point), error);
+    group->moves = allocate(cosets * ports, sizeof *group->moves, error);
+    if (!error_free(error))
+        return false;
+    tabulate_subgroup(group);
+    tabulate_cosets(group, generators, ports);
+    return true;
+}
+
+static struct chain *start_chain(struct network *network, size_t points, struct error *error) {
+    struct group *group = network->data = allocate(1, sizeof *group, error);
+    if (!group)
+        return NULL;
+    group->chain.points = points;
+    return &group->chain;
+}
+
+bool group_build(struct network *network, const point *generators, size_t ports, size_t points,
+                 struct error *error) {
+    struct chain *chain = start_chain(network, points, error);
+    for (size_t port = 0; chain && port < ports && error_free(error); port++)
+        chain_add(chain, generators + port * points, error);
+    if (chain && error_free(error) && chain_order(chain, 0) > MAX_NODES)
+        return refuse(error,
+                      "the generators of '%s' make a group of more than the limit of %u elements; "
+                      "check them, or choose a smaller group",
+                      network->name, MAX_NODES);
+    return error_free(error) && tabulate(network, generators, ports, error);
+}
+
+bool group_build_symmetric(struct network *network, const char *spelling,
+                           void (*change)(point *permutation, point last), struct error *error) {
+    uint64_t symbols = 0;
+    if (!network_scan_size(network, &spelling, "the number of symbols", 2, &symbols, error) ||
+        !network_scan_end(network, spelling, error))
+        return false;
+    if (symbols > MOST_SYMBOLS)
+        return network_set_size(network, UINT64_MAX, 0, error);
+    struct chain *chain = start_chain(network, symbols, error);
+    if (!chain || !chain_of_all(chain, error))
+        return false;
+    point generators[MOST_SYMBOLS * MOST_SYMBOLS];
+    for (size_t port = 0; port + 1 < symbols; port++) {
+        chain_element(chain, 0, generators + port * symbols);
+        change(generators + port * symbols, (point)(port + 1));
+    }
+    return tabulate(network, generators, symbols - 1, error);
+}
+
+void group_release(struct network *network) {
+    struct group *group = network->data;
+    chain_free(&group->chain);
+    free(group->products);
+    free(group->inverses);
+    free(group->member_images);
+    free(group->leader_images);
+    free(group->leader_origins);
+    free(group->moves);
+}
+
+/* `moves` starts at coset `first`. */
+static void apply_moves(const struct group *group, const struct coset_move *moves, uint32_t first,
+                        const node_id *nodes, size_t count, node_id *out) {
+    const struct divider by_members = group->by_members;
+    const uint32_t members = group->members;
+    const uint16_t *products = group->products;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t coset = divide(nodes[i], by_members);
+        const struct coset_move move = moves[coset - first];
+        out[i] = move.first + products[move.row + nodes[i] - coset * members];
+    }
+}
+
+void group_step(const struct network *network, port_id port, const node_id *nodes, size_t count,
+                node_id *out) {
+    const struct group *group = network->data;
+    apply_moves(group, group->moves + (size_t)port * group->cosets, 0, nodes, count, out);
+}
+
+/* Quickest on rising nodes, where a run shares a few cosets. */
+void group_translate(const struct network *network, const node_id *nodes, node_id route,
+                     size_t count, node_id *out) {
+    const struct group *group = network->data;
+    const size_t points = group->chain.points;
+    const uint32_t coset = divide(route, group->by_members);
+    const point *member = group->member_images + (route - coset * group->members) * points;
+    point factor[MAX_POINTS];
+    for (size_t i = 0; i < points; i++)
+        factor[i] = group->leader_images[coset * points + member[i]];
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        const uint32_t first = divide(nodes[start], group->by_members);
+        const node_id low = first * group->members;
+        uint32_t cosets = 1;
+        for (; end < count && cosets < BATCH && nodes[end] - low < (cosets + 1) * group->members;
+             end++)
+            cosets += nodes[end] - low >= cosets * group->members;
+        struct coset_move moves[BATCH];
+        move_cosets(group, first, cosets, factor, moves);
+        apply_moves(group, moves, first, nodes + start, end - start, out + start);
+    }
+}
+
+void group_route(const struct network *network, const node_id *sources, const node_id *destinations,
+                 size_t count, node_id *out) {
+    const struct group *group = network->data;
+    const size_t points = group->chain.points;
+    const unsigned depth = group->chain.depth;
+    const uint32_t members = group->members;
+    for (size_t first = 0; first < count; first += BATCH) {
+        const size_t size = MIN(BATCH, count - first);
+        point images[MAX_CHAIN][BATCH];
+        for (size_t i = 0; i < size; i++) {
+            const uint32_t from = divide(sources[first + i], group->by_members);
+            const uint32_t to = divide(destinations[first + i], group->by_members);
+            const uint32_t row = (destinations[first + i] - to * members) * members;
+            const uint32_t back = group->inverses[sources[first + i] - from * members];
+            const point *origins = group->leader_origins + (size_t)from * depth;
+            const point *between = group->member_images + group->products[row + back] * points;
+            const point *leader = group->leader_images + to * points;
+            for (unsigned at = 0; at < depth; at++)
+                images[at][i] = leader[between[origins[at]]];
+        }
+        chain_numbers(&group->chain, images, size, out + first);
+    }
+}

@@ -1,0 +1,76 @@
+/* The parts of a network's spelling that several families share. */
+#include "core/text.h"
+#include "network/families.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+bool network_misspelt(const struct network *network, const char *reason, struct error *error) {
+    return refuse(error, "network '%s': %s; write it like %s", network->name, reason,
+                  network->family->example);
+}
+
+bool network_set_size(struct network *network, uint64_t nodes, uint64_t ports,
+                      struct error *error) {
+    if (nodes > MAX_NODES)
+        return refuse(error,
+                      "network '%s' has more than the limit of %u nodes; choose a smaller size, "
+                      "as in %s",
+                      network->name, MAX_NODES, network->family->example);
+    if (ports > MAX_PORTS)
+        return refuse(error,
+                      "network '%s' has more than the limit of %u ports per node; "
+                      "choose fewer, as with a smaller radix",
+                      network->name, MAX_PORTS);
+    network->nodes = (node_id)nodes;
+    network->ports = (port_id)ports;
+    return true;
+}
+
+bool network_scan_radix(const struct network *network, const char **spelling, uint64_t *radix,
+                        struct error *error) {
+    *radix = 2;
+    return !scan_word(spelling, ":radix=") || (scan_size(spelling, radix) && *radix >= 2) ||
+           network_misspelt(network, "the radix must be a whole number from 2", error);
+}
+
+bool network_scan_size(const struct network *network, const char **spelling, const char *what,
+                       uint64_t least, uint64_t *size, struct error *error) {
+    char reason[96];
+    snprintf(reason, sizeof reason, "%s must be at least %" PRIu64, what, least);
+    return (scan_size(spelling, size) && *size >= least) ||
+           network_misspelt(network, reason, error);
+}
+
+bool network_scan_end(const struct network *network, const char *rest, struct error *error) {
+    char reason[96];
+    snprintf(reason, sizeof reason, "'%.40s' is not understood there", rest);
+    return !*rest || network_misspelt(network, reason, error);
+}
+
+uint64_t capped_power(uint64_t radix, uint64_t digits) {
+    uint64_t power = 1;
+    for (; digits > 0 && power <= MAX_NODES; digits--)
+        power *= MIN(radix, MAX_NODES + 1);
+    return MIN(power, MAX_NODES + 1);
+}
+
+bool network_scan_steps(const struct network *network, const char **spelling, uint32_t ring,
+                        step_list *steps, struct error *error) {
+    for (bool more = scan_word(spelling, ":steps="); more; more = scan_word(spelling, ",")) {
+        *spelling += strspn(*spelling, " ");
+        const bool down = !scan_word(spelling, "+") && scan_word(spelling, "-");
+        uint64_t step = 0;
+        if (!scan_size(spelling, &step) || step == UINT64_MAX)
+            return network_misspelt(network, "steps are whole numbers between commas", error);
+        if (step % ring == 0)
+            return refuse(error,
+                          "network '%s': a step of %" PRIu64 " leads nowhere on a ring of %u; "
+                          "leave it out",
+                          network->name, step, ring);
+        if (!list_push(steps, (uint32_t)(down ? ring - step % ring : step % ring), error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,139 @@
+#include "network/wreath.h"
+
+#include "network/families.h"
+#include "network/lattice.h"
+
+struct wreath *wreath_scan(struct network *network, const char **spelling, struct error *error) {
+    uint64_t levels = 0;
+    uint64_t radix = 0;
+    if (!network_scan_size(network, spelling, "the number of digits", 2, &levels, error) ||
+        !network_scan_radix(network, spelling, &radix, error) ||
+        !network_set_size(network, capped_power(radix, levels) * MIN(levels, MAX_NODES), 0, error))
+        return NULL;
+    struct wreath *wreath = network->data = allocate(1, sizeof *wreath, error);
+    if (!wreath)
+        return NULL;
+    wreath->levels = (uint32_t)levels;
+    wreath->radix = (uint32_t)radix;
+    for (unsigned i = 0; i < levels; i++) {
+        lattice_add_axis(&wreath->words, radix, error);
+        wreath->by_stride[i] = divider_for(wreath->words.axes[i].stride);
+    }
+    wreath->by_words = divider_for(wreath->words.nodes);
+    return wreath;
+}
+
+bool wreath_set_ports(struct network *network, uint64_t ports, struct error *error) {
+    struct wreath *wreath = network->data;
+    if (network_set_size(network, network->nodes, ports, error))
+        wreath->ports = allocate(ports, sizeof *wreath->ports, error);
+    return wreath->ports != NULL;
+}
+
+void wreath_release(struct network *network) {
+    free(((struct wreath *)network->data)->ports);
+}
+
+bool wreath_rotation(const struct network *network, port_id port, struct rotation *rotation) {
+    const struct wreath *wreath = network->data;
+    *rotation = (struct rotation){network->nodes, wreath->ports[port].climb * wreath->words.nodes};
+    return wreath->ports[port].amount == 0;
+}
+
+ALWAYS_INLINE uint32_t wrap(uint32_t sum, uint32_t modulus) {
+    return MIN(sum, sum - modulus);
+}
+
+ALWAYS_INLINE void add_to_level_digit(const struct wreath *wreath, uint32_t amount,
+                                      const node_id *nodes, size_t count, node_id *out) {
+    const uint32_t radix = wreath->radix;
+    if (is_power_of_two(radix)) {
+        const uint32_t width = bits_for(radix);
+        const uint32_t word_bits = width * wreath->levels;
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t place = (nodes[i] >> word_bits) * width;
+            const uint32_t changed = nodes[i] ^ (nodes[i] + (amount << place));
+            out[i] = nodes[i] ^ (changed & (radix - 1) << place);
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t level = divide(nodes[i], wreath->by_words);
+        const struct axis *axis = &wreath->words.axes[level];
+        const uint32_t upper = divide(nodes[i], wreath->by_stride[level]);
+        const uint32_t digit = upper - divide(upper, axis->by_side) * radix;
+        out[i] = nodes[i] + (wrap(digit + amount, radix) - digit) * axis->stride;
+    }
+}
+
+VECTORISED void wreath_step(const struct network *network, port_id port, const node_id *nodes,
+                            size_t count, node_id *out) {
+    const struct wreath *wreath = network->data;
+    const struct wreath_port move = wreath->ports[port];
+    const uint32_t shift = move.climb * wreath->words.nodes;
+    const uint32_t total = network->nodes;
+    if (move.amount != 0 && !move.on_arrival) {
+        add_to_level_digit(wreath, move.amount, nodes, count, out);
+        nodes = out;
+    }
+    for (size_t i = 0; shift != 0 && i < count; i++)
+        out[i] = wrap(nodes[i] + shift, total);
+    if (move.amount != 0 && move.on_arrival)
+        add_to_level_digit(wreath, move.amount, out, count, out);
+}
+
+/* Turns a word's digits down by `places`, so that the digit there becomes the lowest. */
+ALWAYS_INLINE uint32_t turn_down(const struct wreath *wreath, uint32_t word, uint32_t places) {
+    const struct axis *axes = wreath->words.axes;
+    const uint32_t upper = divide(word, wreath->by_stride[places]);
+    const uint32_t lower = word - upper * axes[places].stride;
+    return upper + lower * axes[wrap(wreath->levels - places, wreath->levels)].stride;
+}
+
+ALWAYS_INLINE void split_nodes(const struct wreath *wreath, const node_id *nodes, size_t count,
+                               uint32_t *restrict levels, uint32_t *restrict words) {
+    for (size_t i = 0; i < count; i++) {
+        levels[i] = divide(nodes[i], wreath->by_words);
+        words[i] = nodes[i] - levels[i] * wreath->words.nodes;
+    }
+}
+
+VECTORISED void wreath_route(const struct network *network, const node_id *sources,
+                             const node_id *destinations, size_t count, node_id *out) {
+    const struct wreath *wreath = network->data;
+    for (size_t first = 0; first < count; first += BATCH) {
+        const size_t size = MIN(BATCH, count - first);
+        uint32_t levels[2][BATCH];
+        uint32_t words[2][BATCH];
+        split_nodes(wreath, sources + first, size, levels[0], words[0]);
+        split_nodes(wreath, destinations + first, size, levels[1], words[1]);
+        lattice_route(&wreath->words, words[0], words[1], size, words[0]);
+        for (size_t i = 0; i < size; i++) {
+            const uint32_t climb =
+                wrap(levels[1][i] + wreath->levels - levels[0][i], wreath->levels);
+            out[first + i] =
+                climb * wreath->words.nodes + turn_down(wreath, words[0][i], levels[0][i]);
+        }
+    }
+}
+
+/* Nodes of one level all add the same word, so each run of them is one call on the lattice. */
+VECTORISED void wreath_translate(const struct network *network, const node_id *nodes, node_id route,
+                                 size_t count, node_id *out) {
+    const struct wreath *wreath = network->data;
+    const uint32_t size = wreath->words.nodes;
+    const uint32_t climb = divide(route, wreath->by_words);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const uint32_t level = divide(nodes[first], wreath->by_words);
+        while (end < count && nodes[end] - level * size < size)
+            end++;
+        for (size_t i = first; i < end; i++)
+            out[i] = nodes[i] - level * size;
+        const uint32_t word =
+            turn_down(wreath, route - climb * size, wrap(wreath->levels - level, wreath->levels));
+        lattice_translate(&wreath->words, out + first, word, end - first, out + first);
+        const uint32_t reached = wrap(level + climb, wreath->levels) * size;
+        for (size_t i = first; i < end; i++)
+            out[i] += reached;
+    }
+}
