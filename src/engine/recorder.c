@@ -51,7 +51,7 @@ void recorder_plan(struct recorder *recorder, const struct model *model) {
     recorder->rows_per_cycle = most_rows_per_cycle(recorder, model, simulation->partition.share);
     recorder_add_series(recorder, &recorder->cycles, &cycles_spec, model->cycles);
     recorder_add_series(recorder, &recorder->conflicts.series, &conflicts_spec, 0);
-    if (recorder->detail >= DETAIL_PACKETS)
+    if (recorder->detail >= DETAIL_PACKETS && !model->without_packet_rows)
         recorder_add_series(recorder, &recorder->packets,
                             model->packet_columns ? model->packet_columns : &packets_spec,
                             model->packets);

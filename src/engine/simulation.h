@@ -83,7 +83,8 @@ struct model {
     struct simulation *simulation;
     /* Optional: the columns of /packets, which begin with the usual four. */
     const struct series_spec *packet_columns;
-    uint32_t cycles; /* with a `review`, an estimate until the run ends */
+    bool without_packet_rows; /* it has tables of its own in place of /packets */
+    uint32_t cycles;          /* with a `review`, an estimate until the run ends */
     uint32_t review_at;
     uint64_t packets;      /* rows of /packets */
     uint64_t id_limit;     /* ids in /hops are below this */

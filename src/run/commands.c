@@ -9,10 +9,11 @@ extern const struct command alltoall_command;
 extern const struct command info_command;
 extern const struct command schedule_command;
 extern const struct command verify_command;
+extern const struct command barrier_command;
 
 static const struct command *const commands[] = {
-    &permute_command, &fanout_command,   &alltoall_command,
-    &info_command,    &schedule_command, &verify_command,
+    &permute_command,  &fanout_command, &alltoall_command, &info_command,
+    &schedule_command, &verify_command, &barrier_command,
 };
 
 const struct option network_options[] = {

@@ -1,0 +1,21 @@
+/* Pipelined barriers on a grid of cells beside a mesh or torus, after Volobuev, Zotov and
+ * Nikolaev. docs/barriers.md states the rules. */
+#ifndef TAKT_ENGINE_BARRIER_BARRIER_H
+#define TAKT_ENGINE_BARRIER_BARRIER_H
+
+#include "engine/simulation.h"
+#include "traffic/members.h"
+
+struct barrier_setup {
+    uint32_t barriers, groups, episodes;
+    uint32_t work; /* a participant works for 1 to this many cycles, unless its file says */
+    uint64_t key;  /* of those draws */
+    const struct members *participants, *waiting; /* must outlive the model */
+};
+
+bool barrier_suits(const struct network *network, struct error *error);
+
+/* Not collective. */
+struct model *barrier_create(struct simulation *simulation, const struct barrier_setup *setup);
+
+#endif

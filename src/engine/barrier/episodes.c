@@ -1,0 +1,112 @@
+/* When the run ends, and what each episode came to. */
+#include "engine/barrier/state.h"
+
+void barrier_share_latest(const struct barrier_model *self, uint64_t *values, size_t count) {
+    enum { AT_ONCE = 4096 };
+    for (size_t first = 0; first < count; first += AT_ONCE) {
+        double part[AT_ONCE];
+        const size_t size = MIN(AT_ONCE, count - first);
+        for (size_t i = 0; i < size; i++)
+            part[i] = (double)values[first + i];
+        team_max(self->model.simulation->team, part, size);
+        for (size_t i = 0; i < size; i++)
+            values[first + i] = (uint64_t)part[i];
+    }
+}
+
+/* The last corner knows the end while the last wave still has the grid to cross. Until then the
+ * episodes that remain keep it at least as far off as the next review. */
+void barrier_review(struct model *model) {
+    struct barrier_model *self = (struct barrier_model *)model;
+    const struct simulation *simulation = model->simulation;
+    const uint64_t round_trip = 2 * (uint64_t)self->depth + 1;
+    uint64_t known[2] = {0}; /* the most episodes to come of any barrier; the last wavefront */
+    if (block_holds(simulation->block, simulation->network->nodes - 1))
+        for (uint32_t barrier = 0; barrier < self->setup.barriers; barrier++) {
+            known[0] = MAX(known[0], self->setup.episodes - self->waves[barrier]);
+            known[1] = MAX(known[1], self->wavefronts[barrier]);
+        }
+    barrier_share_latest(self, known, COUNT_OF(known));
+    if (known[0] == 0)
+        model->cycles = (uint32_t)(known[1] + round_trip);
+    else
+        model->review_at = (uint32_t)MIN(
+            simulation->cycle + self->depth + (known[0] - 1) * round_trip, model->cycles);
+}
+
+void barrier_count_losses(struct barrier_model *self) {
+    struct simulation *simulation = self->model.simulation;
+    const uint64_t due = team_leads(simulation->team) ? self->model.packets : 0;
+    simulation->failures.counts[FAILURE_DEAD_LINK] += due - simulation->tally.delivered;
+}
+
+static uint64_t latest(const struct barrier_model *self, size_t table, size_t row) {
+    return self->latest[table * self->rows + row];
+}
+
+static bool fired_early(const struct barrier_model *self, size_t row) {
+    const uint32_t barrier = (uint32_t)(row % self->setup.barriers);
+    const uint64_t wavefront = latest(self, WAVEFRONT, row);
+    return wavefront > 0 && (latest(self, LAST_ARRIVAL, row) > wavefront + self->depth ||
+                             self->counted[ARRIVED * self->rows + row] <
+                                 members_size(self->setup.participants, barrier));
+}
+
+void barrier_finish(struct model *model, json_t *results) {
+    struct barrier_model *self = (struct barrier_model *)model;
+    barrier_share_latest(self, self->latest, LATEST_TABLES * self->rows);
+    team_sum(model->simulation->team, self->counted, COUNTED_TABLES * self->rows);
+    json_int_t early = 0;
+    json_int_t whole = 0;
+    json_int_t sum = 0;
+    json_int_t least = MAX_CYCLES;
+    json_int_t most = 0;
+    for (size_t row = 0; row < self->rows; row++) {
+        if (fired_early(self, row)) {
+            early++;
+        } else if (self->counted[RELEASED * self->rows + row] ==
+                   members_size(self->setup.waiting, (uint32_t)(row % self->setup.barriers))) {
+            const json_int_t delay =
+                (json_int_t)(latest(self, LAST_RELEASE, row) - latest(self, LAST_ARRIVAL, row));
+            whole++;
+            sum += delay;
+            least = MIN(least, delay);
+            most = MAX(most, delay);
+        }
+    }
+    json_t *own = json_pack("{sI sI sI so? so? so? sI}", "cycles", (json_int_t)model->cycles,
+                            "completed_episodes", whole, "early_episodes", early, "delay_mean",
+                            whole ? json_real((double)sum / (double)whole) : NULL, "delay_min",
+                            whole ? json_integer(least) : NULL, "delay_max",
+                            whole ? json_integer(most) : NULL, "cell_updates",
+                            (json_int_t)model->cycles * model->simulation->network->nodes);
+    json_object_update(results, own);
+    json_decref(own);
+}
+
+void barrier_describe(struct model *model, struct store *store) {
+    static const struct column_spec specs[] = {
+        {"episode", COLUMN_I64, "the barrier's episode, from 0"},
+        {"barrier", COLUMN_I64, "the barrier, from 0"},
+        {"last_arrival", COLUMN_I64, "cycle in which the last participant arrived; 0 if none did"},
+        {"wavefront", COLUMN_I64, "cycle in which the wavefront that fired left node 0; else 0"},
+        {"last_release", COLUMN_I64, "cycle in which the last waiting node started; 0 if none did"},
+        {"arrived", COLUMN_I64, "participants that arrived"},
+        {"released", COLUMN_I64, "waiting nodes that were started"}};
+    const struct barrier_model *self = (const struct barrier_model *)model;
+    const struct simulation *simulation = model->simulation;
+    column_list columns = {0};
+    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+        uint64_t *values = columns_add(&columns, &specs[i], self->rows, simulation->error);
+        for (size_t row = 0; values && row < self->rows; row++)
+            if (i < 2)
+                values[row] = i == 0 ? row / self->setup.barriers : row % self->setup.barriers;
+            else
+                values[row] = i - 2 < LATEST_TABLES
+                                  ? latest(self, i - 2, row)
+                                  : self->counted[(i - 2 - LATEST_TABLES) * self->rows + row];
+    }
+    if (team_agree(simulation->team, simulation->error))
+        store_add_columns(store, "/episodes", &columns);
+    columns_free(&columns);
+}

@@ -1,0 +1,123 @@
+#include "engine/barrier/sweep.h"
+
+#include "core/memory.h"
+
+/* An axis with a long period cuts the block into stretches that have that neighbour or lack it.
+ * A short one would cut it too finely, so its rim is masked instead. */
+enum { SHORT_PERIOD = 1024, LONGEST_MASKED = 4096 };
+
+typedef uint64_t vector __attribute__((vector_size(32), aligned(1), may_alias));
+enum { UNROLLED = 4 };
+
+/* Bytes that all have the same inputs. Those with a rim come first. */
+struct stretch {
+    uint8_t *reached;
+    const uint8_t *ready;
+    size_t bytes;
+    unsigned masked, inputs;
+    const uint8_t *lower[MAX_DIGITS], *rims[MAX_DIGITS];
+};
+
+bool sweep_init(struct sweep *sweep, const struct network *network, struct block block,
+                size_t cell_bytes, struct error *error) {
+    *sweep = (struct sweep){.first = block.first * cell_bytes,
+                            .count = block.count * cell_bytes,
+                            .axis_count = network->axis_count};
+    for (unsigned i = 0; i < network->axis_count; i++) {
+        const uint64_t stride = sweep->axes[i].stride = network->axes[i].stride * cell_bytes;
+        const uint64_t period = sweep->axes[i].period = network->axes[i].side * stride;
+        if (period > SHORT_PERIOD)
+            continue;
+        uint8_t *rim = sweep->axes[i].rim = allocate(period + LONGEST_MASKED, 1, error);
+        for (size_t at = 0; rim && at < period + LONGEST_MASKED; at++)
+            rim[at] = at % period < stride ? UINT8_MAX : 0;
+    }
+    return error_free(error);
+}
+
+void sweep_free(struct sweep *sweep) {
+    for (unsigned i = 0; i < sweep->axis_count; i++)
+        free(sweep->axes[i].rim);
+}
+
+ALWAYS_INLINE void evaluate(const struct stretch *stretch, size_t at, size_t count, vector *out) {
+    for (size_t v = 0; v < count; v++)
+        out[v] = ((const vector *)(stretch->ready + at))[v];
+    for (unsigned i = 0; i < stretch->masked; i++)
+        for (size_t v = 0; v < count; v++)
+            out[v] &= ((const vector *)(stretch->lower[i] + at))[v] |
+                      ((const vector *)(stretch->rims[i] + at))[v];
+    for (unsigned i = stretch->masked; i < stretch->inputs; i++)
+        for (size_t v = 0; v < count; v++)
+            out[v] &= ((const vector *)(stretch->lower[i] + at))[v];
+}
+
+/* Downward, so that each cell is read before it is written. The lowest vectors may overlap the
+ * ones above them, and are therefore worked out first. */
+ALWAYS_INLINE void update_vectors(const struct stretch *stretch, size_t count) {
+    uint8_t *reached = stretch->reached;
+    vector lowest[UNROLLED];
+    evaluate(stretch, 0, count, lowest);
+    for (size_t end = stretch->bytes; end > count * sizeof(vector);) {
+        vector next[UNROLLED];
+        end -= count * sizeof(vector);
+        evaluate(stretch, end, count, next);
+        for (size_t v = 0; v < count; v++)
+            ((vector *)(reached + end))[v] = next[v];
+    }
+    for (size_t v = 0; v < count; v++)
+        ((vector *)reached)[v] = lowest[v];
+}
+
+static void update_bytes(const struct stretch *stretch) {
+    for (size_t at = stretch->bytes; at-- > 0;) {
+        uint8_t next = stretch->ready[at];
+        for (unsigned i = 0; i < stretch->inputs; i++)
+            next &= stretch->lower[i][at] | (i < stretch->masked ? stretch->rims[i][at] : 0);
+        stretch->reached[at] = next;
+    }
+}
+
+/* The longest stretch that ends at byte `end` of the block. Returns where it begins. */
+static uint64_t find_stretch(const struct sweep *sweep, uint64_t end, unsigned *axes,
+                             unsigned *count) {
+    uint64_t length = sweep->axes[0].rim ? MIN(end, LONGEST_MASKED) : end;
+    *count = 0;
+    for (unsigned i = 0; i < sweep->axis_count && end > sweep->axes[i].stride; i++) {
+        const uint64_t stride = sweep->axes[i].stride;
+        const uint64_t into_period = (sweep->first + end - 1) % sweep->axes[i].period + 1;
+        const bool linked = sweep->axes[i].rim || into_period > stride;
+        if (!sweep->axes[i].rim)
+            length = MIN(length, linked ? into_period - stride : into_period);
+        if (linked) {
+            length = MIN(length, end - stride);
+            axes[(*count)++] = i;
+        }
+    }
+    return end - length;
+}
+
+VECTORISED void sweep_cells(const struct sweep *sweep, uint8_t *reached, const uint8_t *ready) {
+    struct stretch stretch;
+    for (uint64_t end = sweep->count; end > 0; end -= stretch.bytes) {
+        unsigned axes[MAX_DIGITS];
+        const uint64_t begin = find_stretch(sweep, end, axes, &stretch.inputs);
+        stretch.reached = reached + begin;
+        stretch.ready = ready + begin;
+        stretch.bytes = end - begin;
+        stretch.masked = 0;
+        for (unsigned i = 0; i < stretch.inputs; i++) {
+            const uint8_t *rim = sweep->axes[axes[i]].rim;
+            stretch.lower[i] = stretch.reached - sweep->axes[axes[i]].stride;
+            if (rim)
+                stretch.rims[stretch.masked++] =
+                    rim + (sweep->first + begin) % sweep->axes[axes[i]].period;
+        }
+        if (stretch.bytes >= UNROLLED * sizeof(vector))
+            update_vectors(&stretch, UNROLLED);
+        else if (stretch.bytes >= sizeof(vector))
+            update_vectors(&stretch, 1);
+        else
+            update_bytes(&stretch);
+    }
+}

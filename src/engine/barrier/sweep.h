@@ -1,0 +1,25 @@
+/* One cycle of "reached" in a block of cells: each takes the AND of its own node's readiness and
+ * of what its lower neighbours held. Layers are independent bits, so all of it works on bytes. */
+#ifndef TAKT_ENGINE_BARRIER_SWEEP_H
+#define TAKT_ENGINE_BARRIER_SWEEP_H
+
+#include "network/network.h"
+#include "parallel/partition.h"
+
+struct sweep {
+    uint64_t first, count; /* the block, in bytes */
+    unsigned axis_count;
+    struct {
+        uint64_t stride, period; /* in bytes */
+        uint8_t *rim; /* for a short period: all ones at the bytes that have no lower neighbour */
+    } axes[MAX_DIGITS];
+};
+
+bool sweep_init(struct sweep *sweep, const struct network *network, struct block block,
+                size_t cell_bytes, struct error *error);
+void sweep_free(struct sweep *sweep);
+
+/* In place. A neighbour outside the block counts as all ones, and is the caller's to AND in. */
+void sweep_cells(const struct sweep *sweep, uint8_t *reached, const uint8_t *ready);
+
+#endif

@@ -1,0 +1,91 @@
+/* The barrier model in a checkpoint. */
+#include "engine/barrier/state.h"
+#include "engine/snapshot.h"
+
+struct appointment {
+    node_id node;
+    uint32_t barrier, cycle;
+};
+
+/* A snapshot wants a plane for each byte of a cell. */
+static void transfer_cells(struct barrier_model *self, struct snapshot *snapshot, const char *name,
+                           uint8_t *cells, size_t planes) {
+    struct simulation *simulation = self->model.simulation;
+    const size_t count = simulation->block.count;
+    uint8_t *apart = allocate(planes, plane_bytes(self), simulation->error);
+    if (team_agree(simulation->team, simulation->error) && apart) {
+        if (!snapshot->saving)
+            snapshot_nodes(snapshot, name, COLUMN_U8, apart, planes * self->cell_bytes, count);
+        for (size_t at = 0; at < planes * self->cell_bytes; at++) {
+            uint8_t *own =
+                cells + at / self->cell_bytes * plane_bytes(self) + at % self->cell_bytes;
+            for (size_t place = 0; place < count; place++)
+                if (snapshot->saving)
+                    apart[at * count + place] = own[place * self->cell_bytes];
+                else
+                    own[place * self->cell_bytes] = apart[at * count + place];
+        }
+        if (snapshot->saving)
+            snapshot_nodes(snapshot, name, COLUMN_U8, apart, planes * self->cell_bytes, count);
+    }
+    free(apart);
+}
+
+static void transfer_calendar(struct barrier_model *self, struct snapshot *snapshot) {
+    const struct simulation *simulation = self->model.simulation;
+    byte_list records = {0};
+    for (uint32_t ahead = 1; ahead <= self->calendar_mask; ahead++) {
+        const uint32_t cycle = simulation->cycle + ahead;
+        const arrival_list *due = &self->calendar[cycle & self->calendar_mask];
+        for (size_t i = 0; snapshot->saving && i < due->count; i++) {
+            const uint32_t place = due->items[i] >> self->barrier_bits;
+            const struct appointment appointment = {simulation->block.first + place,
+                                                    due->items[i] - (place << self->barrier_bits),
+                                                    cycle};
+            bytes_append(&records, &appointment, sizeof appointment, simulation->error);
+        }
+    }
+    snapshot_records(snapshot, "calendar", &records, sizeof(struct appointment));
+    for (uint32_t slot = 0; !snapshot->saving && slot <= self->calendar_mask; slot++)
+        self->calendar[slot].count = 0;
+    const struct appointment *saved = (const void *)records.items;
+    for (size_t i = 0; !snapshot->saving && i < records.count / sizeof *saved; i++)
+        if (!list_push(&self->calendar[saved[i].cycle & self->calendar_mask],
+                       (saved[i].node - simulation->block.first) << self->barrier_bits |
+                           saved[i].barrier,
+                       simulation->error))
+            break;
+    free(records.items);
+}
+
+static void transfer_pulses(struct barrier_model *self, struct snapshot *snapshot) {
+    const size_t size = sizeof(struct pulse);
+    byte_list records = {(void *)self->pulses.items, self->pulses.count * size,
+                         self->pulses.capacity * size};
+    snapshot_records(snapshot, "pulses", &records, size);
+    self->pulses =
+        (pulse_list){(void *)records.items, records.count / size, records.capacity / size};
+}
+
+static void transfer_latest(const struct barrier_model *self, struct snapshot *snapshot,
+                            const char *name, uint64_t *values, size_t count) {
+    if (snapshot->saving)
+        barrier_share_latest(self, values, count);
+    snapshot_shared(snapshot, name, values, count);
+}
+
+void barrier_transfer(struct model *model, struct snapshot *snapshot) {
+    struct barrier_model *self = (struct barrier_model *)model;
+    uint64_t ends[] = {model->cycles, model->review_at};
+    snapshot_shared(snapshot, "ends", ends, COUNT_OF(ends));
+    model->cycles = (uint32_t)ends[0];
+    model->review_at = (uint32_t)ends[1];
+    transfer_latest(self, snapshot, "waves", self->waves, self->setup.barriers);
+    transfer_latest(self, snapshot, "wavefronts", self->wavefronts, self->setup.barriers);
+    transfer_latest(self, snapshot, "latest", self->latest, LATEST_TABLES * self->rows);
+    snapshot_sums(snapshot, "counted", self->counted, COUNTED_TABLES * self->rows);
+    transfer_cells(self, snapshot, "reached", self->reached, 1);
+    transfer_cells(self, snapshot, "ready", self->ready, self->setup.groups);
+    transfer_calendar(self, snapshot);
+    transfer_pulses(self, snapshot);
+}
