@@ -107,7 +107,7 @@ def _parser() -> Parser:
     _add_output(report, "the page (default: TRACE with the ending .html)")
     _add_max_hops(report, MAX_HOPS // 5)
     for sub in (plot, report):
-        sub.add_argument("--packet", type=int, help="whose path to draw (default: a longest one)")
+        sub.add_argument("--packet", type=int, help="whose path to draw (default: a long one)")
         _add_block(sub)
 
     scaling = command(commands.scaling, "folder")

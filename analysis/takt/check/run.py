@@ -12,7 +12,7 @@ from ..replay.workloads import Workload
 from .ledger import Ledger
 from .rows import RowComparison
 from .verdict import Verdict
-from .window import Window, longest_window
+from .window import Window
 
 WINDOW_HOPS = 4 * CHUNK
 MOST_LISTED = 1 << 22  # watched packets that may all be in flight at once
@@ -24,6 +24,7 @@ class Replay:
     def __init__(self, workload: Workload, verdict: Verdict, whole: bool) -> None:
         trace = workload.trace
         self._workload = workload
+        self._window = Window(workload.world.network, workload.id_limit)
         self._packets, self._cycles = Watch(trace, "watch-packets"), Watch(trace, "watch-cycles")
         self._hops = RowComparison(workload, "hops", verdict) if "hops" in trace else None
         self._conflicts = RowComparison(workload, "conflicts", verdict) if whole else None
@@ -51,7 +52,7 @@ class Replay:
             hops *= max(self._workload.id_limit // max(self._listed.size, 1), 1)
         before = int(self._progress[first - 2]) if first > 1 else 0
         last = int(np.searchsorted(self._progress, min(before + hops, 2**62), "right"))
-        return min(max(last, first), first + longest_window(self._workload.world.network) - 1)
+        return min(max(last, first), first + self._window.longest - 1)
 
     def run(self) -> int:
         """Returns the number of hop rows confirmed."""
@@ -73,7 +74,8 @@ class Replay:
         return self._hops.confirmed if self._hops else 0
 
     def _play(self, flights: list[Flight], first: int, last: int) -> None:
-        window = Window(self._workload.world.network, first, last, self._workload.id_limit)
+        window = self._window
+        window.move_to(first, last)
         for flight in flights:
             if flight.wakes <= last:
                 flight.advance(last, window)

@@ -1,7 +1,7 @@
 """Collects what the replay does in a few cycles, and puts it in the trace's order."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,52 +24,58 @@ class Rows(NamedTuple):
         return Rows(*(column[which] for column in self))
 
 
-def longest_window(network: Network) -> int:
-    """The most cycles for which a hop's place in the order fits one 63-bit key."""
-    used = ROW_BITS + network.nodes.bit_length() + network.ports.bit_length()
-    return 1 << min(max(63 - used, 0), 24)
+class _Pile:
+    """Numbers that arrive in parts. Its memory grows in place, and serves window after window."""
 
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+        self.restart(np.int64)
 
-def _drained(parts: list[Array], dtype: type) -> Array:
-    """Joins arrays, letting go of each once it is copied."""
-    joined: Array = np.empty(sum(part.size for part in parts), dtype)
-    end = joined.size
-    while parts:
-        part = parts.pop()
-        joined[end - part.size : end] = part
-        end -= part.size
-    return joined
+    def restart(self, dtype: type) -> None:
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
+        self.size = 0
+
+    def add(self, values: Array) -> None:
+        start, self.size = self.size, self.size + values.size
+        self._bytes += bytes(max(self.size * self.dtype.itemsize - len(self._bytes), 0))
+        self.values()[start:] = values
+
+    def values(self) -> Array:
+        return np.frombuffer(self._bytes, self.dtype, self.size)
 
 
 class Window(Observer):
-    def __init__(self, network: Network, first: int, last: int, id_limit: int) -> None:
-        self._first = first
+    def __init__(self, network: Network, id_limit: int) -> None:
         self._node_bits, self._port_bits = network.nodes.bit_length(), network.ports.bit_length()
-        self._cycle_bits = (last - first).bit_length()
+        # The most cycles for which a hop's place in the order fits one 63-bit key.
+        self.longest = 1 << max(63 - ROW_BITS - self._node_bits - self._port_bits, 0)
         self._id_type = np.int32 if id_limit < 2**31 else np.int64
-        self._event_type = np.int32 if self._node_bits + self._cycle_bits < 31 else np.int64
-        self._keys: list[Array] = []
-        self._packets: list[Array] = []
-        self._events: list[Array] = []
-        self._count = 0
+        self._keys, self._packets, self._events = _Pile(), _Pile(), _Pile()
+        self.move_to(1, 1)
+
+    def move_to(self, first: int, last: int) -> None:
+        """Forgets all that it holds, and takes the cycles from `first` to `last`."""
+        self._first, self._cycle_bits = first, (last - first).bit_length()
+        self._keys.restart(np.int64)
+        self._packets.restart(self._id_type)
+        self._events.restart(np.int32 if self._node_bits + self._cycle_bits < 31 else np.int64)
 
     def hop(self, cycle: Array, node: Array, port: Array, packet: Array) -> None:
         key = (cycle - self._first).astype(np.int64)
         for bits, low in (
             (self._node_bits, node),
             (self._port_bits, port),
-            (ROW_BITS, np.arange(self._count, self._count + node.size)),
+            (ROW_BITS, np.arange(self._keys.size, self._keys.size + node.size)),
         ):
             key <<= bits
             key |= low
-        self._count += node.size
-        self._keys.append(key)
-        self._packets.append(packet)
+        self._keys.add(key)
+        self._packets.add(packet)
 
     def _event(self, cycle: Array, node: Array, arriving: int) -> None:
-        key: Array = node.astype(self._event_type)
+        key: Array = node.astype(self._events.dtype, copy=False)
         key = key << self._cycle_bits | cycle - self._first
-        self._events.append(key << 1 | arriving)
+        self._events.add(key << 1 | arriving)
 
     def hold(self, cycle: Array, node: Array) -> None:
         self._event(cycle, node, 1)
@@ -79,9 +85,9 @@ class Window(Observer):
 
     def rows(self) -> Iterator[tuple[Rows, Array]]:
         """The hops in order, in parts, each with the positions of the rows that collide."""
-        keys = _drained(self._keys, np.int64)
+        keys = self._keys.values()
         keys.sort()
-        packets = _drained(self._packets, self._id_type)
+        packets = self._packets.values()
         start = 0
         while start < keys.size:
             # A part ends between two links, so that it holds whole collisions.
@@ -102,16 +108,17 @@ class Window(Observer):
 
     def fill_buffers(self, held: Array, peak: Array) -> None:
         """Brings the packets `held` in each node, and their `peak`, up to the window's end."""
-        events = _drained(self._events, self._event_type)
+        events = self._events.values()
         # By node and cycle, departures first: then no running count exceeds a cycle's last.
         events.sort()
         for part in pieces(events.size):
             node = events[part] >> self._cycle_bits + 1
-            change = (events[part] & 1) * 2 - 1
-            running = np.cumsum(change, dtype=np.int32)
+            change = (events[part] & 1).astype(np.int32, copy=False) * 2 - 1
+            level = np.cumsum(change, dtype=np.int32)
             starts = np.append(0, np.flatnonzero(node[1:] != node[:-1]) + 1)
             ends = np.append(starts[1:], node.size) - 1
             touched = node.take(starts).astype(np.intp)
-            base = held.take(touched) - running.take(starts) + change.take(starts)
-            held[touched] = base + running.take(ends)
-            np.maximum.at(peak, node, (running + base.repeat(ends - starts + 1)).astype(peak.dtype))
+            level += (held.take(touched) - (level - change).take(starts)).repeat(ends - starts + 1)
+            held[touched] = level.take(ends)
+            records = np.flatnonzero(level > peak.take(node))
+            np.maximum.at(peak, node.take(records), level.take(records))

@@ -27,10 +27,12 @@ def applies(subject: Subject) -> bool:
 
 
 def _bend(network: Network, start: Array, end: Array) -> Array:
-    """The curvature of links: none between neighbours on the grid, or across a circle."""
-    far = np.linalg.norm(end - start, axis=-1) > 1.01
-    upward = (end - start).sum(axis=-1) > 0
-    return np.asarray(np.where(upward, -BEND, BEND) * far * (len(network.sides) > 1))
+    """The curvature of links: none between neighbours, else inward on a circle."""
+    along = end - start
+    side = -np.sign(along.sum(axis=-1) + 0.5 * np.sign(along[..., 0]))
+    if len(network.sides) <= 1:
+        side = np.sign((start[..., 1] * end[..., 0] - start[..., 0] * end[..., 1]).round(6))
+    return np.asarray(BEND * side * (np.linalg.norm(along, axis=-1) > 1.01))
 
 
 def _draw_wiring(axes: Axes, network: Network, points: Array) -> None:
@@ -44,7 +46,7 @@ def _draw_wiring(axes: Axes, network: Network, points: Array) -> None:
     ]
     t = np.linspace(0, 1, 16)[:, None, None]
     curves = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
-    width = 0.6 if len(start) < 300 else 0.25
+    width = 0.6 if len(start) < 300 else 0.4
     axes.add_collection(
         LineCollection(list(curves.swapaxes(0, 1)), colors=PALE, lw=width, zorder=0)
     )
@@ -53,7 +55,9 @@ def _draw_wiring(axes: Axes, network: Network, points: Array) -> None:
 def _draw_network(axes: Axes, network: Network, journey: Journey) -> None:
     points = positions(network)
     _draw_wiring(axes, network, points)
-    diameter = float(np.clip(150 / (np.ptp(points, axis=0).max() + 1), 3, 17))
+    diameter = float(np.clip(120 / (np.ptp(points, axis=0).max() + 1), 3, 17))
+    if network.nodes > MOST_NAMED:
+        diameter /= 2
     axes.plot(*points.T, "o", markersize=diameter, color="white", mec=GREY, mew=0.4, clip_on=False)
     roles = [("source", journey.source, ORANGE), ("destination", journey.destination, GREEN)]
     if journey.relay is not None:
@@ -63,7 +67,7 @@ def _draw_network(axes: Axes, network: Network, journey: Journey) -> None:
         axes.plot(*points[node], "o", ms=size, color=colour, label=f"{label} {node}", clip_on=False)
     if network.nodes <= MOST_NAMED and diameter > 9:
         for node, (x, y) in enumerate(points):
-            axes.text(x, y, str(node), ha="center", va="center_baseline", fontsize=diameter * 0.45)
+            axes.text(x, y, str(node), ha="center", va="center_baseline", fontsize=diameter * 0.48)
     for hop in journey.hops:
         start, end = points[hop.node], points[hop.to]
         arrow = FancyArrowPatch(

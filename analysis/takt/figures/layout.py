@@ -13,40 +13,49 @@ from .style import HEAT, count_axis
 
 
 class Grid:
-    """Node x + width * y lies in column x and row y. The first axes of a torus or digits of a
-    hypercube run across and the others up; a ring is wound into rows."""
+    """The first axes of a torus or digits of a hypercube run across and the others up. With
+    three, the planes of the first two lie side by side. A ring is wound into rows."""
 
     def __init__(self, network: Network, most_cells: int) -> None:
-        self._network = network
-        root = math.sqrt(network.nodes)
-        widths = np.cumprod(network.sides[:-1], dtype=np.int64)
-        self._across = 0
-        self.width = 2 ** math.ceil(math.log2(root))
-        if widths.size:
-            self._across = int(np.argmin(abs(np.log(widths / root) - 1e-9))) + 1
-            self.width = int(widths[self._across - 1])
-        self.height = ceil_div(network.nodes, self.width)
+        sides, root = network.sides, math.sqrt(network.nodes)
+        one, many = ("digit", "digits") if network.family == "hypercube" else ("axis", "axes")
+        if len(sides) == 3:
+            self._plane = sides[0], sides[1]
+            self.labels = f"{one} 0, a tile for each step of {one} 2", f"{one} 1"
+        elif len(sides) > 1:
+            widths = np.cumprod(sides[:-1])
+            last = int(np.argmin(abs(np.log(widths / root) - 1e-9)))
+            self._plane = int(widths[last]), network.nodes // int(widths[last])
+            across, up = (
+                f"{one} {low}" if low == high else f"{many} {low} to {high}"
+                for low, high in ((0, last), (last + 1, len(sides) - 1))
+            )
+            self.labels = across, up
+        else:
+            width = 2 ** math.ceil(math.log2(root))
+            self._plane = width, ceil_div(network.nodes, width)
+            self.labels = f"node mod {width}", f"node div {width}"
+        planes = ceil_div(network.nodes, math.prod(self._plane))
+        self._planes_across = min(math.ceil(root / self._plane[0]), planes)
+        self.width = self._plane[0] * self._planes_across
+        self.height = self._plane[1] * ceil_div(planes, self._planes_across)
         self._cell = ceil_div(self.width, most_cells), ceil_div(self.height, most_cells)
         self.shape = ceil_div(self.height, self._cell[1]), ceil_div(self.width, self._cell[0])
         self.size = math.prod(self.shape)
         self.nodes_per_cell = math.prod(self._cell)
         self.aspect = min(max(self.height / self.width, 0.4), 1.3)
 
+    def place(self, node: Array) -> tuple[Array, Array]:
+        """The column and the row of each node."""
+        rest, x = np.divmod(node, self._plane[0])
+        plane, y = np.divmod(rest, self._plane[1])
+        up, across = np.divmod(plane, self._planes_across)
+        return x + across * self._plane[0], y + up * self._plane[1]
+
     def cells(self, rows: slice) -> Array:
         """The flat index of the cell of each node in a range."""
-        y, x = np.divmod(np.arange(rows.start, rows.stop), self.width)
+        x, y = self.place(np.arange(rows.start, rows.stop))
         return np.asarray(y // self._cell[1] * self.shape[1] + x // self._cell[0])
-
-    @property
-    def labels(self) -> tuple[str, str]:
-        if not self._across:
-            return f"node mod {self.width}", f"node div {self.width}"
-        one, many = ("digit", "digits") if self._network.family == "hypercube" else ("axis", "axes")
-        across, up = (
-            f"{one} {first}" if first == last else f"{many} {first} to {last}"
-            for first, last in ((0, self._across - 1), (self._across, len(self._network.sides) - 1))
-        )
-        return across, up
 
     def show(self, axes: Axes, cells: Array, norm: Normalize, ticks: int = 5) -> AxesImage:
         right, top = self.shape[1] * self._cell[0], self.shape[0] * self._cell[1]
@@ -59,10 +68,16 @@ class Grid:
             extent=(-0.5, right - 0.5, -0.5, top - 0.5),
         )
         axes.set(xlim=(-0.5, self.width - 0.5), ylim=(-0.5, self.height - 0.5))
-        axes.set_box_aspect(self.aspect)
         axes.spines[:].set_visible(False)
-        count_axis(axes.xaxis, "", ticks)
-        count_axis(axes.yaxis, "", ticks)
+        for axis, rule, side, length in (
+            (axes.xaxis, axes.axvline, self._plane[0], self.width),
+            (axes.yaxis, axes.axhline, self._plane[1], self.height),
+        ):
+            count_axis(axis, "", ticks)
+            if side < length:
+                axis.set_ticks(sorted({0, side - 1}) if length <= 6 * side else [])
+            for edge in range(side, length, side) if length <= 16 * side else []:
+                rule(edge - 0.5, color="white", linewidth=0.6)
         return image
 
 
@@ -70,12 +85,13 @@ def positions(network: Network) -> Array:
     """A point (x, y) for each node of a small network: on the grid, or a ring on a circle."""
     node = np.arange(network.nodes)
     if len(network.sides) > 1:
-        y, x = np.divmod(node, Grid(network, network.nodes).width)
-        return np.column_stack([x, y]).astype(float)
+        return np.column_stack(Grid(network, network.nodes).place(node)).astype(float)
     angle = 2 * np.pi * node / network.nodes
     radius = max(network.nodes / 2 / np.pi, 1)
     return np.column_stack([radius * np.sin(angle), radius * np.cos(angle)])
 
 
-def from_zero(values: Array) -> Normalize:
-    return Normalize(0, float(np.nanmax(values, initial=0)) or 1)
+def colour_range(values: Array) -> Normalize:
+    """From the least value to the greatest or, if all are equal, from zero."""
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    return Normalize(low, high) if low < high else Normalize(0, high or 1)

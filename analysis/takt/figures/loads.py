@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..arrays import Array, ceil_div
 from ..network import Faults
-from .layout import Grid, from_zero
+from .layout import Grid, colour_range
 from .style import BLUE, GREY, WIDTH, count_axis, legend_above, log_y, panels
 from .subject import Subject
 from .timeline import histogram
@@ -36,8 +36,8 @@ def _mark_dead(subject: Subject, grid: Grid, axes: list[Axes], group: int) -> bo
         return False
     node, port = np.divmod(links, subject.network.ports)
     for number, panel in enumerate(axes):
-        y, x = np.divmod(node[port // group == number], grid.width)
-        panel.plot(x, y, "x", color="red", markersize=4, clip_on=False)
+        x, y = grid.place(node[port // group == number])
+        panel.plot(x, y, "X", color="white", mec="red", mew=0.5, markersize=4.5)
     return True
 
 
@@ -45,13 +45,12 @@ def draw_links(subject: Subject, figure: Figure) -> None:
     ports = subject.network.ports
     group = ceil_div(ports, MOST_PANELS)
     firsts = np.arange(0, ports, group)
-    columns = min(firsts.size, 4) if firsts.size <= 4 else math.ceil(math.sqrt(1.4 * firsts.size))
-    rows = ceil_div(firsts.size, columns)
+    rows = max(round(math.sqrt(firsts.size / 1.6)), 1) if firsts.size > 4 else 1
+    columns = ceil_div(firsts.size, rows)
     grid = Grid(subject.network, 64 if firsts.size <= 8 else 32)
-    side = min((WIDTH - 1.5) / columns, 2.6)
-    figure.set_figheight(0.85 + rows * (side * grid.aspect + 0.2))
+    figure.set_figheight(0.75 + rows * (min((WIDTH - 1.6) / columns * grid.aspect, 3) + 0.2))
     means = _mean_loads(subject, grid, firsts)
-    norm = from_zero(means)
+    norm = colour_range(means)
     axes = panels(figure, rows, columns)
     for number, panel in enumerate(axes):
         if number >= firsts.size:
@@ -60,7 +59,7 @@ def draw_links(subject: Subject, figure: Figure) -> None:
         image = grid.show(panel, means[number], norm, 3)
         first, last = firsts[number], min(firsts[number] + group, ports) - 1
         panel.set_title(f"port {first}" if first == last else f"ports {first} to {last}", pad=2)
-        lowest, leftmost = number + columns >= firsts.size, number % columns == 0
+        lowest, leftmost = number // columns == rows - 1, number % columns == 0
         panel.tick_params(
             bottom=lowest, labelbottom=lowest, left=leftmost, labelleft=leftmost, labelsize=7
         )
@@ -71,23 +70,25 @@ def draw_links(subject: Subject, figure: Figure) -> None:
     label = f"{subject.noun} per link" + (f", mean of {links:,}" if links > 1 else "")
     bar = figure.colorbar(image, ax=axes, pad=0.02, aspect=12 * rows + 6)
     bar.set_label(label)
-    if norm.vmax and norm.vmax >= 3:
+    if links == 1 or np.nanmax(means) - np.nanmin(means) >= 3:
         count_axis(bar.ax.yaxis, label)
 
 
 def _draw_counts(axes: Axes, counts: Array, across: str, up: str) -> None:
-    """A histogram on a log scale, where the one overloaded link in a million still shows."""
+    """A histogram. A log scale lets the one overloaded link in a million show."""
     first = int(np.flatnonzero(counts)[0])
     width = ceil_div(counts.size - first, 60)
     starts = np.arange(first, counts.size, width)
     centres = starts + (width - 1) / 2
     axes.bar(centres, np.add.reduceat(counts, starts), 0.85 * width, color=BLUE)
-    axes.set_xlim(centres[0] - 1.4 * width, centres[-1] + 1.4 * width)
-    if first == 0:
-        axes.set_xlim(left=centres[0] - 0.7 * width)
-    axes.set_yscale("log")
-    axes.set_ylim(0.7, 1.5 * max(np.add.reduceat(counts, starts).max(), 4))
-    log_y(axes, up)
+    margin = 0.7 * width if starts.size > 2 else 1.9 * width
+    axes.set_xlim(max(centres[0] - margin, -0.7 * width), centres[-1] + margin)
+    tallest = np.add.reduceat(counts, starts).max()
+    if tallest > 100:
+        axes.set_ylim(0.7, 1.5 * tallest)
+        log_y(axes, up)
+    else:
+        count_axis(axes.yaxis, up)
     count_axis(axes.xaxis, across, 6)
 
 
@@ -102,7 +103,7 @@ def draw_ports(subject: Subject, figure: Figure) -> None:
     low, mean, high = lows.min(axis=0), sums.sum(axis=0) / subject.network.nodes, highs.max(axis=0)
     port = np.arange(mean.size)
     if port.size <= 48:
-        by_port.bar(port, mean, 0.8, color=BLUE, label="mean")
+        by_port.bar(port, mean, 0.8, color=BLUE, alpha=0.6, label="mean")
         by_port.vlines(port, low, high, GREY, linewidth=0.8)
         by_port.plot([*port, *port], [*low, *high], "_", color="k", label="least and most")
     else:

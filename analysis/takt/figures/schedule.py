@@ -9,15 +9,16 @@ from matplotlib.patches import Patch
 
 from ..arrays import Array, ceil_div
 from ..network import NEVER, bounded
-from .layout import from_zero
+from .layout import colour_range
 from .style import BLUE, GREEN, HEAT, ORANGE, count_axis, panels
 from .subject import Subject
 
-MOST_COLUMNS, MOST_ROWS = 400, 128
+MOST_COLUMNS, MOST_ROWS = 600, 128
 
 
 def applies(subject: Subject) -> bool:
-    return subject.has("schedule/cycle", "schedule/port")
+    present = subject.has("schedule/cycle", "schedule/port")
+    return present and bool(subject.trace.column("schedule/cycle").any())
 
 
 class Slots:
@@ -85,10 +86,11 @@ def draw(subject: Subject, figure: Figure) -> None:
         axes.set_title("One all-to-all; grey slots are idle", loc="right")
     if slots.wide * slots.tall > 1:
         label += f"\n(cells of {slots.wide * slots.tall:,} slots)"
-    bar = figure.colorbar(slots.show(axes, cells, HEAT, from_zero(cells)), pad=0.015)
+    norm = colour_range(cells[slots.total() > 0])
+    bar = figure.colorbar(slots.show(axes, cells, HEAT, norm), pad=0.015)
     count_axis(bar.ax.yaxis, label)
     if slots.cycles <= 24 and slots.ports <= 12 and label == "hops of the route":
         for cycle, port, name in zip(slots.cycle, slots.port, route, strict=True):
-            light = cells[port, cycle - 1] > 0.6 * cells.max()
+            light = norm(cells[port, cycle - 1]) > 0.55
             axes.text(cycle, port, name, ha="center", va="center", color="k" if light else "w")
         axes.set_title("One all-to-all; numbers are routes, grey slots are idle", loc="right")

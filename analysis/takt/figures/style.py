@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +72,10 @@ def panels(figure: Figure, rows: int, columns: int, **options: Any) -> list[Axes
     return list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 
-def number(value: float, _position: object = None) -> str:
+def number(axis: Axis, value: float, _position: object) -> str:
+    """5k and 2M, on an axis that reaches far enough to need them."""
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(value) >= max(size, 1e4):
+        if abs(value) >= size and max(axis.get_view_interval()) >= 1e4:
             return f"{value / size:.6g}{suffix}"
     return f"{value:g}"
 
@@ -89,7 +91,7 @@ def binary(value: float, _position: object = None) -> str:
 def count_axis(axis: Axis, label: str, ticks: int = 7) -> None:
     axis.set_label_text(label)
     axis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    axis.set_major_formatter(FuncFormatter(number))
+    axis.set_major_formatter(FuncFormatter(partial(number, axis)))
 
 
 def log_y(axes: Axes, label: str) -> None:
@@ -99,7 +101,7 @@ def log_y(axes: Axes, label: str) -> None:
     if high < 4 * low:
         axes.set_ylim(low / 2, high * 2)
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-    axes.yaxis.set_major_formatter(FuncFormatter(number))
+    axes.yaxis.set_major_formatter(FuncFormatter(partial(number, axes.yaxis)))
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.set_ylabel(label)
     axes.grid(axis="y", color=PALE, linewidth=0.4)

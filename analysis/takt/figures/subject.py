@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..network import Network
+from ..network import Network, bounded
 from ..path import follow
 from ..replay.journey import Journey
 from ..replay.workloads import obstacle
@@ -40,7 +40,8 @@ class Subject:
             if self.trace.command == "fanout" and not self.has("packets/source"):
                 return None
             sender = self.trace.dataset("packets/source")[0] if self.has("packets/source") else 0
-            return follow(self.trace, int(sender), self.network.nodes - 1)
+            routes = bounded(self.trace, "schedule/route", 1, self.network.nodes - 1)
+            return follow(self.trace, int(sender), int(np.bincount(routes).argmax()))
         if not self.has("packets/hops"):
             return None
         return follow(self.trace, int(np.argmax(self.trace.dataset("packets/hops")[: 1 << 20])))

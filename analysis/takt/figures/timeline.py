@@ -2,14 +2,25 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from ..arrays import Array, ceil_div
 from ..network import NEVER, bounded
-from .style import BLUE, GREEN, GREY, RED, count_axis, legend_above, panels
+from .style import BLUE, GREEN, GREY, RED, count_axis, legend_above, log_y, panels
 from .subject import Subject
 
-MOST_STEPS = 400
+MOST_STEPS = 600
+MOST_BARS = 40
+
+
+def _fill(axes: Axes, values: Array, first: int, colour: str) -> None:
+    """Bars at first, first + 1, ..., merged into one outline if there are many."""
+    edges = np.arange(values.size + 1) + first - 0.5
+    if values.size <= MOST_BARS:
+        axes.bar(edges[:-1] + 0.5, values, 0.85, color=colour, alpha=0.7)
+    else:
+        axes.stairs(values, edges, fill=True, fc=(*to_rgb(colour), 0.6), ec=colour, lw=0.6)
 
 
 def _per_cycle(axes: Axes, values: Array, colour: str, label: str) -> None:
@@ -18,7 +29,7 @@ def _per_cycle(axes: Axes, values: Array, colour: str, label: str) -> None:
     edges = np.append(np.arange(0, values.size, width), values.size)
     mean = np.add.reduceat(values, edges[:-1], dtype=float) / np.diff(edges)
     if width == 1:
-        axes.stairs(mean, edges + 0.5, fill=True, color=colour, alpha=0.85)
+        _fill(axes, mean, 1, colour)
     else:
         low, high = (ufunc.reduceat(values, edges[:-1]) for ufunc in (np.minimum, np.maximum))
         axes.stairs(
@@ -27,7 +38,8 @@ def _per_cycle(axes: Axes, values: Array, colour: str, label: str) -> None:
         axes.stairs(
             mean, edges + 0.5, baseline=None, color=colour, label=f"mean of {width:,} cycles"
         )
-    axes.set(xlim=(0.5, values.size + 0.5), ylim=(0, 1.06 * max(values.max(), 1)))
+    margin = 0.015 * values.size  # the first and last cycles are often the busiest
+    axes.set(xlim=(0.5 - margin, values.size + 0.5 + margin), ylim=(0, 1.06 * max(values.max(), 1)))
     count_axis(axes.xaxis, "cycle")
     count_axis(axes.yaxis, label)
 
@@ -45,7 +57,7 @@ def draw_traffic(subject: Subject, figure: Figure) -> None:
     if trace.command == "fanout":
         half = trace.count("cycles") / 2 + 0.5
         axes.axvline(
-            half, color=GREY, linestyle="--", linewidth=0.8, label="second all-to-all begins"
+            half, color="k", linestyle="--", linewidth=0.8, label="second all-to-all begins"
         )
     if subject.has("faults/cycle") and (first := trace.column("faults/cycle").min()) > 0:
         axes.axvline(first - 0.5, color=RED, linestyle=":", label="first fault")
@@ -61,15 +73,19 @@ def _draw_arrivals(subject: Subject, axes: Axes, cumulative: Axes) -> None:
     if folded:
         arrivals = arrivals.reshape(repeat, -1).sum(axis=0)
     _per_cycle(axes, arrivals, GREEN, f"{subject.noun} delivered")
+    # Suffix trees bring nearly every packet home in the last cycle, which would hide the others.
+    if arrivals.max() > max(100, 0.3 * arrivals.sum()):
+        axes.set_ylim(0.7, 2 * arrivals.max())
+        log_y(axes, axes.get_ylabel())
     if axes.get_legend_handles_labels()[0]:
-        legend_above(axes)
+        legend_above(axes, 1)
     delivered = trace.summary.get("delivered", arrivals.sum())
     lost = trace.summary.get("lost", 0)
     # Those that never had to move are there from the start.
     share = np.cumsum([delivered - arrivals.sum(), *arrivals]) * 100 / max(delivered + lost, 1)
     cycles = np.unique(np.linspace(0, arrivals.size, 4 * MOST_STEPS).astype(int))
     cumulative.step(cycles, share[cycles], where="post", color=GREEN, clip_on=False)
-    cumulative.set(xlim=(0, arrivals.size), ylim=(0, 102), ylabel="delivered so far (%)")
+    cumulative.set(xlim=(0, 1.015 * arrivals.size), ylim=(-2, 102), ylabel="delivered so far (%)")
     cumulative.axhline(100, color=GREY, linewidth=0.5, linestyle=":")
     if lost:
         cumulative.set_title(f"{lost:,} lost", loc="right", color=RED)
@@ -84,7 +100,7 @@ def draw_delivery(subject: Subject, figure: Figure) -> None:
     _draw_arrivals(subject, axes[0], axes[1])
     if with_lengths:
         counts = histogram(subject, "packets/hops")
-        axes[2].stairs(counts, np.arange(counts.size + 1) - 0.5, fill=True, color=BLUE, alpha=0.85)
+        _fill(axes[2], counts, 0, BLUE)
         count_axis(axes[2].xaxis, "hops taken", 5)
         count_axis(axes[2].yaxis, "packets")
 

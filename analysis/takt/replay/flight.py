@@ -53,11 +53,11 @@ class Flight:
         route = world.network.route(source, target)
         first, second = world.routes.first.take(route), world.routes.second.take(route)
         self.step = np.where(first == END, second, first)
-        self._then = np.where(first == END, np.int32(END), second)
+        self._then = second * (first != END)
         moving = self.step != END
         # The cycle of the next hop while under way; NEVER afterwards.
         self._due = np.where(moving, world.routes.cycle.take(self.step) + self.offset, NEVER)
-        self.hops = np.zeros(ids.size, np.int32)
+        self.hops = np.zeros_like(self.step)
         # As in /packets/delivered.
         self.arrival = np.where(source == target, np.int32(0), np.int32(LOST))
         self._now = 0

@@ -21,6 +21,13 @@ class Routes:
     first: Array
     second: Array
 
+    def __post_init__(self) -> None:
+        # Every packet in flight holds two steps and a count of hops, so these are kept narrow.
+        narrow = np.min_scalar_type(self.after.size)
+        self.after, self.first, self.second = (
+            steps.astype(narrow) for steps in (self.after, self.first, self.second)
+        )
+
 
 def _with_end(values: Array) -> Array:
     """Makes room for END, so that row r is step r + 1."""
@@ -54,16 +61,21 @@ def _from_rows(trace: Trace, network: Network, cycles: int) -> Routes:
 
 def _paths_from_root(parent: Array, rows: Array) -> tuple[Array, Array]:
     """The rows on the way down to each of `rows`, end to end, and the length of each way."""
-    length = np.zeros(rows.size, np.int64)
-    owner, here = np.arange(rows.size), rows
-    while (inner := parent[here] >= 0).any():
-        owner, here = owner[inner], parent[here[inner]]
-        length[owner] += 1
+    depth, above = (parent >= 0).astype(np.int32), parent.copy()
+    while (climbing := np.flatnonzero(above >= 0)).size:  # each round doubles the reach
+        ancestor = above[climbing]
+        depth[climbing] += depth[ancestor]
+        above[climbing] = above[ancestor]
+    length = depth[rows]
+    ends = np.cumsum(length)
     paths = np.empty(length.sum(), np.int32)
-    place, here = np.cumsum(length) - 1, rows
-    while (inner := parent[here] >= 0).any():
-        paths[place[inner]] = here[inner]
-        place, here = place[inner] - 1, parent[here[inner]]
+    for part in pieces(rows.size):
+        place, here = ends[part] - 1, rows[part]
+        while here.size:
+            paths[place] = here
+            here = parent.take(here)
+            inner = np.flatnonzero(depth.take(here))
+            place, here = place.take(inner) - 1, here.take(inner)
     return paths, length
 
 

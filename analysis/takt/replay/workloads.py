@@ -91,7 +91,7 @@ class AllToAll(Workload):
         if cycles:
             watched = np.cumsum(cycles.has(routes.cycle.astype(np.int64) + offset))
             lasts = np.flatnonzero(routes.after == END)
-            first = routes.first[order]
+            first = routes.first[order].astype(np.intp)
             order = order[watched[lasts[np.searchsorted(lasts, first)]] > watched[first - 1]]
         for part in pieces(order.size * self.senders.size):
             lane, sender = np.divmod(np.arange(part.start, part.stop), self.senders.size)
