@@ -12,7 +12,7 @@ from . import summary as summaries
 from .errors import InputError, Status
 from .output import new_file, refuse_existing
 from .text import aligned, printable
-from .trace import open_trace
+from .trace import reading
 
 FORMATS = ("png", "pdf", "svg")
 
@@ -46,14 +46,14 @@ def _wrote(path: Path) -> None:
 
 def summary(options: Namespace) -> Status:
     """print a run's results, cost and provenance"""
-    with open_trace(options.trace) as trace:
+    with reading(options.trace) as trace:
         print(json.dumps(trace.summary) if options.json else summaries.describe(trace))
     return Status.DONE
 
 
 def check(options: Namespace) -> Status:
     """replay a run independently, and confirm its hops, conflicts and deliveries"""
-    with open_trace(options.trace) as trace:
+    with reading(options.trace) as trace:
         verdict = checking.check(trace, int(options.max_hops))
     if options.json:
         print(json.dumps({"consistent": verdict.consistent, **asdict(verdict)}))
@@ -67,7 +67,7 @@ def check(options: Namespace) -> Status:
 
 def path(options: Namespace) -> Status:
     """list the hops of one packet or block"""
-    with open_trace(options.trace) as trace:
+    with reading(options.trace) as trace:
         journey = paths.follow(trace, options.packet, options.block)
     if options.json:
         print(json.dumps({**asdict(journey), "hops": [hop._asdict() for hop in journey.hops]}))
@@ -80,7 +80,7 @@ def export(options: Namespace) -> Status:
     """write tables as CSV"""
     from .export import save_csv, table_parts, write_csv
 
-    with open_trace(options.trace) as trace:
+    with reading(options.trace) as trace:
         names = list(dict.fromkeys(options.tables or ["summary", *trace.tables]))
         tables = [table_parts(trace, name) for name in names]
         if len(options.tables) == 1 and options.output in (None, Path("-")):
@@ -97,7 +97,7 @@ def plot(options: Namespace) -> Status:
     from .figures import Subject, choose
     from .figures.style import save_figure
 
-    with open_trace(options.trace) as trace:
+    with reading(options.trace) as trace:
         subject = Subject(trace, options.packet, options.block)
         figures = choose(subject, options.figures)
         if options.list:
@@ -119,7 +119,7 @@ def report(options: Namespace) -> Status:
     from .figures import Subject
     from .report import run_page
 
-    with open_trace(options.trace) as trace:
+    with reading(options.trace) as trace:
         target = options.output or options.trace.with_suffix(".html")
         _guard(options, [target])
         with new_file(target, options.overwrite) as temporary:
@@ -137,8 +137,9 @@ def scaling(options: Namespace) -> Status:
     machine = None
     if not options.no_forecast:
         machine = Machine(options.latency, options.bandwidth, options.max_ranks)
-    study = Study(options.folder, machine, options.takt)
     output = options.output or options.folder / "scaling"
+    refuse_existing([output / "index.html"], options.overwrite)
+    study = Study(options.folder, machine, options.takt)
     written = study.write(output, options.format or "png", options.overwrite)
     print(study.describe())
     for target in written:

@@ -16,14 +16,14 @@ table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabul
 th, td { padding: .15rem 1.1rem .15rem 0; text-align: left; vertical-align: top; }
 th { color: #555; font-weight: 500; }
 .pairs th { white-space: nowrap; }
-.grid { overflow: auto; max-height: 32rem; }
+.grid { overflow-x: auto; }
 .grid td { white-space: nowrap; border-top: 1px solid #eee; }
 .beside { display: flex; flex-wrap: wrap; gap: 0 3rem; }
 .beside > section { flex: 1 1 16rem; }
 nav a { color: #0072b2; margin-right: .7rem; white-space: nowrap; }
 figure { margin: 0; }
 img { width: 100%; }
-figcaption { color: #555; }
+figcaption { color: #555; margin-bottom: .7rem; }
 .good, .warning, .bad { padding: .5rem .8rem; border-left: 4px solid; }
 .good { background: #e8f6f1; border-color: #009e73; }
 .warning { background: #fdf4e0; border-color: #e69f00; }

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError, NotATraceError
-from .trace import Trace, open_trace
+from .trace import Trace, reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +36,7 @@ def collect(folder: str | os.PathLike[str]) -> pd.DataFrame:
     for path in sorted(Path(folder).rglob("*")):
         if path.suffix.lower() in (".h5", ".hdf5") and path.is_file() and path.name[0] != ".":
             try:
-                with open_trace(path) as trace:
+                with reading(path) as trace:
                     rows.append(_row(trace))
             except NotATraceError:
                 continue

@@ -21,6 +21,8 @@ def size(count: float) -> str:
 def shown(key: str, value: Any) -> str:
     if isinstance(value, dict | list):
         return printable(json.dumps(value, ensure_ascii=False))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if not isinstance(value, int | float) or key.endswith("seed"):
         return printable(str(value))
     if value != value:

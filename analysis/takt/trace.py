@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import math
 import os
+import traceback
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -117,7 +119,8 @@ class Trace:
 
     def attributes(self, name: str) -> dict[str, Any]:
         """The attributes of a group or of a column."""
-        return {key: plain(value) for key, value in self._object(name).attrs.items()}
+        items = self._object(name).attrs.items()
+        return {str(key): plain(value) for key, value in items}
 
     def dataset(self, name: str) -> h5py.Dataset:
         """A column, such as `links/load`, still on disk. Slicing it gives a NumPy array."""
@@ -202,8 +205,8 @@ def _in_reading_order(columns: list[str]) -> list[str]:
     return [name for name in LEADING if name in columns] + [c for c in columns if c not in LEADING]
 
 
-def _unreadable(path: Path, error: OSError) -> InputError:
-    if error.errno:
+def _unreadable(path: Path, error: Exception) -> InputError:
+    if isinstance(error, OSError) and error.errno:
         return InputError(f"cannot read '{path}': {os.strerror(error.errno)}; name a trace file")
     if h5py.is_hdf5(path):
         return InputError(f"'{path}' is cut short or damaged; copy it again or repeat the run")
@@ -221,20 +224,29 @@ def _check_format(trace: Trace) -> None:
         )
 
 
+@contextmanager
+def _blaming_the_file(path: Path) -> Iterator[None]:
+    """h5py meets damage only where it reads, and then raises errors of many types."""
+    try:
+        yield
+    except (OSError, RuntimeError, KeyError, ValueError, TypeError) as error:
+        *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith("h5py"):
+            raise _unreadable(path, error) from error
+        raise
+
+
 def open_trace(path: str | os.PathLike[str]) -> Trace:
     """Opens a trace and reads only its attributes. Raises InputError for any other file."""
-    path = Path(path)
-    try:
-        file = h5py.File(path, "r")
-    except OSError as error:
-        raise _unreadable(path, error) from error
-    try:
-        trace = Trace(path, file)
+    with _blaming_the_file(Path(path)), ExitStack() as on_error:
+        trace = Trace(Path(path), on_error.enter_context(h5py.File(path, "r")))
         _check_format(trace)
-    except InputError:
-        file.close()
-        raise
-    except (OSError, RuntimeError, KeyError) as error:
-        file.close()
-        raise _unreadable(path, OSError()) from error
+        on_error.pop_all()
     return trace
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[Trace]:
+    """An open trace, in which damage that is met later raises InputError too."""
+    with _blaming_the_file(Path(path)), open_trace(path) as trace:
+        yield trace

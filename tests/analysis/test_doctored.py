@@ -133,6 +133,7 @@ def test_other_wiring_or_schedule(small, fanout, doctor):
     with doctor(fanout) as file:
         file["schedule/port"][0] ^= 1
     assert "/hops" in problems(file)
+    assert "meets no fault" in problems(file)["/schedule"]
 
 
 def test_wiring_given_as_a_table(small, doctor):

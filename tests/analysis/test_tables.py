@@ -78,6 +78,15 @@ def test_other_files_get_one_message(small, doctor, analyze, tmp_path, command):
     assert set(tmp_path.iterdir()) == before
 
 
+def test_damage_deep_in_a_file_gets_one_message(small, analyze, tmp_path):
+    with h5py.File(small) as file:
+        header = h5py.h5o.get_info(file["hops/node"].id).addr
+    damaged = bytearray(small.read_bytes())
+    damaged[header : header + 16] = b"\xff" * 16
+    (tmp_path / "damaged.h5").write_bytes(damaged)
+    analyze("check", tmp_path / "damaged.h5").assert_refused("damaged.h5", "damaged;")
+
+
 def test_summary(small, analyze):
     summary = json.loads(analyze("summary", small, "--json").out)
     assert (summary["nodes"], summary["delivered"]) == (16, 16)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..replay.flight import LOST, Flight
 from ..replay.workloads import AllToAll, Workload
+from .totals import has_users_schedule
 from .verdict import Verdict
 from .window import Rows, Window
 
@@ -41,6 +42,10 @@ class Ledger:
         lost = flight.arrival == LOST
         home = ~lost & (flight.target == self._workload.destinations(flight))
         self._lost += int(lost.sum())
+        if lost.sum() > flight.met_faults and not has_users_schedule(self._trace):
+            self._verdict.wrong(
+                "/schedule", f"it loses a {self._workload.noun} that meets no fault"
+            )
         np.add.at(self._arrived, flight.arrival[home], 1)
         if isinstance(self._workload, AllToAll):
             sender = flight.ids // self._workload.nodes

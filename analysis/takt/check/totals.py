@@ -12,6 +12,11 @@ def _total(trace: Trace, name: str) -> int:
     return sum(int(values.sum(dtype=np.int64)) for _, values in trace.blocks(name))
 
 
+def has_users_schedule(trace: Trace) -> bool:
+    """Only such a schedule may lose packets by itself."""
+    return bool(trace.options.get("schedule"))
+
+
 def check_shapes(trace: Trace, verdict: Verdict) -> None:
     """The other checks rely on these."""
     nodes = trace.count("nodes")
@@ -98,7 +103,7 @@ def _check_dead_links(trace: Trace, verdict: Verdict) -> None:
         if (used := links[load.ravel()[links - first] != 0]).size:
             node, port = divmod(int(used[0]), network.ports)
             verdict.wrong("/links/load", f"link {node}:{port} is dead throughout, but has a load")
-    if not faults and trace.count("lost") and trace.attributes("schedule").get("form") != "table":
+    if not faults and trace.count("lost") and not has_users_schedule(trace):
         verdict.wrong("lost", f"the summary says {trace.count('lost'):,}, but there is no fault")
 
 

@@ -60,6 +60,7 @@ class Flight:
         self.hops = np.zeros_like(self.step)
         # As in /packets/delivered.
         self.arrival = np.where(source == target, np.int32(0), np.int32(LOST))
+        self.met_faults = 0
         self._now = 0
         self._last_offset = int(offset.max(initial=0))
         # Nothing happens before this cycle; NEVER once all have arrived or are lost.
@@ -95,6 +96,7 @@ class Flight:
         reached = network.step(node, port)
         blocked = self._world.faults.dead(node, port, cycle) | (reached < 0)
         if blocked.any():
+            self.met_faults += int(blocked.sum())
             self._due[active[blocked]], self.arrival[active[blocked]] = NEVER, LOST
             active, cycle, node, step, port, hops, reached = (
                 values[~blocked] for values in (active, cycle, node, step, port, hops, reached)

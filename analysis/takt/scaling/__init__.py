@@ -19,6 +19,9 @@ from . import plots, tables
 from .forecast import Machine, NoForecastError, find_program, forecast
 
 MOST_LINES = 7
+# Left out of the terminal, so that the tables fit it.
+DETAILS = ["hops", "fastest_seconds", "slowest_seconds", "compute_seconds", "exchange_seconds"]
+DETAILS += ["messages", "bytes_sent", "measured_bytes", "calibration"]
 NEEDED = ("command", "network", "nodes", "ranks", "cycles", "hops", "seconds", "peak_rss_bytes")
 
 
@@ -128,7 +131,12 @@ class Study:
         self.parts.append(Part("forecast", title, tested, table, table, plots.draw_forecast))
 
     def describe(self) -> str:
-        blocks = [f"{part.title}\n{aligned(_cells(part.table))}" for part in self.parts]
+        """The rows that the figures show; the files have all."""
+        drawn = (part for part in self.parts if len(part.drawn))
+        blocks = [
+            f"{part.title}\n{aligned(_cells(part.drawn.drop(columns=DETAILS, errors='ignore')))}"
+            for part in drawn
+        ]
         return "\n\n".join([*blocks, *map(printable, self.notes)]) + "\n"
 
     def _page(self, images: dict[str, bytes]) -> str:

@@ -15,7 +15,7 @@ import pandas as pd
 from ..arrays import ceil_div
 from ..errors import InputError
 from ..replay.workloads import WORKLOADS
-from ..trace import open_trace
+from ..trace import reading
 
 # A dry run needs no trace, and must never be told by a file's options where to write.
 DROPPED = ("detail", "watch-packets", "watch-cycles", "trace", "checkpoint", "overwrite", "config")
@@ -73,7 +73,7 @@ def _counted(runs: pd.DataFrame) -> pd.DataFrame:
     """By rank count, the medians of what the runs measured."""
     rows = []
     for path in runs["path"]:
-        with open_trace(path) as trace:
+        with reading(path) as trace:
             ranks = trace.count("ranks")
             rows.append(
                 {

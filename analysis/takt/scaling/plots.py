@@ -48,10 +48,9 @@ def draw_cycles(table: pd.DataFrame, figure: Figure) -> None:
     for axes, command in zip(panels(figure, 1, len(commands)), commands, strict=True):
         part = table[table["command"] == command]
         for number, (rows, look) in enumerate(_each(part, "series", looks)):
-            # Hypercubes and multirings share their figures, so no line may hide the one below.
-            axes.plot(
-                rows["nodes"], rows["cycles"], **look, mfc="none", ms=6.5 - 1.5 * (number % 3)
-            )
+            # Hypercubes and multirings share their figures, so the first line is the widest.
+            weight = 2.6 if number == 0 and part["series"].nunique() > 1 else 1.1
+            axes.plot(rows["nodes"], rows["cycles"], **look, lw=weight, ms=2 + 2 * weight)
             axes.plot(rows["nodes"], rows["lower_bound"], ":_", color=look["color"], linewidth=1)
         if command == "permute":
             nodes = np.geomspace(part["nodes"].min() / 1.1, part["nodes"].max() * 1.1)
@@ -105,6 +104,7 @@ def draw_forecast(table: pd.DataFrame, figure: Figure) -> None:
         efficiency.plot(ranks, 100 * work / ranks / rows["measured_seconds"], **look, linestyle="")
         memory.plot(ranks, rows["memory_bytes"] / 2**20, **dashed)
     _rank_axes(time, efficiency, memory)
+    memory.set_ylabel("MiB above an idle rank")
     guides: dict[str, Look] = {
         "forecast": {"linestyle": "--"},
         "measured": {"linestyle": "", "marker": "o"},
