@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static void *out_of_memory(double bytes, struct error *error) {
     error_set(error, TAKT_MACHINE,
@@ -21,12 +22,18 @@ void *allocate(size_t count, size_t size, struct error *error) {
 }
 
 void *allocate_pages(size_t bytes, struct error *error) {
-    void *pages =
-        mmap(NULL, MAX(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t kept = ceil_div(MAX(bytes, 1), page) * page;
+    char *mapped =
+        mmap(NULL, kept + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
         return out_of_memory((double)bytes, error);
-    madvise(pages, bytes, MADV_HUGEPAGE);
-    return pages;
+    const size_t lead = -(uintptr_t)mapped % HUGE_PAGE;
+    if (lead > 0)
+        munmap(mapped, lead);
+    munmap(mapped + lead + kept, HUGE_PAGE - lead);
+    madvise(mapped + lead, kept, MADV_HUGEPAGE);
+    return mapped + lead;
 }
 
 void release_pages(void *pages, size_t bytes) {

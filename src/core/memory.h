@@ -10,6 +10,8 @@
 /* Zeroed, and released with free(). Pages cost nothing until they are touched. */
 void *allocate(size_t count, size_t size, struct error *error);
 
+enum { HUGE_PAGE = 2 << 20 };
+
 /* For big arrays that hot loops go through: zeroed, page-aligned, on huge pages where the
  * system has them. Released with release_pages() and the same size. */
 void *allocate_pages(size_t bytes, struct error *error);

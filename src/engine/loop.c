@@ -61,6 +61,8 @@ bool loop_run(struct model *model, const struct loop_limits *limits) {
     struct simulation *simulation = model->simulation;
     const uint32_t first_cycle = simulation->cycle;
     const uint32_t limit = limits->cycle > first_cycle ? limits->cycle : UINT32_MAX;
+    exchange_open(&simulation->exchange);
+    const double started = clock_seconds();
     const double started = clock_seconds();
     double wanted = FIRST_BATCH;
     double values[MEETING_VALUES] = {0};

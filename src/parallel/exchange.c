@@ -1,6 +1,7 @@
 #include "parallel/exchange.h"
 
 #include "core/clock.h"
+#include "parallel/handoffs.h"
 
 /* MPI counts are ints, so a message travels in pieces, of which the last is not full. */
 #define PIECE ((size_t)1 << 30)
@@ -25,12 +26,20 @@ bool exchange_connect(struct exchange *exchange, struct mailboxes *side, int ran
 
 static void free_side(struct mailboxes *side) {
     for (size_t i = 0; i < side->list.count; i++)
-        free(side->list.items[i].bytes.items);
+        if (!side->list.items[i].handed)
+            free(side->list.items[i].bytes.items);
     free(side->list.items);
     free(side->index_of_rank);
 }
 
+void exchange_open(struct exchange *exchange) {
+    if (!exchange->opened && exchange->sizes_known && exchange->team->ranks > 1)
+        exchange->handoffs = handoffs_open(exchange);
+    exchange->opened = true;
+}
+
 void exchange_free(struct exchange *exchange) {
+    handoffs_close(exchange->handoffs);
     free_side(&exchange->outgoing);
     free_side(&exchange->incoming);
     free(exchange->requests.items);
@@ -38,7 +47,7 @@ void exchange_free(struct exchange *exchange) {
 
 static void post(struct exchange *exchange, const struct mailbox *box, bool sending) {
     MPI_Comm communicator = exchange->team->communicator;
-    for (size_t done = 0; done <= box->bytes.count; done += PIECE) {
+    for (size_t done = 0; !box->handed && done <= box->bytes.count; done += PIECE) {
         void *piece = done ? box->bytes.items + done : box->bytes.items;
         int size = (int)MIN(PIECE, box->bytes.count - done);
         MPI_Request *request = &exchange->requests.items[exchange->requests.count++];
@@ -50,6 +59,8 @@ static void post(struct exchange *exchange, const struct mailbox *box, bool send
 }
 
 void exchange_begin(struct exchange *exchange) {
+    if (exchange->handoffs)
+        handoffs_begin(exchange->handoffs, exchange);
     for (size_t i = 0; exchange->sizes_known && i < exchange->incoming.list.count; i++)
         if (exchange->incoming.list.items[i].due)
             post(exchange, &exchange->incoming.list.items[i], false);
@@ -96,6 +107,8 @@ void exchange_end(struct exchange *exchange, struct error *error) {
                              error);
     MPI_Waitall((int)exchange->requests.count, exchange->requests.items, MPI_STATUSES_IGNORE);
     exchange->requests.count = 0;
+    if (exchange->handoffs)
+        handoffs_end(exchange->handoffs);
     exchange->waiting_seconds += clock_seconds() - started;
 }
 

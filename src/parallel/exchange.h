@@ -11,6 +11,8 @@ struct mailbox {
     bool due; /* a message passes in this cycle, even if empty; both ends must agree */
     byte_list bytes;
     size_t taken; /* how far the model has read an inbox */
+    size_t room;  /* if set, the most bytes that it ever holds; both ends must agree */
+    bool handed;  /* its bytes lie in memory that both ranks see */
 };
 
 struct mailboxes {
@@ -18,12 +20,16 @@ struct mailboxes {
     int *index_of_rank; /* one more than the index into the list; 0 for strangers */
 };
 
+struct handoffs;
+
 struct exchange {
     const struct team *team;
     /* If set, the model gives each inbox's byte count before the cycle's exchange begins. */
     bool sizes_known;
     struct mailboxes outgoing, incoming;
     LIST(MPI_Request) requests;
+    bool opened;
+    struct handoffs *handoffs;
     uint64_t bytes_sent, messages;
     double waiting_seconds;
 };
@@ -32,6 +38,13 @@ struct exchange {
  * the first cycle; naming one twice does no harm. */
 bool exchange_connect(struct exchange *exchange, struct mailboxes *side, int rank,
                       struct error *error);
+
+/* Collective, once all neighbours are named; later calls do nothing. Where sizes are known, it
+ * moves mailboxes with a stated `room` into memory that is shared with a neighbour on this host.
+ * Their bytes must not be reallocated, and an inbox is valid only until the next emit. */
+void exchange_open(struct exchange *exchange);
+
+/* Collective if the exchange was opened. */
 void exchange_free(struct exchange *exchange);
 
 static inline struct mailbox *mailbox_of(const struct mailboxes *side, int rank) {

@@ -65,35 +65,53 @@ void lanes_inject(struct lane_model *self, const struct lane_hop *hop) {
 }
 
 struct arrivals {
-    uint32_t holes, strays;
+    uint32_t holes;
     uint32_t sum; /* of each tag times a key of its node: linear, so ranks can add theirs */
 };
 
 #define NODE_KEY 0x9E3779B1U
 
-VECTORISED static void compare(const node_id *tags, const node_id *expected, node_id first,
-                               size_t count, struct arrivals *arrivals) {
-    uint32_t holes = 0;
-    uint32_t strays = 0;
+/* Most stretches of a lane are full and right, and this is the quickest way to see it. */
+VECTORISED static bool sum_if_equal(const node_id *tags, const node_id *expected, node_id first,
+                                    size_t count, uint32_t *total) {
+    uint32_t difference = 0;
     uint32_t sum = 0;
     uint32_t key = (2 * first + 1) * NODE_KEY;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        difference |= tags[i] ^ expected[i];
+        sum += tags[i] * key;
+        key += 2 * NODE_KEY;
+    }
+    *total += sum;
+    return difference == 0;
+}
+
+/* Returns whether all tags are holes or as expected. */
+VECTORISED static bool count_holes(const node_id *tags, const node_id *expected, size_t count,
+                                   uint32_t *total) {
+    uint32_t holes = 0;
+    uint32_t strays = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t is_hole = -(uint32_t)(tags[i] == HOLE);
         holes -= is_hole;
         strays |= (tags[i] ^ expected[i]) & ~is_hole;
-        sum += tags[i] * key;
-        key += 2 * NODE_KEY;
     }
-    arrivals->holes += holes;
-    arrivals->strays = strays;
-    arrivals->sum += sum;
+    *total += holes;
+    return strays == 0;
 }
 
 static void check_range(struct lane_model *self, const struct lane_hop *hop, uint32_t place,
                         size_t count, const node_id *expected, struct arrivals *arrivals) {
+    const struct simulation *simulation = self->model.simulation;
     const node_id *tags = lane_tags(self, hop->lane) + place;
-    compare(tags, expected, self->model.simulation->block.first + place, count, arrivals);
-    for (uint32_t i = 0; UNLIKELY(arrivals->strays) && i < count; i++)
+    const bool expects_holes = self->model.packets < simulation->network->nodes;
+    const bool equal =
+        sum_if_equal(tags, expected, simulation->block.first + place, count, &arrivals->sum);
+    if ((equal && !expects_holes) || count_holes(tags, expected, count, &arrivals->holes))
+        return;
+    for (uint32_t i = 0; i < count; i++)
         if (tags[i] != HOLE && tags[i] != expected[i]) {
             lanes_lose(self, hop, place + i, FAILURE_WRONG_DESTINATION);
             arrivals->holes++;
@@ -146,8 +164,9 @@ void lanes_check_arrivals(struct lane_model *self, const struct lane_hop *hop) {
     struct arrivals arrivals = {0};
     if (self->phase == TO_RELAYS)
         check_at_relays(self, hop, &arrivals);
-    else
-        check_range(self, hop, 0, block.count, self->source_of + block.first, &arrivals);
+    for (uint32_t place = 0; self->phase == FROM_RELAYS && place < block.count; place += TILE)
+        check_range(self, hop, place, MIN(TILE, block.count - place),
+                    self->source_of + block.first + place, &arrivals);
 
     const bool relayed = self->traffic && self->phase == TO_RELAYS;
     simulation->tally.delivered +=

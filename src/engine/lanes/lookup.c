@@ -96,18 +96,24 @@ static void read_part_of_row(const struct lookup *lookup, const node_id *table, 
     copy_rotated(table + source, lookup->row, shift, from, count, out);
 }
 
+/* Piece by piece through all rows, so that a piece's order and mask stay in registers. */
 VECTORISED static void shuffle_rows(const struct lookup *lookup, const node_id *table,
                                     const node_id *sources, size_t rows, node_id *out) {
-    const struct row_piece *pieces = lookup->pieces;
     const size_t row = lookup->row;
-    const size_t piece_count = lookup->piece_count;
-    for (size_t i = 0; i < rows; i++, out += row) {
-        const node_id *source = table + sources[i];
-        vector made = {0};
-        for (const struct row_piece *piece = pieces; piece < pieces + piece_count; piece++) {
-            const vector moved = VECTOR_PERMUTE(VECTOR_FROM(source + piece->from), piece->places);
-            made = (moved & piece->mask) | (made & ~piece->mask);
-            VECTOR_AT(out + piece->to) = made;
+    for (size_t index = 0; index < lookup->piece_count; index++) {
+        const struct row_piece piece = lookup->pieces[index];
+        const node_id *from = table + piece.from;
+        node_id *to = out + piece.to;
+        if (index == 0 || lookup->pieces[index - 1].to != piece.to) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < rows; i++, to += row)
+                VECTOR_AT(to) = VECTOR_PERMUTE(VECTOR_FROM(from + sources[i]), piece.places);
+        } else {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < rows; i++, to += row)
+                VECTOR_AT(to) =
+                    (VECTOR_PERMUTE(VECTOR_FROM(from + sources[i]), piece.places) & piece.mask) |
+                    (VECTOR_AT(to) & ~piece.mask);
         }
     }
 }
@@ -136,7 +142,7 @@ void lookup_read(const struct lookup *lookup, const node_id *table, node_id firs
     size_t done = MIN((row - first % row) % row, count);
     read_part_of_row(lookup, table, first, done, out);
     while (count - done >= row) {
-        const size_t rows = MIN((count - done) / row, BATCH);
+        const size_t rows = MIN((count - done) / row, ceil_div(LONGEST_ROW, row));
         read_rows(lookup, table, first + (node_id)done, rows, out + done);
         done += rows * row;
     }

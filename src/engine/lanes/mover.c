@@ -23,10 +23,11 @@ static bool make_room(struct simulation *simulation, struct mailboxes *side,
         const struct crossing crossing = crossings->items[i];
         if (!exchange_connect(&simulation->exchange, side, crossing.peer, simulation->error))
             return false;
-        byte_list *bytes = &mailbox_of(side, crossing.peer)->bytes;
-        if (!list_reserve(bytes, crossing.length * sizeof(node_id), simulation->error))
+        struct mailbox *box = mailbox_of(side, crossing.peer);
+        if (!list_reserve(&box->bytes, crossing.length * sizeof(node_id), simulation->error))
             return false;
-        bytes->count += crossing.length * sizeof(node_id);
+        box->bytes.count += crossing.length * sizeof(node_id);
+        box->room = MAX(box->room, box->bytes.count);
     }
     return true;
 }

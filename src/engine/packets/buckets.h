@@ -45,11 +45,23 @@ double buckets_memory(uint32_t slots, size_t packets);
 bool buckets_extend(struct buckets *buckets, struct bucket *bucket);
 
 /* Out of memory, the packet is dropped and the error set. */
-static inline void buckets_add(struct buckets *buckets, slot_id slot, struct packet packet) {
-    struct bucket *bucket = &buckets->by_slot[slot];
+static inline void bucket_add(struct buckets *buckets, struct bucket *bucket,
+                              struct packet packet) {
     if (UNLIKELY(bucket->end == bucket->limit) && !buckets_extend(buckets, bucket))
         return;
-    *bucket->end++ = packet;
+    struct packet *place = bucket->end++;
+    __builtin_prefetch(place + 8, 1);
+    *place = packet;
+}
+
+static inline void buckets_add(struct buckets *buckets, slot_id slot, struct packet packet) {
+    bucket_add(buckets, &buckets->by_slot[slot], packet);
+}
+
+/* Chunks lie anywhere, so the processor cannot guess the next one. */
+static inline void chunk_prefetch(const struct chunk *chunk) {
+    for (size_t offset = 0; chunk && offset < 1024; offset += 64)
+        __builtin_prefetch((const char *)chunk + offset);
 }
 
 /* The slot's chunks, which stay in it. */

@@ -21,11 +21,13 @@ static inline uint32_t occupancy_held(struct occupancy occupancy, uint32_t place
     return UNLIKELY(held == HELD_MASK) ? held + occupancy.excess[place] : held;
 }
 
-/* Returns the new count. No link may be taken. */
+/* Returns the new count. */
 static inline uint32_t occupancy_enter(struct occupancy occupancy, uint32_t place) {
-    if (UNLIKELY(occupancy.bytes[place] == HELD_MASK))
+    const uint8_t before = occupancy.bytes[place];
+    if (UNLIKELY((before & HELD_MASK) == HELD_MASK))
         return HELD_MASK + ++occupancy.excess[place];
-    return ++occupancy.bytes[place];
+    occupancy.bytes[place] = (uint8_t)(before + 1);
+    return (before & HELD_MASK) + 1U;
 }
 
 static inline void occupancy_leave(struct occupancy occupancy, uint32_t place) {

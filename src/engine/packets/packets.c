@@ -51,6 +51,11 @@ static void connect_port(struct simulation *simulation, port_id port, enum direc
     free(crossings.items);
 }
 
+/* Hops touch it at random, so a large one is worth whole huge pages. */
+static size_t occupancy_bytes(uint32_t nodes) {
+    return nodes < HUGE_PAGE / 4 ? nodes : ceil_div(nodes, HUGE_PAGE) * HUGE_PAGE;
+}
+
 static bool start(struct model *model) {
     struct packet_model *self = (struct packet_model *)model;
     struct simulation *simulation = model->simulation;
@@ -58,7 +63,7 @@ static bool start(struct model *model) {
     const uint32_t local = traffic_packets_before(self->traffic, block.first + block.count) -
                            traffic_packets_before(self->traffic, block.first);
     self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
-    self->occupancy.bytes = allocate_pages(block.count, simulation->error);
+    self->occupancy.bytes = allocate_pages(occupancy_bytes(block.count), simulation->error);
     self->occupancy.excess = allocate(block.count, sizeof(uint32_t), simulation->error);
     self->mail = allocate(simulation->network->ports, sizeof *self->mail, simulation->error);
     for (int pass = 0; pass < 2 && self->mail; pass++)
@@ -103,8 +108,9 @@ static void release(struct model *model) {
     }
     free(self->mail);
     buckets_free(&self->buckets);
-    release_pages(self->occupancy.bytes, model->simulation->block.count);
+    release_pages(self->occupancy.bytes, occupancy_bytes(model->simulation->block.count));
     free(self->occupancy.excess);
+    free(self->rising.items);
     free(self->outcomes.items);
     free(self);
 }

@@ -34,6 +34,7 @@ struct packet_model {
     struct buckets buckets;
     struct occupancy occupancy;
     uint32_t peak;
+    LIST(uint32_t) rising;  /* places that passed their peak during this cycle */
     struct port_mail *mail; /* by port */
 
     bool keeps_outcomes;
@@ -66,6 +67,10 @@ static inline void packets_advance(struct plan *plan, slot_id slot, struct packe
         packets[i].hops++;
     }
 }
+
+/* hop.c */
+void packets_hop(struct packet_model *self, slot_id slot);
+void packets_receive(struct packet_model *self, const byte_list *message);
 
 /* endings.c */
 /* For packets with no hop left. `port` is that of their last hop, or NO_PORT. */
