@@ -63,7 +63,6 @@ bool loop_run(struct model *model, const struct loop_limits *limits) {
     const uint32_t limit = limits->cycle > first_cycle ? limits->cycle : UINT32_MAX;
     exchange_open(&simulation->exchange);
     const double started = clock_seconds();
-    const double started = clock_seconds();
     double wanted = FIRST_BATCH;
     double values[MEETING_VALUES] = {0};
     while (simulation->cycle < MIN(limit, model->cycles) && values[FAILED] == 0 &&

@@ -1,29 +1,56 @@
 #include "engine/packets/buckets.h"
 
+#include <string.h>
+
 /* Big enough to stream through, but small next to a bucket, whose top chunk is half empty. */
-static size_t chunk_packets_for(uint32_t slots, size_t packets) {
-    size_t places = 4;
-    while (places < BATCH && places * slots < packets)
-        places *= 2;
-    return places - 1; /* the header takes one place */
+static size_t chunk_room_for(uint32_t slots, size_t packets) {
+    size_t room = 4;
+    while (room < BATCH && room * slots < packets)
+        room *= 2;
+    return room;
 }
 
-static size_t chunk_bytes(size_t chunk_packets) {
-    return sizeof(struct chunk) + chunk_packets * sizeof(struct packet);
+static size_t field_count(bool counts_hops) {
+    return counts_hops ? 4 : 3;
 }
 
-double buckets_memory(uint32_t slots, size_t packets) {
-    size_t chunk_packets = chunk_packets_for(slots, packets);
-    double chunks = (double)packets / (double)chunk_packets + (double)MIN(slots, packets) / 2;
-    return chunks * (double)chunk_bytes(chunk_packets) + (double)slots * sizeof(struct bucket);
+static size_t chunk_bytes(size_t room, bool counts_hops) {
+    return sizeof(struct chunk) + room * field_count(counts_hops) * sizeof(uint32_t);
 }
 
-bool buckets_init(struct buckets *buckets, uint32_t slots, size_t packets, struct error *error) {
+static size_t expected_bytes(uint32_t slots, size_t packets, bool counts_hops) {
+    const size_t room = chunk_room_for(slots, packets);
+    return (packets / room + MIN(slots, packets) / 2 + 1) * chunk_bytes(room, counts_hops);
+}
+
+double buckets_memory(uint32_t slots, size_t packets, bool counts_hops) {
+    return (double)expected_bytes(slots, packets, counts_hops) +
+           (double)slots * sizeof(struct bucket);
+}
+
+static bool add_slab(struct buckets *buckets, size_t bytes) {
+    if (!error_free(buckets->error) || !list_reserve(&buckets->slabs, 1, buckets->error))
+        return false;
+    char *pages = allocate_pages(bytes, buckets->error);
+    if (!pages)
+        return false;
+    buckets->slabs.items[buckets->slabs.count++] = (struct slab){pages, bytes};
+    buckets->uncut = pages;
+    buckets->uncut_end = pages + bytes;
+    return true;
+}
+
+bool buckets_init(struct buckets *buckets, uint32_t slots, size_t packets, bool counts_hops,
+                  struct error *error) {
     *buckets = (struct buckets){.by_slot = allocate(slots, sizeof(struct bucket), error),
-                                .chunk_packets = chunk_packets_for(slots, packets),
-                                .next_slab_bytes = (size_t)buckets_memory(slots, packets) + 4096,
+                                .chunk_room = chunk_room_for(slots, packets),
+                                .counts_hops = counts_hops,
                                 .error = error};
-    return buckets->by_slot != NULL;
+    if (!add_slab(buckets, expected_bytes(slots, packets, counts_hops)))
+        return false;
+    /* Take the pages now, so that a machine that cannot give them fails before the run. */
+    memset(buckets->uncut, 0, packets * field_count(counts_hops) * sizeof(uint32_t));
+    return true;
 }
 
 void buckets_free(struct buckets *buckets) {
@@ -33,56 +60,81 @@ void buckets_free(struct buckets *buckets) {
     free(buckets->by_slot);
 }
 
-static bool add_slab(struct buckets *buckets) {
-    if (!error_free(buckets->error) || !list_reserve(&buckets->slabs, 1, buckets->error))
-        return false;
-    size_t bytes = buckets->next_slab_bytes;
-    char *pages = allocate_pages(bytes, buckets->error);
-    if (!pages)
-        return false;
-    buckets->slabs.items[buckets->slabs.count++] = (struct slab){pages, bytes};
-    buckets->uncut = pages;
-    buckets->uncut_end = pages + bytes;
-    buckets->next_slab_bytes = MAX(bytes / 8, (size_t)4 << 20);
-    return true;
-}
-
 static struct chunk *new_chunk(struct buckets *buckets) {
     struct chunk *chunk = buckets->spare;
     if (chunk) {
         buckets->spare = chunk->next;
         return chunk;
     }
-    size_t bytes = chunk_bytes(buckets->chunk_packets);
-    if ((size_t)(buckets->uncut_end - buckets->uncut) < bytes && !add_slab(buckets))
+    const size_t bytes = chunk_bytes(buckets->chunk_room, buckets->counts_hops);
+    if ((size_t)(buckets->uncut_end - buckets->uncut) < bytes &&
+        !add_slab(buckets, MAX(buckets->slabs.items[0].bytes / 8, HUGE_PAGE / 2)))
         return NULL;
     buckets->uncut += bytes;
     return (void *)(buckets->uncut - bytes);
 }
 
+/* Also brings its count up to date. */
 static struct chunk *top_chunk(const struct buckets *buckets, const struct bucket *bucket) {
     if (!bucket->limit)
         return NULL;
-    return (void *)((char *)bucket->limit - chunk_bytes(buckets->chunk_packets));
+    struct chunk *top = (struct chunk *)(void *)(bucket->limit - buckets->chunk_room) - 1;
+    top->count = (size_t)(bucket->end - top->fields);
+    return top;
 }
 
-bool buckets_extend(struct buckets *buckets, struct bucket *bucket) {
+static bool extend(struct buckets *buckets, struct bucket *bucket) {
     struct chunk *chunk = new_chunk(buckets);
     if (!chunk)
         return false;
     chunk->next = top_chunk(buckets, bucket);
-    if (chunk->next)
-        chunk->next->count = buckets->chunk_packets;
-    *bucket = (struct bucket){chunk->packets, chunk->packets + buckets->chunk_packets};
+    *bucket = (struct bucket){chunk->fields, chunk->fields + buckets->chunk_room};
     return true;
 }
 
+ALWAYS_INLINE void file_each(struct buckets *buckets, struct batch batch, const slot_id *slots,
+                             bool counts_hops) {
+    struct bucket *by_slot = buckets->by_slot;
+    const size_t room = buckets->chunk_room;
+    for (size_t i = 0; i < batch.count; i++) {
+        if (UNLIKELY(slots[i] == NO_SLOT))
+            continue;
+        struct bucket *bucket = &by_slot[slots[i]];
+        if (UNLIKELY(bucket->end == bucket->limit) && !extend(buckets, bucket))
+            return;
+        uint32_t *place = bucket->end++;
+        place[0] = batch.nodes[i];
+        place[room] = batch.ids[i];
+        place[2 * room] = batch.cursors[i];
+        if (counts_hops)
+            place[3 * room] = batch.hops[i];
+    }
+}
+
+void buckets_file(struct buckets *buckets, const struct batch *batch, const slot_id *slots) {
+    if (buckets->counts_hops)
+        file_each(buckets, *batch, slots, true);
+    else
+        file_each(buckets, *batch, slots, false);
+}
+
+void buckets_file_together(struct buckets *buckets, const struct batch *batch, slot_id slot) {
+    const uint32_t *const fields[] = {batch->nodes, batch->ids, batch->cursors, batch->hops};
+    struct bucket *bucket = &buckets->by_slot[slot];
+    for (size_t done = 0; done < batch->count;) {
+        if (bucket->end == bucket->limit && !extend(buckets, bucket))
+            return;
+        const size_t count = MIN(batch->count - done, (size_t)(bucket->limit - bucket->end));
+        for (size_t i = 0; i < field_count(buckets->counts_hops); i++)
+            memcpy(bucket->end + i * buckets->chunk_room, fields[i] + done,
+                   count * sizeof(uint32_t));
+        bucket->end += count;
+        done += count;
+    }
+}
+
 struct chunk *buckets_peek(struct buckets *buckets, slot_id slot) {
-    const struct bucket *bucket = &buckets->by_slot[slot];
-    struct chunk *top = top_chunk(buckets, bucket);
-    if (top)
-        top->count = (size_t)(bucket->end - top->packets);
-    return top;
+    return top_chunk(buckets, &buckets->by_slot[slot]);
 }
 
 struct chunk *buckets_take(struct buckets *buckets, slot_id slot) {

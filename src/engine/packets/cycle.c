@@ -1,17 +1,15 @@
 /* One cycle of the packet model: what starts, and in which order the slots are served. */
 #include "engine/packets/state.h"
 
-void packets_make(const struct packet_model *self, const uint32_t *ids, size_t count,
-                  struct packet *packets, slot_id *slots) {
-    node_id sources[BATCH];
+#include <string.h>
+
+void packets_make(const struct packet_model *self, const struct batch *batch, slot_id *slots) {
     node_id destinations[BATCH];
-    plan_cursor cursors[BATCH];
-    traffic_sources(self->traffic, ids, count, sources);
-    traffic_destinations(self->traffic, ids, count, destinations);
-    self->plan->kind->start(self->plan, &(struct departures){count, ids, sources, destinations},
-                            cursors, slots);
-    for (size_t i = 0; i < count; i++)
-        packets[i] = (struct packet){sources[i], ids[i], cursors[i], 0};
+    traffic_sources(self->traffic, batch->ids, batch->count, batch->nodes);
+    traffic_destinations(self->traffic, batch->ids, batch->count, destinations);
+    const struct departures departures = {batch->count, batch->ids, batch->nodes, destinations};
+    self->plan->kind->start(self->plan, &departures, batch->cursors, slots);
+    memset(batch->hops, 0, batch->count * sizeof *batch->hops);
 }
 
 void packets_enter_round(struct packet_model *self, uint32_t round) {
@@ -22,25 +20,14 @@ void packets_enter_round(struct packet_model *self, uint32_t round) {
 
 static void inject(struct packet_model *self) {
     const struct block block = self->model.simulation->block;
-    const struct occupancy occupancy = self->occupancy;
     const uint32_t end = traffic_packets_before(self->traffic, block.first + block.count);
     for (uint32_t id = traffic_packets_before(self->traffic, block.first); id < end; id += BATCH) {
-        uint32_t ids[BATCH];
-        struct packet packets[BATCH];
+        struct batch_room room;
         slot_id slots[BATCH];
-        const size_t count = MIN(BATCH, end - id);
-        number_nodes(id, count, ids);
-        packets_make(self, ids, count, packets, slots);
-        size_t staying = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (UNLIKELY(slots[i] == NO_SLOT)) {
-                packets[staying++] = packets[i];
-                continue;
-            }
-            occupancy_enter(occupancy, packets[i].node - block.first);
-            buckets_add(&self->buckets, slots[i], packets[i]);
-        }
-        packets_deliver(self, packets, staying, NO_PORT);
+        const struct batch batch = batch_in(&room, MIN(BATCH, end - id));
+        number_nodes(id, batch.count, batch.ids);
+        packets_make(self, &batch, slots);
+        packets_settle(self, batch, slots, NO_PORT);
     }
 }
 
@@ -81,22 +68,6 @@ void packets_interior(struct model *model) {
             packets_hop(self, slot);
 }
 
-/* After a round's first cycle any node may be at its peak, with a packet that has yet to start. */
-VECTORISED static void note_all_peaks(struct packet_model *self) {
-    const struct simulation *simulation = self->model.simulation;
-    const struct occupancy occupancy = self->occupancy;
-    const uint32_t count = simulation->block.count;
-    uint8_t most = 0;
-    for (uint32_t place = 0; place < count; place++)
-        most = MAX(most, occupancy.bytes[place]);
-    self->peak = MAX(self->peak, most);
-    for (uint32_t place = 0; most == HELD_MASK && place < count; place++)
-        self->peak = MAX(self->peak, occupancy_held(occupancy, place));
-    uint32_t *peaks = simulation->recorder ? simulation->recorder->peaks : NULL;
-    for (uint32_t place = 0; peaks && place < count; place++)
-        peaks[place] = MAX(peaks[place], occupancy_held(occupancy, place));
-}
-
 static void note_rising_peaks(struct packet_model *self) {
     struct recorder *recorder = self->model.simulation->recorder;
     for (size_t i = 0; i < self->rising.count; i++) {
@@ -115,6 +86,4 @@ void packets_absorb(struct model *model) {
     for (size_t box = 0; box < incoming->list.count && error_free(model->simulation->error); box++)
         packets_receive(self, &incoming->list.items[box].bytes);
     note_rising_peaks(self);
-    if (cycle_in_round(self) == 1)
-        note_all_peaks(self);
 }

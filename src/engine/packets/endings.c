@@ -35,16 +35,12 @@ static void lose_astray(struct packet_model *self, struct packet packet, port_id
                  simulation->cycle, left, port);
 }
 
-void packets_deliver(struct packet_model *self, const struct packet *packets, size_t count,
-                     port_id port) {
-    if (count == 0)
-        return;
+void packets_deliver(struct packet_model *self, const struct batch *batch, port_id port) {
     struct simulation *simulation = self->model.simulation;
-    uint32_t ids[BATCH];
+    const size_t count = batch->count;
+    const uint32_t *ids = batch->ids;
     node_id sources[BATCH];
     node_id destinations[BATCH];
-    for (size_t i = 0; i < count; i++)
-        ids[i] = packets[i].id;
     traffic_destinations(self->traffic, ids, count, destinations);
     if (self->keeps_outcomes)
         traffic_sources(self->traffic, ids, count, sources);
@@ -54,17 +50,17 @@ void packets_deliver(struct packet_model *self, const struct packet *packets, si
     struct tally tally = simulation->tally;
     uint64_t delivered = 0;
     for (size_t i = 0; i < count; i++) {
-        if (UNLIKELY(packets[i].node != destinations[i])) {
-            lose_astray(self, packets[i], port);
+        if (UNLIKELY(batch->nodes[i] != destinations[i])) {
+            lose_astray(self, batch_get(batch, i), port);
             continue;
         }
         const uint64_t hash = hash_pair(STREAM_DIGEST, first_number + ids[i],
-                                        (uint64_t)cycle << 32 | packets[i].node);
+                                        (uint64_t)cycle << 32 | batch->nodes[i]);
         tally.digest[0] += hash;
         tally.digest[1] += hash >> 32;
         delivered++;
         if (self->keeps_outcomes)
-            keep_outcome(self, packets[i], sources[i], destinations[i], (int32_t)cycle);
+            keep_outcome(self, batch_get(batch, i), sources[i], destinations[i], (int32_t)cycle);
     }
     *(port == NO_PORT ? &tally.delivered_in_place : &tally.delivered) += delivered;
     simulation->tally = tally;

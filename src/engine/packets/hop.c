@@ -3,42 +3,35 @@
 #include "engine/packets/state.h"
 
 /* An absent port, which only a network that is no Cayley graph has, is a dead link too. */
-static void lose_on_dead_links(struct packet_model *self, struct chunk *chunk, port_id port) {
+static void lose_on_dead_links(struct packet_model *self, struct batch *batch, port_id port) {
     const struct simulation *simulation = self->model.simulation;
     const struct port_faults *faults = faults_on_port(&simulation->faults, port);
     const bool may_be_absent = !network_is_cayley(simulation->network);
     if (!faults && !may_be_absent)
         return;
     node_id beyond[BATCH];
-    for (size_t i = 0; i < chunk->count; i++)
-        beyond[i] = chunk->packets[i].node;
     if (may_be_absent)
-        network_step(simulation->network, port, beyond, chunk->count, beyond);
-    for (size_t i = chunk->count; i-- > 0;) {
-        const struct packet packet = chunk->packets[i];
-        const uint32_t place = packet.node - simulation->block.first;
-        if (UNLIKELY(beyond[i] == NO_NODE || (faults && bit_test(faults->dead, place)))) {
+        network_step(simulation->network, port, batch->nodes, batch->count, beyond);
+    for (size_t i = batch->count; i-- > 0;) {
+        const node_id node = batch->nodes[i];
+        const uint32_t place = node - simulation->block.first;
+        if (UNLIKELY((may_be_absent && beyond[i] == NO_NODE) ||
+                     (faults && bit_test(faults->dead, place)))) {
             occupancy_leave(self->occupancy, place);
-            packets_lose(self, packet, FAILURE_DEAD_LINK, simulation->cycle, packet.node, port);
-            chunk->packets[i] = chunk->packets[--chunk->count];
+            packets_lose(self, batch_remove(batch, i), FAILURE_DEAD_LINK, simulation->cycle, node,
+                         port);
         }
     }
 }
 
 /* Returns how many links were newly found in collision. */
-static uint64_t take_links(const struct packet_model *self, const struct chunk *chunk) {
+static uint64_t take_links(const struct packet_model *self, const node_id *nodes, size_t count) {
     const struct occupancy occupancy = self->occupancy;
     const node_id first = self->model.simulation->block.first;
-    const size_t count = chunk->count;
-    uint32_t places[BATCH];
-    for (size_t i = 0; i < count; i++) {
-        places[i] = chunk->packets[i].node - first;
-        __builtin_prefetch(occupancy.bytes + places[i], 1);
-    }
-    chunk_prefetch(chunk->next);
     uint64_t collisions = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const uint32_t place = places[i];
+        const uint32_t place = nodes[i] - first;
         const uint8_t before = occupancy.bytes[place];
         if (UNLIKELY(before >= HELD_MASK)) {
             occupancy_leave(occupancy, place);
@@ -51,13 +44,34 @@ static uint64_t take_links(const struct packet_model *self, const struct chunk *
     return collisions;
 }
 
-static void report_collisions(struct packet_model *self, const struct chunk *chunk, port_id port) {
+static void free_links(const struct packet_model *self, const node_id *nodes, size_t count) {
+    uint8_t *bytes = self->occupancy.bytes;
+    const node_id first = self->model.simulation->block.first;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        bytes[nodes[i] - first] &= HELD_MASK;
+}
+
+/* Returns the most that any of the nodes then holds. */
+static uint32_t enter_nodes(const struct packet_model *self, const node_id *nodes, size_t count) {
+    const struct occupancy occupancy = self->occupancy;
+    const node_id first = self->model.simulation->block.first;
+    uint32_t most = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t held = occupancy_enter(occupancy, nodes[i] - first);
+        most = MAX(most, held);
+    }
+    return most;
+}
+
+static void report_collisions(struct packet_model *self, struct batch batch, port_id port) {
     struct simulation *simulation = self->model.simulation;
-    for (size_t i = 0; i < chunk->count; i++) {
-        const node_id node = chunk->packets[i].node;
+    for (size_t i = 0; i < batch.count; i++) {
+        const node_id node = batch.nodes[i];
         if (!(self->occupancy.bytes[node - simulation->block.first] & LINK_COLLIDED))
             continue;
-        const uint64_t number = packet_number(self, chunk->packets[i].id);
+        const uint64_t number = packet_number(self, batch.ids[i]);
         failure_place(&simulation->failures, FAILURE_CONFLICT, simulation->cycle, node, port,
                       number);
         if (simulation->recorder)
@@ -65,71 +79,23 @@ static void report_collisions(struct packet_model *self, const struct chunk *chu
     }
 }
 
-static void record_hops(const struct packet_model *self, const struct chunk *chunk, port_id port) {
+static void record_hops(const struct packet_model *self, struct batch batch, port_id port) {
     const struct simulation *simulation = self->model.simulation;
     struct recorder *recorder = simulation->recorder;
     uint32_t *loads = recorder->loads + (size_t)port * simulation->block.count;
     const node_id first = simulation->block.first;
-    for (size_t i = 0; i < chunk->count; i++)
-        loads[chunk->packets[i].node - first]++;
+    for (size_t i = 0; i < batch.count; i++)
+        loads[batch.nodes[i] - first]++;
     if (!recorder->logs_hops)
         return;
     node_id nodes[BATCH];
     uint64_t numbers[BATCH];
     const uint64_t first_number = packet_number(self, 0);
-    for (size_t i = 0; i < chunk->count; i++) {
-        nodes[i] = chunk->packets[i].node;
-        numbers[i] = first_number + chunk->packets[i].id;
+    for (size_t i = 0; i < batch.count; i++) {
+        nodes[i] = batch.nodes[i];
+        numbers[i] = first_number + batch.ids[i];
     }
-    recorder_log_hops(recorder, port, nodes, numbers, chunk->count);
-}
-
-/* A message is a series of runs: a header in the shape of a packet, with the slot as its id and
- * the run's length as its hops, and then the packets. Packets for one rank mostly come together. */
-static void post(struct simulation *simulation, slot_id slot, const struct packet *packets,
-                 size_t count) {
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const int peer = partition_owner(&simulation->partition, packets[first].node);
-        const struct block theirs = partition_block(&simulation->partition, peer);
-        while (end < count && block_holds(theirs, packets[end].node))
-            end++;
-        struct mailbox *box = mailbox_of(&simulation->exchange.outgoing, peer);
-        if (!list_reserve(&box->bytes, (end - first + 1) * sizeof *packets, simulation->error))
-            return;
-        /* In an outbox, `taken` marks the open run's header. */
-        struct packet *header = (void *)(box->bytes.items + box->taken);
-        if (box->bytes.count == 0 || header->id != slot) {
-            box->taken = box->bytes.count;
-            header = (void *)(box->bytes.items + box->taken);
-            *header = (struct packet){.node = NO_NODE, .id = slot};
-            box->bytes.count += sizeof *header;
-        }
-        header->hops += (uint32_t)(end - first);
-        bytes_append(&box->bytes, packets + first, (end - first) * sizeof *packets,
-                     simulation->error);
-    }
-}
-
-/* Keeps the packets that stay on this rank, and their `nodes`, and posts the others. */
-ALWAYS_INLINE void post_leavers(struct simulation *simulation, slot_id slot, struct chunk *chunk,
-                                node_id *nodes) {
-    const struct block block = simulation->block;
-    const size_t count = chunk->count;
-    uint32_t outside = 0;
-    for (size_t i = 0; i < count; i++)
-        outside += !block_holds(block, nodes[i]);
-    if (outside == 0)
-        return;
-    struct packet leavers[BATCH];
-    size_t leaving = 0;
-    for (size_t i = 0; i < count; i++) {
-        const node_id node = nodes[i];
-        chunk->packets[i - leaving] = leavers[leaving] = chunk->packets[i];
-        nodes[i - leaving] = leavers[leaving].node = node;
-        leaving += !block_holds(block, node);
-    }
-    chunk->count = count - leaving;
-    post(simulation, slot, leavers, leaving);
+    recorder_log_hops(recorder, port, nodes, numbers, batch.count);
 }
 
 /* Other packets may yet leave these nodes in this cycle, so their peaks wait until it ends. */
@@ -147,92 +113,87 @@ static void note_rising(struct packet_model *self, const node_id *nodes, size_t 
     self->rising.count = rising;
 }
 
-/* The packets have hopped in `slot`, to `nodes`. */
-static void arrive(struct packet_model *self, slot_id slot, const struct packet *packets,
-                   const node_id *nodes, size_t count) {
-    const struct simulation *simulation = self->model.simulation;
-    const struct occupancy occupancy = self->occupancy;
-    const node_id first = simulation->block.first;
-    plan_cursor cursors[BATCH];
-    slot_id next[BATCH];
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(occupancy.bytes + (nodes[i] - first), 1);
-        cursors[i] = packets[i].cursor;
+/* Takes out the packets without a next slot from `earliest` on. */
+static void end_journeys(struct packet_model *self, struct batch *batch, slot_id *next,
+                         slot_id earliest, port_id port) {
+    struct batch_room room;
+    struct batch done = batch_in(&room, 0);
+    for (size_t i = batch->count; i-- > 0;) {
+        const slot_id slot = next[i];
+        if (!UNLIKELY(slot == NO_SLOT || slot < earliest))
+            continue;
+        const struct packet packet = batch_remove(batch, i);
+        next[i] = next[batch->count];
+        if (slot == NO_SLOT)
+            batch_put(&done, done.count++, packet);
+        else
+            packets_lose(self, packet, FAILURE_DOUBLE_HOP, self->model.simulation->cycle,
+                         packet.node, self->plan->slots[slot].port);
     }
-    self->plan->kind->advance(self->plan, slot, cursors, count, next);
-
-    const slot_id later_slots = self->end_slot;
-    struct bucket *by_slot = self->buckets.by_slot;
-    struct packet done[BATCH];
-    size_t done_count = 0;
-    uint32_t most = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct packet packet = {nodes[i], packets[i].id, cursors[i], packets[i].hops + 1};
-        if (next[i] == NO_SLOT) {
-            done[done_count++] = packet;
-        } else if (UNLIKELY(next[i] < later_slots)) {
-            packets_lose(self, packet, FAILURE_DOUBLE_HOP, simulation->cycle, packet.node,
-                         self->plan->slots[next[i]].port);
-        } else {
-            const uint32_t held = occupancy_enter(occupancy, packet.node - first);
-            most = MAX(most, held);
-            bucket_add(&self->buckets, &by_slot[next[i]], packet);
-        }
-    }
-    if (most > self->peak || simulation->recorder)
-        note_rising(self, nodes, count);
-    packets_deliver(self, done, done_count, self->plan->slots[slot].port);
+    packets_deliver(self, &done, port);
 }
 
-VECTORISED static void cross_links(struct packet_model *self, slot_id slot, struct chunk *chunk) {
-    struct simulation *simulation = self->model.simulation;
-    const port_id port = self->plan->slots[slot].port;
-    const node_id first = simulation->block.first;
-    const size_t count = chunk->count;
-    uint8_t *bytes = self->occupancy.bytes;
-    node_id nodes[BATCH];
-    for (size_t i = 0; i < count; i++) {
-        nodes[i] = chunk->packets[i].node;
-        __builtin_prefetch(bytes + (nodes[i] - first), 1);
+VECTORISED void packets_settle(struct packet_model *self, struct batch batch, slot_id *next,
+                               port_id port) {
+    slot_id soonest = NO_SLOT;
+    slot_id latest = 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        soonest = MIN(soonest, next[i]);
+        latest = MAX(latest, next[i]);
     }
-    chunk_prefetch(chunk->next);
-    for (size_t i = 0; i < count; i++)
-        bytes[nodes[i] - first] &= HELD_MASK;
-    network_step(simulation->network, port, nodes, count, nodes);
-    if (self->mail[port].outgoing.count > 0)
-        post_leavers(simulation, slot, chunk, nodes);
-    arrive(self, slot, chunk->packets, nodes, chunk->count);
+    if (soonest == NO_SLOT) {
+        packets_deliver(self, &batch, port);
+        return;
+    }
+    if (latest == NO_SLOT || soonest < self->end_slot)
+        end_journeys(self, &batch, next, self->end_slot, port);
+    if (enter_nodes(self, batch.nodes, batch.count) > self->peak ||
+        self->model.simulation->recorder)
+        note_rising(self, batch.nodes, batch.count);
+    if (soonest == latest)
+        buckets_file_together(&self->buckets, &batch, soonest);
+    else
+        buckets_file(&self->buckets, &batch, next);
 }
 
-void packets_hop(struct packet_model *self, slot_id slot) {
+/* Chunks lie anywhere, so the processor cannot guess the next one. */
+static void prefetch(const void *start, size_t bytes) {
+    for (size_t offset = 0; start && offset < bytes; offset += 64)
+        __builtin_prefetch((const char *)start + offset);
+}
+
+static void depart(struct packet_model *self, struct chunk *chunks, port_id port) {
     struct simulation *simulation = self->model.simulation;
-    const port_id port = self->plan->slots[slot].port;
-    struct chunk *chunks = buckets_take(&self->buckets, slot);
     uint64_t collisions = 0;
     for (struct chunk *chunk = chunks; chunk; chunk = chunk->next) {
-        lose_on_dead_links(self, chunk, port);
-        collisions += take_links(self, chunk);
-        simulation->tally.hops += chunk->count;
+        struct batch batch = chunk_batch(&self->buckets, chunk);
+        prefetch(chunk->next, self->buckets.chunk_room * sizeof(node_id));
+        lose_on_dead_links(self, &batch, port);
+        chunk->count = batch.count;
+        collisions += take_links(self, batch.nodes, batch.count);
+        simulation->tally.hops += batch.count;
         if (simulation->recorder)
-            record_hops(self, chunk, port);
+            record_hops(self, batch, port);
     }
     simulation->failures.counts[FAILURE_CONFLICT] += collisions;
     for (struct chunk *chunk = chunks; collisions > 0 && chunk; chunk = chunk->next)
-        report_collisions(self, chunk, port);
-    for (struct chunk *chunk = chunks; chunk; chunk = buckets_recycle(&self->buckets, chunk))
-        cross_links(self, slot, chunk);
+        report_collisions(self, chunk_batch(&self->buckets, chunk), port);
 }
 
-void packets_receive(struct packet_model *self, const byte_list *message) {
-    const struct packet *packets = (const void *)message->items;
-    for (size_t at = 0; at < message->count / sizeof *packets;) {
-        const struct packet header = packets[at++];
-        for (const size_t end = at + header.hops; at < end; at += MIN(BATCH, end - at)) {
-            node_id nodes[BATCH];
-            const size_t count = MIN(BATCH, end - at);
-            for (size_t i = 0; i < count; i++)
-                nodes[i] = packets[at + i].node;
-            arrive(self, header.id, packets + at, nodes, count);
-        }
+void packets_hop(struct packet_model *self, slot_id slot) {
+    const port_id port = self->plan->slots[slot].port;
+    struct chunk *chunk = buckets_take(&self->buckets, slot);
+    depart(self, chunk, port);
+    for (; chunk; chunk = buckets_recycle(&self->buckets, chunk)) {
+        struct batch batch = chunk_batch(&self->buckets, chunk);
+        slot_id next[BATCH];
+        prefetch(batch.cursors, batch.count * sizeof *batch.cursors);
+        free_links(self, batch.nodes, batch.count);
+        prefetch(batch.ids, batch.count * sizeof *batch.ids);
+        network_step(self->plan->network, port, batch.nodes, batch.count, batch.nodes);
+        if (self->mail[port].outgoing.count > 0)
+            packets_post(self, slot, &batch);
+        batch_advance(&batch, self->plan, slot, next);
+        packets_settle(self, batch, next, port);
     }
 }

@@ -7,12 +7,12 @@
 
 static double memory(const struct model *model, uint32_t local_nodes) {
     const struct packet_model *self = (const struct packet_model *)model;
-    const struct recorder *recorder = model->simulation->recorder;
     const size_t packets = MIN(local_nodes, traffic_packets(self->traffic));
-    double bytes = local_nodes + buckets_memory(self->plan->slot_count, packets);
+    double bytes = local_nodes * (1.0 + sizeof *self->rising.items) +
+                   buckets_memory(self->plan->slot_count, packets, self->keeps_outcomes);
     if (local_nodes < model->simulation->network->nodes) /* mailboxes, in a busy cycle */
         bytes += (double)packets * sizeof(struct packet) / 2;
-    if (recorder && recorder->detail >= DETAIL_PACKETS) /* outcomes, their copy, their rows */
+    if (self->keeps_outcomes) /* outcomes, their copy, their rows */
         bytes += 2.0 * (double)packets * sizeof(struct outcome);
     return bytes;
 }
@@ -62,7 +62,6 @@ static bool start(struct model *model) {
     const struct block block = simulation->block;
     const uint32_t local = traffic_packets_before(self->traffic, block.first + block.count) -
                            traffic_packets_before(self->traffic, block.first);
-    self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
     self->occupancy.bytes = allocate_pages(occupancy_bytes(block.count), simulation->error);
     self->occupancy.excess = allocate(block.count, sizeof(uint32_t), simulation->error);
     self->mail = allocate(simulation->network->ports, sizeof *self->mail, simulation->error);
@@ -71,7 +70,8 @@ static bool start(struct model *model) {
             connect_port(simulation, port, OUTGOING, pass ? &self->mail[port].outgoing : NULL);
             connect_port(simulation, port, INCOMING, pass ? &self->mail[port].incoming : NULL);
         }
-    buckets_init(&self->buckets, self->plan->slot_count, local, simulation->error);
+    buckets_init(&self->buckets, self->plan->slot_count, local, self->keeps_outcomes,
+                 simulation->error);
     return error_free(simulation->error);
 }
 
@@ -155,6 +155,7 @@ struct model *packets_create(struct simulation *simulation, struct plan *plan,
                                   .seed = seed,
                                   .rounds = rounds,
                                   .period = period};
+    self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
     self->model.hops = packets_sample(self, 2e4, &simulation->partition, NULL);
     return &self->model;
 }

@@ -5,16 +5,13 @@
 static void add_sample(struct packet_model *self, struct buckets *buckets, uint32_t size) {
     const struct bijection order = bijection_for(traffic_packets(self->traffic), 0);
     for (uint32_t first = 0; first < size; first += BATCH) {
-        uint32_t ids[BATCH];
-        struct packet packets[BATCH];
+        struct batch_room room;
         slot_id slots[BATCH];
-        const size_t count = MIN(BATCH, size - first);
-        number_nodes(first, count, ids);
-        bijection_map(&order, ids, count, ids);
-        packets_make(self, ids, count, packets, slots);
-        for (size_t i = 0; i < count; i++)
-            if (slots[i] != NO_SLOT)
-                buckets_add(buckets, slots[i], packets[i]);
+        const struct batch batch = batch_in(&room, MIN(BATCH, size - first));
+        number_nodes(first, batch.count, batch.ids);
+        bijection_map(&order, batch.ids, batch.count, batch.ids);
+        packets_make(self, &batch, slots);
+        buckets_file(buckets, &batch, slots);
     }
 }
 
@@ -27,22 +24,22 @@ struct walk {
 };
 
 static void walk_chunk(struct walk *walk, slot_id slot, struct chunk *chunk) {
+    const struct batch batch = chunk_batch(&walk->buckets, chunk);
     node_id beyond[BATCH];
     slot_id next[BATCH];
-    for (size_t i = 0; i < chunk->count; i++)
-        beyond[i] = chunk->packets[i].node;
-    network_step(walk->plan->network, walk->plan->slots[slot].port, beyond, chunk->count, beyond);
-    packets_advance(walk->plan, slot, chunk->packets, chunk->count, next);
-    for (size_t i = 0; i < chunk->count; i++) {
-        if (beyond[i] == NO_NODE)
-            continue;
-        const int owner = partition_owner(walk->partition, chunk->packets[i].node);
-        if (walk->ranks && owner != partition_owner(walk->partition, beyond[i]))
+    network_step(walk->plan->network, walk->plan->slots[slot].port, batch.nodes, batch.count,
+                 beyond);
+    batch_advance(&batch, walk->plan, slot, next);
+    for (size_t i = 0; i < batch.count; i++) {
+        const int owner = partition_owner(walk->partition, batch.nodes[i]);
+        if (walk->ranks && beyond[i] != NO_NODE &&
+            owner != partition_owner(walk->partition, beyond[i]))
             walk->ranks[owner].bytes += walk->weight * sizeof(struct packet);
-        chunk->packets[i].node = beyond[i];
-        if (next[i] != NO_SLOT && next[i] > slot)
-            buckets_add(&walk->buckets, next[i], chunk->packets[i]);
+        batch.nodes[i] = beyond[i];
+        if (beyond[i] == NO_NODE || next[i] <= slot)
+            next[i] = NO_SLOT;
     }
+    buckets_file(&walk->buckets, &batch, next);
 }
 
 double packets_sample(struct packet_model *self, double most_hops,
@@ -54,8 +51,8 @@ double packets_sample(struct packet_model *self, double most_hops,
                         .ranks = ranks,
                         .weight = (double)self->model.packets / MAX(size, 1)};
     double hops = 0;
-    if (size > 0 &&
-        buckets_init(&walk.buckets, self->plan->slot_count, size, self->model.simulation->error)) {
+    if (size > 0 && buckets_init(&walk.buckets, self->plan->slot_count, size, false,
+                                 self->model.simulation->error)) {
         add_sample(self, &walk.buckets, size);
         for (slot_id slot = 0; slot < self->plan->slot_count; slot++)
             for (struct chunk *chunk = buckets_take(&walk.buckets, slot); chunk;

@@ -51,31 +51,24 @@ void packets_emit(struct model *model);
 void packets_interior(struct model *model);
 void packets_absorb(struct model *model);
 void packets_enter_round(struct packet_model *self, uint32_t round);
-/* Makes packets at their sources from `count` ids, at most BATCH, and finds their first slots. */
-void packets_make(const struct packet_model *self, const uint32_t *ids, size_t count,
-                  struct packet *packets, slot_id *slots);
-
-/* Counts the hop that the packets took in `slot`, and finds their next slots. */
-static inline void packets_advance(struct plan *plan, slot_id slot, struct packet *packets,
-                                   size_t count, slot_id *next_slots) {
-    plan_cursor cursors[BATCH];
-    for (size_t i = 0; i < count; i++)
-        cursors[i] = packets[i].cursor;
-    plan->kind->advance(plan, slot, cursors, count, next_slots);
-    for (size_t i = 0; i < count; i++) {
-        packets[i].cursor = cursors[i];
-        packets[i].hops++;
-    }
-}
+/* Puts the batch's packets, of which only the ids are set, at their sources, and finds their
+ * first slots. */
+void packets_make(const struct packet_model *self, const struct batch *batch, slot_id *slots);
 
 /* hop.c */
+/* Delivers the packets that have no next slot, and files the others at their nodes. `port` is
+ * that of the hop that brought them, or NO_PORT. */
+void packets_settle(struct packet_model *self, struct batch batch, slot_id *next, port_id port);
 void packets_hop(struct packet_model *self, slot_id slot);
+
+/* post.c */
+/* Takes the packets that have stepped to other ranks' nodes out of the batch, and posts them. */
+void packets_post(struct packet_model *self, slot_id slot, struct batch *batch);
 void packets_receive(struct packet_model *self, const byte_list *message);
 
 /* endings.c */
 /* For packets with no hop left. `port` is that of their last hop, or NO_PORT. */
-void packets_deliver(struct packet_model *self, const struct packet *packets, size_t count,
-                     port_id port);
+void packets_deliver(struct packet_model *self, const struct batch *batch, port_id port);
 void packets_lose(struct packet_model *self, struct packet packet, enum failure_kind kind,
                   uint32_t cycle, node_id node, port_id port);
 void packets_record(struct model *model);

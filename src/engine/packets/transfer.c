@@ -10,33 +10,28 @@ struct position {
 
 static void list_positions(struct packet_model *self, byte_list *positions) {
     for (slot_id slot = self->end_slot; slot < self->plan->slot_count; slot++)
-        for (struct chunk *chunk = buckets_peek(&self->buckets, slot); chunk; chunk = chunk->next)
-            for (size_t i = 0; i < chunk->count; i++) {
-                const struct position position = {chunk->packets[i].node, chunk->packets[i].id};
+        for (struct chunk *chunk = buckets_peek(&self->buckets, slot); chunk; chunk = chunk->next) {
+            const struct batch batch = chunk_batch(&self->buckets, chunk);
+            for (size_t i = 0; i < batch.count; i++) {
+                const struct position position = {batch.nodes[i], batch.ids[i]};
                 bytes_append(positions, &position, sizeof position, self->model.simulation->error);
             }
-}
-
-static void refile(struct packet_model *self, const struct packet *packets, const slot_id *slots,
-                   size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (slots[i] != NO_SLOT)
-            buckets_add(&self->buckets, slots[i], packets[i]);
+        }
 }
 
 static void place_packets(struct packet_model *self, const struct position *positions,
                           size_t count) {
-    uint32_t ids[BATCH];
-    struct packet packets[BATCH];
+    struct batch_room room;
     slot_id slots[BATCH];
+    const struct batch batch = batch_in(&room, count);
     for (size_t i = 0; i < count; i++)
-        ids[i] = positions[i].id;
-    packets_make(self, ids, count, packets, slots);
+        batch.ids[i] = positions[i].id;
+    packets_make(self, &batch, slots);
     for (size_t i = 0; i < count; i++) {
-        packets[i].node = positions[i].node;
-        occupancy_enter(self->occupancy, packets[i].node - self->model.simulation->block.first);
+        batch.nodes[i] = positions[i].node;
+        occupancy_enter(self->occupancy, batch.nodes[i] - self->model.simulation->block.first);
     }
-    refile(self, packets, slots, count);
+    buckets_file(&self->buckets, &batch, slots);
 }
 
 static void take_up(struct packet_model *self, const struct position *positions, size_t count) {
@@ -51,8 +46,9 @@ static void take_up(struct packet_model *self, const struct position *positions,
         for (struct chunk *chunk = buckets_take(&self->buckets, self->end_slot); chunk;
              chunk = buckets_recycle(&self->buckets, chunk)) {
             slot_id next[BATCH];
-            packets_advance(self->plan, self->end_slot, chunk->packets, chunk->count, next);
-            refile(self, chunk->packets, next, chunk->count);
+            const struct batch batch = chunk_batch(&self->buckets, chunk);
+            batch_advance(&batch, self->plan, self->end_slot, next);
+            buckets_file(&self->buckets, &batch, next);
         }
 }
 

@@ -1,0 +1,60 @@
+/* Packets lie field by field, so that the network and the plan work on them in place. */
+#ifndef TAKT_ENGINE_PACKETS_BATCH_H
+#define TAKT_ENGINE_PACKETS_BATCH_H
+
+#include "plan/plan.h"
+
+struct packet {
+    node_id node;
+    uint32_t id; /* within its permutation */
+    plan_cursor cursor;
+    uint32_t hops;
+};
+
+/* A view of at most BATCH packets. */
+struct batch {
+    size_t count;
+    node_id *nodes;
+    uint32_t *ids;
+    plan_cursor *cursors;
+    uint32_t *hops; /* NULL where they are not counted */
+};
+
+struct batch_room {
+    uint32_t fields[4][BATCH];
+};
+
+static inline struct batch batch_in(struct batch_room *room, size_t count) {
+    return (struct batch){count, room->fields[0], room->fields[1], room->fields[2],
+                          room->fields[3]};
+}
+
+static inline struct packet batch_get(const struct batch *batch, size_t i) {
+    return (struct packet){batch->nodes[i], batch->ids[i], batch->cursors[i],
+                           batch->hops ? batch->hops[i] : 0};
+}
+
+static inline void batch_put(const struct batch *batch, size_t i, struct packet packet) {
+    batch->nodes[i] = packet.node;
+    batch->ids[i] = packet.id;
+    batch->cursors[i] = packet.cursor;
+    if (batch->hops)
+        batch->hops[i] = packet.hops;
+}
+
+/* The last packet takes its place, so go through a batch backwards. */
+static inline struct packet batch_remove(struct batch *batch, size_t i) {
+    const struct packet packet = batch_get(batch, i);
+    batch_put(batch, i, batch_get(batch, --batch->count));
+    return packet;
+}
+
+/* Counts the hop that the packets took in `slot`, and finds their next slots. */
+static inline void batch_advance(const struct batch *batch, struct plan *plan, slot_id slot,
+                                 slot_id *next_slots) {
+    plan->kind->advance(plan, slot, batch->cursors, batch->count, next_slots);
+    for (size_t i = 0; batch->hops && i < batch->count; i++)
+        batch->hops[i]++;
+}
+
+#endif
