@@ -92,30 +92,30 @@ static bool extend(struct buckets *buckets, struct bucket *bucket) {
     return true;
 }
 
-ALWAYS_INLINE void file_each(struct buckets *buckets, struct batch batch, const slot_id *slots,
-                             bool counts_hops) {
+/* Places first and fields afterwards, so that the cache misses of all packets overlap. */
+void buckets_file(struct buckets *buckets, const struct batch *batch, const slot_id *slots) {
     struct bucket *by_slot = buckets->by_slot;
     const size_t room = buckets->chunk_room;
-    for (size_t i = 0; i < batch.count; i++) {
+    const size_t count = batch->count;
+    uint32_t *places[BATCH];
+    struct batch_room nowhere;
+    for (size_t i = 0; i < count; i++) {
+        places[i] = nowhere.fields[0];
         if (UNLIKELY(slots[i] == NO_SLOT))
             continue;
         struct bucket *bucket = &by_slot[slots[i]];
         if (UNLIKELY(bucket->end == bucket->limit) && !extend(buckets, bucket))
             return;
-        uint32_t *place = bucket->end++;
-        place[0] = batch.nodes[i];
-        place[room] = batch.ids[i];
-        place[2 * room] = batch.cursors[i];
-        if (counts_hops)
-            place[3 * room] = batch.hops[i];
+        places[i] = bucket->end++;
+        __builtin_prefetch(places[i], 1);
+        __builtin_prefetch(places[i] + room, 1);
+        __builtin_prefetch(places[i] + 2 * room, 1);
     }
-}
-
-void buckets_file(struct buckets *buckets, const struct batch *batch, const slot_id *slots) {
-    if (buckets->counts_hops)
-        file_each(buckets, *batch, slots, true);
-    else
-        file_each(buckets, *batch, slots, false);
+    const uint32_t *const fields[] = {batch->nodes, batch->ids, batch->cursors, batch->hops};
+    for (size_t field = 0; field < field_count(buckets->counts_hops); field++)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            places[i][field * room] = fields[field][i];
 }
 
 void buckets_file_together(struct buckets *buckets, const struct batch *batch, slot_id slot) {
