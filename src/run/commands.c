@@ -6,14 +6,15 @@
 extern const struct command permute_command;
 extern const struct command fanout_command;
 extern const struct command alltoall_command;
+extern const struct command route_command;
 extern const struct command info_command;
 extern const struct command schedule_command;
 extern const struct command verify_command;
 extern const struct command barrier_command;
 
 static const struct command *const commands[] = {
-    &permute_command,  &fanout_command, &alltoall_command, &info_command,
-    &schedule_command, &verify_command, &barrier_command,
+    &permute_command, &fanout_command,   &alltoall_command, &route_command,
+    &info_command,    &schedule_command, &verify_command,   &barrier_command,
 };
 
 const struct option network_options[] = {

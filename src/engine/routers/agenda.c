@@ -1,0 +1,62 @@
+#include "engine/routers/agenda.h"
+
+bool active_init(struct active_set *set, size_t size, struct error *error) {
+    set->groups = ceil_div(size, SET_GROUP);
+    set->bits = allocate(set->groups, SET_GROUP / 8, error);
+    set->used = allocate(set->groups, 1, error);
+    return set->bits && set->used;
+}
+
+void active_free(struct active_set *set) {
+    free(set->bits);
+    free(set->used);
+}
+
+enum { UNROLLED = 4 };
+
+/* Writes up to UNROLLED places too many, which spares a mispredicted branch for most words. */
+ALWAYS_INLINE uint32_t *list_word(uint64_t word, uint32_t base, uint32_t *out) {
+    uint32_t *const end = out + __builtin_popcountll(word);
+    do {
+        for (int i = 0; i < UNROLLED; i++) {
+            *out++ = base + (uint32_t)__builtin_ctzll(word | UINT64_C(1) << 63);
+            word &= word - 1;
+        }
+    } while (word);
+    return end;
+}
+
+VECTORISED static uint32_t *list_group(const uint64_t *words, uint32_t base, uint32_t *out) {
+    uint64_t filled = 0;
+    for (uint64_t i = 0; i < 64; i++)
+        filled |= (uint64_t)(words[i] != 0) << i;
+    for (; filled; filled &= filled - 1) {
+        const uint32_t i = (uint32_t)__builtin_ctzll(filled);
+        out = list_word(words[i], base + 64 * i, out);
+    }
+    return out;
+}
+
+void active_list(struct active_set *set, word_list *members, struct error *error) {
+    members->count = 0;
+    for (size_t group = 0; group < set->groups; group++) {
+        if (!set->used[group] || !list_reserve(members, SET_GROUP + UNROLLED, error))
+            continue;
+        uint32_t *first = members->items + members->count;
+        uint32_t *end = list_group(set->bits + group * 64, (uint32_t)(group * SET_GROUP), first);
+        set->used[group] = end > first;
+        members->count += (size_t)(end - first);
+    }
+}
+
+bool delay_init(struct delay_line *line, uint32_t longest_delay, struct error *error) {
+    line->slots = allocate(longest_delay + 1, sizeof *line->slots, error);
+    line->length = line->slots ? longest_delay + 1 : 0;
+    return line->slots != NULL;
+}
+
+void delay_free(struct delay_line *line) {
+    for (uint32_t i = 0; i < line->length; i++)
+        free(line->slots[i].items);
+    free(line->slots);
+}

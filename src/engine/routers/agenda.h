@@ -1,0 +1,46 @@
+/* What has to be looked at in a cycle, so that idle routers cost nothing. */
+#ifndef TAKT_ENGINE_ROUTERS_AGENDA_H
+#define TAKT_ENGINE_ROUTERS_AGENDA_H
+
+#include "core/memory.h"
+
+typedef LIST(uint32_t) word_list;
+
+/* A set of indices that is read in rising order, which keeps memory accesses in a stream. */
+struct active_set {
+    uint64_t *bits;
+    uint8_t *used; /* for each 64 words: whether any bit may be set */
+    size_t groups;
+};
+
+enum { SET_GROUP = 64 * 64 };
+
+bool active_init(struct active_set *set, size_t size, struct error *error);
+void active_free(struct active_set *set);
+
+/* Replaces the list's content by the members. */
+void active_list(struct active_set *set, word_list *members, struct error *error);
+
+static inline void active_add_if(const struct active_set *set, uint32_t index, bool condition) {
+    set->bits[index / 64] |= (uint64_t)condition << index % 64;
+    set->used[index / SET_GROUP] = 1;
+}
+
+static inline void active_remove_if(const struct active_set *set, uint32_t index, bool condition) {
+    set->bits[index / 64] &= ~((uint64_t)condition << index % 64);
+}
+
+/* Words that fall due in one of the next few cycles. */
+struct delay_line {
+    word_list *slots;
+    uint32_t length;
+};
+
+bool delay_init(struct delay_line *line, uint32_t longest_delay, struct error *error);
+void delay_free(struct delay_line *line);
+
+static inline word_list *delay_slot(const struct delay_line *line, uint32_t cycle) {
+    return &line->slots[cycle % line->length];
+}
+
+#endif

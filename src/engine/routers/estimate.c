@@ -1,0 +1,98 @@
+/* What a run will be like, from the paths of some of its packets. */
+#include "core/random.h"
+#include "engine/crossing.h"
+#include "engine/routers/state.h"
+
+enum { MOST_DRAWS = 4096, MOST_LEGS = 1 << 18, FORECAST_DRAWS = 1 << 17, FORECAST_HOPS = 1 << 23 };
+
+double routers_free_latency(const struct router_design *design, double hops, double flits) {
+    const double router = design->route_delay + design->vc_delay + design->switch_delay;
+    return 3 + router + hops * (router + design->link_delay) + flits - 1;
+}
+
+struct walk {
+    const struct router_run *run;
+    uint32_t draws;
+    double packets, hops, flits;
+    /* Optional: what each rank would send. */
+    const struct partition *partition;
+    struct rank_traffic *ranks;
+};
+
+static void add_mail(struct walk *walk, node_id node, node_id far, uint32_t flits) {
+    const int from = partition_owner(walk->partition, node);
+    const int to = partition_owner(walk->partition, far);
+    if (from != to) {
+        walk->ranks[from].bytes += 8.0 * flits + sizeof(struct packet);
+        walk->ranks[to].bytes += 4.0 * flits;
+    }
+}
+
+static void walk_packet(struct walk *walk) {
+    const struct routing *routing = walk->run->routing;
+    const uint32_t draw = walk->draws++;
+    struct timed_packet packet;
+    if (!workload_sample(walk->run->workload, draw, &packet) ||
+        !routing_reaches(routing, packet.source, packet.destination))
+        return;
+    node_id node = packet.source;
+    const uint32_t variant = (uint32_t)(hash_pair(STREAM_ROUTES, draw, 0) % routing->variants);
+    struct course course = routing_begin(routing, node, packet.destination, variant);
+    walk->packets++;
+    walk->flits += packet.flits;
+    for (struct leg leg; (leg = routing_next(routing, node, &course)).hops > 0;) {
+        walk->hops += leg.hops;
+        for (uint32_t hop = 0; hop < leg.hops; hop++) {
+            const node_id far = network_neighbour(routing->network, node, leg.port);
+            if (walk->ranks)
+                add_mail(walk, node, far, packet.flits);
+            node = far;
+        }
+    }
+}
+
+struct path_estimate routers_estimate(const struct router_run *run) {
+    struct walk walk = {.run = run};
+    while (walk.draws < MOST_DRAWS && walk.hops < MOST_LEGS)
+        walk_packet(&walk);
+    const double hops = walk.hops / MAX(walk.packets, 1);
+    const double flits = MAX(walk.flits, 1) / MAX(walk.packets, 1);
+    return (struct path_estimate){walk.packets / walk.draws, hops, flits,
+                                  routers_free_latency(&run->design, hops, flits)};
+}
+
+/* Credits flow against the links, so the ranks at both ends of a link write to each other. */
+static uint32_t count_neighbours(const struct network *network, const struct partition *partition,
+                                 int rank, int *seen_by, struct error *error) {
+    crossing_list crossings = {0};
+    uint32_t count = 0;
+    for (port_id port = 0; port < network->ports; port++)
+        for (int back = 0; back <= network_is_cayley(network); back++) {
+            crossings_find(&crossings, network, port, back ? INCOMING : OUTGOING, partition, rank,
+                           error);
+            for (size_t i = 0; i < crossings.count; i++) {
+                count += seen_by[crossings.items[i].peer] != rank + 1;
+                seen_by[crossings.items[i].peer] = rank + 1;
+            }
+        }
+    free(crossings.items);
+    return count;
+}
+
+bool routers_forecast(struct model *model, const struct partition *partition,
+                      struct rank_traffic *ranks) {
+    const struct router_model *self = (const struct router_model *)model;
+    struct error *error = model->simulation->error;
+    struct walk walk = {.run = &self->run, .partition = partition, .ranks = ranks};
+    while (partition->ranks > 1 && walk.draws < FORECAST_DRAWS && walk.hops < FORECAST_HOPS)
+        walk_packet(&walk);
+    int *seen_by = allocate((size_t)partition->ranks, sizeof *seen_by, error);
+    for (int rank = 0; seen_by && walk.draws > 0 && rank < partition->ranks; rank++) {
+        ranks[rank].bytes *= workload_size(self->run.workload) / walk.draws;
+        ranks[rank].messages =
+            (double)model->cycles *
+            count_neighbours(model->simulation->network, partition, rank, seen_by, error);
+    }
+    free(seen_by);
+    return error_free(error);
+}

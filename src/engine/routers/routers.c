@@ -1,0 +1,220 @@
+/* The router model's life: sizing, starting, releasing. */
+#include "core/random.h"
+#include "engine/routers/state.h"
+
+/* Sources and delay lines each keep a word or two for a channel in a busy cycle. */
+enum { AGENDA_BYTES_PER_PORT = 64, PACKET_ROW_BYTES = 28 };
+
+static const struct series_spec packet_columns = {
+    "/packets",
+    {{"source", COLUMN_I32, "node that sent the packet; the row is the packet's id"},
+     {"destination", COLUMN_I32, "node that the packet was sent to"},
+     {"hops", COLUMN_I64, "links that the packet's head crossed"},
+     {"delivered", COLUMN_I32,
+      "cycle in which the tail arrived; -1 if lost, -2 if unreachable, -3 if stranded"},
+     {"created", COLUMN_I32, "cycle of its creation; 0 is before the first"},
+     {"flits", COLUMN_I32, "its length"}}};
+
+/* Every head has a place in a buffer, or a credit for one, but for one at each output and those
+ * on their way out to the node. */
+static double most_packets(const struct router_model *self, uint32_t routers) {
+    const struct router_design *design = &self->run.design;
+    const uint32_t flits = self->run.workload->first_rows ? 1 : self->run.workload->flits;
+    const double per_channel = (double)ceil_div(design->buffer, flits) + 1;
+    const double per_router =
+        per_channel * design->vcs * self->router_ports + design->switch_delay + 2;
+    return MIN(routers * per_router, (double)self->model.id_limit);
+}
+
+/* As when the network saturates. */
+static double memory(const struct model *model, uint32_t routers) {
+    const struct router_model *self = (const struct router_model *)model;
+    const struct simulation *simulation = model->simulation;
+    const double per_channel = (double)(sizeof(struct input) + sizeof(struct output) +
+                                        (simulation->faults.links ? sizeof(uint64_t) : 0));
+    const double per_router =
+        self->router_channels * per_channel +
+        self->router_ports * (double)(sizeof(struct port) + AGENDA_BYTES_PER_PORT) +
+        (double)((sizeof(struct output) << self->shift) + sizeof(struct source) +
+                 sizeof(struct occupancy));
+    double bytes = routers * per_router + most_packets(self, routers) * sizeof(struct packet) +
+                   self->run.routing->bytes;
+    if (simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS)
+        bytes += (double)model->packets * routers / simulation->network->nodes *
+                 (2 * sizeof(struct outcome) + PACKET_ROW_BYTES);
+    return bytes;
+}
+
+static size_t source_outputs(const struct router_model *self) {
+    return (size_t)self->model.simulation->block.count << self->shift;
+}
+
+static bool allocate_routers(struct router_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    struct error *error = simulation->error;
+    const uint32_t routers = simulation->block.count;
+    const double pool = most_packets(self, routers) + 1;
+    if (MAX(2.0 * simulation->partition.share * self->router_channels, pool) >= INT32_MAX)
+        return refuse(error,
+                      "%u routers with these buffers are too many for one rank; use more "
+                      "ranks",
+                      simulation->partition.share);
+    self->channels = routers * self->router_channels;
+    self->pool_size = (size_t)pool;
+    self->inputs = allocate_pages(self->channels * sizeof *self->inputs, error);
+    self->outputs =
+        allocate_pages((self->channels + source_outputs(self)) * sizeof *self->outputs, error);
+    self->ports = allocate_pages((self->channels >> self->shift) * sizeof *self->ports, error);
+    self->heads = allocate_pages(self->pool_size * sizeof *self->heads, error);
+    self->headers = allocate_pages(self->pool_size * sizeof *self->headers, error);
+    self->sources = allocate(routers, sizeof *self->sources, error);
+    self->occupancy = allocate(routers, sizeof *self->occupancy, error);
+    self->requests = allocate(BATCH + self->router_channels + 1, sizeof *self->requests, error);
+    self->statistics = allocate(1, sizeof *self->statistics, error);
+    if (simulation->faults.links)
+        self->holders = allocate(self->channels, sizeof *self->holders, error);
+    return error_free(error);
+}
+
+static bool allocate_agenda(struct router_model *self) {
+    const struct router_design *design = &self->run.design;
+    struct error *error = self->model.simulation->error;
+    const uint32_t ejection = design->switch_delay + 1;
+    const uint32_t delays[LINES] = {
+        [LINE_FLITS] = self->flit_delay,
+        [LINE_CREDITS] = MAX(self->credit_return, ejection + 2 + design->credit_delay),
+        [LINE_ROUTED] = design->route_delay + 1,
+        [LINE_GRANTED] = design->vc_delay,
+        [LINE_DELIVERED] = ejection};
+    for (size_t line = 0; line < LINES; line++)
+        delay_init(&self->lines[line], delays[line], error);
+    return active_init(&self->waiting, self->channels, error) &&
+           active_init(&self->moving, self->channels, error) &&
+           active_init(&self->sending, self->model.simulation->block.count, error);
+}
+
+static bool start(struct model *model) {
+    struct router_model *self = (struct router_model *)model;
+    struct simulation *simulation = model->simulation;
+    self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
+    if (allocate_routers(self) && allocate_agenda(self))
+        routers_wire(self);
+    if (!team_agree(simulation->team, simulation->error))
+        return false;
+    routers_number_packets(self);
+    for (uint32_t router = 0; router < simulation->block.count; router++)
+        routers_plan_source(self, router);
+    return true;
+}
+
+/* The wiring too, since a network may come from a file. */
+static uint64_t fingerprint(struct model *model) {
+    const struct network *network = model->simulation->network;
+    uint64_t hash = ((struct router_model *)model)->run.workload->rule.fingerprint;
+    node_id far[BATCH];
+    for (node_id first = 0; first < network->nodes; first += BATCH)
+        for (port_id port = 0; port < network->ports; port++) {
+            const size_t count = MIN(BATCH, network->nodes - first);
+            number_nodes(first, count, far);
+            network_step(network, port, far, count, far);
+            hash = XXH3_64bits_withSeed(far, count * sizeof *far, hash);
+        }
+    return hash;
+}
+
+static void release(struct model *model) {
+    struct router_model *self = (struct router_model *)model;
+    release_pages(self->inputs, self->channels * sizeof *self->inputs);
+    release_pages(self->outputs, (self->channels + source_outputs(self)) * sizeof *self->outputs);
+    release_pages(self->ports, (self->channels >> self->shift) * sizeof *self->ports);
+    release_pages(self->heads, self->pool_size * sizeof *self->heads);
+    release_pages(self->headers, self->pool_size * sizeof *self->headers);
+    for (size_t line = 0; line < LINES; line++)
+        delay_free(&self->lines[line]);
+    active_free(&self->waiting);
+    active_free(&self->moving);
+    active_free(&self->sending);
+    free(self->sources);
+    free(self->occupancy);
+    free(self->requests);
+    free(self->statistics);
+    free(self->holders);
+    free(self->far_ports.items);
+    free(self->members.items);
+    free(self->outcomes.items);
+    free(self);
+}
+
+static const struct model_kind router_kind = {
+    .memory = memory,
+    .forecast = routers_forecast,
+    .start = start,
+    .emit = routers_emit,
+    .interior = routers_interior,
+    .absorb = routers_absorb,
+    .review = routers_review,
+    .transfer = routers_transfer,
+    .fingerprint = fingerprint,
+    .describe = routers_describe,
+    .finish = routers_finish,
+    .release = release,
+};
+
+static void lay_out(struct router_model *self, const struct network *network) {
+    const struct router_design *design = &self->run.design;
+    self->shift = bits_for(design->vcs);
+    self->router_ports = network->ports + 1U;
+    self->router_channels = self->router_ports << self->shift;
+    self->by_channels = divider_for(self->router_channels);
+    self->flit_delay = design->switch_delay + design->link_delay;
+    self->credit_return = 1 + design->link_delay + design->credit_delay;
+    self->adaptive_vcs = routing_adaptive_vcs(self->run.routing, design->vcs);
+    for (uint32_t layer = 0; layer < MIN(self->run.routing->layers, MAX_VCS); layer++)
+        self->layers[layer] = routing_layer_vcs(self->run.routing, design->vcs, layer);
+}
+
+/* The load goes on for a while after the measured cycles, so that their last packets too meet it
+ * all the way. */
+static void size_run(struct router_model *self) {
+    const struct router_run *run = &self->run;
+    const struct network *network = self->model.simulation->network;
+    workload_set_load(run->workload, run->load, run->workload->last_cycle);
+    const struct path_estimate paths = routers_estimate(run);
+    const uint32_t settling = (uint32_t)MIN(2 * paths.latency, MAX_CYCLES / 8);
+    if (run->load > 0)
+        workload_set_load(run->workload, run->load,
+                          run->warmup + run->window + MIN(settling, run->window));
+    const double size = workload_size(run->workload);
+    const double packets = size * paths.packets_share;
+    const double link_cycles =
+        packets * paths.flits * MAX(paths.hops / network->ports, 1) / network->nodes;
+    self->model.packets = (uint64_t)packets;
+    /* Chance cannot bring a steady load near twice its mean and a thousand more. */
+    self->model.id_limit = (uint64_t)(run->load > 0 ? 2 * size + 1000 : size);
+    self->model.cycles =
+        (uint32_t)MIN(MAX(run->workload->last_cycle, link_cycles) + settling, MAX_CYCLES);
+    self->model.hops = packets * paths.hops;
+    self->model.hops_per_node = network->ports;
+    self->model.words_per_hop = 100 + 100 * paths.flits;
+    self->model.schedule_bytes = (double)network->nodes * network->ports * sizeof(uint32_t);
+}
+
+struct model *routers_create(struct simulation *simulation, const struct router_run *run) {
+    const struct network *network = simulation->network;
+    if ((network->ports + 1U) << bits_for(run->design.vcs) > MAX_ROUTER_CHANNELS) {
+        error_set(simulation->error, TAKT_BAD_INPUT,
+                  "%u ports with %u virtual channels each are past a router's limit of %d "
+                  "channels; use fewer of either",
+                  network->ports, run->design.vcs, MAX_ROUTER_CHANNELS);
+        return NULL;
+    }
+    struct router_model *self = allocate(1, sizeof *self, simulation->error);
+    if (!self)
+        return NULL;
+    self->model = (struct model){&router_kind, simulation, &packet_columns, .review_at = 1};
+    self->run = *run;
+    self->routes_key = random_key(run->seed, STREAM_ROUTES);
+    lay_out(self, network);
+    size_run(self);
+    return &self->model;
+}

@@ -1,0 +1,135 @@
+/* The nodes as senders. Each knows only its next packet, and sleeps until that is created.
+ * A packet created in one cycle can enter the node's link in the next. */
+#include "core/random.h"
+#include "engine/routers/state.h"
+
+static void fetch_packet(const struct router_model *self, struct source *source) {
+    source->exhausted = !workload_next(self->run.workload, source->index, &source->packet);
+}
+
+void routers_number_packets(struct router_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    uint64_t totals[] = {0, 0};
+    for (uint32_t router = 0; router < simulation->block.count; router++) {
+        struct source *source = &self->sources[router];
+        *source = (struct source){.first_id = totals[0],
+                                  .packet.source = simulation->block.first + router,
+                                  .vc = (uint16_t)(self->run.design.vcs - 1)};
+        struct timed_packet packet = source->packet;
+        for (uint32_t index = 0; workload_next(self->run.workload, index, &packet); index++) {
+            totals[0]++;
+            totals[1] += is_measured(&self->run, packet.cycle) ? packet.flits : 0;
+        }
+        fetch_packet(self, source);
+    }
+    self->local_packets = totals[0];
+    team_sum_before(simulation->team, &self->local_packets, 1, &self->first_id);
+    team_sum(simulation->team, totals, COUNT_OF(totals));
+    self->packets = totals[0];
+    self->offered_flits = totals[1];
+    for (uint32_t router = 0; router < simulation->block.count; router++)
+        self->sources[router].first_id += self->first_id;
+}
+
+/* For the next cycle: awake, asleep or done. */
+void routers_plan_source(struct router_model *self, uint32_t router) {
+    struct source *source = &self->sources[router];
+    const bool done = source->exhausted || self->status != STATUS_OK;
+    if (source->left > 0 || (!done && source->packet.cycle <= self->model.simulation->cycle)) {
+        active_add_if(&self->sending, router, true);
+        return;
+    }
+    active_remove_if(&self->sending, router, true);
+    if (!done) {
+        uint32_t *day = &self->calendar[source->packet.cycle % SOURCE_CALENDAR];
+        source->next = *day;
+        *day = router + 1;
+    }
+}
+
+static void wake_sources(struct router_model *self, uint32_t created) {
+    for (uint32_t *link = &self->calendar[created % SOURCE_CALENDAR]; *link;) {
+        struct source *source = &self->sources[*link - 1];
+        if (source->packet.cycle > created) {
+            link = &source->next;
+            continue;
+        }
+        active_add_if(&self->sending, *link - 1, true);
+        *link = source->next;
+    }
+}
+
+static struct packet make_packet(const struct router_model *self, const struct source *source) {
+    const struct routing *routing = self->run.routing;
+    const struct timed_packet *next = &source->packet;
+    const uint64_t id = source->first_id + source->index;
+    const uint32_t variant =
+        routing->variants > 1
+            ? (uint32_t)((hash_pair(self->routes_key, id, 0) >> 32) * routing->variants >> 32)
+            : 0;
+    return (struct packet){{.flits = next->flits, .flags = routing->adaptive ? HEAD_ADAPTIVE : 0},
+                           {id, routing_begin(routing, next->source, next->destination, variant),
+                            next->source, next->cycle, 0}};
+}
+
+static bool is_ready(const struct router_model *self, const struct source *source) {
+    return !source->exhausted && source->packet.cycle < self->model.simulation->cycle &&
+           self->status == STATUS_OK;
+}
+
+static void skip_unreachable(struct router_model *self, struct source *source) {
+    while (is_ready(self, source) &&
+           !routing_reaches(self->run.routing, source->packet.source, source->packet.destination)) {
+        const struct header header = {.id = source->first_id + source->index++,
+                                      .source = source->packet.source};
+        routers_keep_outcome(self, &header, OUTCOME_UNREACHABLE);
+        self->sums[SUM_UNREACHABLE]++;
+        fetch_packet(self, source);
+    }
+}
+
+/* Packets take the channels with room in turn. Returns the head, if one could begin. */
+static uint32_t begin_packet(struct router_model *self, struct source *source,
+                             const struct output *outputs) {
+    const struct router_design *design = &self->run.design;
+    skip_unreachable(self, source);
+    uint32_t vc = source->vc;
+    for (uint32_t tries = is_ready(self, source) ? design->vcs : 0; tries > 0; tries--) {
+        vc = vc + 1 < design->vcs ? vc + 1 : 0;
+        if (outputs[vc].used == design->buffer)
+            continue;
+        const struct packet packet = make_packet(self, source);
+        source->vc = (uint16_t)vc;
+        source->left = packet.head.flits;
+        source->index++;
+        fetch_packet(self, source);
+        self->sums[SUM_BEGUN]++;
+        return packet_create(self, &packet);
+    }
+    return NO_PACKET;
+}
+
+void routers_inject(struct router_model *self) {
+    struct simulation *simulation = self->model.simulation;
+    word_list *flits = delay_slot(&self->lines[LINE_FLITS], simulation->cycle + 1);
+    wake_sources(self, simulation->cycle - 1);
+    active_list(&self->sending, &self->members, simulation->error);
+    if (!list_reserve(flits, 2 * self->members.count, simulation->error))
+        return;
+    for (size_t i = 0; i < self->members.count; i++) {
+        const uint32_t router = self->members.items[i];
+        struct source *source = &self->sources[router];
+        struct output *outputs = &self->outputs[self->channels + (router << self->shift)];
+        const uint32_t flit = source->left ? BODY : begin_packet(self, source, outputs);
+        if (source->left > 0 && outputs[source->vc].used < self->run.design.buffer) {
+            outputs[source->vc].used++;
+            source->left--;
+            flits->items[flits->count++] =
+                (((router + 1) * self->router_ports - 1) << self->shift) + source->vc;
+            flits->items[flits->count++] = flit;
+            self->maxima[LAST_MOVE] = simulation->cycle;
+        }
+        if (source->left == 0)
+            routers_plan_source(self, router);
+    }
+}

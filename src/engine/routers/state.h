@@ -1,0 +1,277 @@
+/* The router model's state, shared by the files of this folder.
+ *
+ * A router has the network's ports and one more, for its own node. Ports are numbered through all
+ * local routers, and a channel is its port's number, shifted, plus the virtual channel. Only a
+ * packet's head carries anything, so a buffer is a queue of heads and a count of flits.
+ *
+ * Arbiters remember differences between numbers, which are the same in any partition, and decide
+ * by the highest claim, which is the same in any order. Checkpoints hold these structs. */
+#ifndef TAKT_ENGINE_ROUTERS_STATE_H
+#define TAKT_ENGINE_ROUTERS_STATE_H
+
+#include "engine/recorder.h"
+#include "engine/routers/agenda.h"
+#include "engine/routers/routers.h"
+#include "engine/routers/statistics.h"
+
+/* A flit is one word: BODY, or the handle of the packet that it heads. VOID fills up a cut worm. */
+enum { BODY = 0, NO_PACKET = 0 };
+#define VOID UINT32_MAX
+
+/* Set in the number of a channel at the far end of a link that leaves this rank. */
+#define REMOTE (1U << 31)
+#define ABSENT UINT32_MAX
+
+enum { MAX_ROUTER_CHANNELS = 1 << 14, SOURCE_CALENDAR = 1 << 12, PREFETCH_AHEAD = 12 };
+
+/* What every hop reads of a packet. */
+struct head {
+    uint32_t next; /* in its buffer, or in the free list */
+    uint32_t flits;
+    uint32_t run;    /* channels still to win on this leg */
+    uint16_t output; /* the first that it may take, counted within the router */
+    uint8_t choices;
+    uint8_t flags;
+};
+
+enum { HEAD_CUT = 1, HEAD_ADAPTIVE = 2 };
+
+struct header {
+    uint64_t id;
+    struct course course;
+    node_id source;
+    uint32_t created;
+    uint32_t hops; /* up to the end of this leg */
+};
+
+struct packet {
+    struct head head;
+    struct header header;
+};
+
+struct input {
+    uint32_t first, last; /* heads that have won no output yet */
+    uint16_t flits;
+    uint16_t route; /* 0, or MAX_ROUTER_CHANNELS + the output that it feeds - this channel */
+    uint16_t turn;
+    uint16_t unused;
+};
+
+struct output {
+    uint32_t left; /* flits of the packet that holds it; 0 if it is free */
+    uint32_t flit; /* the next to send */
+    uint16_t used; /* credits */
+    uint16_t turn, claim;
+    uint16_t flags;
+};
+
+enum { OUTPUT_EJECTS = 1, OUTPUT_REMOTE = 2, OUTPUT_DEAD = 4, OUTPUT_VOID = 8 };
+
+struct port {
+    uint32_t downstream, upstream; /* the first input that it feeds, and output that feeds it */
+    uint32_t carried;              /* flits, in the measured cycles */
+    uint16_t grant_turn, accept_turn, vc_turn;
+    uint16_t grant_claim, accept_claim;
+    uint16_t unused;
+};
+
+struct source {
+    uint64_t first_id;
+    struct timed_packet packet; /* the next to begin */
+    uint32_t index;             /* of that packet */
+    uint32_t left;              /* flits of the one before */
+    uint32_t next;              /* in the calendar: a local node plus one */
+    uint16_t vc;
+    uint16_t exhausted;
+};
+
+struct occupancy {
+    uint32_t flits, peak;
+};
+
+/* A port of another rank. */
+struct far_port {
+    int rank;
+    uint32_t channel; /* its first, as that rank numbers it */
+};
+
+struct outcome {
+    node_id source;
+    uint32_t id; /* the low half */
+    uint32_t hops;
+    int32_t delivered;
+};
+
+enum { OUTCOME_LOST = -1, OUTCOME_UNREACHABLE = -2, OUTCOME_STRANDED = -3 };
+
+/* Checkpoints store the next four by position: only append. */
+enum line {
+    LINE_FLITS,     /* pairs of input and flit */
+    LINE_CREDITS,   /* outputs */
+    LINE_ROUTED,    /* inputs that may then ask for an output */
+    LINE_GRANTED,   /* inputs that may then ask for the switch */
+    LINE_DELIVERED, /* pairs of output and packet */
+    LINES
+};
+
+enum sum { SUM_BEGUN, SUM_ENDED, SUM_UNREACHABLE, SUM_FLIT_HOPS, SUMS };
+
+enum maximum { LAST_MOVE, LAST_ARRIVAL, BUSY_UNTIL, LONGEST_LATENCY, MAXIMA };
+
+enum status { STATUS_OK, STATUS_SATURATED, STATUS_DEADLOCK };
+
+struct router_model {
+    struct model model;
+    struct router_run run;
+    uint64_t routes_key;
+
+    unsigned shift;
+    uint32_t router_ports, router_channels;
+    struct divider by_channels;
+    uint32_t channels;      /* on this rank; the sources' outputs follow them */
+    uint32_t flit_delay;    /* from winning the switch to the next buffer */
+    uint32_t credit_return; /* from winning the switch until the credit can be used */
+    struct vc_range layers[MAX_VCS], adaptive_vcs;
+
+    struct input *inputs;
+    struct output *outputs;
+    struct port *ports;
+    struct source *sources;
+    struct occupancy *occupancy;
+    LIST(struct far_port) far_ports;
+    uint64_t *holders; /* with faults: the id of the packet that holds each output */
+    uint32_t next_death;
+
+    struct head *heads;
+    struct header *headers;
+    size_t pool_size; /* reserved for full buffers, and touched only as far as needed */
+    uint32_t pool_used, free_packet;
+
+    struct delay_line lines[LINES];
+    struct active_set waiting, moving, sending; /* inputs, inputs, sources */
+    word_list members;
+    uint32_t calendar[SOURCE_CALENDAR];
+    struct request *requests;
+
+    uint64_t sums[SUMS], maxima[MAXIMA];
+    uint64_t packets, offered_flits; /* on all ranks; the flits in the measured cycles */
+    uint64_t first_id, local_packets;
+    enum status status;
+    struct statistics *statistics;
+    bool keeps_outcomes;
+    byte_list outcomes;
+};
+
+/* An input's wish for an output, in an allocator. */
+struct request {
+    uint32_t input, output;
+    uint16_t claim, choices;
+};
+
+/* The nearer after `turn` a candidate lies, in the round of its router, the higher its claim. */
+static inline uint16_t claim_for(uint32_t places_after_turn) {
+    return (uint16_t)(2 * MAX_ROUTER_CHANNELS - places_after_turn % (2 * MAX_ROUTER_CHANNELS));
+}
+
+static inline uint32_t router_of(const struct router_model *self, uint32_t channel) {
+    return divide(channel, self->by_channels);
+}
+
+static inline uint32_t output_of(const struct input *input, uint32_t channel) {
+    return channel + input->route - MAX_ROUTER_CHANNELS;
+}
+
+static inline struct channel channel_named(const struct router_model *self, uint32_t channel) {
+    const uint32_t within = channel % self->router_channels;
+    return (struct channel){self->model.simulation->block.first + router_of(self, channel),
+                            (port_id)(within >> self->shift),
+                            (uint16_t)(within & ((1U << self->shift) - 1))};
+}
+
+static inline bool is_measured(const struct router_run *run, uint32_t cycle) {
+    return run->load == 0 || cycle - run->warmup - 1 < run->window;
+}
+
+static inline uint32_t packet_create(struct router_model *self, const struct packet *packet) {
+    const uint32_t handle = self->free_packet ? self->free_packet : ++self->pool_used;
+    self->free_packet = self->free_packet ? self->heads[handle].next : NO_PACKET;
+    self->heads[handle] = packet->head;
+    self->headers[handle] = packet->header;
+    return handle;
+}
+
+static inline struct packet packet_take(struct router_model *self, uint32_t handle) {
+    const struct packet packet = {self->heads[handle], self->headers[handle]};
+    self->heads[handle].next = self->free_packet;
+    self->free_packet = handle;
+    return packet;
+}
+
+static inline void input_enqueue(struct input *input, struct head *heads, uint32_t flit) {
+    heads[input->last].next = flit; /* the unused handle 0 takes what an empty queue writes */
+    input->first = input->first ? input->first : flit;
+    input->last = flit ? flit : input->last;
+}
+
+static inline void schedule(struct router_model *self, enum line line, uint32_t cycle,
+                            uint32_t word) {
+    word_list *slot = delay_slot(&self->lines[line], cycle);
+    (void)list_push(slot, word, self->model.simulation->error);
+}
+
+static inline void schedule_pair(struct router_model *self, enum line line, uint32_t cycle,
+                                 uint32_t channel, uint32_t flit) {
+    word_list *slot = delay_slot(&self->lines[line], cycle);
+    if (!list_reserve(slot, 2, self->model.simulation->error))
+        return;
+    slot->items[slot->count++] = channel;
+    slot->items[slot->count++] = flit;
+}
+
+/* cycle.c */
+void routers_emit(struct model *model);
+void routers_interior(struct model *model);
+/* How many of the rising `channels` an allocator takes at once: about BATCH, in whole routers. */
+size_t routers_chunk(const struct router_model *self, const uint32_t *channels, size_t count);
+
+/* channels.c and switch.c: the two allocators */
+void routers_allocate_channels(struct router_model *self);
+void routers_allocate_switches(struct router_model *self);
+
+/* sources.c */
+void routers_number_packets(struct router_model *self); /* collective */
+void routers_plan_source(struct router_model *self, uint32_t router);
+void routers_inject(struct router_model *self);
+
+/* wiring.c */
+void routers_wire(struct router_model *self);
+void routers_mail_flit(struct router_model *self, uint32_t input, uint32_t flit);
+void routers_mail_credit(struct router_model *self, uint32_t output);
+void routers_absorb(struct model *model);
+
+/* endings.c */
+void routers_deliver(struct router_model *self);
+void routers_lose(struct router_model *self, uint32_t handle);
+void routers_keep_outcome(struct router_model *self, const struct header *header,
+                          int32_t delivered);
+void routers_write_packets(struct router_model *self); /* collective */
+
+/* The rest is collective. */
+
+/* review.c */
+void routers_review(struct model *model);
+void routers_share_maxima(struct router_model *self);
+json_t *routers_name_deadlock(const struct router_model *self);
+
+/* results.c */
+void routers_finish(struct model *model, json_t *results);
+void routers_describe(struct model *model, struct store *store);
+
+/* estimate.c; not collective */
+bool routers_forecast(struct model *model, const struct partition *partition,
+                      struct rank_traffic *ranks);
+
+/* transfer.c */
+void routers_transfer(struct model *model, struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,152 @@
+/* The router model in a checkpoint. Handles and local numbers mean nothing in another partition,
+ * so packets and pending events are saved as items, each with its router and its place there. */
+#include "engine/routers/state.h"
+#include "engine/snapshot.h"
+
+#include <string.h>
+
+/* Where an item is, if not on one of the delay lines. */
+enum { IN_QUEUE = 16, AT_OUTPUT, WAITING, MOVING };
+
+struct item {
+    node_id node;
+    uint32_t where;
+    uint32_t channel; /* within the router; the source's outputs follow its own */
+    uint32_t cycle;
+    uint32_t flit; /* a head stands for `packet` */
+    uint32_t unused;
+    struct packet packet;
+};
+
+static bool holds_pairs(uint32_t line) {
+    return line == LINE_FLITS || line == LINE_DELIVERED;
+}
+
+static void save_item(struct router_model *self, byte_list *items, uint32_t where, uint32_t channel,
+                      uint32_t cycle, uint32_t flit) {
+    const struct simulation *simulation = self->model.simulation;
+    const bool of_source = channel >= self->channels;
+    const uint32_t router =
+        of_source ? (channel - self->channels) >> self->shift : router_of(self, channel);
+    const uint32_t within = of_source ? self->router_channels + channel % (1U << self->shift)
+                                      : channel % self->router_channels;
+    struct item item = {simulation->block.first + router, where, within, cycle, .flit = flit};
+    if (flit != BODY && flit != VOID)
+        item.packet = (struct packet){self->heads[flit], self->headers[flit]};
+    bytes_append(items, &item, sizeof item, simulation->error);
+}
+
+static void save_items(struct router_model *self, byte_list *items) {
+    const uint32_t now = self->model.simulation->cycle;
+    for (uint32_t channel = 0; channel < self->channels; channel++) {
+        const struct input *input = &self->inputs[channel];
+        for (uint32_t handle = input->first; handle;
+             handle = handle == input->last ? NO_PACKET : self->heads[handle].next)
+            save_item(self, items, IN_QUEUE, channel, now, handle);
+        if (self->outputs[channel].flit != BODY)
+            save_item(self, items, AT_OUTPUT, channel, now, self->outputs[channel].flit);
+        if (bit_test(self->waiting.bits, channel))
+            save_item(self, items, WAITING, channel, now, BODY);
+        if (bit_test(self->moving.bits, channel))
+            save_item(self, items, MOVING, channel, now, BODY);
+    }
+    for (uint32_t line = 0; line < LINES; line++)
+        for (uint32_t cycle = now + 1; cycle < now + self->lines[line].length; cycle++) {
+            const word_list *slot = delay_slot(&self->lines[line], cycle);
+            for (size_t i = 0; i < slot->count; i += 1 + holds_pairs(line))
+                save_item(self, items, line, slot->items[i], cycle,
+                          holds_pairs(line) ? slot->items[i + 1] : BODY);
+        }
+}
+
+static void restore_item(struct router_model *self, const struct item *item) {
+    const uint32_t router = item->node - self->model.simulation->block.first;
+    const uint32_t channel =
+        item->channel < self->router_channels
+            ? router * self->router_channels + item->channel
+            : self->channels + (router << self->shift) + item->channel - self->router_channels;
+    const uint32_t flit =
+        item->flit == BODY || item->flit == VOID ? item->flit : packet_create(self, &item->packet);
+    if (item->where == IN_QUEUE)
+        input_enqueue(&self->inputs[channel], self->heads, flit);
+    else if (item->where == AT_OUTPUT)
+        self->outputs[channel].flit = flit;
+    else if (item->where == WAITING || item->where == MOVING)
+        active_add_if(item->where == WAITING ? &self->waiting : &self->moving, channel, true);
+    else if (holds_pairs(item->where))
+        schedule_pair(self, item->where, item->cycle, channel, flit);
+    else
+        schedule(self, item->where, item->cycle, channel);
+}
+
+/* An array with `bytes` for each router. */
+static void transfer_array(struct snapshot *snapshot, const char *name, void *array, size_t bytes) {
+    struct simulation *simulation = snapshot->simulation;
+    const struct block block = simulation->block;
+    byte_list records = {0};
+    for (uint32_t router = 0; snapshot->saving && router < block.count; router++) {
+        const node_id node = block.first + router;
+        if (bytes_append(&records, &node, sizeof node, simulation->error))
+            bytes_append(&records, (char *)array + router * bytes, bytes, simulation->error);
+    }
+    snapshot_records(snapshot, name, &records, sizeof(node_id) + bytes);
+    for (size_t at = 0; !snapshot->saving && at < records.count; at += sizeof(node_id) + bytes) {
+        node_id node = 0;
+        memcpy(&node, records.items + at, sizeof node);
+        memcpy((char *)array + (node - block.first) * bytes, records.items + at + sizeof node,
+               bytes);
+    }
+    free(records.items);
+}
+
+static void transfer_arrays(struct router_model *self, struct snapshot *snapshot) {
+    const size_t channels = self->router_channels;
+    transfer_array(snapshot, "inputs", self->inputs, channels * sizeof *self->inputs);
+    transfer_array(snapshot, "outputs", self->outputs, channels * sizeof *self->outputs);
+    transfer_array(snapshot, "source_outputs", self->outputs + self->channels,
+                   sizeof *self->outputs << self->shift);
+    transfer_array(snapshot, "ports", self->ports, self->router_ports * sizeof *self->ports);
+    transfer_array(snapshot, "sources", self->sources, sizeof *self->sources);
+    transfer_array(snapshot, "occupancy", self->occupancy, sizeof *self->occupancy);
+    if (self->holders)
+        transfer_array(snapshot, "holders", self->holders, channels * sizeof *self->holders);
+}
+
+/* Replaces what the arrays have brought along from the old partition. */
+static void take_up(struct router_model *self, const struct item *items, size_t count) {
+    for (uint32_t channel = 0; channel < self->channels; channel++) {
+        self->inputs[channel].first = self->inputs[channel].last = NO_PACKET;
+        self->outputs[channel].flit = BODY;
+        self->outputs[channel].flags &= OUTPUT_VOID;
+    }
+    self->far_ports.count = 0;
+    routers_wire(self);
+    memset(self->calendar, 0, sizeof self->calendar);
+    for (uint32_t router = 0; router < self->model.simulation->block.count; router++)
+        routers_plan_source(self, router);
+    for (size_t i = 0; i < count; i++)
+        restore_item(self, &items[i]);
+}
+
+void routers_transfer(struct model *model, struct snapshot *snapshot) {
+    struct router_model *self = (struct router_model *)model;
+    uint64_t progress[] = {model->cycles, model->review_at, self->status};
+    snapshot_shared(snapshot, "progress", progress, COUNT_OF(progress));
+    model->cycles = (uint32_t)progress[0];
+    model->review_at = (uint32_t)progress[1];
+    self->status = (enum status)progress[2];
+    routers_share_maxima(self);
+    snapshot_shared(snapshot, "maxima", self->maxima, MAXIMA);
+    snapshot_sums(snapshot, "sums", self->sums, SUMS);
+    snapshot_sums(snapshot, "statistics", (uint64_t *)self->statistics, STATISTICS_WORDS);
+    snapshot_records(snapshot, "outcomes", &self->outcomes, sizeof(struct outcome));
+    transfer_arrays(self, snapshot);
+
+    byte_list items = {0};
+    if (snapshot->saving)
+        save_items(self, &items);
+    snapshot_records(snapshot, "items", &items, sizeof(struct item));
+    if (!snapshot->saving && error_free(model->simulation->error))
+        take_up(self, (const void *)items.items, items.count / sizeof(struct item));
+    free(items.items);
+}

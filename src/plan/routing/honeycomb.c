@@ -1,0 +1,65 @@
+/* Shortest paths on the brick drawing of a honeycomb: across whenever that leads towards the
+ * destination's column, else along the column. Packets bound left have a layer of their own. */
+#include "network/families/honeycomb.h"
+
+#include "plan/routing/kinds.h"
+
+enum { UNDECIDED, FIRST_LAYER };
+
+struct honeycomb {
+    struct routing routing;
+    uint32_t size;
+};
+
+static bool crosses_towards(uint32_t size, struct honeycomb_place here, uint32_t column) {
+    return (here.x + here.y + size) % 2 ? column > here.x : column < here.x;
+}
+
+static struct leg next(const struct routing *routing, node_id node, struct course *course) {
+    if (node == course->destination)
+        return (struct leg){0};
+    const uint32_t size = ((const struct honeycomb *)routing)->size;
+    const struct honeycomb_place here = honeycomb_place_of(size, node);
+    const struct honeycomb_place there = honeycomb_place_of(size, course->destination);
+    if (course->state == UNDECIDED)
+        course->state = FIRST_LAYER + (there.x < here.x);
+    const uint16_t layer = (uint16_t)(course->state - FIRST_LAYER);
+    if (crosses_towards(size, here, there.x))
+        return (struct leg){1, HONEYCOMB_ACROSS, layer};
+    /* On the destination's row either way will do, and the one to the middle always exists. */
+    const bool up = here.y == there.y ? here.y < 2 * size - 1 : here.y < there.y;
+    const uint32_t rows = up ? there.y - here.y : here.y - there.y;
+    return (struct leg){here.x == there.x ? rows : 1, up ? HONEYCOMB_UP : HONEYCOMB_DOWN, layer};
+}
+
+/* Straight cuts in three directions separate the nodes, and a shortest path crosses once each of
+ * those between its ends. */
+static uint32_t distance(uint32_t size, struct honeycomb_place a, struct honeycomb_place b) {
+    const int rising = (int)((a.y + a.x + size) / 2 - (b.y + b.x + size) / 2);
+    const int falling = (int)((a.y - a.x + 3 * size + 1) / 2 - (b.y - b.x + 3 * size + 1) / 2);
+    return (uint32_t)(abs((int)(a.x - b.x)) + abs(rising) + abs(falling));
+}
+
+static uint64_t closer(const struct routing *routing, node_id node, node_id destination) {
+    const uint32_t size = ((const struct honeycomb *)routing)->size;
+    const struct honeycomb_place here = honeycomb_place_of(size, node);
+    const struct honeycomb_place there = honeycomb_place_of(size, destination);
+    uint64_t ports = (uint64_t)crosses_towards(size, here, there.x) << HONEYCOMB_ACROSS;
+    for (unsigned port = HONEYCOMB_UP; port <= HONEYCOMB_DOWN; port++) {
+        const struct honeycomb_place far = {here.x, port == HONEYCOMB_UP ? here.y + 1 : here.y - 1};
+        if (honeycomb_node_at(size, far) != NO_NODE &&
+            distance(size, far, there) < distance(size, here, there))
+            ports |= UINT64_C(1) << port;
+    }
+    return ports;
+}
+
+struct routing *honeycomb_routing(const struct network *network, struct error *error) {
+    static const struct routing_kind kind = {.next = next, .closer = closer};
+    struct honeycomb *self = routing_create(sizeof *self, &kind, "honeycomb", network, error);
+    if (!self)
+        return NULL;
+    self->size = honeycomb_size(network);
+    self->routing.layers = 2;
+    return &self->routing;
+}

@@ -1,0 +1,37 @@
+/* What the files of this folder share. */
+#ifndef TAKT_PLAN_ROUTING_KINDS_H
+#define TAKT_PLAN_ROUTING_KINDS_H
+
+#include "core/memory.h"
+#include "plan/routing/routing.h"
+
+/* A zeroed struct of `size` bytes that begins with a routing of one layer and one variant. */
+void *routing_create(size_t size, const struct routing_kind *kind, const char *name,
+                     const struct network *network, struct error *error);
+
+bool dimension_applies(const struct network *network);
+struct routing *dimension_routing(const struct network *network, struct error *error);
+struct routing *honeycomb_routing(const struct network *network, struct error *error);
+struct routing *tree_routing(const struct routing_request *request, struct error *error);
+
+/* Shortest paths: from one search of a Cayley graph, or from a search for each destination. */
+struct routing *cayley_routing(const struct network *network, struct error *error);
+double table_routing_steps(const struct network *network);
+bool table_routing_fits(const struct network *network);
+struct routing *table_routing(const struct routing_request *request, bool keep_distances,
+                              struct error *error);
+
+/* These take over `base`, which may be NULL after an error. */
+struct routing *valiant_routing(struct routing *base, struct error *error);
+struct routing *adaptive_routing(struct routing *base, struct error *error);
+
+/* The layers of any path on any graph. Links to higher nodes cannot form a cycle, nor can links to
+ * lower ones, so it is enough to change layers where a path turns from falling to rising. */
+static inline struct leg valley_leg(struct course *course, node_id node, port_id port,
+                                    node_id far) {
+    const uint32_t valleys = course->state / 2 + (course->state % 2 && far > node);
+    course->state = 2 * valleys + (far < node);
+    return (struct leg){1, port, (uint16_t)valleys};
+}
+
+#endif

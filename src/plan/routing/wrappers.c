@@ -1,0 +1,85 @@
+/* Routings that are built on another: Valiant's detour, and adaptive routing with an escape. */
+#include "plan/routing/kinds.h"
+
+/* Above the base's state: its variant, kept for the second half, and whether that has begun. */
+enum { VARIANT_BIT = 30, HALF_BIT = 31, BASE_STATE = (1 << VARIANT_BIT) - 1 };
+
+struct wrapper {
+    struct routing routing;
+    struct routing *base;
+};
+
+static const struct routing *base_of(const struct routing *routing) {
+    return ((const struct wrapper *)routing)->base;
+}
+
+static bool reaches(const struct routing *routing, node_id source, node_id destination) {
+    return routing_reaches(base_of(routing), source, destination);
+}
+
+static void release(struct routing *routing) {
+    routing_free(((struct wrapper *)routing)->base);
+}
+
+static struct routing *wrap(struct routing *base, const struct routing_kind *kind, const char *name,
+                            struct error *error) {
+    struct wrapper *self = base ? allocate(1, sizeof *self, error) : NULL;
+    if (!self) {
+        routing_free(base);
+        return NULL;
+    }
+    *self = (struct wrapper){*base, base};
+    self->routing.kind = kind;
+    self->routing.name = name;
+    return &self->routing;
+}
+
+static struct course begin_detour(const struct routing *routing, node_id source,
+                                  node_id destination, uint32_t variant) {
+    const uint32_t coin = variant % base_of(routing)->variants;
+    const node_id via = variant / base_of(routing)->variants;
+    const bool open = reaches(routing, source, via) && reaches(routing, via, destination);
+    return (struct course){destination, open ? via : source, coin << VARIANT_BIT | coin};
+}
+
+static struct leg follow_detour(const struct routing *routing, node_id node,
+                                struct course *course) {
+    if (node == course->via && !(course->state >> HALF_BIT))
+        course->state =
+            1U << HALF_BIT | (course->state & ~(uint32_t)BASE_STATE) | course->state >> VARIANT_BIT;
+    const uint32_t half = course->state >> HALF_BIT;
+    struct course part = {half ? course->destination : course->via, NO_NODE,
+                          course->state & BASE_STATE};
+    struct leg leg = routing_next(base_of(routing), node, &part);
+    course->state = (course->state & ~(uint32_t)BASE_STATE) | part.state;
+    leg.layer = (uint16_t)(leg.layer + half * base_of(routing)->layers);
+    return leg;
+}
+
+struct routing *valiant_routing(struct routing *base, struct error *error) {
+    static const struct routing_kind kind = {
+        .next = follow_detour, .reaches = reaches, .begin = begin_detour, .release = release};
+    struct routing *routing = wrap(base, &kind, "valiant", error);
+    if (routing) {
+        routing->layers *= 2;
+        routing->variants *= routing->network->nodes;
+    }
+    return routing;
+}
+
+static struct leg escape(const struct routing *routing, node_id node, struct course *course) {
+    return routing_next(base_of(routing), node, course);
+}
+
+static uint64_t closer(const struct routing *routing, node_id node, node_id destination) {
+    return base_of(routing)->kind->closer(base_of(routing), node, destination);
+}
+
+struct routing *adaptive_routing(struct routing *base, struct error *error) {
+    static const struct routing_kind kind = {
+        .next = escape, .reaches = reaches, .closer = closer, .release = release};
+    struct routing *routing = wrap(base, &kind, "adaptive", error);
+    if (routing)
+        routing->adaptive = true;
+    return routing;
+}
