@@ -1,0 +1,108 @@
+"""Stopping and resuming changes nothing."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+import traces
+
+SAVED = ["--checkpoint", "saved"]
+LONG_RUN = ["fanout", "--network", "hypercube:13", "--single-port", "--trace", "run.h5"]
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    ("run", "pauses"),
+    [
+        ("permute --network torus:9x8x7 --repeat 3 --fail-cables 2%@5", [7, 30]),
+        ("fanout --network torus:6x5x3 --fail-cables 2%@9 --fail-node 7@100", [20, 111]),
+    ],
+)
+def test_saved_on_three_ranks_and_restored_on_two(takt, run, pauses):
+    words = [*run.split(), "--detail", "hops", "--trace"]
+    takt(*words, "unbroken.h5", status=1)
+    for cycle, ranks in zip(pauses, (3, 2), strict=True):
+        paused = takt(*words, "resumed.h5", *SAVED, "--pause-at", cycle, ranks=ranks, status=75)
+        assert paused["paused_at"] == cycle
+        assert {path.name for path in takt.folder.iterdir()} == {"unbroken.h5", "saved"}
+    takt(*words, "resumed.h5", *SAVED, status=1)
+    traces.assert_same_data(takt.folder / "unbroken.h5", takt.folder / "resumed.h5")
+    assert not (takt.folder / "saved").exists()
+
+
+@pytest.mark.parametrize("run", ["permute --repeat 2", "fanout", "alltoall"])
+def test_a_pause_after_every_cycle(takt, run):
+    words = [*run.split(), "--network", "torus:3x4", "--fail-link", "0:0@2", "--detail", "hops"]
+    takt(*words, "--trace", "unbroken.h5", status=(0, 1))
+    cycle = 1
+    while takt.run(
+        *words, "--trace", "resumed.h5", *SAVED, "--pause-at", cycle, status=(0, 1, 75)
+    ).returncode == 75:
+        cycle += 1
+    assert cycle > 4
+    traces.assert_same_data(takt.folder / "unbroken.h5", takt.folder / "resumed.h5")
+
+
+def saved_cycle(takt):
+    with contextlib.suppress(FileNotFoundError):
+        return json.loads((takt.folder / "saved/checkpoint.json").read_text())["cycle"]
+    return 0
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None
+        time.sleep(0.001)
+
+
+def test_signals_limits_and_kills_lose_nothing_that_was_saved(takt):
+    takt(*LONG_RUN[:-1], "unbroken.h5")
+    takt(*LONG_RUN, *SAVED, "--time-limit", 0, status=75)
+    command = takt.command(*LONG_RUN, *SAVED, "--checkpoint-interval", 0)
+    # With no interval the run does little but save, so the kills strike in the middle of saves.
+    for stop, delay in [(signal.SIGUSR1, 0), *((signal.SIGKILL, ms / 1000) for ms in range(8))]:
+        before = saved_cycle(takt)
+        with subprocess.Popen(command, cwd=takt.folder) as process:
+            wait_for(lambda before=before: saved_cycle(takt) > before, process)
+            time.sleep(delay)
+            process.send_signal(stop)
+        assert process.returncode == (75 if stop == signal.SIGUSR1 else -stop)
+    takt(*LONG_RUN, *SAVED, ranks=2)
+    traces.assert_same_data(takt.folder / "unbroken.h5", takt.folder / "run.h5")
+    assert {path.name for path in takt.folder.iterdir()} == {"unbroken.h5", "run.h5"}
+
+
+def test_slurm_s_end_time_is_the_default_limit(takt):
+    ending = {"SLURM_JOB_END_TIME": str(int(time.time()) + 3)}
+    takt("fanout", "--network", "hypercube:18", *SAVED, env=ending, status=75)
+    assert saved_cycle(takt) > 0
+
+
+def test_damaged_and_foreign_checkpoints_are_refused_by_name(takt):
+    (takt.folder / "pairs.txt").write_text("1\n0\n3\n2\n")
+    words = ["fanout", "--network", "hypercube:2", "--traffic", "file:pairs.txt", *SAVED]
+    takt(*words, "--trace", "run.h5", "--pause-at", 1, status=75)
+    assert "its tracing is true" in takt.refuses(*words)
+    words += ["--trace", "run.h5"]
+    assert "its seed is 1, not 2" in takt.refuses(*words, "--seed", 2)
+    for name in ["checkpoint.json", "checkpoint-state-0.h5", "checkpoint-rows-0.h5"]:
+        path = takt.folder / "saved" / name
+        whole = path.read_bytes()
+        for damaged in (whole[: len(whole) // 2], whole.replace(b"takt-", b"takt+")):
+            path.write_bytes(damaged)
+            assert f"{name}' is damaged" in takt.refuses(*words)
+        path.write_bytes(whole)
+    (takt.folder / "pairs.txt").write_text("1\n0\n2\n3\n")
+    assert "hash of traffic" in takt.refuses(*words)
+
+
+def test_other_files_in_the_folder_are_left_alone(takt):
+    (takt.folder / "notes.txt").write_text("mine")
+    words = ["permute", "--network", "hypercube:6", "--checkpoint", "."]
+    takt(*words, "--pause-at", 2, status=75)
+    takt(*words)
+    assert os.listdir(takt.folder) == ["notes.txt"]

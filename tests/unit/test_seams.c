@@ -1,0 +1,220 @@
+/* ranks: 1 3 */
+/* The engines on what they were not written for, and what they ask of MPI. */
+#include "engine/lanes/lanes.h"
+#include "engine/loop.h"
+#include "engine/packets/packets.h"
+#include "network/families.h"
+#include "plan/schedule.h"
+#include "support/testing.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <takt/takt.h>
+#include <unistd.h>
+
+/* MPI's profiling interface lets these stand in for the library's collective calls. */
+static long collectives;
+#define COUNTED(name, parameters, ...)                                                             \
+    int MPI_##name parameters {                                                                    \
+        collectives++;                                                                             \
+        return PMPI_##name(__VA_ARGS__);                                                           \
+    }
+typedef MPI_Datatype type;
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+COUNTED(Allreduce, (const void *a, void *b, int n, type t, MPI_Op o, MPI_Comm c), a, b, n, t, o, c)
+COUNTED(Exscan, (const void *a, void *b, int n, type t, MPI_Op o, MPI_Comm c), a, b, n, t, o, c)
+COUNTED(Bcast, (void *a, int n, type t, int root, MPI_Comm c), a, n, t, root, c)
+COUNTED(Barrier, (MPI_Comm c), c)
+COUNTED(Alltoall, (const void *a, int n, type t, void *b, int m, type u, MPI_Comm c), a, n, t, b, m,
+        u, c)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+static struct team world;
+static struct team alone;
+
+static json_t *run_to_the_end(struct model *model) {
+    struct error *error = model->simulation->error;
+    assert_true(!model->kind->prepare || model->kind->prepare(model));
+    model->kind->start(model);
+    loop_run(model, &(struct loop_limits){0});
+    assert_no_error(error);
+    json_t *results = json_object();
+    simulation_add_totals(model->simulation, results);
+    struct simulation *simulation = model->simulation;
+    model_free(model);
+    simulation_free(simulation);
+    return results;
+}
+
+static json_t *permute(const struct team *team, struct plan *plan, const char *pattern) {
+    struct error error = {0};
+    struct simulation simulation;
+    simulation_init(&simulation, team, plan->network, &error);
+    struct traffic *traffic = traffic_open(pattern, plan->network, 1, &error);
+    assert_no_error(&error);
+    json_t *results = run_to_the_end(packets_create(&simulation, plan, traffic, 1, 1));
+    traffic_free(traffic);
+    return results;
+}
+
+static json_t *fan_out(const struct team *team, const struct network *network,
+                       const char *pattern) {
+    struct error error = {0};
+    struct simulation simulation;
+    simulation_init(&simulation, team, network, &error);
+    struct traffic *traffic = traffic_open(pattern, network, 1, &error);
+    struct timetable *timetable = timetable_open(network, false, &error);
+    assert_no_error(&error);
+    json_t *results = run_to_the_end(lanes_create(&simulation, timetable, false, traffic));
+    timetable_free(timetable);
+    traffic_free(traffic);
+    return results;
+}
+
+static void assert_counts(json_t *results, json_int_t delivered, json_int_t lost) {
+    assert_int_equal(json_integer_value(json_object_get(results, "delivered")), delivered);
+    assert_int_equal(json_integer_value(json_object_get(results, "lost")), lost);
+    assert_int_equal(json_integer_value(json_object_get(results, "conflicts")), 0);
+    json_decref(results);
+}
+
+static void assert_same_counts(json_t *together, json_t *by_itself, json_int_t delivered,
+                               json_int_t lost) {
+    assert_true(json_equal(together, by_itself));
+    json_decref(by_itself);
+    assert_counts(together, delivered, lost);
+}
+
+static void lanes_run_on_a_non_commutative_network(void **state) {
+    struct network *star = open_network("star:5");
+    assert_int_not_equal(network_neighbour(star, network_neighbour(star, 0, 0), 1),
+                         network_neighbour(star, network_neighbour(star, 0, 1), 0));
+    assert_same_counts(fan_out(&world, star, "random"), fan_out(&alone, star, "random"), 120L * 119,
+                       0);
+    network_free(star);
+}
+
+/* A plan of its own kind: every packet takes the slots 0 and 1. */
+static void start_in_slot_0(const struct plan *plan, const struct departures *departures,
+                            plan_cursor *cursors, slot_id *slots) {
+    for (size_t i = 0; i < departures->count; i++)
+        cursors[i] = slots[i] = 0;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static void go_on_to_slot_1(struct plan *plan, slot_id slot, plan_cursor *cursors, size_t count,
+                            slot_id *next) {
+    for (size_t i = 0; i < count; i++)
+        next[i] = slot == 0 ? 1 : NO_SLOT;
+}
+
+static void packets_are_lost_at_a_mesh_s_absent_ports(void **state) {
+    static const struct plan_kind kind = {.start = start_in_slot_0, .advance = go_on_to_slot_1};
+    struct slot up_and_back[] = {{1, 2}, {2, 3}};
+    struct network *mesh = open_network("mesh:5x4");
+    struct plan plan = {
+        .kind = &kind, .network = mesh, .cycles = 2, .slots = up_and_back, .slot_count = 2};
+    assert_same_counts(permute(&world, &plan, "identity"), permute(&alone, &plan, "identity"), 15,
+                       5);
+    network_free(mesh);
+}
+
+static bool rotation_off_by_one(const struct network *network, port_id port,
+                                struct rotation *rotation) {
+    multiring_family.rotation(network, port, rotation);
+    rotation->shift += port == 2;
+    return true;
+}
+
+static void arrivals_are_checked_not_assumed(void **state) {
+    struct network *ring = open_network("multiring:64");
+    struct network_family miswired = multiring_family;
+    miswired.rotation = rotation_off_by_one;
+    ring->family = &miswired;
+    /* Half of the routes use the port, and their blocks reach the wrong relays. */
+    json_t *results = fan_out(&world, ring, "identity");
+    const json_t *first = json_array_get(json_object_get(results, "errors"), 0);
+    assert_string_equal(json_string_value(json_object_get(first, "kind")), "wrong-destination");
+    assert_true(json_integer_value(json_object_get(results, "lost")) >= 32L * 64);
+    json_decref(results);
+    network_free(ring);
+}
+
+/* The `index`-th permutation of the nodes, as the text of a traffic file. */
+static void write_permutation(int file, node_id nodes, unsigned index) {
+    char unused[] = "01234567";
+    for (node_id left = nodes; left > 0; index /= left--) {
+        char *chosen = unused + index % left;
+        const char line[] = {*chosen, '\n'};
+        assert_int_equal(pwrite(file, line, 2, 2L * (nodes - left)), 2);
+        memmove(chosen, chosen + 1, strlen(chosen));
+    }
+}
+
+static void every_permutation_of_tiny_networks_arrives(void **state) {
+    const struct {
+        const char *network;
+        unsigned permutations;
+    } cases[] = {{"torus:3x2", 720}, {"multiring:6", 720}, {"hypercube:3", 40320}};
+    for (size_t i = 0; i < COUNT_OF(cases) && world.ranks == 1; i++) {
+        struct error error = {0};
+        struct network *network = open_network(cases[i].network);
+        struct plan *plan = schedule_build(network, "best", &error);
+        const int file = memfd_create("permutation", 0);
+        char pattern[64];
+        snprintf(pattern, sizeof pattern, "file:/proc/self/fd/%d", file);
+        const json_int_t nodes = network->nodes;
+        for (unsigned index = 0; index < cases[i].permutations; index++) {
+            write_permutation(file, network->nodes, index);
+            assert_counts(permute(&alone, plan, pattern), nodes, 0);
+            if (cases[i].permutations < 1000)
+                assert_counts(fan_out(&alone, network, pattern), nodes * (nodes - 1), 0);
+        }
+        close(file);
+        plan_free(plan);
+        network_free(network);
+    }
+}
+
+/* Through the public interface, so that set-up, trace and results are counted too. */
+static void assert_few_collectives(const char *command, const char *network, const char *option,
+                                   const char *value, long long cycles) {
+    char trace[64];
+    snprintf(trace, sizeof trace, "collectives-on-%d.h5", world.ranks);
+    takt_job *job = takt_job_new(command);
+    takt_job_set(job, "network", network);
+    takt_job_set(job, option, value);
+    takt_job_set(job, "trace", trace);
+    takt_job_set(job, "overwrite", NULL);
+    collectives = 0;
+    assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_OK);
+    assert_int_equal(takt_job_integer(job, "cycles") * llabs(takt_job_integer(job, "repeat")),
+                     cycles);
+    assert_in_range(collectives, 1, cycles / 4);
+    takt_job_free(job);
+}
+
+static void no_collective_runs_in_every_cycle(void **state) {
+    assert_few_collectives("permute", "hypercube:4", "repeat", "3000", 12000);
+    assert_few_collectives("fanout", "torus:160", "single-port", NULL, 12800);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lanes_run_on_a_non_commutative_network),
+        cmocka_unit_test(packets_are_lost_at_a_mesh_s_absent_ports),
+        cmocka_unit_test(arrivals_are_checked_not_assumed),
+        cmocka_unit_test(every_permutation_of_tiny_networks_arrives),
+        cmocka_unit_test(no_collective_runs_in_every_cycle),
+    };
+    int rank = 0;
+    struct error error = {0};
+    if (takt_start(&rank) || !team_open(&world, MPI_COMM_WORLD, &error) ||
+        !team_open(&alone, MPI_COMM_SELF, &error))
+        return 1;
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    team_close(&world);
+    team_close(&alone);
+    takt_stop();
+    return failed;
+}
