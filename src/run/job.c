@@ -4,6 +4,7 @@
 #include "parallel/launch.h"
 #include "run/options.h"
 #include "run/report.h"
+#include "trace/store.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -11,11 +12,13 @@
 
 const char *takt_start(int *rank) {
     static struct error error;
+    store_library_start();
     *rank = launch_start(&error);
     return error_free(&error) ? NULL : error.message;
 }
 
 void takt_stop(void) {
+    store_library_stop();
     launch_stop();
 }
 

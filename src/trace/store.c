@@ -6,6 +6,18 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool a_close_failed; /* global, like the HDF5 state that it is about */
+
+void store_library_start(void) {
+    H5dont_atexit();
+    H5open();
+}
+
+void store_library_stop(void) {
+    if (!a_close_failed)
+        H5close();
+}
+
 hid_t store_checked(struct store *store, hid_t result, const char *what) {
     if (result < 0 && store->team)
         error_set(store->error, TAKT_MACHINE,
@@ -81,8 +93,8 @@ bool store_check_room(struct store *store, double bytes, const char *remedy) {
 
 static void close_file(struct store *store) {
     store_close_datasets(store);
-    if (store->file >= 0)
-        store_checked(store, H5Fclose(store->file), "the last part");
+    if (store->file >= 0 && !store_succeeded(store, H5Fclose(store->file), "the last part"))
+        a_close_failed = true;
     store->file = H5I_INVALID_HID;
 }
 

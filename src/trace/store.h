@@ -68,6 +68,12 @@ bool dataset_read(struct dataset *dataset, uint64_t first_row, size_t rows, void
 bool store_read_columns(struct store *store, const char *group, const struct column_spec *specs,
                         size_t count, uint64_t most_rows, column_list *columns);
 
+/* For a program that starts MPI through us: call these before it starts and before it stops.
+ * HDF5 crashes when it shuts down after a file failed to close, as on a full disk, so we take
+ * over the shutdown and leave it out in that case. */
+void store_library_start(void);
+void store_library_stop(void);
+
 /* Such as "1.10.8". */
 void store_describe_library(char *text, size_t size);
 

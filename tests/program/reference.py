@@ -159,7 +159,9 @@ def all_to_all(trace):
         blocks = messages[source, destination] = []
         for relay in set(range(nodes)) - {source}:
             number = network.route(source, relay)
-            blocks.append(Parcel(source * nodes + number, source, destination if fans_out else relay))
+            blocks.append(
+                Parcel(source * nodes + number, source, destination if fans_out else relay)
+            )
             journeys.append((blocks[-1], words[number]))
     run.carry(journeys, range(1, length + 1), False)
 

@@ -39,9 +39,12 @@ def test_a_pause_after_every_cycle(takt, run):
     words = [*run.split(), "--network", "torus:3x4", "--fail-link", "0:0@2", "--detail", "hops"]
     takt(*words, "--trace", "unbroken.h5", status=(0, 1))
     cycle = 1
-    while takt.run(
-        *words, "--trace", "resumed.h5", *SAVED, "--pause-at", cycle, status=(0, 1, 75)
-    ).returncode == 75:
+    while (
+        takt.run(
+            *words, "--trace", "resumed.h5", *SAVED, "--pause-at", cycle, status=(0, 1, 75)
+        ).returncode
+        == 75
+    ):
         cycle += 1
     assert cycle > 4
     traces.assert_same_data(takt.folder / "unbroken.h5", takt.folder / "resumed.h5")

@@ -88,7 +88,9 @@ def test_an_error_on_one_rank_ends_all(takt):
     (takt.folder / "here/pairs.txt").write_text("1\n0\n")
     words = takt.command("permute", "--network", "hypercube:1", "--traffic", "file:pairs.txt")
     launch = ["mpirun", "-n", "1", "-wdir", "here", *words, ":", "-n", "1", *words]
-    done = subprocess.run(launch, cwd=takt.folder, capture_output=True, text=True, timeout=60, check=False)
+    done = subprocess.run(
+        launch, cwd=takt.folder, capture_output=True, text=True, timeout=60, check=False
+    )
     assert done.returncode == 2
     assert done.stderr.count("pairs.txt") == 1
 
@@ -101,7 +103,9 @@ def start_long_run(takt, *more, **options):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_the_earlier_trace_and_nothing_else(takt, stop):
     (takt.folder / "run.h5").write_text("mine")
-    with start_long_run(takt, "--overwrite", preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as process:
+    with start_long_run(
+        takt, "--overwrite", preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)
+    ) as process:
         while len(os.listdir(takt.folder)) < 2 and process.poll() is None:
             time.sleep(0.01)
         time.sleep(0.1)

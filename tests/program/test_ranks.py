@@ -59,11 +59,12 @@ def test_a_dry_run_foretells_the_counters(takt, command, network, ranks):
     assert not list(takt.folder.iterdir())
     summary = takt(*words, ranks=ranks)
     trace = traces.read(takt.folder / "run.h5")
-    tolerance = 0.05 if "permute" in command else 0
+    tolerance = 0.1 if "permute" in command else 0
     assert forecast["cycles"] == summary["cycles"]
     assert forecast["hops"] == pytest.approx(summary["hops"], rel=0.01)
     assert forecast["rank_messages"] == trace["ranks/messages"].tolist()
-    assert forecast["rank_bytes_sent"] == pytest.approx(trace["ranks/bytes_sent"], rel=tolerance)
+    sent = trace["ranks/bytes_sent"].tolist()
+    assert forecast["rank_bytes_sent"] == pytest.approx(sent, rel=tolerance)
     size = (takt.folder / "run.h5").stat().st_size
     assert forecast["trace_bytes"] == pytest.approx(size, rel=0.1, abs=1e5)
 

@@ -91,9 +91,21 @@ def test_a_bad_schedule_fails_in_every_way_that_the_reference_does(takt, ranks):
     errors = {error.pop("kind"): error for error in summary["errors"]}
     first_conflict = traces.link_rows(trace, "conflicts")[0]
     assert tuple(errors["conflict"].values()) == (summary["conflicts"], *first_conflict)
-    assert errors["missing-route"] == {"count": 32, "cycle": 1, "node": 1, "port": None, "packet": 1}
+    assert errors["missing-route"] == {
+        "count": 32,
+        "cycle": 1,
+        "node": 1,
+        "port": None,
+        "packet": 1,
+    }
     assert errors["double-hop"] == {"count": 32, "cycle": 2, "node": 0, "port": 7, "packet": 2}
-    assert errors["wrong-destination"] == {"count": 32, "cycle": 3, "node": 4, "port": 2, "packet": 4}
+    assert errors["wrong-destination"] == {
+        "count": 32,
+        "cycle": 3,
+        "node": 4,
+        "port": 2,
+        "packet": 4,
+    }
 
 
 def test_buffers_count_past_a_byte(takt):
@@ -102,7 +114,9 @@ def test_buffers_count_past_a_byte(takt):
     rows = [(2 * gap, cycle, port) for gap in ring for cycle, port in [(1, gap - 1), (3, gap - 1)]]
     np.savetxt(takt.folder / "pile.csv", rows, "%d", ",", header="route,cycle,port", comments="")
     pairs = [(299 - gap, 299 + gap) for gap in ring]
-    np.savetxt(takt.folder / "pairs.csv", pairs, "%d", ",", header="source,destination", comments="")
+    np.savetxt(
+        takt.folder / "pairs.csv", pairs, "%d", ",", header="source,destination", comments=""
+    )
     words = ["--network", "multiring:600:radix=600", "--traffic", "file:pairs.csv", "--repeat", 2]
     summary = takt("permute", *words, "--schedule", "pile.csv", *HOP_TRACE)
     trace = traces.read(takt.folder / "run.h5")
