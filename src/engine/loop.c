@@ -9,6 +9,7 @@ enum { FIRST_BATCH = 4, BATCH_GROWTH = 4 };
 
 static void run_cycle(struct model *model) {
     struct simulation *simulation = model->simulation;
+    const uint64_t delivered = simulation->tally.delivered;
     simulation->cycle++;
     faults_advance(&simulation->faults, simulation->cycle);
     if (simulation->recorder)
@@ -19,6 +20,8 @@ static void run_cycle(struct model *model) {
     exchange_end(&simulation->exchange, simulation->error);
     model->kind->absorb(model);
     exchange_clear(&simulation->exchange);
+    if (simulation->tally.delivered != delivered)
+        simulation->last_delivery = simulation->cycle;
     if (simulation->recorder)
         recorder_end_cycle(simulation->recorder);
     if (model->kind->review && simulation->cycle == model->review_at)

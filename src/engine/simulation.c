@@ -21,6 +21,12 @@ void simulation_free(struct simulation *simulation) {
     exchange_free(&simulation->exchange);
 }
 
+uint32_t simulation_last_delivery(const struct simulation *simulation) {
+    double cycle = simulation->last_delivery;
+    team_max(simulation->team, &cycle, 1);
+    return (uint32_t)cycle;
+}
+
 bool simulation_add_totals(const struct simulation *simulation, json_t *results) {
     struct tally tally = simulation->tally;
     struct failures failures = simulation->failures;

@@ -33,6 +33,7 @@ struct simulation {
     struct faults faults;
     struct exchange exchange;
     struct tally tally;
+    uint32_t last_delivery; /* its cycle, on this rank */
     struct failures failures;
     struct recorder *recorder; /* NULL without a trace */
 
@@ -103,6 +104,9 @@ static inline void model_free(struct model *model) {
 void simulation_init(struct simulation *simulation, const struct team *team,
                      const struct network *network, struct error *error);
 void simulation_free(struct simulation *simulation);
+
+/* Collective. The cycle of the last delivery on any rank. */
+uint32_t simulation_last_delivery(const struct simulation *simulation);
 
 /* Collective. Adds what all ranks have counted: hops, deliveries, failures and the digest.
  * Returns whether there was any failure. */

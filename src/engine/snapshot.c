@@ -102,6 +102,9 @@ bool snapshot_transfer(struct snapshot *snapshot, struct model *model) {
     struct failures *failures = &simulation->failures;
     struct recorder *recorder = simulation->recorder;
     failures_find_first(failures, simulation->team);
+    uint64_t last_delivery = simulation_last_delivery(simulation);
+    snapshot_shared(snapshot, "last_delivery", &last_delivery, 1);
+    simulation->last_delivery = (uint32_t)last_delivery;
     snapshot_sums(snapshot, "tally", (uint64_t *)&simulation->tally, TALLY_WORDS);
     snapshot_sums(snapshot, "failure_counts", failures->counts, FAILURE_KINDS);
     snapshot_shared(snapshot, "first_failures", (uint64_t *)failures->first,

@@ -53,6 +53,7 @@ bool session_open(struct session *session, struct takt_job *job, enum detail def
             &job->error, TAKT_BAD_INPUT,
             "--ranks only goes with --dry-run; to run on P ranks, use 'mpirun -n P takt ...'");
     session_check_pauses(session);
+    session_check_links(session);
     return team_agree(&job->team, &job->error) && session_open_trace(session, default_detail) &&
            session_read_faults(session);
 }
@@ -117,6 +118,7 @@ static void simulate(struct session *session, struct model *model) {
         return;
     job->flawed = simulation_add_totals(&session->simulation, job->results);
     model->kind->finish(model, job->results);
+    session_add_times(session);
     add_costs(session, setup_seconds);
     if (session->trace)
         session_finish_trace(session, model);

@@ -13,9 +13,14 @@ struct session {
     struct recorder recorder;
     struct store *trace; /* while it is being written */
     struct checkpoint *checkpoint;
+    /* A command with `link_options` sets what crosses a link in a cycle and, unless its model
+     * reports `peak_buffer`, how many of those a node must have room for. */
+    uint64_t payload_bytes;
+    uint32_t most_held;
 };
 
 extern const struct option traffic_options[]; /* --traffic, --seed */
+extern const struct option link_options[];    /* sizes and speeds */
 extern const struct option fault_options[];
 extern const struct option trace_options[];
 extern const struct option control_options[]; /* dry runs and checkpoints */
@@ -35,6 +40,10 @@ void session_close(struct session *session);
 
 /* session_faults.c */
 bool session_read_faults(struct session *session);
+
+/* session_time.c */
+bool session_check_links(struct session *session);
+void session_add_times(struct session *session);
 
 /* session_trace.c */
 bool session_open_trace(struct session *session, enum detail default_detail);

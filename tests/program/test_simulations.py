@@ -108,3 +108,16 @@ def test_cables_are_cut_both_ways(takt):
     assert {(network.step(node, port), port ^ 1, 7) for node, port, _ in links} == set(links)
     assert links != dead_links(takt, "torus:50x10x2", "--fail-cables", "1%@7", "--fault-seed", 2)
     assert len(dead_links(takt, "multiring:16", "--fail-cables", "100%@1")) == 64
+
+
+@pytest.mark.parametrize(
+    ("command", "payload"), [("permute", 1000), ("fanout", 67), ("route", 100)]
+)
+def test_cycles_become_nanoseconds(takt, command, payload):
+    sizes = ["--message-bytes", 1000, "--header-bytes", 10, "--flit-bytes", 100]
+    links = ["--link-bandwidth", 2, "--hop-latency", 5, "--trace", "run.h5", "--detail", "packets"]
+    summary = takt(command, "--network", "hypercube:4", *sizes, *links)
+    last_arrival = traces.read(takt.folder / "run.h5")["packets/delivered"].max()
+    assert summary["completion_ns"] == last_arrival * (5 + (payload + 10) / 2)
+    assert summary["peak_buffer_bytes"] == summary.get("peak_buffer", 15) * (payload + 10)
+    assert summary.get("flits", 10) == 10

@@ -139,6 +139,8 @@ static void finish(struct model *model, json_t *results) {
         team_sum(simulation->team, self->missed_hops, nodes);
     for (node_id source = 0; self->missed_hops && source < nodes; source++)
         intact -= self->missed_hops[source] > 0;
+    json_object_set_new(results, "last_arrival",
+                        json_integer(simulation_last_delivery(simulation)));
     json_object_set_new(results, "messages_intact", json_integer((json_int_t)intact));
     if (simulation->recorder)
         records_complete_loads(self);

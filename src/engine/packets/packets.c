@@ -97,6 +97,8 @@ static void describe(struct model *model, struct store *store) {
 static void finish(struct model *model, json_t *results) {
     double peak = ((struct packet_model *)model)->peak;
     team_max(model->simulation->team, &peak, 1);
+    json_object_set_new(results, "last_arrival",
+                        json_integer(simulation_last_delivery(model->simulation)));
     json_object_set_new(results, "peak_buffer", json_integer((json_int_t)peak));
 }
 

@@ -34,8 +34,13 @@ static void run(struct takt_job *job) {
         error_free(&job->error) ? timetable_open(session.network, single_port, &job->error) : NULL;
     struct model *model =
         timetable ? lanes_create(&session.simulation, timetable, single_port, traffic) : NULL;
-    if (model)
+    if (model) {
         add_results(job, model, timetable_size(timetable));
+        /* A place for a block of every other node: as their relay, or as their destination. */
+        session.most_held = session.network->nodes - 1;
+        session.payload_bytes =
+            ceil_div((uint64_t)job_integer(job, "message-bytes"), session.most_held);
+    }
     session_run(&session, model);
     timetable_free(timetable);
     traffic_free(traffic);
@@ -48,12 +53,12 @@ const struct command fanout_command = {
      "mpirun -n 2 takt fanout --network torus:16x16x16 --traffic tornado --trace run.h5\n"
      "takt fanout --network hypercube:20 --dry-run --ranks 1024\n"
      "takt fanout --network hypercube:18 --checkpoint saved --time-limit 60"},
-    {network_options, traffic_options, own_options, SESSION_OPTIONS},
+    {network_options, traffic_options, own_options, link_options, SESSION_OPTIONS},
     run};
 
 const struct command alltoall_command = {
     {"alltoall", "run one all-to-all: a block from every node to every other",
      "takt alltoall --network multiring:4K\n"
      "takt alltoall --network torus:8x8 --single-port --trace run.h5 --detail hops"},
-    {network_options, alltoall_options, own_options, SESSION_OPTIONS},
+    {network_options, alltoall_options, own_options, link_options, SESSION_OPTIONS},
     run};

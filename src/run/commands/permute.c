@@ -29,6 +29,7 @@ static void run(struct takt_job *job) {
                         (json_int_t)plan->cycles, "lower_bound",
                         (json_int_t)schedule_lower_bound(session.network), "packets",
                         (json_int_t)model->packets);
+    session.payload_bytes = (uint64_t)job_integer(job, "message-bytes");
     session_run(&session, model);
     plan_free(plan);
     traffic_free(traffic);
@@ -42,5 +43,5 @@ const struct command permute_command = {
      "takt permute --network multiring:1M --repeat 8 --fail-cables 1%@20 --json\n"
      "takt permute --network hypercube:8 --schedule mine.csv --traffic file:pairs.csv"},
     {network_options, traffic_options, method_options, schedule_file_options, own_options,
-     SESSION_OPTIONS},
+     link_options, SESSION_OPTIONS},
     run};

@@ -179,13 +179,27 @@ static void simulate(struct session *session, const struct routing *routing,
     job->flawed |= json_object_get(job->results, "deadlock_cycle") != NULL;
 }
 
+/* A packet's length: --flits, or what --message-bytes needs. */
+static uint32_t choose_flits(struct session *session) {
+    struct takt_job *job = session->job;
+    if (!job_keep_one(job, "flits", "message-bytes") || !job_has(job, "message-bytes"))
+        return count_of(job, "flits");
+    session->payload_bytes = count_of(job, "flit-bytes");
+    const uint64_t flits =
+        ceil_div((uint64_t)job_integer(job, "message-bytes"), session->payload_bytes);
+    if (flits > MAX_FLITS)
+        error_set(&job->error, TAKT_BAD_INPUT,
+                  "a message would be past the limit of %d flits; raise --flit-bytes", MAX_FLITS);
+    return (uint32_t)MIN(flits, MAX_FLITS);
+}
+
 static void route(struct session *session) {
     struct takt_job *job = session->job;
     if (!job_has(job, "traffic"))
         json_object_set_new(job->options, "traffic",
                             json_string(is_steady(job) ? "uniform" : "random"));
     struct workload workload =
-        workload_for(session->network, (uint64_t)job_integer(job, "seed"), count_of(job, "flits"));
+        workload_for(session->network, (uint64_t)job_integer(job, "seed"), choose_flits(session));
     route_choose_traffic(job, &workload, job_text(job, "traffic"), !is_steady(job));
     struct routing *routing = open_routing(session);
     if (routing)
@@ -215,5 +229,5 @@ const struct command route_command = {
      "takt route --network torus:16x16 --traffic tornado --routing valiant --sweep --trace t.h5\n"
      "mpirun -n 4 takt route --network hypercube:16 --traffic transpose --flits 16\n"
      "takt route --network honeycomb:10 --vcs 1 --check-deadlock"},
-    {network_options, workload_options, router_options, SESSION_OPTIONS},
+    {network_options, workload_options, router_options, link_options, SESSION_OPTIONS},
     run};
