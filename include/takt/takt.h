@@ -60,6 +60,11 @@ const char *takt_job_report(const takt_job *job);
 typedef void takt_progress(void *context, double done, double seconds_left);
 void takt_job_on_progress(takt_job *job, takt_progress *progress, void *context);
 
+/* Called on rank 0, before the first cycle, if the run is going to lose packets for a reason that
+ * is known already. The message is also the result "warning". */
+typedef void takt_warning(void *context, const char *message);
+void takt_job_on_warning(takt_job *job, takt_warning *warning, void *context);
+
 /* Both are safe in a signal handler. The first asks a run with the "checkpoint" option to save
  * and stop; one rank's request is enough. The second removes this process's unfinished output
  * files, for a program that is about to die. */

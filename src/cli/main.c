@@ -40,9 +40,15 @@ static void handle_signals(void) {
     }
 }
 
+static void show_warning(void *context, const char *message) {
+    (void)context;
+    fprintf(stderr, "takt: warning: %s\n", message);
+}
+
 static enum takt_status run(takt_job *job, bool speaks) {
     struct progress progress = progress_start();
     takt_job_on_progress(job, progress_show, &progress);
+    takt_job_on_warning(job, show_warning, NULL);
     running_job = job;
     if (paused_early)
         takt_job_pause(job);

@@ -86,7 +86,8 @@ static bool search_ring(const struct network *network, count_list *counts, struc
          total > before && list_push(counts, total - before, error) && total < nodes;) {
         copy_twice(twice, reached, nodes);
         for (port_id port = 0; port < network->ports; port++)
-            merge_bits(reached, twice, nodes - network_neighbour(network, 0, port), words);
+            if (!network_port_failed(network, port))
+                merge_bits(reached, twice, nodes - network_neighbour(network, 0, port), words);
         reached[words - 1] &= UINT64_MAX >> (64 * words - nodes);
         before = total;
         total = 0;
@@ -107,6 +108,8 @@ struct search {
 static void expand(struct search *search, const node_id *nodes, size_t count) {
     node_id neighbours[BATCH];
     for (port_id port = 0; port < search->network->ports; port++) {
+        if (network_port_failed(search->network, port))
+            continue;
         network_step(search->network, port, nodes, count, neighbours);
         for (size_t i = 0; i < count; i++)
             if (neighbours[i] != NO_NODE && !bit_test(search->seen, neighbours[i])) {
@@ -205,7 +208,7 @@ bool network_distances(const struct network *network, struct distances *distance
     if (digit_paths_are_shortest(network) && network->axis_count > 0)
         convolve_digits(network, &distances->counts, error);
     else if (network->axis_count == 1 && network->digit_count > 0 &&
-             network->digits[0].wiring == DIGIT_COMPLETE)
+             !network_port_failed(network, 0) && network->digits[0].wiring == DIGIT_COMPLETE)
         search_ring(network, &distances->counts, error);
     else
         search_queue(network, every_node, distances, error);

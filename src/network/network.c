@@ -96,6 +96,7 @@ void network_free(struct network *network) {
     if (network->family->release && network->data)
         network->family->release(network);
     free(network->data);
+    free(network->failed_ports);
     free(network->name);
     free(network);
 }

@@ -70,6 +70,9 @@ struct network {
     port_id ports;
     enum spares spares;
     port_id original_ports; /* without the spares, which a family's calls never see */
+    /* By port, or NULL if none: known to be dead everywhere, so distances and plans leave it out.
+     */
+    bool *failed_ports;
 
     /* Where a route is a mixed-radix number and is reached by fixing each digit with that digit's
      * ports. In a multiring digits carry, so a path must never wrap a digit around, and numbers
@@ -99,9 +102,21 @@ static inline bool network_is_cayley(const struct network *network) {
     return network->family->route != NULL;
 }
 
-/* Whether there are digits, and every port belongs to one. */
+static inline bool network_port_failed(const struct network *network, port_id port) {
+    return network->failed_ports && network->failed_ports[port];
+}
+
+static inline port_id network_working_ports(const struct network *network) {
+    port_id working = 0;
+    for (port_id port = 0; port < network->ports; port++)
+        if (!network_port_failed(network, port))
+            working++;
+    return working;
+}
+
+/* Whether there are digits, and every port works and belongs to one. */
 static inline bool network_is_all_digits(const struct network *network) {
-    if (network->digit_count == 0)
+    if (network->digit_count == 0 || network->failed_ports)
         return false;
     const struct digit *top = &network->digits[network->digit_count - 1];
     return top->first_port + top->ports == network->ports;

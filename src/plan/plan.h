@@ -26,7 +26,7 @@ struct departures {
 struct plan;
 
 struct plan_kind {
-    const char *form; /* names the layout of the exported columns: "trees" or "table" */
+    const char *form; /* names the layout of the exported columns: "trees", "table", ... */
     void (*start)(const struct plan *plan, const struct departures *departures,
                   plan_cursor *cursors, slot_id *first_slots);
     /* For packets that have all just hopped in `slot`; at most BATCH. The engine makes its calls
@@ -48,6 +48,9 @@ struct plan {
     double mean_hops;   /* over all routes, the empty one included */
     struct slot *slots; /* those in use, sorted by cycle and port */
     uint32_t slot_count;
+    /* Where the network is no Cayley graph, a plan has one word of slots for each node, which leads
+     * there from node 0 if absent links count as waits. Returns its length, at most `cycles`. */
+    size_t (*spell)(const struct plan *plan, node_id destination, slot_id *word);
 };
 
 static inline void plan_free(struct plan *plan) {

@@ -1,8 +1,11 @@
 #include "plan/schedule.h"
 
 #include "core/text.h"
+#include "network/families.h"
+#include "plan/cayley/cayley.h"
 #include "plan/forest/bounds.h"
 #include "plan/forest/planner.h"
+#include "plan/otis/otis_plan.h"
 
 #include <string.h>
 
@@ -28,16 +31,27 @@ static const struct method *find_method(const char *name, struct error *error) {
     return NULL;
 }
 
+static struct plan *build(const struct network *network, enum freedom freedom,
+                          struct error *error) {
+    if (network_is_all_digits(network))
+        return planner_build(network, freedom, error);
+    if (network_is_cayley(network))
+        return cayley_schedule(network, freedom, error);
+    if (network->family != &otis_family)
+        error_set(error, TAKT_BAD_INPUT,
+                  "%s is no Cayley graph, so no static schedule serves all its nodes; simulate it "
+                  "with 'takt route' instead",
+                  network->name);
+    else if (freedom == ONE_SIDED)
+        error_set(error, TAKT_BAD_INPUT, "%s has no one-sided schedule; leave out --method",
+                  network->name);
+    return error_free(error) ? otis_schedule(network, error) : NULL;
+}
+
 struct plan *schedule_build(const struct network *network, const char *method,
                             struct error *error) {
     const struct method *found = find_method(method, error);
-    if (found && network->digit_count == 0)
-        error_set(error, TAKT_BAD_INPUT,
-                  "no static schedule can be built for %s; use a hypercube, a multiring or a torus",
-                  network->name);
-    if (!found || network->digit_count == 0)
-        return NULL;
-    struct plan *plan = planner_build(network, found->freedom, error);
+    struct plan *plan = found ? build(network, found->freedom, error) : NULL;
     if (plan)
         plan->method = found->name;
     return plan;

@@ -7,6 +7,7 @@
 #include "plan/verify.h"
 
 #include "plan/table_plan.h"
+#include "plan/verify_words.h"
 #include "plan/walk.h"
 
 #include <string.h>
@@ -150,6 +151,8 @@ bool verify_plan(struct plan *plan, struct verdict *verdict, struct error *error
                       "choose a smaller network",
                       plan->network->name, hops, MAX_VERIFIED_HOPS);
     *verdict = (struct verdict){0};
+    if (!network_is_cayley(plan->network))
+        return verify_words(plan, verdict, error);
     struct check check = {plan, verdict, allocate(plan->slot_count, sizeof *check.uses, error)};
     if (check.uses && plan_walk(plan, &visitor, &check, error)) {
         for (slot_id slot = 0; slot < plan->slot_count; slot++)

@@ -21,8 +21,8 @@ struct walk_visitor {
     bool (*range_done)(void *context, node_id first_route, size_t count);
 };
 
-/* Ranges come in rising order and, inside one, strides by rising index. The plan's network must be
- * a Cayley graph. False only if memory runs out. */
+/* Ranges come in rising order and, inside one, strides by rising index.
+ * False only if memory runs out. */
 bool plan_walk(struct plan *plan, const struct walk_visitor *visitor, void *context,
                struct error *error);
 

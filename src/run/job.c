@@ -116,6 +116,22 @@ void takt_job_on_progress(takt_job *job, takt_progress *progress, void *context)
     job->progress_context = context;
 }
 
+void takt_job_on_warning(takt_job *job, takt_warning *warning, void *context) {
+    job->warning = warning;
+    job->warning_context = context;
+}
+
+void job_warn(struct takt_job *job, const char *format, ...) {
+    char message[sizeof job->error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    job_add_results(job, "{ss}", "warning", message);
+    if (job->warning && team_leads(&job->team))
+        job->warning(job->warning_context, message);
+}
+
 void takt_job_pause(takt_job *job) {
     job->pause_requested = 1;
 }

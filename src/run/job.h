@@ -48,6 +48,8 @@ struct takt_job {
     struct error mistake; /* made while setting them */
     takt_progress *progress;
     void *progress_context;
+    takt_warning *warning;
+    void *warning_context;
     volatile sig_atomic_t pause_requested;
 
     /* Of the current or last run. */
@@ -82,6 +84,9 @@ bool job_keep_one(struct takt_job *job, const char *option, const char *other);
 
 /* Adds results, from a json_pack() format for an object. Pass json_int_t for "I". */
 void job_add_results(struct takt_job *job, const char *format, ...);
+
+/* Tells the user at once, and adds the result `warning`. All ranks make the same call. */
+void job_warn(struct takt_job *job, const char *format, ...) PRINTF_LIKE(2);
 
 /* Opens --network, and adds `network`, `nodes` and `ports` to the results. */
 struct network *job_open_network(struct takt_job *job);

@@ -1,6 +1,7 @@
 #include "run/solo.h"
 
 #include "core/memory.h"
+#include "run/failed_ports.h"
 
 #include <string.h>
 
@@ -28,7 +29,7 @@ void job_run_solo(struct takt_job *job,
     const struct team everyone = job->team;
     struct network *network = team_leads(&everyone) ? job_open_network(job) : NULL;
     job->team = team_of_one();
-    if (network)
+    if (network && job_fail_ports(job, network))
         work(job, network);
     network_free(network);
     job->team = everyone;

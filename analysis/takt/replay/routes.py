@@ -110,13 +110,16 @@ def _pair_up(trace: Trace, network: Network, suffix: Array, entry: Array) -> tup
     row = bounded(trace, "schedule/products/row", 0, suffix.size - 1)
     leads_to = bounded(trace, "schedule/route", 0, NEVER)
     first, second = np.zeros(network.nodes, np.int32), np.zeros(network.nodes, np.int32)
+    found = np.zeros(network.nodes, bool)
     for number in np.unique(product):
         rows = row[product == number]
         heads, tails = rows[~suffix[rows]], rows[suffix[rows]]
         for part in pieces(heads.size, CHUNK // max(tails.size, 1)):
             head, tail = heads[part].repeat(tails.size), np.tile(tails, heads[part].size)
             if network.family == "multiring":
-                used = leads_to[head].astype(np.int64) + leads_to[tail] < network.nodes
+                total = leads_to[head].astype(np.int64) + leads_to[tail]
+                found[total[total < network.nodes]] = True
+                used = (total < network.nodes) | ~found[total % network.nodes]
                 head, tail = head[used], tail[used]
             route = network.follow(leads_to[head], leads_to[tail])
             if route.size and route.max() >= network.nodes:

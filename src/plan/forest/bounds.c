@@ -18,7 +18,9 @@ static struct reach reach_of(const struct network *network) {
     struct reach reach = {1 + (others > network->ports), 2 * others - MIN(others, network->ports)};
     struct distances distances = {0};
     struct error ignored = {0};
-    if (network_is_cayley(network) && others * network->ports <= MAX_SEARCHED_LINKS &&
+    if (network_is_cayley(network) &&
+        (others * network->ports <= MAX_SEARCHED_LINKS ||
+         (!network_is_all_digits(network) && others < MAX_SEARCHED_NODES)) &&
         network_distances(network, &distances, &ignored)) {
         reach = (struct reach){(uint32_t)distances.counts.count - 1, 0};
         for (size_t distance = 0; distance < distances.counts.count; distance++)
@@ -34,7 +36,7 @@ uint32_t cycle_bound(const struct network *network) {
     while ((slots / 2 + 1) * (slots - slots / 2 + 1) < network->nodes)
         slots++;
     const uint32_t diameter = reach_of(network).diameter;
-    return MAX(diameter, (uint32_t)ceil_div(slots, network->ports));
+    return MAX(diameter, (uint32_t)ceil_div(slots, network_working_ports(network)));
 }
 
 bool paths_are_shortest(const struct network *network, uint64_t hops) {

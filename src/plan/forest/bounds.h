@@ -5,6 +5,9 @@
 
 #include "network/network.h"
 
+/* Outside the digits, a schedule is searched for in tables with a row per node, on every rank. */
+#define MAX_SEARCHED_NODES (1U << 26)
+
 uint32_t cycle_bound(const struct network *network);
 
 /* Whether paths for all routes, with `hops` in all, are known to be shortest. */

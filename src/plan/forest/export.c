@@ -16,23 +16,28 @@ static void *add(column_list *columns, enum forest_column column, size_t rows,
     return columns_add(columns, &forest_column_specs[column], rows, error);
 }
 
-static bool export_rows(const struct forest *forest, const struct network *network,
-                        column_list *columns, struct error *error) {
+bool forest_export_hops(const struct forest *forest, column_list *columns, struct error *error) {
     const size_t count = forest->rows.count;
     int32_t *parents = add(columns, FOREST_PARENT, count, error);
     uint8_t *suffixes = add(columns, FOREST_SUFFIX, count, error);
     uint32_t *cycles = add(columns, FOREST_CYCLE, count, error);
     uint16_t *ports = add(columns, FOREST_PORT, count, error);
-    uint32_t *routes = add(columns, FOREST_ROUTE, count, error);
-    node_id *ends = error_free(error) ? forest_routes(forest, network, error) : NULL;
-    for (size_t i = 0; ends && i < count; i++) {
+    for (size_t i = 0; error_free(error) && i < count; i++) {
         const struct forest_row *row = &forest->rows.items[i];
         parents[i] = row->parent == NO_ROW ? -1 : (int32_t)row->parent;
         suffixes[i] = row->suffix;
         cycles[i] = row->cycle;
         ports[i] = row->port;
-        routes[i] = ends[i];
     }
+    return error_free(error);
+}
+
+static bool export_routes(const struct forest *forest, const struct network *network,
+                          column_list *columns, struct error *error) {
+    uint32_t *routes = add(columns, FOREST_ROUTE, forest->rows.count, error);
+    node_id *ends = routes ? forest_routes(forest, network, error) : NULL;
+    for (size_t i = 0; ends && i < forest->rows.count; i++)
+        routes[i] = ends[i];
     free(ends);
     return error_free(error);
 }
@@ -58,5 +63,7 @@ static bool export_products(const struct forest *forest, column_list *columns,
 
 bool forest_export(const struct forest *forest, const struct network *network, column_list *columns,
                    struct error *error) {
-    return export_rows(forest, network, columns, error) && export_products(forest, columns, error);
+    return forest_export_hops(forest, columns, error) &&
+           export_routes(forest, network, columns, error) &&
+           export_products(forest, columns, error);
 }

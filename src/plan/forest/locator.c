@@ -1,7 +1,5 @@
 #include "plan/forest/locator.h"
 
-#include "core/sort.h"
-
 #include <string.h>
 
 void locator_free(struct locator *locator) {
@@ -45,6 +43,7 @@ struct tabulation {
     struct locator *locator;
     node_id *routes;
     uint32_t *depths;
+    bool ring, second_turn;
     LIST(uint64_t) sides[2]; /* one product's prefixes and suffixes, as route << 32 | row */
 };
 
@@ -69,20 +68,21 @@ static bool add_path(struct tabulation *work, uint32_t prefix, uint32_t suffix,
     return true;
 }
 
-/* A multiring leaves out the pairs that would go past a whole turn. */
-static uint64_t route_sum_limit(const struct network *network) {
-    return strcmp(network->family->name, "multiring") == 0 ? network->nodes : UINT64_MAX;
+/* In a multiring, a pair that goes past a whole turn counts only for a route with no other. */
+static bool pair_counts(const struct tabulation *work, uint64_t route_sum) {
+    const node_id nodes = work->network->nodes;
+    if (!work->ring || route_sum < nodes)
+        return !work->second_turn;
+    return work->second_turn && work->locator->fields[0].table[route_sum - nodes][0] == NO_ROW;
 }
 
 static bool add_product(struct tabulation *work, struct error *error) {
-    const uint64_t limit = route_sum_limit(work->network);
     const uint64_t *prefixes = work->sides[0].items;
-    uint64_t *suffixes = work->sides[1].items;
-    sort_words(suffixes, work->sides[1].count);
+    const uint64_t *suffixes = work->sides[1].items;
     for (size_t p = 0; p < work->sides[0].count; p++)
-        for (size_t s = 0;
-             s < work->sides[1].count && (prefixes[p] >> 32) + (suffixes[s] >> 32) < limit; s++)
-            if (!add_path(work, (uint32_t)prefixes[p], (uint32_t)suffixes[s], error))
+        for (size_t s = 0; s < work->sides[1].count; s++)
+            if (pair_counts(work, (prefixes[p] >> 32) + (suffixes[s] >> 32)) &&
+                !add_path(work, (uint32_t)prefixes[p], (uint32_t)suffixes[s], error))
                 return false;
     work->sides[0].count = work->sides[1].count = 0;
     return true;
@@ -117,6 +117,9 @@ static bool tabulate(struct tabulation *work, struct error *error) {
     memset(field->table, 0xff, field->size * sizeof *field->table);
     if (!add_products(work, error))
         return false;
+    work->second_turn = true;
+    if (work->ring && !add_products(work, error))
+        return false;
     for (node_id route = 0; route < field->size; route++)
         if (field->table[route][0] == NO_ROW)
             return refuse(error,
@@ -134,6 +137,7 @@ bool locator_tabulate(struct locator *locator, const struct forest *forest,
     struct tabulation work = {.forest = forest,
                               .network = network,
                               .locator = locator,
+                              .ring = strcmp(network->family->name, "multiring") == 0,
                               .routes = forest_routes(forest, network, error),
                               .depths = allocate(forest->rows.count, sizeof *work.depths, error)};
     bool done = field->table && work.routes && work.depths && tabulate(&work, error);

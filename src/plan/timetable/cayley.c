@@ -40,6 +40,8 @@ static node_id search_breadth_first(struct cayley *state) {
             count++;
         for (port_id port = 0; port < network->ports; port++) {
             node_id next[BATCH];
+            if (network_port_failed(network, port))
+                continue;
             network_step(network, port, state->order + first, count, next);
             for (node_id i = 0; i < count; i++)
                 if (state->distances[next[i]] == UNREACHED) {
@@ -84,7 +86,8 @@ static void set_rest(struct cayley *state, uint32_t place, node_id rest) {
     network_route(network, state->generators, state->scratch, network->ports, state->scratch);
     for (port_id port = 0; port < network->ports; port++)
         board_set_want(&state->base.board, place, port,
-                       state->distances[state->scratch[port]] < state->distances[rest]);
+                       !network_port_failed(network, port) &&
+                           state->distances[state->scratch[port]] < state->distances[rest]);
 }
 
 /* One pass of a bubble sort keeps up with loads that change by one per cycle. */

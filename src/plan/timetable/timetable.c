@@ -38,7 +38,7 @@ struct timetable *timetable_open(const struct network *network, bool single_port
     if (!network_is_cayley(network)) {
         error_set(error, TAKT_BAD_INPUT,
                   "network '%s' is no Cayley graph, and an all-to-all needs one, so that all nodes "
-                  "can follow one timetable; choose a torus, a hypercube or a multiring",
+                  "can follow one timetable; simulate its traffic with 'takt route' instead",
                   network->name);
         return NULL;
     }

@@ -1,5 +1,6 @@
 /* `fanout`, and `alltoall`, which is its first half. */
 #include "engine/lanes/lanes.h"
+#include "run/failed_ports.h"
 #include "run/session.h"
 
 static const struct option own_options[] = {
@@ -31,7 +32,9 @@ static void run(struct takt_job *job) {
         traffic = traffic_open(job_text(job, "traffic"), session.network,
                                (uint64_t)job_integer(job, "seed"), &job->error);
     struct timetable *timetable =
-        error_free(&job->error) ? timetable_open(session.network, single_port, &job->error) : NULL;
+        team_agree(&job->team, &job->error) && session_avoid_failed_ports(&session)
+            ? timetable_open(session.network, single_port, &job->error)
+            : NULL;
     struct model *model =
         timetable ? lanes_create(&session.simulation, timetable, single_port, traffic) : NULL;
     if (model) {

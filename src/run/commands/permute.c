@@ -1,5 +1,6 @@
 #include "engine/packets/packets.h"
 #include "plan/schedule.h"
+#include "run/failed_ports.h"
 #include "run/schedule_file.h"
 #include "run/session.h"
 
@@ -19,8 +20,10 @@ static void run(struct takt_job *job) {
         session_open(&session, job, DETAIL_PACKETS)
             ? traffic_open(job_text(job, "traffic"), session.network, seed, &job->error)
             : NULL;
-    struct plan *plan =
-        team_agree(&job->team, &job->error) ? job_open_schedule(job, session.network) : NULL;
+    struct plan *plan = team_agree(&job->team, &job->error) &&
+                                (job_has(job, "schedule") || session_avoid_failed_ports(&session))
+                            ? job_open_schedule(job, session.network)
+                            : NULL;
     struct model *model =
         plan ? packets_create(&session.simulation, plan, traffic, seed, (uint32_t)rounds) : NULL;
     if (model)

@@ -1,4 +1,5 @@
 #include "plan/schedule.h"
+#include "run/failed_ports.h"
 #include "run/schedule_file.h"
 #include "run/solo.h"
 
@@ -34,6 +35,6 @@ const struct command schedule_command = {
     {"schedule", "build a static schedule under which no permutation has a conflict",
      "takt schedule --network hypercube:16\n"
      "takt schedule --network torus:8x8x8 --method two-sided --output schedule.csv"},
-    {network_options, method_options, output_options, overwrite_options},
+    {network_options, method_options, failed_port_options, output_options, overwrite_options},
     run,
 };

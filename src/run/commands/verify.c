@@ -1,5 +1,6 @@
 #include "plan/verify.h"
 #include "core/csv_writer.h"
+#include "run/failed_ports.h"
 #include "run/schedule_file.h"
 #include "run/solo.h"
 
@@ -62,11 +63,12 @@ static void verify(struct takt_job *job, const struct network *network) {
     struct output output = {0};
     if (path && !output_begin(&output, path, job_flag(job, "overwrite"), &job->error))
         return;
-    struct plan *plan = job_open_schedule(job, network);
+    struct plan *plan =
+        job_keep_one(job, "schedule", "fail-port") ? job_open_schedule(job, network) : NULL;
     struct verdict verdict;
     if (plan && verify_plan(plan, &verdict, &job->error)) {
         report_verdict(job, plan, &verdict);
-        if (path && job->flawed)
+        if (path && job->flawed && network_is_cayley(network))
             write_counterexample(job, network, &verdict.flaws[0], &output);
         else if (path)
             job_add_results(job, "{sn}", "counterexample");
@@ -83,6 +85,7 @@ const struct command verify_command = {
     {"verify", "prove that a schedule delivers every permutation without a conflict, or refute it",
      "takt verify --network hypercube:16\n"
      "takt verify --network torus:8x8 --schedule mine.csv --counterexample collides.csv"},
-    {network_options, method_options, schedule_file_options, verify_options, overwrite_options},
+    {network_options, method_options, failed_port_options, schedule_file_options, verify_options,
+     overwrite_options},
     run,
 };

@@ -1,0 +1,66 @@
+#include "plan/cayley/cayley.h"
+
+#include "core/text.h"
+#include "plan/cayley/retime.h"
+#include "plan/cayley/search.h"
+#include "plan/forest/bounds.h"
+
+enum { BYTES_PER_NODE = 64, LONG_SEARCH = 24 };
+
+static bool check_size(const struct network *network, struct error *error) {
+    const double bytes = (double)BYTES_PER_NODE * network->nodes;
+    const double available = (double)MIN(memory_available_on_host(), memory_available_to_process());
+    if (network->nodes > MAX_SEARCHED_NODES)
+        return refuse(error,
+                      "%s has %u nodes, and the limit for searching a schedule is %u; choose a "
+                      "smaller network, or a hypercube, multiring or torus with all its ports",
+                      network->name, network->nodes, MAX_SEARCHED_NODES);
+    return bytes <= available ||
+           machine_failure(error,
+                           "searching a schedule for %s needs %s on each rank, but only %s are "
+                           "free; use a bigger host or a smaller network",
+                           network->name, format_bytes(bytes).text, format_bytes(available).text);
+}
+
+/* NULL if it finds nothing shorter than `to_beat`. */
+static struct plan *search_plan(struct workshop *shop, enum freedom freedom, uint32_t to_beat) {
+    struct sketch sketch = {0};
+    struct sketch single = {0};
+    const uint32_t one_tree = (uint32_t)ceil_div(shop->network->nodes - 1, shop->ports);
+    bool found = freedom != ONE_SIDED &&
+                 search_sketch(shop, freedom == DETOURS ? LONG_SEARCH : 1, to_beat, &sketch);
+    /* One tree has shortest paths, so it wins a tie. */
+    const uint32_t longest = found ? sketch_cycles(&sketch) : to_beat - 1;
+    const bool one_sided = error_free(shop->error) && one_tree <= longest &&
+                           (freedom != TWO_SIDED || !found) && sketch_one_sided(shop, &single) &&
+                           sketch_cycles(&single) <= longest;
+    struct plan *plan = (found || one_sided) && error_free(shop->error)
+                            ? sketch_plan(shop, one_sided ? &single : &sketch)
+                            : NULL;
+    sketch_free(&sketch);
+    sketch_free(&single);
+    return plan;
+}
+
+struct plan *cayley_schedule(const struct network *network, enum freedom freedom,
+                             struct error *error) {
+    const bool has_digits = digits_survive(network);
+    if (has_digits && network->nodes > MAX_SEARCHED_NODES && !network->failed_ports)
+        return digits_plan(network, freedom, error);
+    if (!check_size(network, error))
+        return NULL;
+    struct plan *by_digits =
+        has_digits && freedom != ONE_SIDED ? retimed_digits_plan(network, freedom, error) : NULL;
+    if (!error_free(error) || (by_digits && by_digits->shortest_paths && freedom != DETOURS))
+        return by_digits;
+    struct workshop shop;
+    struct plan *searched =
+        workshop_open(&shop, network, error)
+            ? search_plan(&shop, freedom, by_digits ? by_digits->cycles : MAX_CYCLES)
+            : NULL;
+    workshop_close(&shop);
+    if (!searched && error_free(error))
+        return by_digits;
+    plan_free(by_digits);
+    return searched;
+}

@@ -1,0 +1,154 @@
+#include "plan/cayley/retime.h"
+
+#include "core/sort.h"
+#include "network/lattice.h"
+#include "plan/forest/import.h"
+
+static port_id digit_ports(const struct network *network) {
+    const struct digit *top = &network->digits[network->digit_count - 1];
+    return (port_id)(top->first_port + top->ports);
+}
+
+/* The ports that work, as step << 32 | port, sorted. Released with free(). */
+static uint64_t *list_steps(const struct network *network, size_t *count, struct error *error) {
+    uint64_t *steps = allocate(network->ports, sizeof *steps, error);
+    *count = 0;
+    for (port_id port = 0; steps && port < network->ports; port++)
+        if (!network_port_failed(network, port))
+            steps[(*count)++] = (uint64_t)network_neighbour(network, 0, port) << 32 | port;
+    sort_words(steps, *count);
+    return steps;
+}
+
+bool digits_survive(const struct network *network) {
+    for (port_id port = 0; network->digit_count > 0 && port < digit_ports(network); port++) {
+        bool found = !network_port_failed(network, port);
+        for (port_id other = 0; other < network->ports && !found; other++)
+            found = !network_port_failed(network, other) &&
+                    network_neighbour(network, 0, other) == network_neighbour(network, 0, port);
+        if (!found)
+            return false;
+    }
+    return network->digit_count > 0;
+}
+
+struct retiming {
+    const struct network *network;
+    uint64_t *steps;
+    size_t step_count;
+    size_t words;    /* in each port's set */
+    uint64_t *taken; /* for each port, a set of cycles */
+    const int32_t *parents;
+    const uint8_t *suffixes;
+    uint32_t *cycles;
+    port_id *ports;
+    uint32_t *ready;    /* by row: the cycle that it must follow */
+    uint32_t *barriers; /* by product: its last prefix hop so far */
+};
+
+static uint32_t first_free(const uint64_t *taken, uint32_t cycle) {
+    for (;; cycle = (cycle | 63) + 1)
+        if (~taken[cycle / 64] >> cycle % 64)
+            return cycle + (uint32_t)__builtin_ctzll(~taken[cycle / 64] >> cycle % 64);
+}
+
+static void place_row(struct retiming *self, uint32_t row) {
+    const uint32_t parent = (uint32_t)self->parents[row];
+    const uint32_t after = self->suffixes[row] ? self->ready[row] : self->cycles[parent];
+    const uint64_t step = network_neighbour(self->network, 0, self->ports[row]);
+    self->cycles[row] = UINT32_MAX;
+    for (size_t i = lower_bound(self->steps, self->step_count, step << 32);
+         i < self->step_count && self->steps[i] >> 32 == step; i++) {
+        const port_id port = (port_id)self->steps[i];
+        const uint32_t cycle = first_free(self->taken + port * self->words, after + 1);
+        if (cycle < self->cycles[row]) {
+            self->cycles[row] = cycle;
+            self->ports[row] = port;
+        }
+    }
+    bit_set(self->taken + self->ports[row] * self->words, self->cycles[row]);
+    self->ready[parent] = MAX(self->ready[parent], self->cycles[row]);
+}
+
+/* The old cycles are an order in which every hop comes after those that it must follow. `listings`
+ * holds row << 32 | product, sorted. */
+static void place_rows(struct retiming *self, uint64_t *order, size_t rows,
+                       const uint64_t *listings, size_t listed) {
+    for (uint32_t row = 0; row < rows; row++)
+        order[row] = (uint64_t)self->cycles[row] << 32 | row;
+    sort_words(order, rows);
+    for (size_t i = 0; i < rows; i++) {
+        const uint32_t row = (uint32_t)order[i];
+        if (self->parents[row] < 0)
+            continue;
+        const size_t first = lower_bound(listings, listed, (uint64_t)row << 32);
+        const size_t end = lower_bound(listings, listed, (uint64_t)(row + 1) << 32);
+        for (size_t k = first; k < end; k++)
+            self->ready[row] = MAX(self->ready[row], self->barriers[(uint32_t)listings[k]]);
+        place_row(self, row);
+        for (size_t k = first; k < end && !self->suffixes[row]; k++) {
+            uint32_t *barrier = &self->barriers[(uint32_t)listings[k]];
+            *barrier = MAX(*barrier, self->cycles[row]);
+        }
+    }
+}
+
+static bool retime(const struct network *network, const struct column *columns, uint32_t cycles,
+                   struct error *error) {
+    const size_t rows = columns[FOREST_PARENT].rows;
+    const size_t listed = columns[FOREST_PRODUCT].rows;
+    const uint32_t *products = columns[FOREST_PRODUCT].values;
+    const uint32_t *members = columns[FOREST_MEMBER].values;
+    /* Two of a torus's ports can have one step, and then be left with one port. */
+    const size_t words = 2 * (size_t)cycles / 64 + 2;
+    struct retiming self = {.network = network,
+                            .words = words,
+                            .taken = allocate(words * network->ports, sizeof *self.taken, error),
+                            .parents = columns[FOREST_PARENT].values,
+                            .suffixes = columns[FOREST_SUFFIX].values,
+                            .cycles = columns[FOREST_CYCLE].values,
+                            .ports = columns[FOREST_PORT].values,
+                            .ready = allocate(rows, sizeof *self.ready, error),
+                            .barriers =
+                                allocate(products[listed - 1] + 1, sizeof *self.barriers, error)};
+    self.steps = list_steps(network, &self.step_count, error);
+    uint64_t *listings = allocate(listed + rows, sizeof *listings, error);
+    if (error_free(error)) {
+        for (size_t i = 0; i < listed; i++)
+            listings[i] = (uint64_t)members[i] << 32 | products[i];
+        sort_words(listings, listed);
+        place_rows(&self, listings + listed, rows, listings, listed);
+    }
+    free(listings);
+    free(self.steps);
+    free(self.taken);
+    free(self.ready);
+    free(self.barriers);
+    return error_free(error);
+}
+
+struct plan *digits_plan(const struct network *network, enum freedom freedom, struct error *error) {
+    struct network plain = *network;
+    plain.ports = plain.original_ports = digit_ports(network);
+    plain.spares = SPARES_NONE;
+    plain.failed_ports = NULL;
+    struct plan *plan = planner_build(&plain, freedom, error);
+    if (plan) {
+        plan->network = network;
+        plan->shortest_paths &= digit_paths_are_shortest(network);
+    }
+    return plan;
+}
+
+struct plan *retimed_digits_plan(const struct network *network, enum freedom freedom,
+                                 struct error *error) {
+    struct plan *plain = digits_plan(network, freedom, error);
+    column_list columns = {0};
+    struct plan *plan = plain && plain->kind->export(plain, &columns, error) &&
+                                retime(network, columns.items, plain->cycles, error)
+                            ? forest_import(network, &columns, error)
+                            : NULL;
+    columns_free(&columns);
+    plan_free(plain);
+    return plan;
+}

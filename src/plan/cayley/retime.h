@@ -1,0 +1,17 @@
+/* Runs the schedule of a network's digits on all the ports that can stand in for theirs. */
+#ifndef TAKT_PLAN_CAYLEY_RETIME_H
+#define TAKT_PLAN_CAYLEY_RETIME_H
+
+#include "plan/forest/planner.h"
+
+/* Whether there are digits, and each of their steps is left on some port that works. */
+bool digits_survive(const struct network *network);
+
+/* The digits' own schedule, which ignores all other ports and any failure. */
+struct plan *digits_plan(const struct network *network, enum freedom freedom, struct error *error);
+
+/* The same paths, with each hop as early as a working port with its step is free. */
+struct plan *retimed_digits_plan(const struct network *network, enum freedom freedom,
+                                 struct error *error);
+
+#endif

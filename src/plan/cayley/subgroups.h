@@ -1,0 +1,23 @@
+/* Subgroups that a schedule's prefixes can be made of. */
+#ifndef TAKT_PLAN_CAYLEY_SUBGROUPS_H
+#define TAKT_PLAN_CAYLEY_SUBGROUPS_H
+
+#include "plan/cayley/workshop.h"
+
+struct subgroup {
+    node_list members, inverses;
+    bool connected; /* its own ports generate it */
+    uint64_t fingerprint;
+};
+
+typedef LIST(struct subgroup) subgroup_list;
+
+/* Lists some of at most `largest` members, the trivial one first: those that the ports generate in
+ * various orders, and those that the lowest nodes do. */
+bool subgroups_find(struct workshop *shop, size_t largest, subgroup_list *subgroups);
+void subgroups_free(subgroup_list *subgroups);
+
+/* Numbers the right cosets in `shop->cosets`, from 0. */
+bool subgroup_label_cosets(struct workshop *shop, const struct subgroup *subgroup);
+
+#endif
