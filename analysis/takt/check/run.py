@@ -24,7 +24,6 @@ class Replay:
     def __init__(self, workload: Workload, verdict: Verdict, whole: bool) -> None:
         trace = workload.trace
         self._workload = workload
-        self._window = Window(workload.world.network, workload.id_limit)
         self._packets, self._cycles = Watch(trace, "watch-packets"), Watch(trace, "watch-cycles")
         self._hops = RowComparison(workload, "hops", verdict) if "hops" in trace else None
         self._conflicts = RowComparison(workload, "conflicts", verdict) if whole else None
@@ -33,6 +32,8 @@ class Replay:
         # /cycles/moved only sizes the windows. The floor keeps them small even if it is wrong.
         floor = trace.count("hops") // (4 * workload.cycles + 1)
         self._progress = np.cumsum(np.maximum(trace.column("cycles/moved").astype(np.int64), floor))
+        run_hops = int(self._progress.max(initial=trace.count("hops")))
+        self._window = Window(workload.world.network, workload.id_limit, run_hops)
 
     def _flights(self) -> Iterator[Flight]:
         if self._listed is None:
@@ -47,7 +48,7 @@ class Replay:
 
     def _window_end(self, first: int, flights: int) -> int:
         # Each window looks at everything in flight, so it grows with that.
-        hops = max(WINDOW_HOPS, flights * CHUNK // 8)
+        hops = max(WINDOW_HOPS, flights * CHUNK // 3)
         if self._listed is not None:
             hops *= max(self._workload.id_limit // max(self._listed.size, 1), 1)
         before = int(self._progress[first - 2]) if first > 1 else 0

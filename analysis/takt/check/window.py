@@ -9,8 +9,6 @@ from ..arrays import CHUNK, Array, pieces
 from ..network import Network
 from ..replay.flight import Observer
 
-ROW_BITS = 30  # a window has fewer hops than this many bits can count
-
 
 class Rows(NamedTuple):
     """Part of /hops or /conflicts."""
@@ -45,10 +43,12 @@ class _Pile:
 
 
 class Window(Observer):
-    def __init__(self, network: Network, id_limit: int) -> None:
-        self._node_bits, self._port_bits = network.nodes.bit_length(), network.ports.bit_length()
+    def __init__(self, network: Network, id_limit: int, run_hops: int) -> None:
+        self._node_bits = (network.nodes - 1).bit_length()
+        self._port_bits = (network.ports - 1).bit_length()
+        self._row_bits = min(max(run_hops.bit_length(), 20), 30)  # to number a window's hops
         # The most cycles for which a hop's place in the order fits one 63-bit key.
-        self.longest = 1 << max(63 - ROW_BITS - self._node_bits - self._port_bits, 0)
+        self.longest = 1 << max(63 - self._row_bits - self._node_bits - self._port_bits, 0)
         self._id_type = np.int32 if id_limit < 2**31 else np.int64
         self._keys, self._packets, self._events = _Pile(), _Pile(), _Pile()
         self.move_to(1, 1)
@@ -65,7 +65,7 @@ class Window(Observer):
         for bits, low in (
             (self._node_bits, node),
             (self._port_bits, port),
-            (ROW_BITS, np.arange(self._keys.size, self._keys.size + node.size)),
+            (self._row_bits, np.arange(self._keys.size, self._keys.size + node.size)),
         ):
             key <<= bits
             key |= low
@@ -91,13 +91,13 @@ class Window(Observer):
         start = 0
         while start < keys.size:
             # A part ends between two links, so that it holds whole collisions.
-            last = keys[min(start + CHUNK, keys.size) - 1] | ((1 << ROW_BITS) - 1)
+            last = keys[min(start + CHUNK, keys.size) - 1] | ((1 << self._row_bits) - 1)
             stop = int(np.searchsorted(keys, last, "right"))
             yield self._decode(keys[start:stop], packets)
             start = stop
 
     def _decode(self, keys: Array, packets: Array) -> tuple[Rows, Array]:
-        packet, slot = packets.take(keys & ((1 << ROW_BITS) - 1)), keys >> ROW_BITS
+        packet, slot = packets.take(keys & ((1 << self._row_bits) - 1)), keys >> self._row_bits
         repeated = np.flatnonzero(slot[1:] == slot[:-1])
         colliding = np.union1d(repeated, repeated + 1)
         packet[colliding] = packet[colliding][np.lexsort((packet[colliding], slot[colliding]))]

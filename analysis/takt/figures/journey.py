@@ -103,8 +103,10 @@ def _draw_timeline(axes: Axes, journey: Journey) -> None:
         since = cycles[level - 1] if level else cycle - 1
         axes.plot([since, cycle - 1], [level, level], color=GREY, linestyle=":", linewidth=1)
         axes.plot([cycle - 1, cycle], [level, level + 1], color=BLUE, marker="o", markersize=2.5)
-    if journey.fate.startswith("lost"):
-        axes.plot(cycles[-1] if cycles else 0, len(cycles), "x", color=RED, markersize=8, mew=1.5)
+    if journey.lost_in is not None:
+        wait = [cycles[-1] if cycles else journey.lost_in - 1, journey.lost_in]
+        axes.plot(wait, [len(cycles)] * 2, color=GREY, linestyle=":", linewidth=1)
+        axes.plot(journey.lost_in, len(cycles), "x", color=RED, markersize=8, mew=1.5)
     every = len(nodes) // 20 + 1
     axes.set_yticks(range(0, len(nodes), every), list(map(str, nodes[::every])))
     axes.set_ylabel("nodes, in the order visited")

@@ -25,6 +25,7 @@ class Journey:
     destination: int
     hops: list[Hop] = field(default_factory=list)
     fate: str = ""
+    lost_in: int | None = None  # the cycle
     relay: int | None = None
     recorded: bool = False  # whether the hops are rows of /hops, or worked out from /schedule
 
@@ -42,17 +43,20 @@ class _Diary(Observer):
         self.hops += map(Hop, *(column.tolist() for column in columns))
 
 
-def _fate(workload: Workload, flight: Flight, hops: list[Hop], offset: int) -> str:
+def _fate(workload: Workload, flight: Flight, hops: list[Hop]) -> tuple[str, int | None]:
+    """How the last leg ended and, if in a loss, in which cycle."""
     arrival, node, step = int(flight.arrival[0]), int(flight.node[0]), int(flight.step[0])
     if arrival != LOST:
-        return f"delivered in cycle {arrival}" if arrival else "at its destination from the start"
+        fate = f"delivered in cycle {arrival}" if arrival else "at its destination from the start"
+        return fate, None
+    offset = int(flight.offset[0])
     if step == END:
-        return f"lost: its route ends at node {node}"
+        return f"lost: its route ends at node {node}", hops[-1].cycle if hops else offset
     routes = workload.world.routes
     cycle = int(routes.cycle[step]) + offset
-    if hops and hops[-1].cycle >= cycle:
-        return f"lost at node {node}: it is given two hops in cycle {cycle}"
-    return f"lost in cycle {cycle} at the dead link {node}:{routes.port[step]}"
+    if flight.met_faults:
+        return f"lost in cycle {cycle} at the dead link {node}:{routes.port[step]}", cycle
+    return f"lost at node {node}: it is given two hops in cycle {cycle}", cycle
 
 
 def replay_journey(workload: Workload, packet: int) -> Journey | None:
@@ -71,5 +75,5 @@ def replay_journey(workload: Workload, packet: int) -> Journey | None:
     for leg in legs:
         leg.finish(diary)
     journey.hops = diary.hops
-    journey.fate = _fate(workload, legs[-1], diary.hops, int(legs[-1].offset[0]))
+    journey.fate, journey.lost_in = _fate(workload, legs[-1], diary.hops)
     return journey
