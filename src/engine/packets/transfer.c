@@ -62,8 +62,11 @@ void packets_transfer(struct model *model, struct snapshot *snapshot) {
     snapshot_records(snapshot, "outcomes", &self->outcomes, sizeof(struct outcome));
 
     byte_list positions = {0};
-    if (snapshot->saving)
+    if (snapshot->saving) {
+        /* So that the run can be finished even by a release that plans differently. */
+        model->kind->describe(model, snapshot->store);
         list_positions(self, &positions);
+    }
     snapshot_records(snapshot, "positions", &positions, sizeof(struct position));
     if (!snapshot->saving)
         take_up(self, (void *)positions.items, positions.count / sizeof(struct position));
