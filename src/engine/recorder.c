@@ -1,7 +1,7 @@
 #include "engine/recorder.h"
 
-/* Rows that a rank buffers between flushes, unless one cycle alone has more. */
-enum { BUFFERED_ROWS = 1 << 22, BUFFERED_CYCLES = 1 << 16 };
+/* Few enough rows to stay in the cache until they are written. */
+enum { BUFFERED_ROWS = 1 << 18, BUFFERED_CYCLES = 1 << 16 };
 
 static const struct series_spec cycles_spec = {
     "/cycles",
@@ -32,6 +32,10 @@ void recorder_add_series(struct recorder *recorder, struct series *series,
                               .team = recorder->simulation->team,
                               .error = recorder->simulation->error};
     recorder->series[recorder->series_count++] = series;
+}
+
+static double buffered_rows(uint32_t local_nodes) {
+    return MAX(BUFFERED_ROWS, 2.0 * local_nodes);
 }
 
 static double watched_share(const range_list *watched, uint64_t all) {
@@ -77,27 +81,34 @@ double recorder_file_bytes(const struct recorder *recorder) {
 double recorder_memory(const struct recorder *recorder, const struct model *model,
                        uint32_t local_nodes) {
     double rows = most_rows_per_cycle(recorder, model, local_nodes);
-    double buffered = MIN((double)recorder->hops.series.expected_rows, BUFFERED_ROWS);
+    double buffered = MIN((double)recorder->hops.series.expected_rows, buffered_rows(local_nodes));
     return bytes_per_node(recorder) * local_nodes + rows * LINK_LOG_BYTES_PER_ROW +
            buffered * (double)series_row_bytes(&hops_spec);
 }
 
-static size_t load_bytes(const struct recorder *recorder) {
-    const struct simulation *simulation = recorder->simulation;
-    return (size_t)simulation->block.count * simulation->network->ports * sizeof(uint32_t);
+static size_t local_links(const struct recorder *recorder) {
+    return (size_t)recorder->simulation->block.count * recorder->simulation->network->ports;
+}
+
+/* All four arrays share one mapping, of which a model touches only the parts that it uses. */
+static size_t count_bytes(const struct recorder *recorder) {
+    return (local_links(recorder) + recorder->simulation->block.count) * (sizeof(uint32_t) + 1);
 }
 
 bool recorder_start(struct recorder *recorder) {
     struct simulation *simulation = recorder->simulation;
-    recorder->loads = allocate_pages(load_bytes(recorder), simulation->error);
-    recorder->peaks = allocate(simulation->block.count, sizeof(uint32_t), simulation->error);
-    return recorder->loads && recorder->peaks;
+    recorder->loads = allocate_pages(count_bytes(recorder), simulation->error);
+    if (!recorder->loads)
+        return false;
+    recorder->peaks = recorder->loads + local_links(recorder);
+    recorder->small_peaks = (uint8_t *)(recorder->peaks + simulation->block.count);
+    recorder->small_loads = recorder->small_peaks + simulation->block.count;
+    return true;
 }
 
 void recorder_free(struct recorder *recorder) {
     if (recorder->loads)
-        release_pages(recorder->loads, load_bytes(recorder));
-    free(recorder->peaks);
+        release_pages(recorder->loads, count_bytes(recorder));
     free(recorder->watched_packets.items);
     free(recorder->watched_cycles.items);
     free(recorder->moved.items);
@@ -137,7 +148,8 @@ void recorder_log_hops(struct recorder *recorder, port_id port, node_id *nodes, 
 
 uint32_t recorder_batch(const struct recorder *recorder, uint32_t cycles) {
     uint64_t next = recorder->simulation->cycle + UINT64_C(1);
-    uint32_t logged_cycles = (uint32_t)MAX(BUFFERED_ROWS / MAX(recorder->rows_per_cycle, 1), 1);
+    const double room = buffered_rows(recorder->simulation->partition.share);
+    uint32_t logged_cycles = (uint32_t)MAX(room / MAX(recorder->rows_per_cycle, 1), 1);
     cycles = MIN(cycles, BUFFERED_CYCLES);
     while (cycles > logged_cycles &&
            ranges_meet(&recorder->watched_cycles, next, next + cycles - 1))
@@ -180,8 +192,8 @@ static void write_loads(struct recorder *recorder) {
     for (size_t first = 0; dataset && first < block.count; first += tile_nodes) {
         size_t count = MIN(tile_nodes, block.count - first);
         for (size_t port = 0; port < ports; port++)
-            for (size_t i = 0; i < count; i++)
-                tile[i * ports + port] = recorder->loads[port * block.count + first + i];
+            for (size_t i = 0, link = port * block.count + first; i < count; i++, link++)
+                tile[i * ports + port] = recorder->loads[link] + recorder->small_loads[link];
         dataset_write(dataset, block.first + first, count, tile);
     }
     free(tile);
@@ -192,6 +204,8 @@ void recorder_finish(struct recorder *recorder) {
         "peak_buffer", COLUMN_U32, "most packets or blocks in transit held at the end of a cycle"};
     const struct simulation *simulation = recorder->simulation;
     write_loads(recorder);
+    for (size_t place = 0; place < simulation->block.count; place++)
+        recorder->peaks[place] = MAX(recorder->peaks[place], recorder->small_peaks[place]);
     dataset_write(store_add(recorder->store, "/nodes", &spec, simulation->network->nodes, 0),
                   simulation->block.first, simulation->block.count, recorder->peaks);
 }

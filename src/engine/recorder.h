@@ -20,7 +20,10 @@ struct recorder {
     /* For models. */
     uint32_t *loads; /* by port, then local node */
     uint32_t *peaks; /* by local node */
-    bool logs_hops;  /* in this cycle */
+    /* The same again in bytes, for a model that updates them at random and so is bound by cache
+     * misses. In the trace, a load is the sum of the two, and a peak the larger. */
+    uint8_t *small_loads, *small_peaks;
+    bool logs_hops; /* in this cycle */
     struct link_log hops, conflicts;
     struct series packets; /* from DETAIL_PACKETS on: source, destination, hops, delivered */
     struct store *store;   /* where rows go now: the trace, or a part of a checkpoint */

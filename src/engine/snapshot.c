@@ -112,6 +112,9 @@ bool snapshot_transfer(struct snapshot *snapshot, struct model *model) {
     if (recorder) {
         snapshot_nodes(snapshot, "loads", COLUMN_U32, recorder->loads, simulation->network->ports,
                        simulation->block.count);
+        snapshot_nodes(snapshot, "small_loads", COLUMN_U8, recorder->small_loads,
+                       simulation->network->ports, simulation->block.count);
+        snapshot_nodes(snapshot, "small_peaks", COLUMN_U8, recorder->small_peaks, 1, 0);
         snapshot_nodes(snapshot, "peaks", COLUMN_U32, recorder->peaks, 1, 0);
     }
     if (team_agree(simulation->team, simulation->error))

@@ -121,3 +121,8 @@ def test_cycles_become_nanoseconds(takt, command, payload):
     assert summary["completion_ns"] == last_arrival * (5 + (payload + 10) / 2)
     assert summary["peak_buffer_bytes"] == summary.get("peak_buffer", 15) * (payload + 10)
     assert summary.get("flits", 10) == 10
+
+
+def test_loads_count_past_a_byte(takt):
+    takt("permute", "--network", "torus:4", "--traffic", "shift:1", "--repeat", 600, "--trace", "a")
+    assert traces.read(takt.folder / "a")["links/load"].tolist() == [[600, 0]] * 4

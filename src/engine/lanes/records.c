@@ -68,9 +68,11 @@ void records_note_hole(struct lane_model *self, lane_id lane, uint32_t place) {
 VECTORISED static void mark_holey_groups(const node_id *tags, size_t count, uint64_t *holey) {
     for (size_t first = 0; first < count; first += GROUP) {
         node_id all = 0;
-#pragma GCC unroll 4
-        for (size_t place = first; place < MIN(first + GROUP, count); place++)
-            all |= tags[place];
+        if (first + GROUP <= count) /* a fixed length unrolls fully */
+            for (size_t i = 0; i < GROUP; i++)
+                all |= tags[first + i];
+        else
+            all = HOLE;
         if (all == HOLE) /* no node's number has the top bit set */
             bit_set(holey, first / GROUP);
     }

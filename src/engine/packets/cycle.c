@@ -74,8 +74,10 @@ static void note_rising_peaks(struct packet_model *self) {
         const uint32_t place = self->rising.items[i];
         const uint32_t held = occupancy_held(self->occupancy, place);
         self->peak = MAX(self->peak, held);
-        if (recorder)
+        if (recorder && held > UINT8_MAX)
             recorder->peaks[place] = MAX(recorder->peaks[place], held);
+        else if (recorder)
+            recorder->small_peaks[place] = (uint8_t)MAX(recorder->small_peaks[place], held);
     }
     self->rising.count = 0;
 }

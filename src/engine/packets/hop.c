@@ -82,10 +82,11 @@ static void report_collisions(struct packet_model *self, struct batch batch, por
 static void record_hops(const struct packet_model *self, struct batch batch, port_id port) {
     const struct simulation *simulation = self->model.simulation;
     struct recorder *recorder = simulation->recorder;
-    uint32_t *loads = recorder->loads + (size_t)port * simulation->block.count;
-    const node_id first = simulation->block.first;
+    const size_t first_link = (size_t)port * simulation->block.count - simulation->block.first;
+    uint8_t *small_loads = recorder->small_loads;
     for (size_t i = 0; i < batch.count; i++)
-        loads[batch.nodes[i] - first]++;
+        if (UNLIKELY(++small_loads[first_link + batch.nodes[i]] == 0))
+            recorder->loads[first_link + batch.nodes[i]] += UINT8_MAX + 1;
     if (!recorder->logs_hops)
         return;
     node_id nodes[BATCH];
@@ -101,16 +102,20 @@ static void record_hops(const struct packet_model *self, struct batch batch, por
 /* Other packets may yet leave these nodes in this cycle, so their peaks wait until it ends. */
 static void note_rising(struct packet_model *self, const node_id *nodes, size_t count) {
     const struct simulation *simulation = self->model.simulation;
-    const uint32_t *peaks = simulation->recorder ? simulation->recorder->peaks : NULL;
+    const uint8_t *peaks = simulation->recorder ? simulation->recorder->small_peaks : NULL;
+    const node_id first = simulation->block.first;
+    bool rises[BATCH];
+    for (size_t i = 0; i < count; i++)
+        rises[i] = occupancy_held(self->occupancy, nodes[i] - first) >
+                   (peaks ? peaks[nodes[i] - first] : self->peak);
     if (!list_reserve(&self->rising, count, simulation->error))
         return;
-    size_t rising = self->rising.count;
+    uint32_t *rising = self->rising.items + self->rising.count;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t place = nodes[i] - simulation->block.first;
-        self->rising.items[rising] = place;
-        rising += occupancy_held(self->occupancy, place) > (peaks ? peaks[place] : self->peak);
+        *rising = nodes[i] - first;
+        rising += rises[i];
     }
-    self->rising.count = rising;
+    self->rising.count = (size_t)(rising - self->rising.items);
 }
 
 /* Takes out the packets without a next slot from `earliest` on. */
