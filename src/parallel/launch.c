@@ -14,14 +14,22 @@ static bool launched_by_mpi(void) {
     return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
 }
 
-/* Defaults for Open MPI that the user's own settings override. */
-static void choose_defaults(void) {
-    if (!launched_by_mpi()) {
-        /* A lone process needs no helper daemon and no network, and starts ten times sooner. */
-        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-        setenv("OMPI_MCA_pml", "ob1", 0);
-        setenv("OMPI_MCA_btl", "self", 0);
-    }
+/* A lone process of Open MPI needs no helper daemon and no network, and starts ten times sooner.
+ * Nor does it need a temporary folder, which lone processes would remove under each other. The
+ * user's own settings win, and programs that ours starts later inherit none of these. */
+static void start_mpi(void) {
+    static const char *const defaults[][2] = {{"OMPI_MCA_ess_singleton_isolated", "1"},
+                                              {"OMPI_MCA_orte_create_session_dirs", "0"},
+                                              {"OMPI_MCA_pml", "ob1"},
+                                              {"OMPI_MCA_btl", "self"}};
+    bool ours[COUNT_OF(defaults)];
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        ours[i] = !launched_by_mpi() && !getenv(defaults[i][0]) &&
+                  setenv(defaults[i][0], defaults[i][1], 0) == 0;
+    MPI_Init(NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        if (ours[i])
+            unsetenv(defaults[i][0]);
 }
 
 int launch_start(struct error *error) {
@@ -33,8 +41,7 @@ int launch_start(struct error *error) {
                   tasks);
         return (int)environment_number("SLURM_PROCID");
     }
-    choose_defaults();
-    MPI_Init(NULL, NULL);
+    start_mpi();
     int rank = 0;
     int ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

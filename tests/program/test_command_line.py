@@ -188,3 +188,8 @@ def test_every_command_has_help_with_examples(takt):
         command = line.split()[0]
         assert f"takt {command} " in takt.run(command, "--help").stdout.split("Examples:")[1]
     assert "delivered               16\n" in takt.run(*CUBE.split()).stdout
+
+
+def test_a_lone_run_needs_no_temporary_folder(takt):
+    (takt.folder / "no folder").write_text("")
+    assert takt(*CUBE.split(), env={"TMPDIR": str(takt.folder / "no folder")})["delivered"] == 16
