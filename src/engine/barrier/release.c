@@ -121,12 +121,28 @@ ALWAYS_INLINE void start_nodes(struct barrier_model *self, const struct pulse *p
     }
 }
 
+static inline size_t word_offset(const struct barrier_model *self, const struct pulse *pulse) {
+    return cell_offset(self, pulse->node - self->model.simulation->block.first, pulse->group) +
+           (size_t)pulse->word * 8;
+}
+
+/* A wave runs across the order of the cells in memory, so each of its cells would be a miss. */
+ALWAYS_INLINE void fetch_early(const struct barrier_model *self, const struct pulse *pulse) {
+    const size_t at = word_offset(self, pulse);
+    __builtin_prefetch(self->takes_part + at);
+    __builtin_prefetch(self->waits + at);
+    __builtin_prefetch(self->ready + at);
+}
+
 VECTORISED void barrier_release(struct barrier_model *self) {
+    enum { AHEAD = 16 };
     const node_id first_node = self->model.simulation->block.first;
     for (size_t i = 0; i < self->pulses.count; i++) {
         const struct pulse *pulse = &self->pulses.items[i];
         const uint32_t place = pulse->node - first_node;
-        const size_t at = cell_offset(self, place, pulse->group) + (size_t)pulse->word * 8;
+        const size_t at = word_offset(self, pulse);
+        if (i + AHEAD < self->pulses.count)
+            fetch_early(self, pulse + AHEAD);
         const uint64_t cleared = word_at(self->takes_part + at) & pulse->bits;
         const uint64_t started = word_at(self->waits + at) & pulse->bits;
         note_wave(self, pulse);
