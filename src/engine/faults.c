@@ -78,6 +78,23 @@ bool faults_seal(struct faults *faults, const struct team *team, struct error *e
     return team_agree(team, error);
 }
 
+uint64_t *faults_gather_known(const struct faults *faults, const struct team *team,
+                              struct error *error) {
+    const port_id ports = faults->network->ports;
+    const size_t words = ceil_div((uint64_t)faults->network->nodes * ports, 64);
+    uint64_t *dead = faults->known_links ? allocate(words, sizeof *dead, error) : NULL;
+    if (!team_agree(team, error) || !dead)
+        return dead;
+    for (port_id port = 0; faults->ports && port < ports; port++)
+        for (size_t i = 0; i < faults->ports[port].links.count; i++) {
+            const uint64_t link = faults->ports[port].links.items[i];
+            if (fault_cycle(link) == KNOWN_BEFOREHAND)
+                bit_set(dead, ((uint64_t)faults->block.first + fault_place(link)) * ports + port);
+        }
+    team_sum(team, dead, words);
+    return dead;
+}
+
 void faults_advance(struct faults *faults, uint32_t cycle) {
     if (!faults->ports || cycle < faults->next_death)
         return;

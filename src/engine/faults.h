@@ -44,6 +44,11 @@ bool faults_add_port(struct faults *faults, port_id port, uint32_t cycle, struct
 /* Collective, and agrees on the error. Ends the adding. */
 bool faults_seal(struct faults *faults, const struct team *team, struct error *error);
 
+/* Collective, and agrees on the error. A new array with bit node * ports + port for each link of
+ * the whole network that is dead beforehand; NULL if none is. */
+uint64_t *faults_gather_known(const struct faults *faults, const struct team *team,
+                              struct error *error);
+
 /* Kills the links that are dead in `cycle`. */
 void faults_advance(struct faults *faults, uint32_t cycle);
 

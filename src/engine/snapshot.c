@@ -97,6 +97,22 @@ void snapshot_records(struct snapshot *snapshot, const char *name, byte_list *re
         restore_records(snapshot, name, records, size);
 }
 
+void *snapshot_items(struct snapshot *snapshot, const char *name, void *items, size_t *count,
+                     size_t *capacity, size_t size) {
+    byte_list records = {items, *count * size, *capacity * size};
+    snapshot_records(snapshot, name, &records, size);
+    *count = records.count / size;
+    *capacity = records.capacity / size;
+    return records.items;
+}
+
+void snapshot_ends(struct snapshot *snapshot, struct model *model) {
+    uint64_t ends[] = {model->cycles, model->review_at};
+    snapshot_shared(snapshot, "ends", ends, COUNT_OF(ends));
+    model->cycles = (uint32_t)ends[0];
+    model->review_at = (uint32_t)ends[1];
+}
+
 bool snapshot_transfer(struct snapshot *snapshot, struct model *model) {
     struct simulation *simulation = snapshot->simulation;
     struct failures *failures = &simulation->failures;

@@ -26,6 +26,17 @@ void snapshot_nodes(struct snapshot *snapshot, const char *name, enum column_typ
 /* Records of 32-bit words, the first of which is a node. They return to that node's owner. */
 void snapshot_records(struct snapshot *snapshot, const char *name, byte_list *records, size_t size);
 
+/* The same for a LIST of such records. */
+#define snapshot_list(snapshot, name, list)                                                        \
+    ((list)->items = snapshot_items(snapshot, name, (list)->items, &(list)->count,                 \
+                                    &(list)->capacity, sizeof *(list)->items))
+
+void *snapshot_items(struct snapshot *snapshot, const char *name, void *items, size_t *count,
+                     size_t *capacity, size_t size);
+
+/* The `cycles` and `review_at` of a model that reviews its run. */
+void snapshot_ends(struct snapshot *snapshot, struct model *model);
+
 /* The whole state of the simulation, its recorder and its model; agrees on the error. Before a
  * restore, start the model and set the simulation's cycle to the saved one. */
 bool snapshot_transfer(struct snapshot *snapshot, struct model *model);

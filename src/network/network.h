@@ -59,6 +59,9 @@ struct network_family {
      * distances as it does (none past the last; the first is node 0). Or the figures themselves. */
     uint64_t (*viewpoint)(const struct network *network, unsigned index, node_id *node);
     void (*measure)(const struct network *network, uint32_t *diameter, double *distance_sum);
+    /* Optional, for those too: the hops between each pair of nodes, by a formula. */
+    void (*distance)(const struct network *network, const node_id *sources,
+                     const node_id *destinations, size_t count, uint32_t *out);
     /* Optional. Releases what `network->data` points to; the caller frees `data` itself. */
     void (*release)(struct network *network);
 };

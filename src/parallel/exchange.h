@@ -51,6 +51,14 @@ static inline struct mailbox *mailbox_of(const struct mailboxes *side, int rank)
     return &side->list.items[side->index_of_rank[rank] - 1];
 }
 
+/* For a model in which every neighbour gets a message in every cycle. */
+static inline void exchange_expect_all(struct exchange *exchange) {
+    for (size_t i = 0; i < exchange->outgoing.list.count; i++)
+        exchange->outgoing.list.items[i].due = true;
+    for (size_t i = 0; i < exchange->incoming.list.count; i++)
+        exchange->incoming.list.items[i].due = true;
+}
+
 /* Between these two, no mailbox may be touched. After the end, the inboxes hold what came. */
 void exchange_begin(struct exchange *exchange);
 void exchange_end(struct exchange *exchange, struct error *error);

@@ -11,10 +11,12 @@ extern const struct command info_command;
 extern const struct command schedule_command;
 extern const struct command verify_command;
 extern const struct command barrier_command;
+extern const struct command broadcast_command;
+extern const struct command embed_command;
 
 static const struct command *const commands[] = {
-    &permute_command, &fanout_command,   &alltoall_command, &route_command,
-    &info_command,    &schedule_command, &verify_command,   &barrier_command,
+    &permute_command,  &fanout_command, &alltoall_command, &route_command,     &info_command,
+    &schedule_command, &verify_command, &barrier_command,  &broadcast_command, &embed_command,
 };
 
 const struct option network_options[] = {

@@ -27,9 +27,10 @@ static void share_results(struct takt_job *job) {
 void job_run_solo(struct takt_job *job,
                   void (*work)(struct takt_job *job, const struct network *network)) {
     const struct team everyone = job->team;
-    struct network *network = team_leads(&everyone) ? job_open_network(job) : NULL;
+    const bool leads = team_leads(&everyone);
+    struct network *network = leads && job_has(job, "network") ? job_open_network(job) : NULL;
     job->team = team_of_one();
-    if (network && job_fail_ports(job, network))
+    if (leads && error_free(&job->error) && (!network || job_fail_ports(job, network)))
         work(job, network);
     network_free(network);
     job->team = everyone;

@@ -3,8 +3,8 @@
 
 #include "run/job.h"
 
-/* Collective, for commands whose work does not divide. The leader opens --network and runs `work`
- * in a team of its own; then every rank gets its results and its error. */
+/* Collective, for commands whose work does not divide. The leader opens --network, if there is one,
+ * and runs `work` in a team of its own; then every rank gets its results and its error. */
 void job_run_solo(struct takt_job *job,
                   void (*work)(struct takt_job *job, const struct network *network));
 

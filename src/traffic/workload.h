@@ -50,6 +50,10 @@ void workload_free(struct workload *workload);
 bool workload_choose(struct workload *workload, const char *spelling, uint64_t seed, bool batch,
                      struct error *error);
 
+/* Each node of a guest network sends to each of its neighbours. `map` is as in guest_open(). */
+bool workload_of_guest(struct workload *workload, const char *spelling, const char *map, bool batch,
+                       struct error *error);
+
 /* Takes over packets in any order; those of one source and cycle keep theirs. */
 bool workload_take_list(struct workload *workload, packet_list *list, struct error *error);
 

@@ -58,15 +58,6 @@ static void transfer_calendar(struct barrier_model *self, struct snapshot *snaps
     free(records.items);
 }
 
-static void transfer_pulses(struct barrier_model *self, struct snapshot *snapshot) {
-    const size_t size = sizeof(struct pulse);
-    byte_list records = {(void *)self->pulses.items, self->pulses.count * size,
-                         self->pulses.capacity * size};
-    snapshot_records(snapshot, "pulses", &records, size);
-    self->pulses =
-        (pulse_list){(void *)records.items, records.count / size, records.capacity / size};
-}
-
 static void transfer_latest(const struct barrier_model *self, struct snapshot *snapshot,
                             const char *name, uint64_t *values, size_t count) {
     if (snapshot->saving)
@@ -76,10 +67,7 @@ static void transfer_latest(const struct barrier_model *self, struct snapshot *s
 
 void barrier_transfer(struct model *model, struct snapshot *snapshot) {
     struct barrier_model *self = (struct barrier_model *)model;
-    uint64_t ends[] = {model->cycles, model->review_at};
-    snapshot_shared(snapshot, "ends", ends, COUNT_OF(ends));
-    model->cycles = (uint32_t)ends[0];
-    model->review_at = (uint32_t)ends[1];
+    snapshot_ends(snapshot, model);
     transfer_latest(self, snapshot, "waves", self->waves, self->setup.barriers);
     transfer_latest(self, snapshot, "wavefronts", self->wavefronts, self->setup.barriers);
     transfer_latest(self, snapshot, "latest", self->latest, LATEST_TABLES * self->rows);
@@ -87,5 +75,5 @@ void barrier_transfer(struct model *model, struct snapshot *snapshot) {
     transfer_cells(self, snapshot, "reached", self->reached, 1);
     transfer_cells(self, snapshot, "ready", self->ready, self->setup.groups);
     transfer_calendar(self, snapshot);
-    transfer_pulses(self, snapshot);
+    snapshot_list(snapshot, "pulses", &self->pulses);
 }

@@ -57,16 +57,10 @@ static void cut_leaving_wires(const struct barrier_model *self, const struct cro
             memset(cells + i * self->cell_bytes, 0, self->cell_bytes);
 }
 
-static void make_all_due(struct mailboxes *side) {
-    for (size_t i = 0; i < side->list.count; i++)
-        side->list.items[i].due = true;
-}
-
 void barrier_emit(struct model *model) {
     struct barrier_model *self = (struct barrier_model *)model;
     struct simulation *simulation = model->simulation;
-    make_all_due(&simulation->exchange.outgoing);
-    make_all_due(&simulation->exchange.incoming);
+    exchange_expect_all(&simulation->exchange);
     for (size_t i = 0; i < self->upward.count; i++) {
         const struct crossing *wires = &self->upward.items[i];
         byte_list *message = &mailbox_of(&simulation->exchange.outgoing, wires->peer)->bytes;

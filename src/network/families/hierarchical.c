@@ -33,6 +33,52 @@ VECTORISED static void step(const struct network *network, port_id port, const n
     }
 }
 
+struct pair {
+    uint32_t module, place;
+};
+
+/* Within a module. `around` is what the link to the complement and all flips take together. */
+ALWAYS_INLINE uint32_t flips(uint32_t differing, uint32_t around) {
+    const uint32_t direct = (uint32_t)__builtin_popcount(differing);
+    return MIN(direct, around - direct);
+}
+
+/* A shortest path without a link from (K, K) swaps at most twice. */
+ALWAYS_INLINE uint32_t by_swapping(struct pair a, struct pair b, uint32_t around) {
+    const uint32_t once = flips(a.place ^ b.module, around) + 1 + flips(a.module ^ b.place, around);
+    const uint32_t twice = a.module == b.module ? 0 : 2 + flips(a.module ^ b.module, around);
+    return MIN(once, twice + flips(a.place ^ b.place, around));
+}
+
+/* Paths over one link from (K, K), given the complement of their end. K is the module of either
+ * end, or else takes each bit from the majority of the four words; where modules are folded, that
+ * last way never beats a single swap. */
+ALWAYS_INLINE uint32_t by_diagonal(struct pair a, struct pair b, uint32_t around) {
+    const uint32_t modules = a.module ^ b.module;
+    const uint32_t swap = modules ? 1 + flips(modules, around) : 0;
+    const uint32_t at_first = flips(a.place ^ a.module, around) + flips(b.place ^ a.module, around);
+    const uint32_t at_last = flips(a.place ^ b.module, around) + flips(b.place ^ b.module, around);
+    const uint32_t odd = modules ^ a.place ^ b.place;
+    const uint32_t split = modules | (a.module ^ a.place) | (a.module ^ b.place);
+    const int between = 2 * __builtin_popcount(split) - __builtin_popcount(odd);
+    return 1 + MIN(swap + MIN(at_first, at_last), 2 + (uint32_t)between);
+}
+
+VECTORISED static void distance(const struct network *network, const node_id *sources,
+                                const node_id *destinations, size_t count, uint32_t *out) {
+    const unsigned bits = bits_for(network->nodes) / 2;
+    const uint32_t low = (1U << bits) - 1;
+    const uint32_t around = is_kind(network, &hcn_family) ? 2 * bits : bits + 1;
+    const bool diagonal = !is_kind(network, &hfn_family);
+    for (size_t i = 0; i < count; i++) {
+        const struct pair a = {sources[i] >> bits, sources[i] & low};
+        const struct pair b = {destinations[i] >> bits, destinations[i] & low};
+        const struct pair opposite = {b.module ^ low, b.place ^ low};
+        const uint32_t swapping = by_swapping(a, b, around);
+        out[i] = diagonal ? MIN(swapping, by_diagonal(a, opposite, around)) : swapping;
+    }
+}
+
 /* Flipping or reordering the same bits of I and J keeps every link, so all that tells nodes apart
  * is in how many bits I and J differ. */
 static uint64_t viewpoint(const struct network *network, unsigned index, node_id *node) {
@@ -50,6 +96,7 @@ const struct network_family hcn_family = {
     .build = build,
     .step = step,
     .viewpoint = viewpoint,
+    .distance = distance,
 };
 
 const struct network_family hfn_family = {
@@ -58,6 +105,7 @@ const struct network_family hfn_family = {
     .build = build,
     .step = step,
     .viewpoint = viewpoint,
+    .distance = distance,
 };
 
 const struct network_family hfcube_family = {
@@ -66,4 +114,5 @@ const struct network_family hfcube_family = {
     .build = build,
     .step = step,
     .viewpoint = viewpoint,
+    .distance = distance,
 };

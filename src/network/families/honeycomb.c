@@ -52,6 +52,25 @@ static void step(const struct network *network, port_id port, const node_id *nod
     }
 }
 
+/* A path needs a step along a column between any two links across, and one more at each end whose
+ * link across points the wrong way. */
+uint32_t honeycomb_distance(uint32_t size, struct honeycomb_place a, struct honeycomb_place b) {
+    const struct honeycomb_place left = a.x < b.x ? a : b;
+    const struct honeycomb_place right = a.x < b.x ? b : a;
+    const uint32_t across = right.x - left.x;
+    const uint32_t rows = MAX(a.y, b.y) - MIN(a.y, b.y);
+    const uint32_t turns = across - (left.x + left.y + size) % 2 + (right.x + right.y + size) % 2;
+    return across + (across > 0 ? MAX(rows, turns) : rows);
+}
+
+static void distance(const struct network *network, const node_id *sources,
+                     const node_id *destinations, size_t count, uint32_t *out) {
+    const uint32_t size = honeycomb_size(network);
+    for (size_t i = 0; i < count; i++)
+        out[i] = honeycomb_distance(size, honeycomb_place_of(size, sources[i]),
+                                    honeycomb_place_of(size, destinations[i]));
+}
+
 /* A shortest path crosses each straight cut between its ends once. The cuts between columns are
  * one of three sets that are alike. */
 static void measure(const struct network *network, uint32_t *diameter, double *distance_sum) {
@@ -70,4 +89,5 @@ const struct network_family honeycomb_family = {
     .build = build,
     .step = step,
     .measure = measure,
+    .distance = distance,
 };

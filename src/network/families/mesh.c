@@ -3,6 +3,8 @@
 #include "network/families.h"
 #include "network/lattice.h"
 
+#include <stdlib.h>
+
 static bool build(struct network *network, const char *spelling, struct error *error) {
     do {
         uint64_t side = 0;
@@ -26,6 +28,23 @@ VECTORISED static void step(const struct network *network, port_id port, const n
     }
 }
 
+static void distance(const struct network *network, const node_id *sources,
+                     const node_id *destinations, size_t count, uint32_t *out) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t hops = 0;
+        node_id rests[] = {sources[i], destinations[i]};
+        for (unsigned k = 0; k < network->axis_count; k++) {
+            const struct axis axis = network->axes[k];
+            const node_id above[] = {divide(rests[0], axis.by_side),
+                                     divide(rests[1], axis.by_side)};
+            hops += (uint32_t)abs((int)(rests[0] - rests[1] - (above[0] - above[1]) * axis.side));
+            rests[0] = above[0];
+            rests[1] = above[1];
+        }
+        out[i] = hops;
+    }
+}
+
 /* Distances add up over the axes, and on a path of k nodes they sum to (k^3 - k) / 3. */
 static void measure(const struct network *network, uint32_t *diameter, double *distance_sum) {
     *diameter = 0;
@@ -44,4 +63,5 @@ const struct network_family mesh_family = {
     .build = build,
     .step = step,
     .measure = measure,
+    .distance = distance,
 };

@@ -32,14 +32,6 @@ static struct leg next(const struct routing *routing, node_id node, struct cours
     return (struct leg){here.x == there.x ? rows : 1, up ? HONEYCOMB_UP : HONEYCOMB_DOWN, layer};
 }
 
-/* Straight cuts in three directions separate the nodes, and a shortest path crosses once each of
- * those between its ends. */
-static uint32_t distance(uint32_t size, struct honeycomb_place a, struct honeycomb_place b) {
-    const int rising = (int)((a.y + a.x + size) / 2 - (b.y + b.x + size) / 2);
-    const int falling = (int)((a.y - a.x + 3 * size + 1) / 2 - (b.y - b.x + 3 * size + 1) / 2);
-    return (uint32_t)(abs((int)(a.x - b.x)) + abs(rising) + abs(falling));
-}
-
 static uint64_t closer(const struct routing *routing, node_id node, node_id destination) {
     const uint32_t size = ((const struct honeycomb *)routing)->size;
     const struct honeycomb_place here = honeycomb_place_of(size, node);
@@ -48,7 +40,7 @@ static uint64_t closer(const struct routing *routing, node_id node, node_id dest
     for (unsigned port = HONEYCOMB_UP; port <= HONEYCOMB_DOWN; port++) {
         const struct honeycomb_place far = {here.x, port == HONEYCOMB_UP ? here.y + 1 : here.y - 1};
         if (honeycomb_node_at(size, far) != NO_NODE &&
-            distance(size, far, there) < distance(size, here, there))
+            honeycomb_distance(size, far, there) < honeycomb_distance(size, here, there))
             ports |= UINT64_C(1) << port;
     }
     return ports;

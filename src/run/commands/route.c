@@ -11,6 +11,12 @@ static const struct option workload_options[] = {
       "file:PATH",
       NULL},
      .type = OPTION_TEXT},
+    {{"guest", "NET", "in place of a pattern, this network's nodes send to their neighbours in it",
+      NULL},
+     .type = OPTION_TEXT},
+    {{"map", "FILE",
+      "where the guest's nodes lie: the columns guest,host; by default, equal numbers", NULL},
+     .type = OPTION_PATH},
     {{"seed", "S", "the same seed gives the same result on any machine and rank count", "1"},
      .type = OPTION_INTEGER},
     {{"load", "RATE", "flits per node and cycle; without it, one packet per node", NULL},
@@ -94,27 +100,9 @@ static bool check_options(struct takt_job *job) {
     return true;
 }
 
-/* Collective. Each rank knows only its own dead links, and a routing needs them all. */
-static uint64_t *gather_known_faults(const struct simulation *simulation) {
-    const struct faults *faults = &simulation->faults;
-    const port_id ports = simulation->network->ports;
-    const size_t words = ceil_div((uint64_t)simulation->network->nodes * ports, 64);
-    uint64_t *dead = faults->known_links ? allocate(words, sizeof *dead, simulation->error) : NULL;
-    if (!team_agree(simulation->team, simulation->error) || !dead)
-        return dead;
-    for (port_id port = 0; faults->ports && port < ports; port++)
-        for (size_t i = 0; i < faults->ports[port].links.count; i++) {
-            const uint64_t link = faults->ports[port].links.items[i];
-            if (fault_cycle(link) == KNOWN_BEFOREHAND)
-                bit_set(dead, ((uint64_t)faults->block.first + fault_place(link)) * ports + port);
-        }
-    team_sum(simulation->team, dead, words);
-    return dead;
-}
-
 static struct routing *open_routing(struct session *session) {
     struct takt_job *job = session->job;
-    uint64_t *dead = gather_known_faults(&session->simulation);
+    uint64_t *dead = faults_gather_known(&session->simulation.faults, &job->team, &job->error);
     const struct routing_request request = {job_text(job, "routing"), session->network, dead,
                                             count_of(job, "vcs")};
     struct routing *routing = error_free(&job->error) ? routing_open(&request, &job->error) : NULL;
@@ -195,9 +183,11 @@ static uint32_t choose_flits(struct session *session) {
 
 static void route(struct session *session) {
     struct takt_job *job = session->job;
+    const char *usual = is_steady(job) ? "uniform" : "random";
     if (!job_has(job, "traffic"))
         json_object_set_new(job->options, "traffic",
-                            json_string(is_steady(job) ? "uniform" : "random"));
+                            json_string(job_has(job, "guest") ? "neighbours" : usual));
+    job_add_results(job, "{ss*}", "guest", job_text(job, "guest"));
     struct workload workload =
         workload_for(session->network, (uint64_t)job_integer(job, "seed"), choose_flits(session));
     route_choose_traffic(job, &workload, job_text(job, "traffic"), !is_steady(job));

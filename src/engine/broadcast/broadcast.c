@@ -1,0 +1,230 @@
+/* The broadcast model's life: sizing, starting, saving. */
+#include "core/random.h"
+#include "engine/broadcast/state.h"
+#include "engine/crossing.h"
+#include "engine/snapshot.h"
+
+#include <string.h>
+
+static double memory(const struct model *model, uint32_t local_nodes) {
+    const struct broadcast_model *self = (const struct broadcast_model *)model;
+    const struct network *network = model->simulation->network;
+    const double in_flight = (sizeof(struct message) + sizeof(struct sender)) / 2.0;
+    const double per_node = (RECEIPT_PLANES + 1) * sizeof(uint32_t) + network->ports / 4.0 +
+                            in_flight + 2 * sizeof(uint64_t) * model->hops / network->nodes;
+    return local_nodes * per_node +
+           (self->routing ? self->routing->bytes : broadcast_tree_bytes(network));
+}
+
+static bool prepare(struct model *model) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    if (!self->routing && !broadcast_grow_tree(self->plan, self->dead, model->simulation->error))
+        return false;
+    model->review_at = self->plan->least_cycles;
+    model->cycles = MAX(self->plan->rough_cycles, model->review_at);
+    self->step_bits = bits_for(self->plan->most_steps + 1);
+    return true;
+}
+
+typedef LIST(int) peer_list;
+
+/* The ranks that a rank's links lead to, or come from. */
+static void find_peers(const struct simulation *simulation, const struct partition *partition,
+                       int rank, enum direction direction, peer_list *peers) {
+    const struct network *network = simulation->network;
+    crossing_list crossings = {0};
+    uint8_t *known = allocate((size_t)partition->ranks, 1, simulation->error);
+    peers->count = 0;
+    for (port_id port = 0; known && port < network->ports; port++) {
+        crossings_find(&crossings, network, port, network_is_cayley(network) ? direction : OUTGOING,
+                       partition, rank, simulation->error);
+        for (size_t i = 0; i < crossings.count; i++) {
+            const int peer = crossings.items[i].peer;
+            known[peer] = known[peer] || list_push(peers, peer, simulation->error);
+        }
+    }
+    free(known);
+    free(crossings.items);
+}
+
+struct rehearsal {
+    struct sender sender;
+    uint32_t cycle;
+    double weight;
+};
+
+/* Follows the plan as if no message ever waited. Doubling splits evenly, so on a big network a
+ * sample of the senders of one step stands for them all. */
+static void rehearse(struct broadcast_model *self, const struct partition *partition,
+                     struct rank_traffic *ranks) {
+    enum { SAMPLED_STEP = 16, FOLLOWED_NODES = 1 << 22 };
+    struct broadcast_plan *plan = self->plan;
+    struct error *error = self->model.simulation->error;
+    const uint64_t one_in =
+        plan->method == BROADCAST_DOUBLING ? ceil_div(plan->network->nodes, FOLLOWED_NODES) : 1;
+    LIST(struct rehearsal) pending = {0};
+    self->model.hops = plan->rough_cycles = 0;
+    (void)list_push(&pending, ((struct rehearsal){{plan->source, 0, plan->whole}, 0, 1}), error);
+    while (pending.count > 0 && list_reserve(&pending, 1, error)) {
+        struct rehearsal at = pending.items[--pending.count];
+        struct unicast unicast;
+        if (at.sender.step == SAMPLED_STEP && hash_pair(0, at.sender.node, 0) % one_in != 0)
+            continue;
+        if (!plan->next(plan, at.sender.node, &at.sender.duty, &unicast))
+            continue;
+        at.weight *= at.sender.step++ == SAMPLED_STEP ? (double)one_in : 1;
+        const uint32_t arrival = at.cycle + unicast.least_hops;
+        const int owner = partition_owner(partition, at.sender.node);
+        if (owner != partition_owner(partition, unicast.destination))
+            ranks[owner].bytes += at.weight * sizeof(struct message);
+        self->model.hops += at.weight * unicast.least_hops;
+        plan->rough_cycles = MAX(plan->rough_cycles, arrival);
+        at.cycle += plan->method != BROADCAST_FLOOD;
+        pending.items[pending.count++] = at;
+        pending.items[pending.count++] = (struct rehearsal){
+            {unicast.destination, at.sender.step, unicast.duty}, arrival, at.weight};
+    }
+    free(pending.items);
+}
+
+static bool forecast(struct model *model, const struct partition *partition,
+                     struct rank_traffic *ranks) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    peer_list peers = {0};
+    rehearse(self, partition, ranks);
+    for (int rank = 0; rank < partition->ranks; rank++) {
+        find_peers(model->simulation, partition, rank, OUTGOING, &peers);
+        ranks[rank].messages = (double)peers.count * self->plan->rough_cycles;
+    }
+    free(peers.items);
+    return error_free(model->simulation->error);
+}
+
+static void connect_peers(struct simulation *simulation, enum direction direction) {
+    struct exchange *exchange = &simulation->exchange;
+    peer_list peers = {0};
+    find_peers(simulation, &simulation->partition, simulation->team->rank, direction, &peers);
+    for (size_t i = 0; i < peers.count; i++)
+        exchange_connect(exchange,
+                         direction == OUTGOING ? &exchange->outgoing : &exchange->incoming,
+                         peers.items[i], simulation->error);
+    free(peers.items);
+}
+
+static size_t receipt_bytes(const struct broadcast_model *self) {
+    return (size_t)RECEIPT_PLANES * self->model.simulation->block.count * sizeof(uint32_t);
+}
+
+static bool start(struct model *model) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    struct simulation *simulation = model->simulation;
+    const struct block block = simulation->block;
+    const size_t words = ceil_div((uint64_t)block.count * simulation->network->ports, 64);
+    self->receipts = allocate_pages(receipt_bytes(self), simulation->error);
+    self->taken = allocate(words, sizeof *self->taken, simulation->error);
+    self->wanted_twice = allocate(words, sizeof *self->wanted_twice, simulation->error);
+    self->held = allocate(block.count, sizeof *self->held, simulation->error);
+    connect_peers(simulation, OUTGOING);
+    connect_peers(simulation, INCOMING);
+    if (!error_free(simulation->error))
+        return false;
+    memset(self->receipts, 0xFF, (size_t)HOPS * block.count * sizeof(uint32_t));
+    if (!block_holds(block, self->plan->source))
+        return true;
+    receipts_of(self, INFORMED)[self->plan->source - block.first] = 0;
+    receipts_of(self, STEP)[self->plan->source - block.first] = 0;
+    return list_push(&self->senders, ((struct sender){self->plan->source, 0, self->plan->whole}),
+                     simulation->error);
+}
+
+struct saved_hop {
+    node_id node;
+    uint32_t port, step;
+};
+
+static void transfer_hops(struct broadcast_model *self, struct snapshot *snapshot) {
+    const struct simulation *simulation = self->model.simulation;
+    const uint64_t ports = simulation->network->ports;
+    const node_id first = simulation->block.first;
+    LIST(struct saved_hop) hops = {0};
+    if (list_reserve(&hops, self->hops_by_step.count, simulation->error))
+        for (; hops.count < self->hops_by_step.count; hops.count++) {
+            const uint64_t hop = self->hops_by_step.items[hops.count];
+            const uint64_t link = hop >> self->step_bits;
+            hops.items[hops.count] =
+                (struct saved_hop){first + (node_id)(link / ports), (uint32_t)(link % ports),
+                                   (uint32_t)(hop - (link << self->step_bits))};
+        }
+    snapshot_list(snapshot, "hops", &hops);
+    for (size_t i = 0; !snapshot->saving && i < hops.count; i++) {
+        const uint64_t link = (hops.items[i].node - first) * ports + hops.items[i].port;
+        if (!list_push(&self->hops_by_step, link << self->step_bits | hops.items[i].step,
+                       simulation->error))
+            break;
+    }
+    free(hops.items);
+}
+
+static void transfer(struct model *model, struct snapshot *snapshot) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    snapshot_ends(snapshot, model);
+    snapshot_sums(snapshot, "counters", self->counters, COUNTERS);
+    snapshot_nodes(snapshot, "receipts", COLUMN_U32, self->receipts, RECEIPT_PLANES,
+                   model->simulation->block.count);
+    snapshot_list(snapshot, "senders", &self->senders);
+    snapshot_list(snapshot, "messages", &self->flight);
+    transfer_hops(self, snapshot);
+}
+
+static uint64_t fingerprint(struct model *model) {
+    return ((struct broadcast_model *)model)->plan->method;
+}
+
+static void release(struct model *model) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    release_pages(self->receipts, receipt_bytes(self));
+    free(self->senders.items);
+    free(self->flight.items);
+    free(self->taken);
+    free(self->wanted_twice);
+    free(self->hops_by_step.items);
+    free(self->held);
+    free(self);
+}
+
+static const struct model_kind broadcast_kind = {
+    .memory = memory,
+    .prepare = prepare,
+    .forecast = forecast,
+    .start = start,
+    .emit = broadcast_emit,
+    .interior = broadcast_interior,
+    .absorb = broadcast_absorb,
+    .review = broadcast_review,
+    .transfer = transfer,
+    .fingerprint = fingerprint,
+    .describe = broadcast_describe,
+    .finish = broadcast_finish,
+    .release = release,
+};
+
+struct model *broadcast_create(struct simulation *simulation, struct broadcast_plan *plan,
+                               const struct routing *routing, const uint64_t *dead) {
+    struct broadcast_model *self = allocate(1, sizeof *self, simulation->error);
+    if (!self)
+        return NULL;
+    const node_id nodes = simulation->network->nodes;
+    *self = (struct broadcast_model){.model = {.kind = &broadcast_kind,
+                                               .simulation = simulation,
+                                               .cycles = plan->rough_cycles,
+                                               .packets = nodes - 1,
+                                               .id_limit = nodes - 1,
+                                               .hops = plan->rough_hops,
+                                               .hops_per_node = 1,
+                                               .words_per_hop = 400,
+                                               .schedule_bytes = 2.0 * nodes * sizeof(uint32_t)},
+                                     .plan = plan,
+                                     .routing = routing,
+                                     .dead = dead};
+    return &self->model;
+}

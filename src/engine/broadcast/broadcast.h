@@ -1,0 +1,15 @@
+/* One message from a source to all nodes, as unicasts that take a link in each cycle and wait
+ * where it is taken. docs/broadcast.md states the rules. */
+#ifndef TAKT_ENGINE_BROADCAST_BROADCAST_H
+#define TAKT_ENGINE_BROADCAST_BROADCAST_H
+
+#include "engine/simulation.h"
+#include "plan/broadcast/broadcast_plan.h"
+#include "plan/routing/routing.h"
+
+/* Not collective. Flooding takes no routing, and grows its tree around `dead`, which may be NULL.
+ * All three must outlive the model. A dry run leaves its estimate in the plan's `rough_cycles`. */
+struct model *broadcast_create(struct simulation *simulation, struct broadcast_plan *plan,
+                               const struct routing *routing, const uint64_t *dead);
+
+#endif

@@ -1,0 +1,218 @@
+/* One cycle of a broadcast: nodes send, messages claim links, and the winners move. */
+#include "core/random.h"
+#include "engine/broadcast/state.h"
+
+#include <string.h>
+
+static void launch(struct broadcast_model *self, const struct sender *sender,
+                   const struct unicast *unicast) {
+    const struct simulation *simulation = self->model.simulation;
+    struct message message = {.node = sender->node,
+                              .parent = sender->node,
+                              .step = sender->step,
+                              .earliest = simulation->cycle - 1 + unicast->least_hops,
+                              .course = {.destination = unicast->destination},
+                              .leg = {.hops = unicast->port != NO_PORT, .port = unicast->port},
+                              .duty = unicast->duty};
+    if (unicast->port == NO_PORT) {
+        if (!routing_reaches(self->routing, sender->node, unicast->destination))
+            return;
+        message.course = routing_begin(self->routing, sender->node, unicast->destination, 0);
+    }
+    (void)list_push(&self->flight, message, simulation->error);
+}
+
+/* A step is one unicast, or in a flood one on each of the node's links in the tree. */
+static void send(struct broadcast_model *self) {
+    const struct broadcast_plan *plan = self->plan;
+    size_t kept = 0;
+    for (size_t i = 0; i < self->senders.count; i++) {
+        struct sender sender = self->senders.items[i];
+        struct unicast unicast;
+        sender.step++;
+        while (plan->next(plan, sender.node, &sender.duty, &unicast)) {
+            launch(self, &sender, &unicast);
+            if (plan->method != BROADCAST_FLOOD) {
+                self->senders.items[kept++] = sender;
+                break;
+            }
+        }
+    }
+    self->senders.count = kept;
+}
+
+static uint64_t link_of(const struct broadcast_model *self, const struct message *message) {
+    const struct simulation *simulation = self->model.simulation;
+    return (uint64_t)(message->node - simulation->block.first) * simulation->network->ports +
+           message->leg.port;
+}
+
+static bool meets_dead_link(const struct broadcast_model *self, const struct message *message) {
+    struct simulation *simulation = self->model.simulation;
+    const struct port_faults *faults = faults_on_port(&simulation->faults, message->leg.port);
+    if (!faults || !bit_test(faults->dead, message->node - simulation->block.first))
+        return false;
+    failure_place(&simulation->failures, FAILURE_DEAD_LINK, simulation->cycle, message->node,
+                  message->leg.port, packet_to(self, message->course.destination));
+    return true;
+}
+
+/* Returns whether two messages want one link. */
+static bool claim_links(struct broadcast_model *self) {
+    bool contested = false;
+    for (size_t i = 0; i < self->flight.count;) {
+        struct message *message = &self->flight.items[i];
+        if (message->leg.hops == 0)
+            message->leg = routing_next(self->routing, message->node, &message->course);
+        if (UNLIKELY(meets_dead_link(self, message))) {
+            *message = self->flight.items[--self->flight.count];
+            continue;
+        }
+        const uint64_t link = link_of(self, message);
+        if (UNLIKELY(bit_test(self->taken, link))) {
+            bit_set(self->wanted_twice, link);
+            contested = true;
+        }
+        bit_set(self->taken, link);
+        i++;
+    }
+    return contested;
+}
+
+static int by_precedence(const void *left, const void *right) {
+    const struct message *a = left;
+    const struct message *b = right;
+    if (a->step != b->step)
+        return a->step < b->step ? -1 : 1;
+    return (a->course.destination > b->course.destination) -
+           (a->course.destination < b->course.destination);
+}
+
+/* The first message in the list gets a link, so rivals need an order that no partition changes. */
+static void order_rivals(struct broadcast_model *self) {
+    struct message *flight = self->flight.items;
+    size_t rivals = 0;
+    for (size_t i = 0; i < self->flight.count; i++)
+        if (bit_test(self->wanted_twice, link_of(self, &flight[i]))) {
+            const struct message rival = flight[i];
+            flight[i] = flight[rivals];
+            flight[rivals++] = rival;
+        }
+    qsort(flight, rivals, sizeof *flight, by_precedence);
+    for (size_t i = 0; i < rivals; i++)
+        self->wanted_twice[link_of(self, &flight[i]) / 64] = 0;
+}
+
+static void record_hop(const struct broadcast_model *self, const struct message *message) {
+    const struct simulation *simulation = self->model.simulation;
+    struct recorder *recorder = simulation->recorder;
+    recorder->loads[(size_t)message->leg.port * simulation->block.count + message->node -
+                    simulation->block.first]++;
+    if (recorder->logs_hops)
+        recorder_log_hops(recorder, message->leg.port, &(node_id){message->node},
+                          &(uint64_t){packet_to(self, message->course.destination)}, 1);
+}
+
+/* Returns whether the message is still on this rank. */
+static bool hop(struct broadcast_model *self, struct message *message) {
+    struct simulation *simulation = self->model.simulation;
+    const uint64_t link = link_of(self, message);
+    if (UNLIKELY(!bit_test(self->taken, link))) {
+        self->counters[WAITS]++;
+        message->earliest++;
+        return true;
+    }
+    self->taken[link / 64] ^= UINT64_C(1) << link % 64;
+    (void)list_push(&self->hops_by_step, link << self->step_bits | message->step,
+                    simulation->error);
+    simulation->tally.hops++;
+    if (simulation->recorder)
+        record_hop(self, message);
+    message->node = network_neighbour(simulation->network, message->node, message->leg.port);
+    message->leg.hops--;
+    message->hops++;
+    if (block_holds(simulation->block, message->node))
+        return true;
+    const int owner = partition_owner(&simulation->partition, message->node);
+    bytes_append(&mailbox_of(&simulation->exchange.outgoing, owner)->bytes, message,
+                 sizeof *message, simulation->error);
+    return false;
+}
+
+void broadcast_emit(struct model *model) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    exchange_expect_all(&model->simulation->exchange);
+    send(self);
+    if (claim_links(self))
+        order_rivals(self);
+    size_t kept = 0;
+    for (size_t i = 0; i < self->flight.count; i++)
+        if (hop(self, &self->flight.items[i]) && kept++ != i)
+            self->flight.items[kept - 1] = self->flight.items[i];
+    self->flight.count = kept;
+}
+
+static void deliver(struct broadcast_model *self, const struct message *message) {
+    struct simulation *simulation = self->model.simulation;
+    const uint32_t place = message->node - simulation->block.first;
+    if (UNLIKELY(receipts_of(self, INFORMED)[place] != UNINFORMED)) {
+        self->counters[DUPLICATES]++;
+        return;
+    }
+    receipts_of(self, INFORMED)[place] = simulation->cycle;
+    receipts_of(self, STEP)[place] = message->step;
+    receipts_of(self, PARENT)[place] = message->parent;
+    receipts_of(self, HOPS)[place] = message->hops;
+    const uint64_t hash = hash_pair(STREAM_DIGEST, message->parent,
+                                    (uint64_t)simulation->cycle << 32 | message->node);
+    simulation->tally.digest[0] += hash;
+    simulation->tally.digest[1] += hash >> 32;
+    simulation->tally.delivered++;
+    (void)list_push(&self->senders, ((struct sender){message->node, message->step, message->duty}),
+                    simulation->error);
+}
+
+static void deliver_from(struct broadcast_model *self, size_t first) {
+    for (size_t i = first; i < self->flight.count;) {
+        struct message *message = &self->flight.items[i];
+        if (message->node != message->course.destination) {
+            i++;
+            continue;
+        }
+        deliver(self, message);
+        *message = self->flight.items[--self->flight.count];
+    }
+}
+
+void broadcast_interior(struct model *model) {
+    deliver_from((struct broadcast_model *)model, 0);
+}
+
+static void note_peaks(struct broadcast_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    uint32_t *peaks = simulation->recorder->peaks;
+    for (size_t i = 0; i < self->flight.count; i++) {
+        const uint32_t place = self->flight.items[i].node - simulation->block.first;
+        self->held[place]++;
+        peaks[place] = MAX(peaks[place], self->held[place]);
+    }
+    for (size_t i = 0; i < self->flight.count; i++)
+        self->held[self->flight.items[i].node - simulation->block.first] = 0;
+}
+
+void broadcast_absorb(struct model *model) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    struct simulation *simulation = model->simulation;
+    const size_t own = self->flight.count;
+    for (size_t i = 0; i < simulation->exchange.incoming.list.count; i++) {
+        const byte_list *mail = &simulation->exchange.incoming.list.items[i].bytes;
+        const size_t count = mail->count / sizeof(struct message);
+        if (count > 0 && list_reserve(&self->flight, count, simulation->error)) {
+            memcpy(self->flight.items + self->flight.count, mail->items, mail->count);
+            self->flight.count += count;
+        }
+    }
+    deliver_from(self, own);
+    if (simulation->recorder)
+        note_peaks(self);
+}

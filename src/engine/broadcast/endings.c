@@ -1,0 +1,114 @@
+/* When a broadcast ends, and what it came to. */
+#include "core/sort.h"
+#include "engine/broadcast/state.h"
+
+/* The first cycle by which this rank's messages and senders could be done; 0 if they are. */
+static uint32_t busy_until(const struct broadcast_model *self) {
+    const uint32_t cycle = self->model.simulation->cycle;
+    uint32_t until = self->flight.count > 0 ? cycle + 1 : 0;
+    for (size_t i = 0; i < self->flight.count; i++)
+        until = MAX(until, self->flight.items[i].earliest);
+    for (size_t i = 0; until == 0 && i < self->senders.count; i++) {
+        struct sender sender = self->senders.items[i];
+        struct unicast unicast;
+        if (self->plan->next(self->plan, sender.node, &sender.duty, &unicast))
+            until = cycle + unicast.least_hops;
+    }
+    return until;
+}
+
+/* Whoever was never informed is lost: to a dead link if a message met one, else for want of a path.
+ */
+static void count_losses(struct broadcast_model *self) {
+    struct simulation *simulation = self->model.simulation;
+    struct failures *failures = &simulation->failures;
+    failures_find_first(failures, simulation->team);
+    const enum failure_kind kind = failure_may_be_first(failures, FAILURE_DEAD_LINK, UINT32_MAX)
+                                       ? FAILURE_MISSING_ROUTE
+                                       : FAILURE_DEAD_LINK;
+    for (uint32_t place = 0; place < simulation->block.count; place++) {
+        const node_id node = simulation->block.first + place;
+        if (receipts_of(self, INFORMED)[place] == UNINFORMED && failures->counts[kind]++ == 0 &&
+            kind == FAILURE_MISSING_ROUTE)
+            failure_place(failures, kind, simulation->cycle, node, NO_PORT, packet_to(self, node));
+    }
+}
+
+void broadcast_review(struct model *model) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    double until = busy_until(self);
+    team_max(model->simulation->team, &until, 1);
+    model->review_at = (uint32_t)until;
+    model->cycles = until > 0 ? MAX(model->cycles, model->review_at) : model->simulation->cycle;
+    if (until == 0)
+        count_losses(self);
+}
+
+/* Links that several unicasts of one step took, counted once for each such step. */
+static uint64_t count_shared_links(struct broadcast_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    const size_t count = self->hops_by_step.count;
+    const uint64_t links = (uint64_t)simulation->block.count * simulation->network->ports;
+    uint64_t *spare = count ? allocate(count, sizeof *spare, simulation->error) : NULL;
+    if (!spare)
+        return 0;
+    const uint64_t *hops =
+        sort_by_bits(self->hops_by_step.items, spare, count, 0, bits_for(links) + self->step_bits);
+    uint64_t shared = 0;
+    for (size_t i = 1; i < count; i++)
+        shared += hops[i] == hops[i - 1] && (i == 1 || hops[i] != hops[i - 2]);
+    free(spare);
+    return shared;
+}
+
+static void write_packets(const struct broadcast_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    const struct block block = simulation->block;
+    node_id *columns = allocate(3 * (size_t)block.count, sizeof *columns, simulation->error);
+    uint64_t *hops = allocate(block.count, sizeof *hops, simulation->error);
+    node_id *destinations = columns + block.count;
+    uint32_t *delivered = destinations + block.count;
+    uint64_t rows = 0;
+    for (uint32_t place = 0; columns && hops && place < block.count; place++)
+        if (block.first + place != self->plan->source) {
+            columns[rows] = receipts_of(self, PARENT)[place];
+            destinations[rows] = block.first + place;
+            hops[rows] = receipts_of(self, HOPS)[place];
+            delivered[rows++] = receipts_of(self, INFORMED)[place];
+        }
+    series_append(&simulation->recorder->packets, &rows, 1,
+                  (const void *const[]){columns, destinations, hops, delivered});
+    free(columns);
+    free(hops);
+}
+
+void broadcast_finish(struct model *model, json_t *results) {
+    struct broadcast_model *self = (struct broadcast_model *)model;
+    const struct simulation *simulation = model->simulation;
+    int32_t most = 0;
+    for (uint32_t place = 0; place < simulation->block.count; place++)
+        most = MAX(most, (int32_t)receipts_of(self, STEP)[place]);
+    double steps = most;
+    uint64_t sums[] = {self->counters[WAITS], count_shared_links(self), self->counters[DUPLICATES]};
+    team_max(simulation->team, &steps, 1);
+    team_sum(simulation->team, sums, COUNT_OF(sums));
+    json_t *own = json_pack("{sI sI sI sI sI}", "cycles", (json_int_t)model->cycles, "steps",
+                            (json_int_t)steps, "link_waits", (json_int_t)sums[0], "shared_links",
+                            (json_int_t)sums[1], "duplicates", (json_int_t)sums[2]);
+    json_object_update(results, own);
+    json_decref(own);
+    if (simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS)
+        write_packets(self);
+}
+
+void broadcast_describe(struct model *model, struct store *store) {
+    static const struct column_spec specs[] = {
+        [INFORMED] = {"informed", COLUMN_I32,
+                      "cycle in which the node got the message; 0 at the source, -1 if never"},
+        [STEP] = {"step", COLUMN_I32, "step of that unicast; 0 at the source, -1 if none came"}};
+    const struct simulation *simulation = model->simulation;
+    for (size_t plane = 0; plane < COUNT_OF(specs); plane++)
+        dataset_write(store_add(store, "/nodes", &specs[plane], simulation->network->nodes, 0),
+                      simulation->block.first, simulation->block.count,
+                      receipts_of((struct broadcast_model *)model, plane));
+}

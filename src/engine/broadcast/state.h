@@ -1,0 +1,67 @@
+/* The broadcast model's state, shared by the files of this folder. */
+#ifndef TAKT_ENGINE_BROADCAST_STATE_H
+#define TAKT_ENGINE_BROADCAST_STATE_H
+
+#include "engine/broadcast/broadcast.h"
+#include "engine/recorder.h"
+
+#define UNINFORMED UINT32_MAX
+
+/* An informed node that may have more to send. */
+struct sender {
+    node_id node;
+    uint32_t step; /* of the unicast that it last sent or received */
+    struct duty duty;
+};
+
+struct message {
+    node_id node, parent;
+    uint32_t step, hops;
+    uint32_t earliest; /* cycle in which it can arrive */
+    struct course course;
+    struct leg leg; /* what is left of it */
+    struct duty duty;
+};
+
+/* What each node knows of the message that came to it. */
+enum { INFORMED, STEP, PARENT, HOPS, RECEIPT_PLANES };
+enum { WAITS, DUPLICATES, COUNTERS };
+
+struct broadcast_model {
+    struct model model;
+    struct broadcast_plan *plan;
+    const struct routing *routing;
+    const uint64_t *dead;
+
+    LIST(struct sender) senders;
+    LIST(struct message) flight;
+    uint32_t *receipts; /* by plane, then local node */
+    uint64_t counters[COUNTERS];
+
+    /* Links are numbered by local node, then port. */
+    uint64_t *taken, *wanted_twice; /* a bit for each, clear between cycles */
+    LIST(uint64_t) hops_by_step;    /* for every hop so far: its link, above its step */
+    unsigned step_bits;
+    uint32_t *held; /* by local node, for a trace; zero between cycles */
+};
+
+static inline uint32_t *receipts_of(const struct broadcast_model *self, size_t plane) {
+    return self->receipts + plane * self->model.simulation->block.count;
+}
+
+/* The source has no packet. */
+static inline uint64_t packet_to(const struct broadcast_model *self, node_id destination) {
+    return destination - (destination > self->plan->source);
+}
+
+/* cycle.c */
+void broadcast_emit(struct model *model);
+void broadcast_interior(struct model *model);
+void broadcast_absorb(struct model *model);
+
+/* endings.c */
+void broadcast_review(struct model *model);
+void broadcast_finish(struct model *model, json_t *results);
+void broadcast_describe(struct model *model, struct store *store);
+
+#endif

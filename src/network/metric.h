@@ -1,0 +1,24 @@
+/* Distances between given nodes: by a family's formula, by one table in a Cayley graph, and
+ * otherwise by a search from both ends. Nothing here is collective. */
+#ifndef TAKT_NETWORK_METRIC_H
+#define TAKT_NETWORK_METRIC_H
+
+#include "network/network.h"
+
+struct metric;
+
+struct metric *metric_open(const struct network *network, struct error *error);
+void metric_free(struct metric *metric);
+
+/* At most. */
+enum { METRIC_BYTES_PER_NODE = 16 };
+
+/* Returns the distance, and makes the pair the one that metric_remaining() answers for. */
+uint32_t metric_aim(struct metric *metric, node_id source, node_id target);
+
+/* The distance to the target from each of at most BATCH nodes. It may be too high for a node on no
+ * shortest path from the source. */
+void metric_remaining(const struct metric *metric, const node_id *nodes, size_t count,
+                      uint32_t *out);
+
+#endif

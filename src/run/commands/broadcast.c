@@ -1,0 +1,67 @@
+#include "engine/broadcast/broadcast.h"
+
+#include "run/session.h"
+
+static const struct option own_options[] = {
+    {{"source", "NODE", "the node that has the message", "0"}, .type = OPTION_INTEGER},
+    {{"method", "NAME",
+      "doubling, paper (Yin and Yang's, for honeycombs) or flood; by default doubling where it is "
+      "defined and no fault is known beforehand",
+      NULL},
+     .type = OPTION_TEXT},
+    {{"seed", "S", "picks the cables of --fail-cables", "1"}, .type = OPTION_INTEGER},
+    END_OF_OPTIONS,
+};
+
+static void add_plan(struct takt_job *job, const struct broadcast_plan *plan,
+                     const struct routing *routing, bool known_faults) {
+    const char *method = broadcast_method_name(plan->method);
+    json_object_set_new(job->options, "method", json_string(method));
+    job_add_results(job, "{ss ss* si si si}", "method", method, "routing",
+                    routing ? routing->name : NULL, "source", (int)plan->source, "cycles", 0,
+                    "packets", (int)plan->network->nodes - 1);
+    if (routing)
+        job_add_results(job, "{si}", "least_steps", (int)bits_for(plan->network->nodes));
+    if (known_faults)
+        job_add_results(job, "{sb}", "known_faults_avoided", !routing || routing->avoids_faults);
+}
+
+static void broadcast(struct session *session) {
+    struct takt_job *job = session->job;
+    uint64_t *dead = faults_gather_known(&session->simulation.faults, &job->team, &job->error);
+    const char *method = dead && !job_has(job, "method") ? "flood" : job_text(job, "method");
+    struct broadcast_plan plan;
+    struct routing *routing = NULL;
+    struct model *model = NULL;
+    if (broadcast_plan_open(&plan, session->network, method, (uint64_t)job_integer(job, "source"),
+                            &job->error) &&
+        plan.method != BROADCAST_FLOOD)
+        routing = routing_open(&(struct routing_request){.network = session->network, .dead = dead},
+                               &job->error);
+    if (error_free(&job->error)) {
+        add_plan(job, &plan, routing, dead != NULL);
+        model = broadcast_create(&session->simulation, &plan, routing, dead);
+    }
+    session_run(session, model);
+    if (job_flag(job, "dry-run") || job->error.status == TAKT_PAUSED)
+        job_add_results(job, "{sI}", "cycles", (json_int_t)plan.rough_cycles);
+    job->flawed |= takt_job_integer(job, "duplicates") > 0;
+    routing_free(routing);
+    broadcast_plan_free(&plan);
+    free(dead);
+}
+
+static void run(struct takt_job *job) {
+    struct session session;
+    if (session_open(&session, job, DETAIL_SUMMARY))
+        broadcast(&session);
+    session_close(&session);
+}
+
+const struct command broadcast_command = {
+    {"broadcast", "send one message from a node to all others",
+     "takt broadcast --network honeycomb:100 --method paper --source 1234\n"
+     "mpirun -n 2 takt broadcast --network torus:256x256 --trace run.h5\n"
+     "takt broadcast --network hcn:8 --method flood --fail-cables 1%"},
+    {network_options, own_options, SESSION_OPTIONS},
+    run};

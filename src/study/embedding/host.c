@@ -1,0 +1,78 @@
+#include "study/embedding/host.h"
+
+#include "core/memory.h"
+
+/* Returns a table of the ports that undo each other, or NULL if any is left over. */
+static port_id *pair_ports(const struct network *network, struct error *error) {
+    node_id *routes = allocate(network->ports, sizeof *routes, error);
+    port_id *back = allocate(network->ports, sizeof *back, error);
+    bool paired = routes && back;
+    for (port_id port = 0; paired && port < network->ports; port++) {
+        routes[port] = network_neighbour(network, 0, port);
+        back[port] = NO_PORT;
+    }
+    for (port_id port = 0; paired && port < network->ports; port++) {
+        const node_id inverse = network_inverse(network, routes[port]);
+        for (port_id other = port; back[port] == NO_PORT && other < network->ports; other++)
+            if (routes[other] == inverse && back[other] == NO_PORT) {
+                back[port] = other;
+                back[other] = port;
+            }
+        paired = back[port] != NO_PORT;
+    }
+    free(routes);
+    if (paired)
+        return back;
+    free(back);
+    return NULL;
+}
+
+static bool is_two_way(const struct network *network, struct error *error) {
+    port_id *back = network_is_cayley(network) ? pair_ports(network, error) : NULL;
+    const bool two_way = back || !network_is_cayley(network);
+    free(back);
+    return two_way;
+}
+
+static size_t table_bytes(const struct network *network) {
+    return (size_t)network->nodes * network->ports * sizeof(struct host_link);
+}
+
+bool host_open(struct host *host, const struct network *network, const struct network *guest,
+               struct error *error) {
+    *host =
+        (struct host){.network = network,
+                      .undirected = is_two_way(network, error) && is_two_way(guest, error),
+                      .back_ports = network_is_cayley(network) ? pair_ports(network, error) : NULL,
+                      .links = allocate_pages(table_bytes(network), error)};
+    for (node_id first = 0; host->links && first < network->nodes; first += BATCH)
+        for (port_id port = 0; port < network->ports; port++) {
+            node_id beyond[BATCH];
+            const uint32_t count = MIN(BATCH, network->nodes - first);
+            number_nodes(first, count, beyond);
+            network_step(network, port, beyond, count, beyond);
+            for (uint32_t i = 0; i < count; i++)
+                host_links_of(host, first + i)[port].to =
+                    beyond[i] == NO_NODE ? first + i : beyond[i];
+        }
+    return error_free(error);
+}
+
+void host_free(struct host *host) {
+    if (host->links)
+        release_pages(host->links, table_bytes(host->network));
+    free(host->back_ports);
+}
+
+struct host_link *host_link_back(const struct host *host, node_id node, port_id port) {
+    if (!host->undirected)
+        return NULL;
+    struct host_link *far = host_links_of(host, host_links_of(host, node)[port].to);
+    if (host->back_ports)
+        return far + host->back_ports[port];
+    if (far[port].to == node) /* which also keeps parallel edges apart */
+        return far + port;
+    while (far->to != node)
+        far++;
+    return far;
+}

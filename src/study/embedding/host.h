@@ -1,0 +1,32 @@
+/* The links of an embedding's host as a table, with the paths that each one carries. */
+#ifndef TAKT_STUDY_EMBEDDING_HOST_H
+#define TAKT_STUDY_EMBEDDING_HOST_H
+
+#include "network/network.h"
+
+struct host_link {
+    node_id to; /* the node itself where the port is absent */
+    uint32_t load;
+    uint32_t forced; /* paths whose ends no other shortest path joins without this link */
+};
+
+struct host {
+    const struct network *network;
+    bool undirected;         /* a link and the one that leads back are one edge, with one load */
+    port_id *back_ports;     /* of a Cayley graph */
+    struct host_link *links; /* by node, then port */
+};
+
+/* The host is undirected if each link has one that leads back, in it and in `guest`. */
+bool host_open(struct host *host, const struct network *network, const struct network *guest,
+               struct error *error);
+void host_free(struct host *host);
+
+static inline struct host_link *host_links_of(const struct host *host, node_id node) {
+    return host->links + (size_t)node * host->network->ports;
+}
+
+/* The link that shares the edge, or NULL in a directed host. */
+struct host_link *host_link_back(const struct host *host, node_id node, port_id port);
+
+#endif

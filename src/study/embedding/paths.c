@@ -1,0 +1,202 @@
+/* Choosing among shortest paths. Each edge in turn takes the cheapest that a beam search finds,
+ * where a link's cost rises steeply with its load. Then the paths over the busiest links are
+ * taken up and laid again. Work is counted in ports looked at, so results never depend on time. */
+#include "study/embedding/embedding.h"
+
+#include <string.h>
+
+enum { NARROWEST_BEAM = 2, WIDEST_BEAM = 32, MOST_ROUNDS = 64 };
+#define FIRST_ROUND_WORK 1e8
+#define LATER_WORK 2e8
+
+struct waypoint {
+    double cost;
+    node_id node;
+    uint32_t previous;
+    port_id port; /* from the previous one */
+};
+
+struct chooser {
+    struct embedding *embedding;
+    const struct host *host;
+    uint32_t beam;
+    struct waypoint *waypoints; /* level after level */
+    uint32_t level, count;      /* where the newest level begins and ends */
+    bool complete;              /* the beam has dropped no node */
+    port_id *found;
+    double work;
+};
+
+static double cost_of(uint32_t load) {
+    double cost = load + 1.0;
+    for (int i = 0; i < 3; i++)
+        cost *= cost;
+    return cost;
+}
+
+static void offer(struct chooser *chooser, struct waypoint waypoint) {
+    struct waypoint *level = chooser->waypoints + chooser->level;
+    const uint32_t width = chooser->count - chooser->level;
+    uint32_t rival = 0;
+    while (rival < width && level[rival].node != waypoint.node)
+        rival++;
+    if (rival == width && width < chooser->beam) {
+        chooser->waypoints[chooser->count++] = waypoint;
+        return;
+    }
+    if (rival == width) {
+        chooser->complete = false;
+        rival = 0;
+        for (uint32_t i = 1; i < width; i++)
+            rival = level[i].cost > level[rival].cost ? i : rival;
+    }
+    if (waypoint.cost < level[rival].cost)
+        level[rival] = waypoint;
+}
+
+/* Offers the neighbours that are `left` hops from the target, and returns how many there are. */
+static uint32_t branch(struct chooser *chooser, uint32_t from, node_id target, uint32_t left) {
+    const struct waypoint here = chooser->waypoints[from];
+    const struct host_link *links = host_links_of(chooser->host, here.node);
+    const size_t ports = chooser->host->network->ports;
+    uint32_t offers = 0;
+    for (size_t first = 0; first < ports; first += BATCH) {
+        node_id beyond[BATCH];
+        uint32_t remaining[BATCH];
+        const size_t count = MIN(BATCH, ports - first);
+        for (size_t i = 0; i < count; i++) {
+            beyond[i] = links[first + i].to;
+            remaining[i] = beyond[i] != target;
+        }
+        if (left > 0)
+            metric_remaining(chooser->embedding->metric, beyond, count, remaining);
+        for (size_t i = 0; i < count; i++)
+            if (remaining[i] == left) {
+                offer(chooser, (struct waypoint){here.cost + cost_of(links[first + i].load),
+                                                 beyond[i], from, (port_id)(first + i)});
+                offers++;
+            }
+    }
+    chooser->work += (double)ports;
+    return offers;
+}
+
+static void note_forced(const struct chooser *chooser, struct waypoint waypoint) {
+    const node_id node = chooser->waypoints[waypoint.previous].node;
+    struct host_link *back = host_link_back(chooser->host, node, waypoint.port);
+    const uint32_t forced = ++host_links_of(chooser->host, node)[waypoint.port].forced;
+    if (back)
+        back->forced = forced;
+    chooser->embedding->shortest_bound = MAX(chooser->embedding->shortest_bound, forced);
+}
+
+/* Leaves the path's ports in `found`. */
+static void search(struct chooser *chooser, struct guest_link edge, uint32_t length,
+                   bool notes_forced) {
+    const node_id source = guest_place(chooser->embedding->guest, edge.from);
+    const node_id target = guest_place(chooser->embedding->guest, edge.to);
+    if (length > 1)
+        metric_aim(chooser->embedding->metric, source, target);
+    chooser->waypoints[0] = (struct waypoint){.node = source};
+    chooser->level = 0;
+    chooser->count = 1;
+    chooser->complete = true;
+    for (uint32_t left = length; left-- > 0;) {
+        uint32_t from = chooser->level;
+        uint32_t offers = 0;
+        for (chooser->level = chooser->count; from < chooser->level; from++)
+            offers += branch(chooser, from, target, left);
+        if (notes_forced && offers == 1 && chooser->complete)
+            note_forced(chooser, chooser->waypoints[chooser->level]);
+    }
+    for (uint32_t hop = length, at = chooser->level; hop-- > 0;
+         at = chooser->waypoints[at].previous)
+        chooser->found[hop] = chooser->waypoints[at].port;
+}
+
+struct burden {
+    double cost;
+    uint32_t most; /* load */
+};
+
+/* Adds `change` to the load of each link of a path, and weighs the path after that. */
+static struct burden follow(const struct host *host, node_id node, const port_id *ports,
+                            uint32_t length, int change) {
+    struct burden burden = {0};
+    for (uint32_t hop = 0; hop < length; hop++) {
+        struct host_link *link = host_links_of(host, node) + ports[hop];
+        struct host_link *back = change ? host_link_back(host, node, ports[hop]) : NULL;
+        link->load += (uint32_t)change;
+        if (back)
+            back->load = link->load;
+        burden = (struct burden){burden.cost + cost_of(link->load), MAX(burden.most, link->load)};
+        node = link->to;
+    }
+    return burden;
+}
+
+static void lay_all(struct chooser *chooser) {
+    struct embedding *embedding = chooser->embedding;
+    port_id *path = embedding->ports;
+    for (size_t i = 0; i < embedding->edges.count; path += embedding->lengths[i++]) {
+        const struct guest_link edge = embedding->edges.items[i];
+        const uint32_t length = embedding->lengths[i];
+        search(chooser, edge, length, true);
+        memcpy(path, chooser->found, length * sizeof *path);
+        const struct burden burden =
+            follow(chooser->host, guest_place(embedding->guest, edge.from), path, length, 1);
+        embedding->congestion = MAX(embedding->congestion, burden.most);
+    }
+}
+
+/* Returns whether any path changed. None changes so as to raise the congestion. */
+static bool lay_again(struct chooser *chooser, double most_work) {
+    struct embedding *embedding = chooser->embedding;
+    const struct host *host = chooser->host;
+    const uint32_t busy = embedding->congestion - MAX(embedding->congestion / 4, 1);
+    bool changed = false;
+    port_id *path = embedding->ports;
+    for (size_t i = 0; i < embedding->edges.count && chooser->work < most_work;
+         path += embedding->lengths[i++]) {
+        const node_id source = guest_place(embedding->guest, embedding->edges.items[i].from);
+        const uint32_t length = embedding->lengths[i];
+        chooser->work += length;
+        if (follow(host, source, path, length, 0).most < busy)
+            continue;
+        const struct burden before = follow(host, source, path, length, -1);
+        search(chooser, embedding->edges.items[i], length, false);
+        const struct burden after = follow(host, source, chooser->found, length, 0);
+        if (after.cost < before.cost && after.most < embedding->congestion) {
+            memcpy(path, chooser->found, length * sizeof *path);
+            changed = true;
+        }
+        follow(host, source, path, length, 1);
+    }
+    embedding->congestion = 0;
+    for (size_t link = 0; link < (size_t)host->network->nodes * host->network->ports; link++)
+        embedding->congestion = MAX(embedding->congestion, host->links[link].load);
+    return changed;
+}
+
+bool embedding_choose_paths(struct embedding *embedding, struct error *error) {
+    const double work_per_width = (double)embedding->hops * embedding->host.network->ports;
+    const size_t longest = embedding->dilations.count;
+    struct chooser chooser = {
+        .embedding = embedding,
+        .host = &embedding->host,
+        .beam = (uint32_t)MIN(MAX(FIRST_ROUND_WORK / work_per_width, NARROWEST_BEAM), WIDEST_BEAM)};
+    chooser.waypoints = allocate(longest * chooser.beam, sizeof *chooser.waypoints, error);
+    chooser.found = allocate(longest, sizeof *chooser.found, error);
+    if (chooser.waypoints && chooser.found) {
+        lay_all(&chooser);
+        const double most_work = chooser.work + LATER_WORK;
+        for (int round = 0; round < MOST_ROUNDS && chooser.work < most_work &&
+                            embedding->congestion > embedding->shortest_bound;
+             round++)
+            if (!lay_again(&chooser, most_work))
+                break;
+    }
+    free(chooser.waypoints);
+    free(chooser.found);
+    return error_free(error);
+}

@@ -1,0 +1,78 @@
+#include "network/metric.h"
+#include "plan/routing/kinds.h"
+#include "support/testing.h"
+
+/* The network without its formula gets the search from both ends. */
+static void assert_formula_agrees_with_search(const char *spelling, node_id source_stride) {
+    struct error error = {0};
+    struct network *network = open_network(spelling);
+    struct network_family family = *network->family;
+    struct network plain = *network;
+    family.distance = NULL;
+    plain.family = &family;
+    struct metric *quick = metric_open(network, &error);
+    struct metric *searched = metric_open(&plain, &error);
+    assert_no_error(&error);
+    for (node_id source = 0; source < network->nodes; source += source_stride)
+        for (node_id target = 0; target < network->nodes; target++)
+            assert_int_equal(metric_aim(quick, source, target),
+                             metric_aim(searched, source, target));
+    metric_free(quick);
+    metric_free(searched);
+    network_free(network);
+}
+
+static void formulas_agree_with_a_search(void **state) {
+    const char *const small[] = {"mesh:4x3x5", "honeycomb:1", "honeycomb:3", "honeycomb:4",
+                                 "hcn:1",      "hfn:1",       "hfcube:1",    "hcn:2",
+                                 "hfcube:2",   "hcn:3",       "hfn:3",       "hfcube:3"};
+    const char *const larger[] = {"hcn:5", "hfn:5", "hfcube:5"};
+    for (size_t i = 0; i < COUNT_OF(small); i++)
+        assert_formula_agrees_with_search(small[i], 1);
+    for (size_t i = 0; i < COUNT_OF(larger); i++)
+        assert_formula_agrees_with_search(larger[i], 93);
+}
+
+/* Channels are taken in the order of layer, then port, with the link out of the module last. */
+static void assert_path_is_shortest_and_ordered(const struct routing *routing,
+                                                struct metric *metric, node_id node,
+                                                node_id target) {
+    const struct network *network = routing->network;
+    const unsigned outward = bits_for(network->nodes) / 2;
+    struct course course = routing_begin(routing, node, target, 0);
+    unsigned passed = 0;
+    for (uint32_t left = metric_aim(metric, node, target); left > 0; left--) {
+        const struct leg leg = routing_next(routing, node, &course);
+        const unsigned channel = 64U * leg.layer + (leg.port == outward ? 63 : leg.port + 1U);
+        assert_true(leg.layer < routing->layers && channel > passed);
+        passed = channel;
+        node = network_neighbour(network, node, leg.port);
+    }
+    assert_int_equal(node, target);
+}
+
+/* Up to symmetry, a source is told by how many bits its two halves differ in. */
+static void hierarchical_routing_is_shortest_and_free_of_deadlock(void **state) {
+    const char *const spellings[] = {"hcn:6", "hfn:6", "hfcube:6"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        struct error error = {0};
+        struct network *network = open_network(spellings[i]);
+        struct routing *routing = hierarchical_routing(network, &error);
+        struct metric *metric = metric_open(network, &error);
+        assert_no_error(&error);
+        for (unsigned differing = 0; differing <= 6; differing++)
+            for (node_id target = 0; target < network->nodes; target++)
+                assert_path_is_shortest_and_ordered(routing, metric, (1U << differing) - 1, target);
+        metric_free(metric);
+        routing_free(routing);
+        network_free(network);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(formulas_agree_with_a_search),
+        cmocka_unit_test(hierarchical_routing_is_shortest_and_free_of_deadlock),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
