@@ -126,6 +126,10 @@ void output_discard(struct output *output) {
     *output->temporary = '\0';
 }
 
+void output_guard(const struct output *output, bool guarding) {
+    replace_pending(guarding ? NULL : output->temporary, guarding ? output->temporary : NULL);
+}
+
 void output_discard_all(void) {
     for (size_t i = 0; i < COUNT_OF(pending); i++)
         if (pending[i])

@@ -34,6 +34,10 @@ bool output_commit(struct output *output, struct error *error);
 /* Does nothing on a zeroed or committed output. */
 void output_discard(struct output *output);
 
+/* For the other ranks that write the file, once they have its paths: they too remove it if they are
+ * told to die, since the rank that began it may have been killed outright. */
+void output_guard(const struct output *output, bool guarding);
+
 /* Removes every pending temporary file. Safe in a signal handler. */
 void output_discard_all(void);
 

@@ -72,6 +72,8 @@ struct store *store_create(const struct team *team, const char *path, bool overw
     if (team_agree(team, error) && store) {
         team_broadcast(team, store->output.path, sizeof store->output.path);
         team_broadcast(team, store->output.temporary, sizeof store->output.temporary);
+        if (!team_leads(team))
+            output_guard(&store->output, true);
         if (access(store->output.temporary, W_OK) != 0)
             error_set(error, TAKT_BAD_INPUT,
                       "rank %d cannot reach '%s'; write it to a disk that all hosts share",
@@ -136,6 +138,7 @@ void store_close(struct store *store) {
     close_file(store);
     if (store->team && team_leads(store->team))
         output_discard(&store->output);
+    output_guard(&store->output, false);
     H5Eset_auto2(H5E_DEFAULT, store->callers_printer, store->callers_printer_data);
     json_decref(store->attributes);
     free(store);

@@ -193,3 +193,19 @@ def test_every_command_has_help_with_examples(takt):
 def test_a_lone_run_needs_no_temporary_folder(takt):
     (takt.folder / "no folder").write_text("")
     assert takt(*CUBE.split(), env={"TMPDIR": str(takt.folder / "no folder")})["delivered"] == 16
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_killed_rank_ends_the_job_and_leaves_no_file(takt, victim):
+    words = takt.command("fanout", "--network", "hypercube:17", "--trace", "run.h5")
+    launch = ["mpirun", "-n", "2", "sh", "-c", 'echo $OMPI_COMM_WORLD_RANK $$; exec "$@"', "sh"]
+    usual = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "1"}
+    with subprocess.Popen(
+        [*launch, *words], cwd=takt.folder, env=usual, stdout=subprocess.PIPE
+    ) as job:
+        ranks = dict(map(int, job.stdout.readline().split()) for _ in range(2))
+        while not any(path.stat().st_size for path in takt.folder.glob(".run.h5.*.partial")):
+            time.sleep(0.01)
+        os.kill(ranks[victim], signal.SIGKILL)
+        assert job.wait(timeout=60) not in (0, 1)
+    assert not list(takt.folder.glob("*run.h5*"))

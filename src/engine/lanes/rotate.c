@@ -45,15 +45,16 @@ static void rotate_period(struct rotation rotation, node_id *tags, uint32_t coun
     }
 }
 
-ALWAYS_INLINE void swap_halves(node_id *tags, size_t count, size_t half) {
-    for (size_t i = 0, place = 0, left = half; i < count / 2; i += WIDTH) {
-        const vector low = VECTOR_AT(tags + place);
-        VECTOR_AT(tags + place) = VECTOR_AT(tags + place + half);
-        VECTOR_AT(tags + place + half) = low;
-        left -= WIDTH;
-        place += left ? WIDTH : WIDTH + half;
-        left = left ? left : half;
-    }
+/* `step`, which divides `half`, is a constant, so that the inner loop unrolls fully. */
+ALWAYS_INLINE void swap_halves(node_id *tags, size_t count, size_t half, size_t step) {
+    for (node_id *period = tags; period < tags + count; period += 2 * half)
+        for (node_id *low = period; low < period + half; low += step)
+#pragma GCC unroll 4
+            for (size_t i = 0; i < step; i += WIDTH) {
+                const vector lower = VECTOR_AT(low + i);
+                VECTOR_AT(low + i) = VECTOR_AT(low + half + i);
+                VECTOR_AT(low + half + i) = lower;
+            }
 }
 
 ALWAYS_INLINE void permute_vectors(struct rotation rotation, node_id *tags, size_t count) {
@@ -114,10 +115,23 @@ ALWAYS_INLINE void slide(const struct rotator *rotator, node_id *tags, size_t co
 VECTORISED static void rotate_whole_periods(const struct rotator *rotator, node_id *tags,
                                             size_t count, node_id *scratch) {
     const struct rotation rotation = rotator->rotation;
-    if (WIDTH % rotation.period == 0 && count % WIDTH == 0)
+    const bool in_vectors = WIDTH % rotation.period == 0 && count % WIDTH == 0;
+    const uint32_t half = rotation.period == 2 * rotation.shift ? rotation.shift : 0;
+    /* With a constant pattern the compiler finds a quicker shuffle. */
+    if (in_vectors && half == 1)
+        permute_vectors((struct rotation){2, 1}, tags, count);
+    else if (in_vectors && half == 2)
+        permute_vectors((struct rotation){4, 2}, tags, count);
+    else if (in_vectors && half == 4)
+        permute_vectors((struct rotation){8, 4}, tags, count);
+    else if (in_vectors)
         permute_vectors(rotation, tags, count);
-    else if (rotation.period == 2 * rotation.shift && rotation.shift % WIDTH == 0)
-        swap_halves(tags, count, rotation.shift);
+    else if (half == WIDTH)
+        swap_halves(tags, count, WIDTH, WIDTH);
+    else if (half == 2 * WIDTH)
+        swap_halves(tags, count, GROUP / 2, GROUP / 2);
+    else if (half > 0 && half % GROUP == 0)
+        swap_halves(tags, count, half, GROUP);
     else if (rotator->wraps && count >= GROUP)
         slide(rotator, tags, count);
     else
