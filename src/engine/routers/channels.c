@@ -1,5 +1,5 @@
 /* Route computation, and one round of iSLIP that gives waiting heads their output channels. */
-#include "engine/routers/state.h"
+#include "engine/routers/allocator.h"
 
 static void aim(const struct router_model *self, struct head *head, struct leg leg) {
     const struct vc_range vcs = leg.hops ? self->layers[leg.layer % MAX_VCS]
@@ -72,99 +72,121 @@ static void commit_adaptive(struct router_model *self, uint32_t handle, uint32_t
     begin_leg(self, router_of(self, output), handle);
 }
 
-static void route_heads(struct router_model *self, const uint32_t *channels, size_t count) {
-    const struct input *inputs = self->inputs;
+static void find_heads(struct router_model *self, struct chunk chunk) {
+    const struct queue *queues = self->queues;
     const struct head *heads = self->heads;
-    struct request *turning = self->requests;
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&heads[inputs[channels[i]].first]);
-    for (size_t i = 0; i < count; i++) {
-        turning->input = channels[i];
-        turning += heads[inputs[channels[i]].first].run == 0;
+    struct request *requests = self->requests;
+    for (size_t i = 0; i < chunk.count; i++) {
+        const uint32_t handle = queues[chunk.inputs[i]].first;
+        __builtin_prefetch(&heads[handle]);
+        __builtin_prefetch(&self->outputs[chunk.inputs[i]]);
+        requests[i].flit = handle;
     }
-    for (const struct request *one = self->requests; one < turning; one++)
-        __builtin_prefetch(&self->headers[inputs[one->input].first]);
-    for (const struct request *one = self->requests; one < turning; one++)
-        route(self, router_of(self, one->input), inputs[one->input].first);
 }
 
-/* Each head claims every free output that it may take. Returns how many found one. */
-static size_t claim_outputs(struct router_model *self, const uint32_t *channels, size_t count) {
-    const struct input *inputs = self->inputs;
+/* The input's round-robin choice among the outputs that a head may take, as claim << 8 | offset;
+ * 0 if none is free. With `granted`, only those count whose best claim is this input's. */
+ALWAYS_INLINE uint32_t choose_output(const struct output *outputs, uint32_t input, uint32_t turn,
+                                     uint32_t first, uint32_t choices, const uint16_t *granted) {
+    uint32_t best = 0;
+    for (uint32_t choice = 0; choice < choices; choice++) {
+        const uint32_t number = first + choice;
+        const bool open = granted
+                              ? granted[choice] == claim_for(input - number - outputs[number].turn)
+                              : outputs[number].left == 0;
+        const uint32_t bid = (uint32_t)claim_for(number - input - turn) << 8 | choice;
+        best = MAX(best, bid & -(uint32_t)open);
+    }
+    return best;
+}
+
+/* Each request names the output that its head would take if it had no rival. */
+static void gather_requests(struct router_model *self, struct chunk chunk) {
+    const struct queue *queues = self->queues;
     const struct head *heads = self->heads;
-    struct output *outputs = self->outputs;
+    const struct output *outputs = self->outputs;
     const struct divider by_channels = self->by_channels;
     const uint32_t router_channels = self->router_channels;
-    struct request *request = self->requests;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t channel = channels[i];
-        const struct head head = heads[inputs[channel].first];
-        const uint32_t first = divide(channel, by_channels) * router_channels + head.output;
-        uint32_t any = 0;
-        for (uint32_t number = first; number < first + head.choices; number++) {
-            struct output *output = &outputs[number];
-            const uint16_t claim =
-                claim_for(channel - number - output->turn) & (uint16_t) - (output->left == 0);
-            output->claim = MAX(output->claim, claim);
-            any |= claim;
-        }
-        *request = (struct request){channel, first, .choices = head.choices};
-        request += any != 0;
+    struct request *requests = self->requests;
+    for (size_t i = 0; i < chunk.count; i++) {
+        const uint32_t input = chunk.inputs[i];
+        const uint32_t router = divide(input, by_channels);
+        const struct head *head = &heads[requests[i].flit];
+        if (head->run == 0)
+            route(self, router, requests[i].flit);
+        const uint32_t first = router * router_channels + head->output;
+        const uint32_t turn = queues[input].turn;
+        const uint32_t best =
+            head->choices == 1   ? choose_output(outputs, input, turn, first, 1, NULL)
+            : head->choices == 2 ? choose_output(outputs, input, turn, first, 2, NULL)
+                                 : choose_output(outputs, input, turn, first, head->choices, NULL);
+        requests[i].input = input;
+        requests[i].output = first + best % 256;
+        requests[i].claim = best;
     }
-    return (size_t)(request - self->requests);
 }
 
-/* Of the outputs that granted its claim, each head accepts one. Returns how many did. */
-static size_t accept_outputs(struct router_model *self, size_t count) {
-    const struct input *inputs = self->inputs;
-    struct output *outputs = self->outputs;
-    struct request *winner = self->requests;
-    for (size_t i = 0; i < count; i++) {
-        const struct request request = self->requests[i];
-        const uint32_t turn = request.input + inputs[request.input].turn;
-        uint32_t best = 0;
-        for (uint32_t choice = 0; choice < request.choices; choice++) {
-            const uint32_t number = request.output + choice;
-            struct output *output = &outputs[number];
-            const uint32_t granted =
-                -(uint32_t)(output->claim == claim_for(request.input - number - output->turn));
-            output->claim &= (uint16_t)~granted;
-            best = MAX(best, ((uint32_t)claim_for(number - turn) << 8 | choice) & granted);
+/* Each head claims every free output that it may take, and accepts one of those that grant it.
+ * Returns how many winners it has put in `winners`. */
+static size_t arbitrate(struct router_model *self, uint32_t base, size_t count,
+                        struct request *winners) {
+    const struct output *outputs = self->outputs;
+    struct request *requests = self->contested;
+    uint16_t *claims = self->output_claims;
+    for (struct request *request = requests; request < requests + count; request++) {
+        const struct head head = self->heads[request->flit];
+        request->output = router_of(self, request->input) * self->router_channels + head.output;
+        request->claim = head.choices;
+        for (uint32_t number = request->output; number < request->output + head.choices; number++) {
+            const uint16_t claim = claim_for(request->input - number - outputs[number].turn) &
+                                   (uint16_t) - (outputs[number].left == 0);
+            claims[number - base] = MAX(claims[number - base], claim);
         }
-        *winner = (struct request){.input = request.input, .output = request.output + best % 256};
-        winner += best != 0;
     }
-    return (size_t)(winner - self->requests);
+    size_t won = 0;
+    for (const struct request *request = requests; request < requests + count; request++) {
+        const uint32_t best =
+            choose_output(outputs, request->input, self->queues[request->input].turn,
+                          request->output, request->claim, &claims[request->output - base]);
+        winners[won] = *request;
+        winners[won].output += best % 256;
+        won += best != 0;
+    }
+    for (const struct request *request = requests; request < requests + count; request++)
+        for (uint32_t choice = 0; choice < request->claim; choice++)
+            claims[request->output - base + choice] = 0;
+    return won;
 }
 
 static void hand_over(struct router_model *self, size_t count, uint32_t *granted) {
     struct input *inputs = self->inputs;
+    struct queue *queues = self->queues;
     struct head *heads = self->heads;
     struct output *outputs = self->outputs;
     const struct active_set waiting = self->waiting;
     const struct request *requests = self->requests;
+    struct request next = requests[0];
     for (size_t i = 0; i < count; i++) {
-        const struct request request = requests[i];
-        struct input *input = &inputs[request.input];
+        const struct request request = next;
+        next = requests[i + 1];
+        struct queue *queue = &queues[request.input];
         struct output *output = &outputs[request.output];
-        const uint32_t handle = input->first;
-        struct head *head = &heads[handle];
+        struct head *head = &heads[request.flit];
         if (head->flags & HEAD_ADAPTIVE)
-            commit_adaptive(self, handle, request.output);
-        const uint32_t more = -(uint32_t)(handle != input->last);
-        input->first = head->next & more;
-        input->last &= more;
-        input->route = (uint16_t)(MAX_ROUTER_CHANNELS + request.output - request.input);
-        input->turn = (uint16_t)(request.output - request.input + 1);
+            commit_adaptive(self, request.flit, request.output);
+        queue->first = head->next & -(uint32_t)(request.flit != queue->last);
+        queue->turn = request.output - request.input + 1;
+        inputs[request.input].route =
+            (uint16_t)(MAX_ROUTER_CHANNELS + request.output - request.input);
         output->turn = (uint16_t)(request.input - request.output + 1);
         output->left = head->flits;
-        output->flit = handle;
+        output->flit = request.flit;
         head->run--;
         active_remove_if(&waiting, request.input, true);
         granted[i] = request.input;
     }
     for (size_t i = 0; self->holders && i < count; i++)
-        self->holders[requests[i].output] = self->headers[outputs[requests[i].output].flit].id;
+        self->holders[requests[i].output] = self->headers[requests[i].flit].id;
 }
 
 void routers_allocate_channels(struct router_model *self) {
@@ -174,11 +196,12 @@ void routers_allocate_channels(struct router_model *self) {
     active_list(&self->waiting, &self->members, simulation->error);
     if (!list_reserve(granted, self->members.count, simulation->error))
         return;
-    for (size_t done = 0, count = 0; done < self->members.count; done += count) {
-        const uint32_t *channels = self->members.items + done;
-        count = routers_chunk(self, channels, self->members.count - done);
-        route_heads(self, channels, count);
-        const size_t winners = accept_outputs(self, claim_outputs(self, channels, count));
+    for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
+        find_heads(self, chunk);
+        gather_requests(self, chunk);
+        const struct sifted sifted = sift_requests(self, chunk.count, false);
+        const size_t winners = sifted.unrivalled + arbitrate(self, chunk.base, sifted.contested,
+                                                             self->requests + sifted.unrivalled);
         hand_over(self, winners, granted->items + granted->count);
         granted->count += winners;
     }

@@ -77,11 +77,11 @@ static void keep_stranded(struct router_model *self, uint32_t handle, bool has_o
 /* After a deadlock, nothing is on a link. */
 static void keep_all_stranded(struct router_model *self) {
     for (uint32_t channel = 0; channel < self->channels; channel++) {
-        const struct input *input = &self->inputs[channel];
-        for (uint32_t handle = input->first; handle;
-             handle = handle == input->last ? NO_PACKET : self->heads[handle].next)
+        const struct queue *queue = &self->queues[channel];
+        for (uint32_t handle = queue->first; handle;
+             handle = queue_after(queue, self->heads, handle))
             keep_stranded(self, handle, false);
-        if (self->outputs[channel].flit != BODY)
+        if (self->outputs[channel].flit != BODY && self->outputs[channel].flit != VOID)
             keep_stranded(self, self->outputs[channel].flit, true);
     }
 }

@@ -93,12 +93,10 @@ static void follow_wait(const struct router_model *self, uint64_t wait[WAIT_WORD
     wait[INPUT] = wait[OUTPUT] = UINT64_MAX;
     if (block_holds(simulation->block, node)) {
         const struct input *input = &self->inputs[channel];
-        const uint32_t output =
-            input->route ? output_of(input, channel) : base + self->heads[input->first].output;
-        const uint32_t target = self->ports[output >> self->shift].downstream;
-        const struct far_port far = target & REMOTE
-                                        ? self->far_ports.items[(target & ~REMOTE) >> self->shift]
-                                        : (struct far_port){simulation->team->rank, target};
+        const uint32_t output = input->route
+                                    ? output_of(input, channel)
+                                    : base + self->heads[self->queues[channel].first].output;
+        const struct far_port far = far_end(self, self->ports[output >> self->shift].downstream);
         wait[INPUT] = global_channel(self, far.rank, far.channel + channel_named(self, output).vc);
         wait[OUTPUT] = global_channel(self, simulation->team->rank, output);
     }

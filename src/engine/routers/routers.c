@@ -1,6 +1,6 @@
 /* The router model's life: sizing, starting, releasing. */
 #include "core/random.h"
-#include "engine/routers/state.h"
+#include "engine/routers/allocator.h"
 
 /* Sources and delay lines each keep a word or two for a channel in a busy cycle. */
 enum { AGENDA_BYTES_PER_PORT = 64, PACKET_ROW_BYTES = 28 };
@@ -30,13 +30,14 @@ static double most_packets(const struct router_model *self, uint32_t routers) {
 static double memory(const struct model *model, uint32_t routers) {
     const struct router_model *self = (const struct router_model *)model;
     const struct simulation *simulation = model->simulation;
-    const double per_channel = (double)(sizeof(struct input) + sizeof(struct output) +
-                                        (simulation->faults.links ? sizeof(uint64_t) : 0));
+    const double per_channel =
+        (double)(sizeof(struct input) + sizeof(struct queue) + sizeof(struct output) +
+                 (simulation->faults.links ? sizeof(uint64_t) : 0));
     const double per_router =
         self->router_channels * per_channel +
         self->router_ports * (double)(sizeof(struct port) + AGENDA_BYTES_PER_PORT) +
         (double)((sizeof(struct output) << self->shift) + sizeof(struct source) +
-                 sizeof(struct occupancy));
+                 sizeof(struct sleeper) + sizeof(struct occupancy));
     double bytes = routers * per_router + most_packets(self, routers) * sizeof(struct packet) +
                    self->run.routing->bytes;
     if (simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS)
@@ -62,6 +63,7 @@ static bool allocate_routers(struct router_model *self) {
     self->channels = routers * self->router_channels;
     self->pool_size = (size_t)pool;
     self->inputs = allocate_pages(self->channels * sizeof *self->inputs, error);
+    self->queues = allocate_pages(self->channels * sizeof *self->queues, error);
     self->outputs =
         allocate_pages((self->channels + source_outputs(self)) * sizeof *self->outputs, error);
     self->ports = allocate_pages((self->channels >> self->shift) * sizeof *self->ports, error);
@@ -69,7 +71,7 @@ static bool allocate_routers(struct router_model *self) {
     self->headers = allocate_pages(self->pool_size * sizeof *self->headers, error);
     self->sources = allocate(routers, sizeof *self->sources, error);
     self->occupancy = allocate(routers, sizeof *self->occupancy, error);
-    self->requests = allocate(BATCH + self->router_channels + 1, sizeof *self->requests, error);
+    self->sleepers = allocate(routers, sizeof *self->sleepers, error);
     self->statistics = allocate(1, sizeof *self->statistics, error);
     if (simulation->faults.links)
         self->holders = allocate(self->channels, sizeof *self->holders, error);
@@ -81,14 +83,19 @@ static bool allocate_agenda(struct router_model *self) {
     struct error *error = self->model.simulation->error;
     const uint32_t ejection = design->switch_delay + 1;
     const uint32_t delays[LINES] = {
-        [LINE_FLITS] = self->flit_delay,
+        [LINE_BODIES] = self->flit_delay,
+        [LINE_HEADS] = self->flit_delay,
         [LINE_CREDITS] = MAX(self->credit_return, ejection + 2 + design->credit_delay),
         [LINE_ROUTED] = design->route_delay + 1,
         [LINE_GRANTED] = design->vc_delay,
         [LINE_DELIVERED] = ejection};
     for (size_t line = 0; line < LINES; line++)
         delay_init(&self->lines[line], delays[line], error);
-    return active_init(&self->waiting, self->channels, error) &&
+    self->requests = allocate(BATCH + self->router_channels + 1, sizeof *self->requests, error);
+    self->contested = allocate(BATCH + self->router_channels + 1, sizeof *self->contested, error);
+    self->output_claims = allocate(CHUNK_CHANNELS, sizeof *self->output_claims, error);
+    self->input_claims = allocate(CHUNK_CHANNELS, sizeof *self->input_claims, error);
+    return error_free(error) && active_init(&self->waiting, self->channels, error) &&
            active_init(&self->moving, self->channels, error) &&
            active_init(&self->sending, self->model.simulation->block.count, error);
 }
@@ -125,6 +132,7 @@ static uint64_t fingerprint(struct model *model) {
 static void release(struct model *model) {
     struct router_model *self = (struct router_model *)model;
     release_pages(self->inputs, self->channels * sizeof *self->inputs);
+    release_pages(self->queues, self->channels * sizeof *self->queues);
     release_pages(self->outputs, (self->channels + source_outputs(self)) * sizeof *self->outputs);
     release_pages(self->ports, (self->channels >> self->shift) * sizeof *self->ports);
     release_pages(self->heads, self->pool_size * sizeof *self->heads);
@@ -136,7 +144,11 @@ static void release(struct model *model) {
     active_free(&self->sending);
     free(self->sources);
     free(self->occupancy);
+    free(self->sleepers);
     free(self->requests);
+    free(self->contested);
+    free(self->output_claims);
+    free(self->input_claims);
     free(self->statistics);
     free(self->holders);
     free(self->far_ports.items);

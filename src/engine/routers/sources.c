@@ -42,20 +42,22 @@ void routers_plan_source(struct router_model *self, uint32_t router) {
     active_remove_if(&self->sending, router, true);
     if (!done) {
         uint32_t *day = &self->calendar[source->packet.cycle % SOURCE_CALENDAR];
-        source->next = *day;
+        self->sleepers[router] = (struct sleeper){*day, source->packet.cycle};
         *day = router + 1;
     }
 }
 
 static void wake_sources(struct router_model *self, uint32_t created) {
     for (uint32_t *link = &self->calendar[created % SOURCE_CALENDAR]; *link;) {
-        struct source *source = &self->sources[*link - 1];
-        if (source->packet.cycle > created) {
-            link = &source->next;
+        struct sleeper *sleeper = &self->sleepers[*link - 1];
+        if (sleeper->until > created) {
+            link = &sleeper->next;
             continue;
         }
+        __builtin_prefetch(&self->sources[*link - 1]);
+        __builtin_prefetch(&self->outputs[self->channels + ((*link - 1) << self->shift)]);
         active_add_if(&self->sending, *link - 1, true);
-        *link = source->next;
+        *link = sleeper->next;
     }
 }
 
@@ -111,11 +113,10 @@ static uint32_t begin_packet(struct router_model *self, struct source *source,
 
 void routers_inject(struct router_model *self) {
     struct simulation *simulation = self->model.simulation;
-    word_list *flits = delay_slot(&self->lines[LINE_FLITS], simulation->cycle + 1);
+
     wake_sources(self, simulation->cycle - 1);
     active_list(&self->sending, &self->members, simulation->error);
-    if (!list_reserve(flits, 2 * self->members.count, simulation->error))
-        return;
+
     for (size_t i = 0; i < self->members.count; i++) {
         const uint32_t router = self->members.items[i];
         struct source *source = &self->sources[router];
@@ -124,9 +125,9 @@ void routers_inject(struct router_model *self) {
         if (source->left > 0 && outputs[source->vc].used < self->run.design.buffer) {
             outputs[source->vc].used++;
             source->left--;
-            flits->items[flits->count++] =
-                (((router + 1) * self->router_ports - 1) << self->shift) + source->vc;
-            flits->items[flits->count++] = flit;
+            const uint32_t own_port = (router + 1) * self->router_ports - 1;
+            schedule_flit(self, simulation->cycle + 1, (own_port << self->shift) + source->vc,
+                          flit);
             self->maxima[LAST_MOVE] = simulation->cycle;
         }
         if (source->left == 0)

@@ -18,8 +18,10 @@
 enum { BODY = 0, NO_PACKET = 0 };
 #define VOID UINT32_MAX
 
-/* Set in the number of a channel at the far end of a link that leaves this rank. */
-#define REMOTE (1U << 31)
+/* In place of a channel: a port's link needs more care than a sound local one. The rest of the
+ * number is a place in `far_ports`, shifted like a port's, or one of the two values below. */
+#define FAR (1U << 31)
+#define EJECTS (UINT32_MAX - 1)
 #define ABSENT UINT32_MAX
 
 enum { MAX_ROUTER_CHANNELS = 1 << 14, SOURCE_CALENDAR = 1 << 12, PREFETCH_AHEAD = 12 };
@@ -50,29 +52,28 @@ struct packet {
 };
 
 struct input {
-    uint32_t first, last; /* heads that have won no output yet */
     uint16_t flits;
     uint16_t route; /* 0, or MAX_ROUTER_CHANNELS + the output that it feeds - this channel */
-    uint16_t turn;
-    uint16_t unused;
+};
+
+/* An input's heads that have won no output yet. Other flits never touch it. */
+struct queue {
+    uint32_t first, last;
+    uint32_t turn;
 };
 
 struct output {
     uint32_t left; /* flits of the packet that holds it; 0 if it is free */
     uint32_t flit; /* the next to send */
     uint16_t used; /* credits */
-    uint16_t turn, claim;
-    uint16_t flags;
+    uint16_t turn;
 };
-
-enum { OUTPUT_EJECTS = 1, OUTPUT_REMOTE = 2, OUTPUT_DEAD = 4, OUTPUT_VOID = 8 };
 
 struct port {
     uint32_t downstream, upstream; /* the first input that it feeds, and output that feeds it */
     uint32_t carried;              /* flits, in the measured cycles */
-    uint16_t grant_turn, accept_turn, vc_turn;
-    uint16_t grant_claim, accept_claim;
-    uint16_t unused;
+    /* Both are differences of ports, shifted. The second's low bits say which channel is next. */
+    uint16_t grant_turn, accept_turn;
 };
 
 struct source {
@@ -80,7 +81,6 @@ struct source {
     struct timed_packet packet; /* the next to begin */
     uint32_t index;             /* of that packet */
     uint32_t left;              /* flits of the one before */
-    uint32_t next;              /* in the calendar: a local node plus one */
     uint16_t vc;
     uint16_t exhausted;
 };
@@ -89,10 +89,16 @@ struct occupancy {
     uint32_t flits, peak;
 };
 
-/* A port of another rank. */
+/* In the calendar of sources, whose links are local nodes plus one. */
+struct sleeper {
+    uint32_t next, until;
+};
+
+/* The other end of a link that leaves this rank, or is dead. */
 struct far_port {
     int rank;
     uint32_t channel; /* its first, as that rank numbers it */
+    bool dead;
 };
 
 struct outcome {
@@ -106,7 +112,8 @@ enum { OUTCOME_LOST = -1, OUTCOME_UNREACHABLE = -2, OUTCOME_STRANDED = -3 };
 
 /* Checkpoints store the next four by position: only append. */
 enum line {
-    LINE_FLITS,     /* pairs of input and flit */
+    LINE_BODIES,    /* inputs */
+    LINE_HEADS,     /* pairs of input and flit, which may also be VOID */
     LINE_CREDITS,   /* outputs */
     LINE_ROUTED,    /* inputs that may then ask for an output */
     LINE_GRANTED,   /* inputs that may then ask for the switch */
@@ -134,9 +141,11 @@ struct router_model {
     struct vc_range layers[MAX_VCS], adaptive_vcs;
 
     struct input *inputs;
+    struct queue *queues;
     struct output *outputs;
     struct port *ports;
     struct source *sources;
+    struct sleeper *sleepers;
     struct occupancy *occupancy;
     LIST(struct far_port) far_ports;
     uint64_t *holders; /* with faults: the id of the packet that holds each output */
@@ -151,7 +160,8 @@ struct router_model {
     struct active_set waiting, moving, sending; /* inputs, inputs, sources */
     word_list members;
     uint32_t calendar[SOURCE_CALENDAR];
-    struct request *requests;
+    struct request *requests, *contested;   /* of one chunk */
+    uint16_t *output_claims, *input_claims; /* counted from the chunk's first channel or port */
 
     uint64_t sums[SUMS], maxima[MAXIMA];
     uint64_t packets, offered_flits; /* on all ranks; the flits in the measured cycles */
@@ -161,17 +171,6 @@ struct router_model {
     bool keeps_outcomes;
     byte_list outcomes;
 };
-
-/* An input's wish for an output, in an allocator. */
-struct request {
-    uint32_t input, output;
-    uint16_t claim, choices;
-};
-
-/* The nearer after `turn` a candidate lies, in the round of its router, the higher its claim. */
-static inline uint16_t claim_for(uint32_t places_after_turn) {
-    return (uint16_t)(2 * MAX_ROUTER_CHANNELS - places_after_turn % (2 * MAX_ROUTER_CHANNELS));
-}
 
 static inline uint32_t router_of(const struct router_model *self, uint32_t channel) {
     return divide(channel, self->by_channels);
@@ -207,10 +206,25 @@ static inline struct packet packet_take(struct router_model *self, uint32_t hand
     return packet;
 }
 
-static inline void input_enqueue(struct input *input, struct head *heads, uint32_t flit) {
-    heads[input->last].next = flit; /* the unused handle 0 takes what an empty queue writes */
-    input->first = input->first ? input->first : flit;
-    input->last = flit ? flit : input->last;
+static inline void queue_append(struct queue *queue, struct head *heads, uint32_t handle) {
+    if (queue->first)
+        heads[queue->last].next = handle;
+    else
+        queue->first = handle;
+    queue->last = handle;
+}
+
+static inline uint32_t queue_after(const struct queue *queue, const struct head *heads,
+                                   uint32_t handle) {
+    return handle == queue->last ? NO_PACKET : heads[handle].next;
+}
+
+static inline struct far_port far_end(const struct router_model *self, uint32_t channel) {
+    if (!(channel & FAR))
+        return (struct far_port){self->model.simulation->team->rank, channel, false};
+    struct far_port far = self->far_ports.items[(channel & ~FAR) >> self->shift];
+    far.channel += channel & ((1U << self->shift) - 1);
+    return far;
 }
 
 static inline void schedule(struct router_model *self, enum line line, uint32_t cycle,
@@ -228,11 +242,17 @@ static inline void schedule_pair(struct router_model *self, enum line line, uint
     slot->items[slot->count++] = flit;
 }
 
+static inline void schedule_flit(struct router_model *self, uint32_t cycle, uint32_t input,
+                                 uint32_t flit) {
+    if (flit == BODY)
+        schedule(self, LINE_BODIES, cycle, input);
+    else
+        schedule_pair(self, LINE_HEADS, cycle, input, flit);
+}
+
 /* cycle.c */
 void routers_emit(struct model *model);
 void routers_interior(struct model *model);
-/* How many of the rising `channels` an allocator takes at once: about BATCH, in whole routers. */
-size_t routers_chunk(const struct router_model *self, const uint32_t *channels, size_t count);
 
 /* channels.c and switch.c: the two allocators */
 void routers_allocate_channels(struct router_model *self);
@@ -245,7 +265,10 @@ void routers_inject(struct router_model *self);
 
 /* wiring.c */
 void routers_wire(struct router_model *self);
-void routers_mail_flit(struct router_model *self, uint32_t input, uint32_t flit);
+void routers_mark_dead_links(struct router_model *self);
+
+/* mail.c */
+void routers_mail_flit(struct router_model *self, struct far_port input, uint32_t flit);
 void routers_mail_credit(struct router_model *self, uint32_t output);
 void routers_absorb(struct model *model);
 

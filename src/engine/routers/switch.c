@@ -1,78 +1,87 @@
 /* One round of iSLIP that matches input ports to output ports, and the flits that then move. */
-#include "engine/routers/state.h"
+#include "engine/routers/allocator.h"
 
-/* Each input with a flit and a credit claims its output port. Among the channels of one input port
- * that want the same output, the claim also settles whose turn it is. */
-static size_t claim_ports(struct router_model *self, const uint32_t *channels, size_t count) {
+static void gather_requests(struct router_model *self, struct chunk chunk) {
     const struct input *inputs = self->inputs;
     const struct output *outputs = self->outputs;
-    struct port *ports = self->ports;
+    const struct port *ports = self->ports;
+    const unsigned shift = self->shift;
+    const uint32_t buffer = self->run.design.buffer;
+    struct request *requests = self->requests;
+    for (size_t i = 0; i < chunk.count; i++) {
+        const uint32_t input = chunk.inputs[i];
+        const uint32_t output = output_of(&inputs[input], input);
+        __builtin_prefetch(&ports[input >> shift]);
+        __builtin_prefetch(&ports[output >> shift]);
+        requests[i] =
+            (struct request){input, output, outputs[output].flit, outputs[output].used < buffer};
+    }
+}
+
+/* Each request claims its output port. Among the channels of one input port that want the same
+ * output, the claim also settles whose turn it is. */
+static void claim_outputs(struct router_model *self, uint32_t base, size_t count) {
+    const struct port *ports = self->ports;
     const unsigned shift = self->shift;
     const uint32_t vc_mask = (1U << shift) - 1;
-    const uint32_t buffer = self->run.design.buffer;
-    struct request *request = self->requests;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t channel = channels[i];
-        const uint32_t output = output_of(&inputs[channel], channel);
-        struct port *to = &ports[output >> shift];
-        const uint32_t places = (channel & ~vc_mask) - (output & ~vc_mask) - to->grant_turn +
-                                ((channel - ports[channel >> shift].vc_turn) & vc_mask);
-        const uint16_t claim = claim_for(places) & (uint16_t) - (outputs[output].used < buffer);
-        to->grant_claim = MAX(to->grant_claim, claim);
-        *request = (struct request){channel, output, .claim = claim};
-        request += claim != 0;
+    for (struct request *request = self->contested; count-- > 0; request++) {
+        const uint32_t places =
+            (request->input & ~vc_mask) - (request->output & ~vc_mask) -
+            ports[request->output >> shift].grant_turn +
+            ((request->input - ports[request->input >> shift].accept_turn) & vc_mask);
+        uint16_t *best = &self->output_claims[(request->output - base) >> shift];
+        request->claim = claim_for(places);
+        *best = MAX(*best, (uint16_t)request->claim);
     }
-    return (size_t)(request - self->requests);
 }
 
-/* The winners at the outputs claim their input ports. */
-static size_t grant_ports(struct router_model *self, size_t count) {
-    struct port *ports = self->ports;
+/* The winners at the outputs claim their input ports. Each winner clears the claim that it won by.
+ */
+static void claim_inputs(struct router_model *self, uint32_t base, size_t count) {
     const unsigned shift = self->shift;
-    struct request *requests = self->requests;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct request request = requests[i];
-        const uint32_t from = request.input >> shift;
-        const uint32_t to = request.output >> shift;
-        const uint16_t granted = (uint16_t) - (ports[to].grant_claim == request.claim);
-        ports[to].grant_claim &= (uint16_t)~granted;
-        request.claim = claim_for(to - from - ports[from].accept_turn) & granted;
-        ports[from].accept_claim = MAX(ports[from].accept_claim, request.claim);
-        requests[kept] = request;
-        kept += granted & 1;
+    const uint32_t vc_mask = (1U << shift) - 1;
+    for (struct request *request = self->contested; count-- > 0; request++) {
+        uint16_t *at_output = &self->output_claims[(request->output - base) >> shift];
+        uint16_t *best = &self->input_claims[(request->input - base) >> shift];
+        const uint16_t granted = (uint16_t) - (*at_output == request->claim);
+        const uint32_t places = (request->output & ~vc_mask) - (request->input & ~vc_mask) -
+                                (self->ports[request->input >> shift].accept_turn & ~vc_mask);
+        *at_output &= (uint16_t)~granted;
+        request->claim = claim_for(places) & granted;
+        *best = MAX(*best, (uint16_t)request->claim);
     }
-    return kept;
 }
 
-static size_t accept_ports(struct router_model *self, size_t count) {
-    struct port *ports = self->ports;
-    const unsigned shift = self->shift;
-    struct request *requests = self->requests;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct request request = requests[i];
-        struct port *from = &ports[request.input >> shift];
-        const uint16_t accepted = (uint16_t) - (from->accept_claim == request.claim);
-        from->accept_claim &= (uint16_t)~accepted;
-        requests[kept] = request;
-        kept += accepted & 1;
+/* Returns how many winners it has put in `winners`. */
+static size_t arbitrate(struct router_model *self, uint32_t base, size_t count,
+                        struct request *winners) {
+    claim_outputs(self, base, count);
+    claim_inputs(self, base, count);
+    size_t won = 0;
+    for (const struct request *request = self->contested; count-- > 0; request++) {
+        uint16_t *best = &self->input_claims[(request->input - base) >> self->shift];
+        const uint16_t accepted = (uint16_t) - ((*best == request->claim) & (request->claim != 0));
+        *best &= (uint16_t)~accepted;
+        winners[won] = *request;
+        won += accepted & 1;
     }
-    return kept;
+    return won;
 }
 
 static void record_hops(struct router_model *self, size_t count) {
     const struct simulation *simulation = self->model.simulation;
     struct recorder *recorder = simulation->recorder;
-    for (size_t i = 0; i < count; i++) {
-        const struct output *output = &self->outputs[self->requests[i].output];
-        if (output->flit == BODY || output->flags & (OUTPUT_EJECTS | OUTPUT_DEAD))
+    for (const struct request *request = self->requests; count-- > 0; request++) {
+        const uint32_t downstream = self->ports[request->output >> self->shift].downstream;
+        if (request->flit == BODY || request->flit == VOID || downstream == EJECTS ||
+            far_end(self, downstream).dead)
             continue;
-        struct channel link = channel_named(self, self->requests[i].output);
+        struct channel link = channel_named(self, request->output);
         recorder->loads[(size_t)link.port * simulation->block.count + link.node -
                         simulation->block.first]++;
+        uint64_t id = recorder->logs_hops ? self->headers[request->flit].id : 0;
         if (recorder->logs_hops)
-            recorder_log_hops(recorder, link.port, &link.node, &self->headers[output->flit].id, 1);
+            recorder_log_hops(recorder, link.port, &link.node, &id, 1);
     }
 }
 
@@ -96,7 +105,7 @@ static bool passes_dead_link(struct router_model *self, uint32_t number) {
     const struct channel link = channel_named(self, number);
     failure_place(&simulation->failures, FAILURE_DEAD_LINK, simulation->cycle, link.node, link.port,
                   self->holders[number]);
-    if (output->flit == BODY)
+    if (output->flit == BODY || output->flit == VOID)
         return true;
     output->used--;
     if (output->left == 0) {
@@ -107,32 +116,30 @@ static bool passes_dead_link(struct router_model *self, uint32_t number) {
     return false;
 }
 
-/* For every output but a sound link to a local router. */
-static void send_specially(struct router_model *self, uint32_t number) {
+/* For all but a real flit on a sound link to a local router. */
+static void send_with_care(struct router_model *self, uint32_t number) {
     struct simulation *simulation = self->model.simulation;
     struct output *output = &self->outputs[number];
     struct port *port = &self->ports[number >> self->shift];
-    const uint32_t flags = output->flags;
-    if (flags & OUTPUT_EJECTS) {
+    if (port->downstream == EJECTS) {
         eject(self, number);
         return;
     }
-    if (output->left == 0)
-        output->flags &= (uint16_t)~OUTPUT_VOID;
-    if (flags & OUTPUT_DEAD && !passes_dead_link(self, number))
+    const struct far_port far =
+        far_end(self, port->downstream + (number & ((1U << self->shift) - 1)));
+    if (far.dead && !passes_dead_link(self, number))
         return;
-    const uint32_t input = port->downstream + (number & ((1U << self->shift) - 1));
-    const uint32_t flit = flags & (OUTPUT_DEAD | OUTPUT_VOID) ? VOID : output->flit;
+    const uint32_t flit = far.dead ? VOID : output->flit;
     if (flit != VOID) {
         simulation->tally.hops += flit != BODY;
         self->sums[SUM_FLIT_HOPS]++;
         port->carried += is_measured(&self->run, simulation->cycle);
     }
-    output->flit = BODY;
-    if (flags & OUTPUT_REMOTE)
-        routers_mail_flit(self, input, flit);
+    output->flit = flit == VOID && output->left > 0 ? VOID : BODY;
+    if (far.rank == simulation->team->rank)
+        schedule_flit(self, simulation->cycle + self->flit_delay, far.channel, flit);
     else
-        schedule_pair(self, LINE_FLITS, simulation->cycle + self->flit_delay, input, flit);
+        routers_mail_flit(self, far, flit);
 }
 
 /* Takes each winner's flit from its buffer, and returns the credit. */
@@ -148,91 +155,101 @@ static void leave_inputs(struct router_model *self, size_t count, word_list *cre
     const unsigned shift = self->shift;
     const uint32_t vc_mask = (1U << shift) - 1;
     uint32_t *credit = credits->items + credits->count;
-    uint32_t *front = routed->items + routed->count;
+    uint32_t next = requests[0].input;
     for (size_t i = 0; i < count; i++) {
-        const struct request request = requests[i];
-        struct input *input = &inputs[request.input];
-        struct port *from = &ports[request.input >> shift];
-        from->accept_turn = (uint16_t)((request.output >> shift) - (request.input >> shift) + 1);
-        from->vc_turn = (uint16_t)((request.input + 1) & vc_mask);
-        const bool tail = --outputs[request.output].left == 0;
+        const uint32_t channel = next;
+        const uint32_t output = requests[i].output;
+        next = requests[i + 1].input;
+        struct input *input = &inputs[channel];
+        struct port *from = &ports[channel >> shift];
+        const bool tail = outputs[output].left == 1;
         const bool empty = --input->flits == 0;
+        from->accept_turn =
+            (uint16_t)((output | vc_mask) + 1 - (channel & ~vc_mask) + ((channel + 1) & vc_mask));
         input->route &= (uint16_t)(tail - 1);
-        active_remove_if(&moving, request.input, tail | empty);
-        *front = request.input;
-        front += tail & !empty;
-        occupancy[divide(request.input, by_channels)].flits--;
-        const uint32_t upstream = from->upstream + (request.input & vc_mask);
-        if (UNLIKELY(upstream & REMOTE))
+        active_remove_if(&moving, channel, tail | empty);
+        occupancy[divide(channel, by_channels)].flits--;
+        if (UNLIKELY(tail > empty))
+            routed->items[routed->count++] = channel;
+        const uint32_t upstream = from->upstream + (channel & vc_mask);
+        if (UNLIKELY(upstream & FAR))
             routers_mail_credit(self, upstream);
         else
             *credit++ = upstream;
     }
     credits->count = (size_t)(credit - credits->items);
-    routed->count = (size_t)(front - routed->items);
 }
 
-/* Sends the flits on sound local links, and returns how many other requests it has kept. */
-static size_t enter_links(struct router_model *self, size_t count, word_list *flits) {
+/* Sends the plain flits. Returns how many outputs it has listed in `contested` as needing care. */
+static size_t enter_links(struct router_model *self, size_t count, word_list *bodies,
+                          word_list *heads) {
     struct simulation *simulation = self->model.simulation;
     struct output *outputs = self->outputs;
     struct port *ports = self->ports;
-    struct request *requests = self->requests;
+    const struct request *requests = self->requests;
     const unsigned shift = self->shift;
     const uint32_t vc_mask = (1U << shift) - 1;
     const uint32_t measured = is_measured(&self->run, simulation->cycle);
-    uint32_t *pair = flits->items + flits->count;
-    size_t kept = 0;
-    size_t heads = 0;
+    uint32_t *body = bodies->items + bodies->count;
+    uint32_t *pair = heads->items + heads->count;
+    size_t left_over = 0;
+    uint32_t next = requests[0].output;
     for (size_t i = 0; i < count; i++) {
-        const struct request request = requests[i];
-        struct output *output = &outputs[request.output];
-        struct port *to = &ports[request.output >> shift];
-        const uint32_t plain = output->flags == 0;
-        const uint32_t flit = output->flit;
-        to->grant_turn = (uint16_t)((request.input | vc_mask) + 1 - (request.output & ~vc_mask));
-        to->carried += measured & plain;
+        const uint32_t number = next;
+        const uint32_t flit = requests[i].flit;
+        next = requests[i + 1].output;
+        struct output *output = &outputs[number];
+        struct port *to = &ports[number >> shift];
+        to->grant_turn = (uint16_t)((requests[i].input | vc_mask) + 1 - (number & ~vc_mask));
         output->used++;
-        output->flit = flit & (plain - 1);
-        pair[0] = to->downstream + (request.output & vc_mask);
+        output->left--;
+        if (UNLIKELY((to->downstream | flit) & FAR)) {
+            self->contested[left_over++].output = number;
+            continue;
+        }
+        const size_t is_head = flit != BODY;
+        to->carried += measured;
+        output->flit = BODY;
+        *body = pair[0] = to->downstream + (number & vc_mask);
         pair[1] = flit;
-        pair += 2 * plain;
-        heads += plain & (flit != BODY);
-        requests[kept].output = request.output;
-        kept += !plain;
+        body += 1 - is_head;
+        pair += 2 * is_head;
     }
-    flits->count = (size_t)(pair - flits->items);
-    simulation->tally.hops += heads;
-    self->sums[SUM_FLIT_HOPS] += count - kept;
-    return kept;
+    simulation->tally.hops += ((size_t)(pair - heads->items) - heads->count) / 2;
+    self->sums[SUM_FLIT_HOPS] += count - left_over;
+    bodies->count = (size_t)(body - bodies->items);
+    heads->count = (size_t)(pair - heads->items);
+    return left_over;
 }
 
 static void traverse(struct router_model *self, size_t count) {
     struct simulation *simulation = self->model.simulation;
     const uint32_t cycle = simulation->cycle;
-    word_list *flits = delay_slot(&self->lines[LINE_FLITS], cycle + self->flit_delay);
+    word_list *bodies = delay_slot(&self->lines[LINE_BODIES], cycle + self->flit_delay);
+    word_list *heads = delay_slot(&self->lines[LINE_HEADS], cycle + self->flit_delay);
     word_list *credits = delay_slot(&self->lines[LINE_CREDITS], cycle + self->credit_return);
     word_list *routed =
         delay_slot(&self->lines[LINE_ROUTED], cycle + 1 + self->run.design.route_delay);
-    if (!list_reserve(flits, 2 * count, simulation->error) ||
+    if (!list_reserve(bodies, count, simulation->error) ||
+        !list_reserve(heads, 2 * count, simulation->error) ||
         !list_reserve(credits, count, simulation->error) ||
         !list_reserve(routed, count, simulation->error))
         return;
     if (simulation->recorder)
         record_hops(self, count);
     leave_inputs(self, count, credits, routed);
-    for (size_t i = 0, special = enter_links(self, count, flits); i < special; i++)
-        send_specially(self, self->requests[i].output);
+    for (size_t i = 0, left_over = enter_links(self, count, bodies, heads); i < left_over; i++)
+        send_with_care(self, self->contested[i].output);
     self->maxima[LAST_MOVE] = cycle;
 }
 
 void routers_allocate_switches(struct router_model *self) {
     active_list(&self->moving, &self->members, self->model.simulation->error);
-    for (size_t done = 0, count = 0; done < self->members.count; done += count) {
-        const uint32_t *channels = self->members.items + done;
-        count = routers_chunk(self, channels, self->members.count - done);
-        const size_t winners =
-            accept_ports(self, grant_ports(self, claim_ports(self, channels, count)));
+    for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
+        gather_requests(self, chunk);
+        const struct sifted sifted = sift_requests(self, chunk.count, true);
+        const size_t winners = sifted.unrivalled + arbitrate(self, chunk.base, sifted.contested,
+                                                             self->requests + sifted.unrivalled);
         if (winners > 0)
             traverse(self, winners);
     }

@@ -19,7 +19,7 @@ struct item {
 };
 
 static bool holds_pairs(uint32_t line) {
-    return line == LINE_FLITS || line == LINE_DELIVERED;
+    return line == LINE_HEADS || line == LINE_DELIVERED;
 }
 
 static void save_item(struct router_model *self, byte_list *items, uint32_t where, uint32_t channel,
@@ -39,9 +39,9 @@ static void save_item(struct router_model *self, byte_list *items, uint32_t wher
 static void save_items(struct router_model *self, byte_list *items) {
     const uint32_t now = self->model.simulation->cycle;
     for (uint32_t channel = 0; channel < self->channels; channel++) {
-        const struct input *input = &self->inputs[channel];
-        for (uint32_t handle = input->first; handle;
-             handle = handle == input->last ? NO_PACKET : self->heads[handle].next)
+        const struct queue *queue = &self->queues[channel];
+        for (uint32_t handle = queue->first; handle;
+             handle = queue_after(queue, self->heads, handle))
             save_item(self, items, IN_QUEUE, channel, now, handle);
         if (self->outputs[channel].flit != BODY)
             save_item(self, items, AT_OUTPUT, channel, now, self->outputs[channel].flit);
@@ -68,7 +68,7 @@ static void restore_item(struct router_model *self, const struct item *item) {
     const uint32_t flit =
         item->flit == BODY || item->flit == VOID ? item->flit : packet_create(self, &item->packet);
     if (item->where == IN_QUEUE)
-        input_enqueue(&self->inputs[channel], self->heads, flit);
+        queue_append(&self->queues[channel], self->heads, flit);
     else if (item->where == AT_OUTPUT)
         self->outputs[channel].flit = flit;
     else if (item->where == WAITING || item->where == MOVING)
@@ -102,6 +102,7 @@ static void transfer_array(struct snapshot *snapshot, const char *name, void *ar
 static void transfer_arrays(struct router_model *self, struct snapshot *snapshot) {
     const size_t channels = self->router_channels;
     transfer_array(snapshot, "inputs", self->inputs, channels * sizeof *self->inputs);
+    transfer_array(snapshot, "queues", self->queues, channels * sizeof *self->queues);
     transfer_array(snapshot, "outputs", self->outputs, channels * sizeof *self->outputs);
     transfer_array(snapshot, "source_outputs", self->outputs + self->channels,
                    sizeof *self->outputs << self->shift);
@@ -115,9 +116,8 @@ static void transfer_arrays(struct router_model *self, struct snapshot *snapshot
 /* Replaces what the arrays have brought along from the old partition. */
 static void take_up(struct router_model *self, const struct item *items, size_t count) {
     for (uint32_t channel = 0; channel < self->channels; channel++) {
-        self->inputs[channel].first = self->inputs[channel].last = NO_PACKET;
+        self->queues[channel].first = NO_PACKET;
         self->outputs[channel].flit = BODY;
-        self->outputs[channel].flags &= OUTPUT_VOID;
     }
     self->far_ports.count = 0;
     routers_wire(self);

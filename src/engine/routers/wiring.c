@@ -1,12 +1,6 @@
-/* Which output feeds which input, and the mail for links that join two ranks. In a Cayley graph a
+/* Which output feeds which input. In a Cayley graph a
  * link enters at the port that it left by; elsewhere, at the port of the link that leads back. */
 #include "engine/routers/state.h"
-
-#include <string.h>
-
-/* Mail is a channel, with this bit for a credit; else a flit follows, and after a head its packet.
- */
-#define CREDIT (1U << 31)
 
 /* The first channel of a port, as this rank numbers it. */
 static uint32_t channel_at(struct router_model *self, node_id node, port_id port) {
@@ -14,13 +8,13 @@ static uint32_t channel_at(struct router_model *self, node_id node, port_id port
     struct exchange *exchange = &simulation->exchange;
     const int rank = partition_owner(&simulation->partition, node);
     const uint32_t router = node - partition_block(&simulation->partition, rank).first;
-    const struct far_port far = {rank, (router * self->router_ports + port) << self->shift};
+    const struct far_port far = {rank, (router * self->router_ports + port) << self->shift, false};
     if (rank == simulation->team->rank)
         return far.channel;
     if (exchange_connect(exchange, &exchange->outgoing, rank, simulation->error) &&
         exchange_connect(exchange, &exchange->incoming, rank, simulation->error))
         (void)list_push(&self->far_ports, far, simulation->error);
-    return REMOTE | (uint32_t)(self->far_ports.count - 1) << self->shift;
+    return FAR | (uint32_t)(self->far_ports.count - 1) << self->shift;
 }
 
 /* Of parallel links, the k-th out is paired with the k-th back. */
@@ -68,8 +62,6 @@ static void wire_port(struct router_model *self, node_id first, size_t count, po
         struct port *own = &self->ports[number];
         own->downstream = channel_at(self, far[i], cayley ? port : back[i]);
         own->upstream = cayley ? channel_at(self, senders[i], port) : own->downstream;
-        for (uint32_t vc = 0; own->downstream & REMOTE && vc < self->run.design.vcs; vc++)
-            self->outputs[(number << self->shift) + vc].flags |= OUTPUT_REMOTE;
     }
 }
 
@@ -82,78 +74,27 @@ void routers_wire(struct router_model *self) {
     for (uint32_t router = 0; router < block.count; router++) {
         const uint32_t own = (router + 1) * self->router_ports - 1;
         self->ports[own].upstream = self->channels + (router << self->shift);
-        for (uint32_t vc = 0; vc < self->run.design.vcs; vc++)
-            self->outputs[(own << self->shift) + vc].flags = OUTPUT_EJECTS;
+        self->ports[own].downstream = EJECTS;
     }
 }
 
-/* Makes room for the longest letter, and turns `channel` into the receiver's number for it. */
-static byte_list *outbox_for(struct router_model *self, uint32_t *channel) {
-    struct simulation *simulation = self->model.simulation;
-    const struct far_port far = self->far_ports.items[(*channel & ~REMOTE) >> self->shift];
-    byte_list *bytes = &mailbox_of(&simulation->exchange.outgoing, far.rank)->bytes;
-    *channel = far.channel + (*channel & ((1U << self->shift) - 1));
-    return list_reserve(bytes, 8 + sizeof(struct packet), simulation->error) ? bytes : NULL;
+static void mark_dead(struct router_model *self, struct port *port) {
+    struct far_port far = far_end(self, port->downstream);
+    far.dead = true;
+    if (list_push(&self->far_ports, far, self->model.simulation->error))
+        port->downstream = FAR | (uint32_t)(self->far_ports.count - 1) << self->shift;
 }
 
-static void put(byte_list *bytes, const void *value, size_t size) {
-    memcpy(bytes->items + bytes->count, value, size);
-    bytes->count += size;
-}
-
-static void get(struct mailbox *box, void *value, size_t size) {
-    memcpy(value, box->bytes.items + box->taken, size);
-    box->taken += size;
-}
-
-void routers_mail_flit(struct router_model *self, uint32_t input, uint32_t flit) {
-    byte_list *bytes = outbox_for(self, &input);
-    if (!bytes)
-        return;
-    put(bytes, &input, sizeof input);
-    put(bytes, &flit, sizeof flit);
-    if (flit != BODY && flit != VOID) {
-        const struct packet packet = packet_take(self, flit);
-        put(bytes, &packet, sizeof packet);
+void routers_mark_dead_links(struct router_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    for (port_id port = 0; port < simulation->network->ports; port++) {
+        const struct port_faults *faults = faults_on_port(&simulation->faults, port);
+        /* The latest deaths come last, and those before them are marked already. */
+        for (size_t i = faults ? faults->dead_count : 0;
+             i-- > 0 && fault_cycle(faults->links.items[i]) >= self->next_death;)
+            mark_dead(
+                self,
+                &self->ports[fault_place(faults->links.items[i]) * self->router_ports + port]);
     }
-}
-
-void routers_mail_credit(struct router_model *self, uint32_t output) {
-    byte_list *bytes = outbox_for(self, &output);
-    output |= CREDIT;
-    if (bytes)
-        put(bytes, &output, sizeof output);
-}
-
-static void read_mail(struct router_model *self, struct mailbox *box) {
-    struct simulation *simulation = self->model.simulation;
-    word_list *flits = delay_slot(&self->lines[LINE_FLITS], simulation->cycle + self->flit_delay);
-    word_list *credits =
-        delay_slot(&self->lines[LINE_CREDITS], simulation->cycle + self->credit_return);
-    if (!list_reserve(flits, box->bytes.count / 4, simulation->error) ||
-        !list_reserve(credits, box->bytes.count / 4, simulation->error))
-        return;
-    while (box->taken < box->bytes.count) {
-        uint32_t channel = 0;
-        uint32_t flit = BODY;
-        get(box, &channel, sizeof channel);
-        if (channel & CREDIT) {
-            credits->items[credits->count++] = channel & ~CREDIT;
-            continue;
-        }
-        get(box, &flit, sizeof flit);
-        if (flit != BODY && flit != VOID) {
-            struct packet packet;
-            get(box, &packet, sizeof packet);
-            flit = packet_create(self, &packet);
-        }
-        flits->items[flits->count++] = channel;
-        flits->items[flits->count++] = flit;
-    }
-}
-
-void routers_absorb(struct model *model) {
-    struct mailboxes *incoming = &model->simulation->exchange.incoming;
-    for (size_t i = 0; i < incoming->list.count && error_free(model->simulation->error); i++)
-        read_mail((struct router_model *)model, &incoming->list.items[i]);
+    self->next_death = simulation->faults.next_death;
 }
