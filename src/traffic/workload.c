@@ -3,6 +3,9 @@
 #include "core/random.h"
 #include "core/sort.h"
 
+#include <math.h>
+#include <string.h>
+
 enum draw { DRAW_GAP = 1, DRAW_SAMPLE }; /* the patterns use the key itself */
 
 struct workload workload_for(const struct network *network, uint64_t seed, uint32_t flits) {
@@ -53,31 +56,43 @@ bool workload_take_list(struct workload *workload, packet_list *list, struct err
     return error_free(error);
 }
 
-void workload_set_load(struct workload *workload, double load, uint32_t last_cycle) {
-    workload->load = load;
-    workload->last_cycle = last_cycle;
-    workload->gap_bits = 0;
-    double silence = 1 - load / workload->flits;
-    while (silence >= 0x1p-53 && workload->gap_bits < GAP_BITS) {
-        workload->silences[workload->gap_bits++] = silence;
-        silence *= silence;
-    }
+/* 2 atanh(z), which is log((1 + z) / (1 - z)), to 13 digits for |z| < 0.2. Unlike the C library's
+ * logarithm, these sums and products round alike on every machine. */
+static double log_of_ratio(double z) {
+    const double square = z * z;
+    const double fourth = square * square;
+    const double low = 1 + square * (1 / 3.0) + fourth * (1 / 5.0 + square * (1 / 7.0));
+    const double high = 1 / 9.0 + square * (1 / 11.0) + fourth * (1 / 13.0 + square * (1 / 15.0));
+    return 2 * z * (low + fourth * fourth * high);
 }
 
-/* The idle cycles before a Bernoulli source's next packet, bit by bit. Unlike a logarithm,
- * products round alike on every machine. */
+/* For x in (0, 1], which is split into a power of two and a factor within sqrt(2) of 1. */
+static double logarithm(double x) {
+    const double scaled = x * M_SQRT2;
+    uint64_t bits = 0;
+    memcpy(&bits, &scaled, sizeof bits);
+    bits &= UINT64_C(0x7FF) << 52;
+    double power = 0;
+    memcpy(&power, &bits, sizeof power);
+    return ((int)(bits >> 52) - 1023) * M_LN2 + log_of_ratio((x - power) / (x + power));
+}
+
+void workload_set_load(struct workload *workload, double load, uint32_t last_cycle) {
+    const double chance = load / workload->flits;
+    workload->load = load;
+    workload->last_cycle = last_cycle;
+    workload->gap_scale = 0;
+    if (chance > 0 && chance < 1)
+        workload->gap_scale =
+            1 / (chance < 0.25 ? log_of_ratio(chance / (chance - 2)) : logarithm(1 - chance));
+}
+
+/* The idle cycles before a Bernoulli source's next packet are geometrically distributed. */
 static uint32_t draw_gap(const struct workload *workload, node_id source, uint32_t index) {
     const uint64_t bits = hash_pair(workload->key + DRAW_GAP, source, index);
-    const double draw = (double)(int64_t)((bits >> 11) + 1) * 0x1p-53;
-    double chance = 1;
-    uint32_t gap = 0;
-    for (unsigned bit = workload->gap_bits; bit-- > 0;) {
-        const double options[] = {chance, chance * workload->silences[bit]};
-        const bool longer = options[1] >= draw;
-        chance = options[longer];
-        gap = 2 * gap + longer;
-    }
-    return gap;
+    const double gap =
+        logarithm((double)(int64_t)((bits >> 11) + 1) * 0x1p-53) * workload->gap_scale;
+    return (uint32_t)MIN(gap, MAX_CYCLES);
 }
 
 bool workload_next(const struct workload *workload, uint32_t index, struct timed_packet *packet) {

@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include "network/network.h"
 
-enum { MAX_FLITS = 1 << 30, MAX_CREATION_CYCLE = 1000000000, GAP_BITS = 31 };
+enum { MAX_FLITS = 1 << 30, MAX_CREATION_CYCLE = 1000000000 };
 
 struct timed_packet {
     node_id source, destination;
@@ -38,9 +38,8 @@ struct workload {
     uint32_t last_cycle;  /* no packet is created later */
     bool timed;           /* a file gave cycles or flits */
 
-    double load;               /* flits per node and cycle; 0 for a batch */
-    double silences[GAP_BITS]; /* the chance of no packet in 2^i cycles */
-    unsigned gap_bits;
+    double load;      /* flits per node and cycle; 0 for a batch */
+    double gap_scale; /* 1 / log(the chance of no packet in a cycle) */
 };
 
 struct workload workload_for(const struct network *network, uint64_t seed, uint32_t flits);

@@ -1,5 +1,5 @@
 /* What the two allocators share. Each takes its active inputs in chunks of whole routers. Most
- * requests have no rival in their router and win at once; only the rest go through iSLIP.
+ * requests have no rival and win at once; only the rest go through iSLIP.
  *
  * Where speculative store bypass is off, as on most shared hosts, a load waits for the addresses
  * of all stores before it. So passes that miss the cache only gather, and passes that scatter read
@@ -46,46 +46,45 @@ static inline bool chunk_advance(const struct router_model *self, struct chunk *
     return true;
 }
 
+struct port_askers {
+    uint16_t first, last;
+};
+
 struct sifted {
     size_t unrivalled, contested;
 };
 
-/* Moves the requests of each router in which two may share an output port, or an input port if
- * `inputs_clash`, to `contested`, and drops those without a claim. */
-ALWAYS_INLINE struct sifted sift_requests(struct router_model *self, size_t count,
-                                          bool inputs_clash) {
-    struct request *requests = self->requests;
+/* Moves the requests that share an output port, or an input port if `inputs_clash`, to `contested`,
+ * and drops those without a claim. A port has one request if its first is also its last. */
+ALWAYS_INLINE struct sifted sift_requests(struct router_model *self, struct chunk chunk,
+                                          unsigned shift, bool inputs_clash) {
+    struct request *const requests = self->requests;
+    struct request *kept = requests;
     struct request *contested = self->contested;
-    const struct divider by_channels = self->by_channels;
-    const unsigned shift = self->shift;
-    size_t kept = 0;
-    uint32_t router = UINT32_MAX;
-    uint32_t last_port = UINT32_MAX;
-    uint64_t taken = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct request request = requests[i];
-        if (request.claim == 0)
-            continue;
-        const uint32_t own = divide(request.input, by_channels);
-        const uint64_t bit = UINT64_C(1) << (request.output >> shift) % 64;
-        taken &= -(uint64_t)(own == router);
-        router = own;
-        if (UNLIKELY((taken & bit) || (inputs_clash && request.input >> shift == last_port))) {
-            const uint32_t first = own * self->router_channels;
-            while (kept > 0 && requests[kept - 1].input >= first)
-                *contested++ = requests[--kept];
-            for (; i < count && requests[i].input - first < self->router_channels; i++) {
-                *contested = requests[i];
-                contested += requests[i].claim != 0;
-            }
-            i--;
-            continue;
-        }
-        taken |= bit;
-        last_port = request.input >> shift;
-        requests[kept++] = request;
+    struct port_askers *askers = self->askers;
+    const uint32_t base = chunk.base;
+    for (size_t i = 0, j = chunk.count - 1; i < chunk.count; i++, j--) {
+        const uint32_t late = (requests[i].output - base) >> shift;
+        const uint32_t early = (requests[j].output - base) >> shift;
+        askers[late].last = (uint16_t)i;
+        askers[early].first = (uint16_t)j;
     }
-    return (struct sifted){kept, (size_t)(contested - self->contested)};
+    requests[chunk.count].input = UINT32_MAX;
+    uint32_t clashes_before = 0;
+    for (size_t i = 0; i < chunk.count; i++) {
+        const struct request request = requests[i];
+        const struct port_askers own = askers[(request.output - base) >> shift];
+        const uint32_t clashes =
+            inputs_clash && (request.input ^ requests[i + 1].input) >> shift == 0;
+        if (UNLIKELY((own.first ^ own.last) | clashes | clashes_before | (request.claim == 0))) {
+            *contested = request;
+            contested += request.claim != 0;
+        } else {
+            *kept++ = request;
+        }
+        clashes_before = clashes;
+    }
+    return (struct sifted){(size_t)(kept - requests), (size_t)(contested - self->contested)};
 }
 
 #endif

@@ -53,7 +53,7 @@ static void route(struct router_model *self, uint32_t router, uint32_t handle) {
     const node_id node = self->model.simulation->block.first + router;
     struct head *head = &self->heads[handle];
     struct course course = self->headers[handle].course;
-    if (node == course.destination)
+    if (head->flags & HEAD_ADAPTIVE && node == course.destination)
         head->flags &= (uint8_t)~HEAD_ADAPTIVE;
     if (!(head->flags & HEAD_ADAPTIVE))
         begin_leg(self, router, handle);
@@ -84,6 +84,25 @@ static void find_heads(struct router_model *self, struct chunk chunk) {
     }
 }
 
+/* The heads at the end of a leg get their next. */
+static void route_heads(struct router_model *self, struct chunk chunk) {
+    const struct head *heads = self->heads;
+    const struct request *requests = self->requests;
+    struct request *turning = self->contested;
+    for (size_t first = 0; first < chunk.count; first += 64) {
+        uint64_t ended = 0;
+        for (size_t i = MIN(first + 64, chunk.count); i-- > first;)
+            ended = 2 * ended + (heads[requests[i].flit].run == 0);
+        for (; ended; ended &= ended - 1) {
+            const size_t i = first + (size_t)__builtin_ctzll(ended);
+            __builtin_prefetch(&self->headers[requests[i].flit]);
+            *turning++ = (struct request){.input = chunk.inputs[i], .flit = requests[i].flit};
+        }
+    }
+    for (const struct request *request = self->contested; request < turning; request++)
+        route(self, router_of(self, request->input), request->flit);
+}
+
 /* The input's round-robin choice among the outputs that a head may take, as claim << 8 | offset;
  * 0 if none is free. With `granted`, only those count whose best claim is this input's. */
 ALWAYS_INLINE uint32_t choose_output(const struct output *outputs, uint32_t input, uint32_t turn,
@@ -112,8 +131,7 @@ static void gather_requests(struct router_model *self, struct chunk chunk) {
         const uint32_t input = chunk.inputs[i];
         const uint32_t router = divide(input, by_channels);
         const struct head *head = &heads[requests[i].flit];
-        if (head->run == 0)
-            route(self, router, requests[i].flit);
+
         const uint32_t first = router * router_channels + head->output;
         const uint32_t turn = queues[input].turn;
         const uint32_t best =
@@ -198,8 +216,9 @@ void routers_allocate_channels(struct router_model *self) {
         return;
     for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
         find_heads(self, chunk);
+        route_heads(self, chunk);
         gather_requests(self, chunk);
-        const struct sifted sifted = sift_requests(self, chunk.count, false);
+        const struct sifted sifted = sift_requests(self, chunk, self->shift, false);
         const size_t winners = sifted.unrivalled + arbitrate(self, chunk.base, sifted.contested,
                                                              self->requests + sifted.unrivalled);
         hand_over(self, winners, granted->items + granted->count);

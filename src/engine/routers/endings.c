@@ -51,6 +51,10 @@ static void count_delivery(struct router_model *self, const struct packet *packe
 void routers_deliver(struct router_model *self) {
     struct simulation *simulation = self->model.simulation;
     word_list *tails = delay_slot(&self->lines[LINE_DELIVERED], simulation->cycle);
+    for (size_t i = 1; i < tails->count; i += 2) {
+        __builtin_prefetch(&self->heads[tails->items[i]]);
+        __builtin_prefetch(&self->headers[tails->items[i]]);
+    }
     for (size_t i = 0; i < tails->count; i += 2) {
         const node_id node = simulation->block.first + router_of(self, tails->items[i]);
         const struct packet packet = packet_take(self, tails->items[i + 1]);

@@ -94,6 +94,7 @@ static bool allocate_agenda(struct router_model *self) {
     self->requests = allocate(BATCH + self->router_channels + 1, sizeof *self->requests, error);
     self->contested = allocate(BATCH + self->router_channels + 1, sizeof *self->contested, error);
     self->output_claims = allocate(CHUNK_CHANNELS, sizeof *self->output_claims, error);
+    self->askers = allocate(CHUNK_CHANNELS, sizeof *self->askers, error);
     self->input_claims = allocate(CHUNK_CHANNELS, sizeof *self->input_claims, error);
     return error_free(error) && active_init(&self->waiting, self->channels, error) &&
            active_init(&self->moving, self->channels, error) &&
@@ -147,6 +148,7 @@ static void release(struct model *model) {
     free(self->sleepers);
     free(self->requests);
     free(self->contested);
+    free(self->askers);
     free(self->output_claims);
     free(self->input_claims);
     free(self->statistics);

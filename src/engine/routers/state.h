@@ -160,7 +160,8 @@ struct router_model {
     struct active_set waiting, moving, sending; /* inputs, inputs, sources */
     word_list members;
     uint32_t calendar[SOURCE_CALENDAR];
-    struct request *requests, *contested;   /* of one chunk */
+    struct request *requests, *contested; /* of one chunk */
+    struct port_askers *askers;
     uint16_t *output_claims, *input_claims; /* counted from the chunk's first channel or port */
 
     uint64_t sums[SUMS], maxima[MAXIMA];

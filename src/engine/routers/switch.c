@@ -247,7 +247,7 @@ void routers_allocate_switches(struct router_model *self) {
     active_list(&self->moving, &self->members, self->model.simulation->error);
     for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
         gather_requests(self, chunk);
-        const struct sifted sifted = sift_requests(self, chunk.count, true);
+        const struct sifted sifted = sift_requests(self, chunk, self->shift, true);
         const size_t winners = sifted.unrivalled + arbitrate(self, chunk.base, sifted.contested,
                                                              self->requests + sifted.unrivalled);
         if (winners > 0)
