@@ -36,6 +36,15 @@ static inline uint64_t ceil_div(uint64_t a, uint64_t b) {
     return (a + b - 1) / b;
 }
 
+static inline uint32_t common_factor(uint32_t a, uint32_t b) {
+    while (b != 0) {
+        uint32_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 static inline bool is_power_of_two(uint64_t x) {
     return x != 0 && (x & (x - 1)) == 0;
 }

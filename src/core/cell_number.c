@@ -1,6 +1,8 @@
 /* Decimal text to whole numbers. strtod() would be slow, follow the locale, and round. */
 #include "core/cells.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_DIGITS = 18 };
@@ -110,6 +112,21 @@ enum number_kind cell_number(struct cell cell, int64_t *value) {
     if (cell_is_among(cell, "nan na <na> none null"))
         return NUMBER_MISSING;
     return has_digit_groups(cell) ? NUMBER_GROUPED : NUMBER_TEXT;
+}
+
+bool cell_real(struct cell cell, double *value) {
+    char text[128];
+    if (cell.length >= sizeof text)
+        return false;
+    memcpy(text, cell.text, cell.length);
+    text[cell.length] = '\0';
+    char *end = strchr(text, ',');
+    if (end)
+        *end = '.';
+    *value = strtod(text, &end);
+    const bool percent = strcmp(end, "%") == 0 || strcmp(end, " %") == 0;
+    *value /= percent ? 100 : 1;
+    return end > text && (!*end || percent) && isfinite(*value);
 }
 
 const char *number_complaint(enum number_kind kind) {

@@ -1,4 +1,4 @@
-/* The cells of one line of a table, and the whole numbers in them. */
+/* The cells of one line of a table, and the numbers in them. */
 #ifndef TAKT_CORE_CELLS_H
 #define TAKT_CORE_CELLS_H
 
@@ -57,6 +57,9 @@ enum number_kind {
 /* Reads 3, +3, 3.0 or 3.000e+00 exactly, and moves `*text` past it. */
 enum number_kind scan_number(const char **text, bool decimal_comma, int64_t *value);
 enum number_kind cell_number(struct cell cell, int64_t *value);
+
+/* Reads 0.25, 0,25, 2.5e-1 or 25%. */
+bool cell_real(struct cell cell, double *value);
 
 /* Why a kind from NUMBER_GROUPED on is refused, and the remedy: what follows the quoted cell. */
 const char *number_complaint(enum number_kind kind);

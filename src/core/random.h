@@ -15,7 +15,8 @@ enum stream {
     STREAM_PLANNER,
     STREAM_DIGEST,
     STREAM_WORKLOAD,
-    STREAM_ROUTES
+    STREAM_ROUTES,
+    STREAM_SEARCH
 };
 
 static inline uint64_t hash_pair(uint64_t key, uint64_t first, uint64_t second) {

@@ -12,6 +12,10 @@ struct reader {
     /* 1.000 is one only in a file that also has a number such as 0.000. */
     struct error maybe_grouped;
     bool three_decimals;
+    /* A real 1,500 is one and a half only in a file that also has a number such as 0,5. Beside
+     * decimal commas, 1.500 is no longer sure. */
+    bool has_reals, decimal_commas;
+    struct error grouping_comma, grouping_point;
 };
 
 /* NULL for anything but an unsigned number that is surely whole. */
@@ -45,10 +49,29 @@ static bool read_plain_row(struct reader *reader, const char *text) {
     return *text == '\0';
 }
 
+static bool read_real(struct reader *reader, struct cell cell, enum number_kind kind, unsigned role,
+                      struct error *error) {
+    const char *name = reader->format->names[role];
+    const bool comma = memchr(cell.text, ',', cell.length) != NULL;
+    const bool doubtful = kind == NUMBER_GROUPED || kind == NUMBER_MAYBE_GROUPED;
+    reader->row.values[role] = 0;
+    if (!cell_real(cell, &reader->row.reals[role]))
+        return lines_refuse(&reader->lines, error, "%s '%s' %s", name, cell_excerpt(cell).text,
+                            doubtful ? number_complaint(kind)
+                                     : "is not a number; write it like 0.25, 2.5e-1 or 25%");
+    reader->decimal_commas |= comma && !doubtful;
+    if (doubtful)
+        lines_refuse(&reader->lines, comma ? &reader->grouping_comma : &reader->grouping_point,
+                     "%s '%s' %s", name, cell_excerpt(cell).text, number_complaint(kind));
+    return true;
+}
+
 static bool read_value(struct reader *reader, struct cell cell, unsigned role,
                        struct error *error) {
     const char *name = reader->format->names[role];
     enum number_kind kind = cell_number(cell, &reader->row.values[role]);
+    if (reader->format->real[role] && kind != NUMBER_MISSING)
+        return read_real(reader, cell, kind, role, error);
     reader->three_decimals |= kind == NUMBER_THREE_DECIMALS;
     if (kind == NUMBER_WHOLE || kind == NUMBER_THREE_DECIMALS)
         return true;
@@ -154,7 +177,7 @@ static bool read_any_row(struct reader *reader, const char *line, const struct c
 
 /* False for a line with no row in it, and on an error. */
 static bool read_row(struct reader *reader, const char *line, struct error *error) {
-    if (UNLIKELY(!read_plain_row(reader, line))) {
+    if (UNLIKELY(reader->has_reals || !read_plain_row(reader, line))) {
         struct cells cells;
         split_row(reader, line, &cells);
         if (cells.count == 0 && !reader->row.first_gap && !comment_of(line))
@@ -174,8 +197,10 @@ bool table_read(const char *path, const struct table_format *format,
                 bool (*take)(void *context, const struct table_row *row, struct error *error),
                 void *context, struct error *error) {
     struct reader reader = {.format = format, .row.path = path};
-    for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++)
+    for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++) {
         reader.row.values[i] = TABLE_EMPTY;
+        reader.has_reals |= format->real[i];
+    }
     const char *line = lines_open(&reader.lines, format->what, path, error)
                            ? table_find_layout(&reader.lines, format, &reader.layout, error)
                            : NULL;
@@ -184,6 +209,7 @@ bool table_read(const char *path, const struct table_format *format,
            (read_row(&reader, line, error) ? take(context, &reader.row, error) : error_free(error)))
         line = lines_next(&reader.lines, error);
     lines_close(&reader.lines);
+    raise_doubt(reader.decimal_commas ? &reader.grouping_point : &reader.grouping_comma, error);
     return (reader.three_decimals || raise_doubt(&reader.maybe_grouped, error)) && !line &&
            error_free(error);
 }

@@ -1,4 +1,4 @@
-/* The one reader of users' tables of whole numbers: traffic, schedules, faults.
+/* The one reader of users' tables of numbers: traffic, schedules, faults.
  * docs/traffic.md lists what it accepts. */
 #ifndef TAKT_CORE_TABLE_H
 #define TAKT_CORE_TABLE_H
@@ -12,6 +12,7 @@ enum { TABLE_MAX_COLUMNS = 8 };
 
 struct table_row {
     int64_t values[TABLE_MAX_COLUMNS]; /* in the order of the format's names */
+    double reals[TABLE_MAX_COLUMNS];   /* of real columns, whose `values` are 0 or empty */
     const char *path;
     uint64_t line;      /* from 1, as an editor shows it; it fits in 32 bits */
     uint64_t first_gap; /* the line of the first empty row after the first row, or 0 */
@@ -27,6 +28,7 @@ struct table_format {
     /* A file of one column holds the second name. Empty rows are skipped, so the caller must
      * check that the number of rows is the one it needs. */
     bool numbered;
+    bool real[TABLE_MAX_COLUMNS]; /* by name: its numbers need not be whole */
     bool weighted; /* without a header, rows may end in one more column, which is ignored */
 };
 

@@ -37,10 +37,13 @@ static bool is_number(struct cell cell) {
     return kind != NUMBER_TEXT && kind != NUMBER_MISSING;
 }
 
-static bool is_row(const struct cells *cells) {
+static bool is_row(const struct preamble *preamble, const struct cells *cells) {
     int64_t value = 0;
+    double real = 0;
     for (unsigned i = 0; i < cells->count; i++)
-        if (cell_number(cells->items[i], &value) == NUMBER_TEXT)
+        if (cell_number(cells->items[i], &value) == NUMBER_TEXT &&
+            !(i < preamble->names && preamble->format->real[i] &&
+              cell_real(cells->items[i], &real)))
             return false;
     return true;
 }
@@ -214,12 +217,12 @@ static bool is_first_row(struct preamble *preamble, const char *line, const stru
     struct table_layout header;
     struct error as_header = {0};
     if (read_header(preamble, cells, &header, &as_header)) {
-        bool row_under_header = layout->has_header && is_row(cells);
+        bool row_under_header = layout->has_header && is_row(preamble, cells);
         if (!row_under_header)
             *layout = header;
         return row_under_header;
     }
-    if (is_row(cells) || (layout->has_header && error_free(&as_header)))
+    if (is_row(preamble, cells) || (layout->has_header && error_free(&as_header)))
         return true;
     layout->has_header = false;
     note_title(preamble, line, cells, &as_header);

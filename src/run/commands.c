@@ -13,10 +13,14 @@ extern const struct command verify_command;
 extern const struct command barrier_command;
 extern const struct command broadcast_command;
 extern const struct command embed_command;
+extern const struct command capacity_command;
+extern const struct command rings_command;
+extern const struct command quorum_command;
 
 static const struct command *const commands[] = {
     &permute_command,  &fanout_command, &alltoall_command, &route_command,     &info_command,
     &schedule_command, &verify_command, &barrier_command,  &broadcast_command, &embed_command,
+    &capacity_command, &rings_command,  &quorum_command,
 };
 
 const struct option network_options[] = {

@@ -152,6 +152,12 @@ void job_add_results(struct takt_job *job, const char *format, ...) {
     json_decref(more);
 }
 
+void job_add_seconds(struct takt_job *job) {
+    double seconds = clock_seconds() - job->started;
+    team_max(&job->team, &seconds, 1);
+    job_add_results(job, "{sf}", "seconds", seconds);
+}
+
 struct network *job_open_network(struct takt_job *job) {
     struct network *network = network_open(job_text(job, "network"), &job->error);
     if (network) {

@@ -88,6 +88,9 @@ void job_add_results(struct takt_job *job, const char *format, ...);
 /* Tells the user at once, and adds the result `warning`. All ranks make the same call. */
 void job_warn(struct takt_job *job, const char *format, ...) PRINTF_LIKE(2);
 
+/* Collective. Adds `seconds`, the time since the job began, for a command without cycles. */
+void job_add_seconds(struct takt_job *job);
+
 /* Opens --network, and adds `network`, `nodes` and `ports` to the results. */
 struct network *job_open_network(struct takt_job *job);
 

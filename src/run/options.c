@@ -59,7 +59,9 @@ static json_t *to_number(const struct option *option, const char *text, struct e
 /* Where the path starts in an option's text, or NULL if it holds none. */
 static const char *path_in(const struct option *option, const char *text) {
     static const char *const prefixes[] = {"file:", "graph:", "cayley:"};
-    for (size_t i = 0; option->type == OPTION_TEXT && i < COUNT_OF(prefixes); i++)
+    for (size_t i = 0;
+         (option->type == OPTION_TEXT || option->type == OPTION_LIST) && i < COUNT_OF(prefixes);
+         i++)
         if (scan_word(&text, prefixes[i]))
             return text;
     return option->type == OPTION_PATH ? text : NULL;

@@ -113,7 +113,7 @@ static bool start(struct model *model) {
     struct simulation *simulation = model->simulation;
     const struct network *network = simulation->network;
     self->holes = allocate(self->size->lanes, sizeof *self->holes, simulation->error);
-    if (!map_lanes(self) || !mover_init(&self->mover, simulation, self->single_port) ||
+    if (!map_lanes(self) || !mover_init(&self->mover, simulation, 1, self->single_port) ||
         !lookup_init(&self->lookup, network, simulation->error))
         return false;
     if (self->traffic) {

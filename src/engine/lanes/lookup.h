@@ -3,7 +3,7 @@
 #ifndef TAKT_ENGINE_LANES_LOOKUP_H
 #define TAKT_ENGINE_LANES_LOOKUP_H
 
-#include "engine/lanes/vector.h"
+#include "engine/vector.h"
 #include "network/network.h"
 
 /* Part of one vector of a row: the places in `mask` take from the vector at `from`. */

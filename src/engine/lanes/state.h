@@ -4,8 +4,8 @@
 
 #include "engine/lanes/lanes.h"
 #include "engine/lanes/lookup.h"
-#include "engine/lanes/mover.h"
 #include "engine/lanes/relay_losses.h"
+#include "engine/mover.h"
 #include "engine/recorder.h"
 
 /* A place in a lane without a block. */

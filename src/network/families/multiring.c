@@ -4,15 +4,6 @@
 #include "network/families.h"
 #include "network/lattice.h"
 
-static uint32_t common_factor(uint32_t a, uint32_t b) {
-    while (b != 0) {
-        uint32_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static bool build_with_steps(struct network *network, const char *spelling, struct error *error) {
     step_list steps = {0};
     network_scan_steps(network, &spelling, network->nodes, &steps, error);

@@ -1,4 +1,4 @@
-#include "engine/lanes/mover.h"
+#include "engine/mover.h"
 
 #include <string.h>
 
@@ -18,21 +18,23 @@ static bool build_gather(struct port_move *move, const struct simulation *simula
 
 /* Sizes each mailbox for its fullest cycle: `count` sums the ports that may work at once. */
 static bool make_room(struct simulation *simulation, struct mailboxes *side,
-                      const crossing_list *crossings) {
+                      const crossing_list *crossings, unsigned lanes) {
     for (size_t i = 0; i < crossings->count; i++) {
         const struct crossing crossing = crossings->items[i];
         if (!exchange_connect(&simulation->exchange, side, crossing.peer, simulation->error))
             return false;
         struct mailbox *box = mailbox_of(side, crossing.peer);
-        if (!list_reserve(&box->bytes, crossing.length * sizeof(node_id), simulation->error))
+        const size_t bytes = sizeof(node_id) * crossing.length * lanes;
+        if (!list_reserve(&box->bytes, bytes, simulation->error))
             return false;
-        box->bytes.count += crossing.length * sizeof(node_id);
+        box->bytes.count += bytes;
         box->room = MAX(box->room, box->bytes.count);
     }
     return true;
 }
 
-static bool init_port(struct port_move *move, struct simulation *simulation, port_id port) {
+static bool init_port(struct port_move *move, struct simulation *simulation, port_id port,
+                      unsigned lanes) {
     const struct network *network = simulation->network;
     const struct partition *partition = &simulation->partition;
     const int rank = simulation->team->rank;
@@ -40,14 +42,15 @@ static bool init_port(struct port_move *move, struct simulation *simulation, por
     struct rotation rotation;
     return crossings_find(&move->outgoing, network, port, OUTGOING, partition, rank, error) &&
            crossings_find(&move->incoming, network, port, INCOMING, partition, rank, error) &&
-           make_room(simulation, &simulation->exchange.outgoing, &move->outgoing) &&
-           make_room(simulation, &simulation->exchange.incoming, &move->incoming) &&
+           make_room(simulation, &simulation->exchange.outgoing, &move->outgoing, lanes) &&
+           make_room(simulation, &simulation->exchange.incoming, &move->incoming, lanes) &&
            (network_rotation(network, port, &rotation)
                 ? rotator_init(&move->rotator, rotation, error)
                 : build_gather(move, simulation, port));
 }
 
-bool mover_init(struct mover *mover, struct simulation *simulation, bool single_port) {
+bool mover_init(struct mover *mover, struct simulation *simulation, unsigned lanes,
+                bool single_port) {
     *mover = (struct mover){
         .simulation = simulation,
         .ports = allocate(simulation->network->ports, sizeof *mover->ports, simulation->error),
@@ -55,7 +58,7 @@ bool mover_init(struct mover *mover, struct simulation *simulation, bool single_
     simulation->exchange.sizes_known = true;
     for (port_id port = 0; port < simulation->network->ports && error_free(simulation->error);
          port++)
-        if (init_port(&mover->ports[port], simulation, port) && single_port)
+        if (init_port(&mover->ports[port], simulation, port, lanes) && single_port)
             exchange_clear(&simulation->exchange);
     exchange_clear(&simulation->exchange);
     return error_free(simulation->error);

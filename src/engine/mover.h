@@ -1,9 +1,9 @@
 /* One hop of a lane: the tags that leave the rank, those that stay, and those that come in. */
-#ifndef TAKT_ENGINE_LANES_MOVER_H
-#define TAKT_ENGINE_LANES_MOVER_H
+#ifndef TAKT_ENGINE_MOVER_H
+#define TAKT_ENGINE_MOVER_H
 
 #include "engine/crossing.h"
-#include "engine/lanes/rotate.h"
+#include "engine/rotate.h"
 #include "engine/simulation.h"
 
 struct port_move {
@@ -19,8 +19,9 @@ struct mover {
 };
 
 /* Connects the simulation's exchange, and makes room so that no hop can fail. Each port must
- * permute the nodes, and move at most one lane in a cycle. */
-bool mover_init(struct mover *mover, struct simulation *simulation, bool single_port);
+ * permute the nodes, and move at most `lanes` lanes in a cycle. */
+bool mover_init(struct mover *mover, struct simulation *simulation, unsigned lanes,
+                bool single_port);
 void mover_free(struct mover *mover);
 double mover_memory(const struct network *network, uint32_t local_nodes, bool single_port);
 

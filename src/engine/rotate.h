@@ -1,6 +1,6 @@
 /* Moves a lane's tags along a port that is a rotation, in place and at cache speed. */
-#ifndef TAKT_ENGINE_LANES_ROTATE_H
-#define TAKT_ENGINE_LANES_ROTATE_H
+#ifndef TAKT_ENGINE_ROTATE_H
+#define TAKT_ENGINE_ROTATE_H
 
 #include "network/network.h"
 #include "parallel/partition.h"

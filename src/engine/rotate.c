@@ -1,7 +1,7 @@
-#include "engine/lanes/rotate.h"
+#include "engine/rotate.h"
 
 #include "core/memory.h"
-#include "engine/lanes/vector.h"
+#include "engine/vector.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Eight tags at a time. Wider vectors gain nothing once lanes come from the shared cache. */
-#ifndef TAKT_ENGINE_LANES_VECTOR_H
-#define TAKT_ENGINE_LANES_VECTOR_H
+#ifndef TAKT_ENGINE_VECTOR_H
+#define TAKT_ENGINE_VECTOR_H
 
 #include "core/basics.h"
 

@@ -1,0 +1,248 @@
+/* The slotted rings' life: sizing, starting, stopping, reporting. */
+#include "engine/port_use.h"
+#include "engine/rings/state.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Fewer would let a lucky stretch pass for the steady state. */
+#define FEWEST_PACKETS 2e4
+
+static double memory(const struct model *model, uint32_t local_nodes) {
+    const struct ring_model *self = (const struct ring_model *)model;
+    const struct network *network = model->simulation->network;
+    const double per_link = sizeof(struct queue) + sizeof(uint32_t) * (double)self->words +
+                            sizeof(uint32_t) * (self->words + 1.0) * (self->setup.depth + 1.0);
+    const double per_route = sizeof(double) * (self->rings + 2.0) +
+                             (sizeof(double) + sizeof(struct choice)) * (double)self->setup.kinds;
+    return (per_link * self->rings + 3 * sizeof(uint32_t)) * local_nodes +
+           per_route * network->nodes + self->words * mover_memory(network, local_nodes, false);
+}
+
+static bool forecast(struct model *model, const struct partition *partition,
+                     struct rank_traffic *ranks) {
+    const struct ring_model *self = (const struct ring_model *)model;
+    struct error *error = model->simulation->error;
+    struct port_use use;
+    if (port_use_init(&use, model->simulation->network, 1, error)) {
+        for (port_id ring = 0; ring < self->rings; ring++)
+            port_use_mark(&use, 1, ring);
+        port_use_forecast(&use, partition, model->cycles, self->words * (double)sizeof(uint32_t),
+                          ranks, error);
+    }
+    port_use_free(&use);
+    return error_free(error);
+}
+
+/* Each kind gets its share of the nodes, at random places. */
+static void place_kinds(struct ring_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    const node_id nodes = simulation->network->nodes;
+    const struct bijection order =
+        bijection_for(nodes, random_key(self->setup.seed, STREAM_WORKLOAD));
+    for (uint32_t place = 0; self->setup.kinds > 1 && place < simulation->block.count; place++) {
+        double rest = ((double)bijection_at(&order, simulation->block.first + place) + 0.5) / nodes;
+        uint8_t *kind = &self->kind_of[place];
+        while (*kind + 1U < self->setup.kinds && (rest -= self->setup.kind_shares[*kind]) > 0)
+            ++*kind;
+    }
+}
+
+static bool list_only_rings(struct ring_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    const size_t nodes = simulation->network->nodes;
+    self->only_ring = allocate(nodes, sizeof *self->only_ring, simulation->error);
+    for (size_t route = 0; self->only_ring && route < nodes; route++) {
+        self->only_ring[route] = NO_PORT;
+        for (port_id ring = 0; ring < self->rings; ring++)
+            if (self->setup.shares[route * self->rings + ring] == 1)
+                self->only_ring[route] = ring;
+    }
+    return self->only_ring != NULL;
+}
+
+static uint32_t last_death(const struct faults *faults) {
+    uint32_t last = 0;
+    for (port_id port = 0; faults->ports && port < faults->network->ports; port++)
+        for (size_t i = 0; i < faults->ports[port].links.count; i++)
+            last = MAX(last, fault_cycle(faults->ports[port].links.items[i]));
+    return last;
+}
+
+static bool allocate_state(struct ring_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    struct error *error = simulation->error;
+    const size_t places = simulation->block.count;
+    self->stride = ceil_div(places, GROUP) * GROUP;
+    self->page_bytes =
+        (self->stride * self->rings * self->words + 2 * (size_t)LANE_MARGIN) * sizeof(uint32_t);
+    self->pages = allocate_pages(self->page_bytes, error);
+    self->waiting = allocate(self->stride / GROUP * self->rings, sizeof *self->waiting, error);
+    self->queues = allocate(places * self->rings, sizeof *self->queues, error);
+    self->samplers = allocate(self->setup.kinds, sizeof *self->samplers, error);
+    self->kind_of = allocate(places, sizeof *self->kind_of, error);
+    self->made = allocate(places, sizeof *self->made, error);
+    self->counts = allocate(self->rings, sizeof *self->counts, error);
+    self->settling.marks =
+        allocate((MOST_BATCHES + 1) * mark_words(self->rings), sizeof(uint64_t), error);
+    if (simulation->recorder)
+        self->held = allocate(places, sizeof *self->held, error);
+    return error_free(error);
+}
+
+static bool start(struct model *model) {
+    struct ring_model *self = (struct ring_model *)model;
+    struct simulation *simulation = model->simulation;
+    if (!allocate_state(self) || !mover_init(&self->mover, simulation, self->words, false) ||
+        (self->setup.switched && !list_only_rings(self)))
+        return false;
+    for (size_t kind = 0; kind < self->setup.kinds; kind++)
+        if (!sampler_build(&self->samplers[kind], self->setup.traffic[kind], self->setup.shares,
+                           simulation->network->nodes, self->rings, simulation->error))
+            return false;
+    memset(self->pages, 0xFF, self->page_bytes);
+    place_kinds(self);
+    self->last_death = last_death(&simulation->faults);
+    rings_fill(self);
+    return error_free(simulation->error);
+}
+
+static void plan_review(struct ring_model *self) {
+    struct model *model = &self->model;
+    const uint64_t batch = self->settling.batch_cycles;
+    const uint64_t next = model->simulation->cycle + batch;
+    const uint32_t most = self->setup.most_cycles;
+    model->review_at = next + batch > most ? most : (uint32_t)next;
+    if (model->cycles <= model->review_at)
+        model->cycles = (uint32_t)MIN(model->review_at * UINT64_C(3) / 2 + 1, most);
+}
+
+static bool has_settled(const struct ring_model *self, double last_death) {
+    const struct estimate estimate = settling_estimate(&self->settling);
+    const double cycles = (double)(estimate.last->cycle - estimate.first->cycle);
+    /* Where faults take nearly everything, the few deliveries cannot set the scale. */
+    const double scale = MAX(estimate.rate, estimate.ended / cycles / 10);
+    return self->settling.batches >= FEWEST_BATCHES && estimate.ended >= FEWEST_PACKETS &&
+           (double)estimate.first->cycle >= last_death + self->setup.long_trip &&
+           estimate.margin <= self->setup.precision * scale;
+}
+
+static void review(struct model *model) {
+    struct ring_model *self = (struct ring_model *)model;
+    const struct simulation *simulation = model->simulation;
+    struct mark *mark = settling_next_mark(&self->settling);
+    *mark = (struct mark){0, simulation->tally.delivered,
+                          simulation->failures.counts[FAILURE_DEAD_LINK]};
+    memcpy(mark->rings, self->counts, self->rings * sizeof *self->counts);
+    team_sum(simulation->team, (uint64_t *)mark, mark_words(self->rings));
+    mark->cycle = simulation->cycle;
+    double death = self->last_death;
+    team_max(simulation->team, &death, 1);
+    self->settled = has_settled(self, death);
+    if (self->settled || simulation->cycle == self->setup.most_cycles) {
+        model->cycles = simulation->cycle;
+        return;
+    }
+    settling_make_room(&self->settling);
+    plan_review(self);
+}
+
+static void finish(struct model *model, json_t *results) {
+    struct ring_model *self = (struct ring_model *)model;
+    const struct simulation *simulation = model->simulation;
+    const struct estimate estimate = settling_estimate(&self->settling);
+    const uint64_t slots = simulation->network->nodes;
+    json_t *use = json_array();
+    for (uint32_t ring = 0; ring < self->rings; ring++)
+        json_array_append_new(
+            use,
+            json_real((double)(estimate.last->rings[ring].hops - estimate.first->rings[ring].hops) /
+                      (double)(slots * (estimate.last->cycle - estimate.first->cycle))));
+    team_sum(simulation->team, &self->packets_made, 1);
+    json_t *own = json_pack("{sI sI sI sI sb sf so? so}", "cycles", (json_int_t)model->cycles,
+                            "packets", (json_int_t)self->packets_made, "slot_moves",
+                            (json_int_t)(slots * self->rings * model->cycles), "warmup_cycles",
+                            (json_int_t)estimate.first->cycle, "settled", self->settled,
+                            "simulated_capacity", estimate.rate, "simulated_interval",
+                            isinf(estimate.margin)
+                                ? NULL
+                                : json_pack("[ff]", MAX(estimate.rate - estimate.margin, 0),
+                                            estimate.rate + estimate.margin),
+                            "simulated_ring_use", use);
+    json_object_update(results, own);
+    json_decref(own);
+}
+
+static void release(struct model *model) {
+    struct ring_model *self = (struct ring_model *)model;
+    for (size_t kind = 0; self->samplers && kind < self->setup.kinds; kind++)
+        free(self->samplers[kind].items);
+    mover_free(&self->mover);
+    release_pages(self->pages, self->page_bytes);
+    void *const arrays[] = {self->only_ring,  self->samplers,      self->kind_of,
+                            self->made,       self->waiting,       self->queues,
+                            self->pool.items, self->counts,        self->settling.marks,
+                            self->held,       self->endings.items, self->endings_per_cycle.items};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+    free(self);
+}
+
+static const struct model_kind ring_kind = {
+    .memory = memory,
+    .forecast = forecast,
+    .start = start,
+    .emit = rings_emit,
+    .interior = rings_interior,
+    .absorb = rings_absorb,
+    .review = review,
+    .record = rings_record,
+    .transfer = rings_transfer,
+    .fingerprint = rings_fingerprint,
+    .describe = rings_describe,
+    .finish = finish,
+    .release = release,
+};
+
+/* A guess at the run's length: the slots must turn over, and so must the queues, many times. */
+static void size_run(struct ring_model *self) {
+    const struct ring_setup *setup = &self->setup;
+    struct model *model = &self->model;
+    const double links = (double)model->simulation->network->nodes * self->rings;
+    const double least = MIN(MAX(3 * setup->long_trip, 256), setup->most_cycles);
+    const double packets = MAX(0.02 * links * setup->depth / setup->precision,
+                               4 / (setup->precision * setup->precision));
+    self->settling.batch_cycles = (uint64_t)MAX(least / FEWEST_BATCHES, 1);
+    model->cycles = (uint32_t)MIN(MAX(least, packets / setup->capacity), setup->most_cycles);
+    plan_review(self);
+    model->packets = (uint64_t)(model->cycles * setup->capacity);
+    model->hops = model->cycles * setup->capacity * setup->mean_hops;
+    const double events = setup->capacity * (setup->switched ? setup->mean_hops : 1);
+    model->words_per_hop =
+        (links * (self->words + 1) + 300 * events) / (setup->capacity * setup->mean_hops);
+}
+
+struct model *slotted_rings_create(struct simulation *simulation, const struct ring_setup *setup) {
+    struct ring_model *self = allocate(1, sizeof *self, simulation->error);
+    if (!self)
+        return NULL;
+    const struct network *network = simulation->network;
+    const bool named = simulation->faults.links > 0 ||
+                       (simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS);
+    *self = (struct ring_model){.model = {.kind = &ring_kind,
+                                          .simulation = simulation,
+                                          .packet_columns = &ring_packet_columns,
+                                          .id_limit = (uint64_t)network->nodes << 32,
+                                          .hops_per_node = network->ports,
+                                          .schedule_bytes = 14.0 * network->nodes},
+                                .setup = *setup,
+                                .rings = network->ports,
+                                .words = named ? PACKET_WORDS : 1,
+                                .draw_key = random_key(setup->seed, STREAM_TRAFFIC),
+                                .turn_key = random_key(setup->seed, STREAM_ROUTES),
+                                .digest_key = random_key(0, STREAM_DIGEST),
+                                .spare = NO_NODE,
+                                .settling.rings = network->ports};
+    size_run(self);
+    return &self->model;
+}

@@ -1,0 +1,40 @@
+#include "engine/rings/sampler.h"
+
+/* Tops up each light choice from a heavy one, which may become light in turn. `stack` holds the
+ * light ones at its start and the heavy ones at its end. */
+static void pair_up(sampler *choices, double *masses, uint32_t *stack) {
+    size_t light = 0;
+    size_t heavy = choices->count;
+    for (uint32_t i = 0; i < choices->count; i++) {
+        masses[i] *= (double)choices->count;
+        stack[masses[i] < 1 ? light++ : --heavy] = i;
+    }
+    while (light > 0 && heavy < choices->count) {
+        const uint32_t taker = stack[--light];
+        const uint32_t giver = stack[heavy];
+        choices->items[taker].threshold = (uint32_t)(masses[taker] * 0x1p32);
+        choices->items[taker].routes[1] = choices->items[giver].routes[0];
+        choices->items[taker].rings[1] = choices->items[giver].rings[0];
+        masses[giver] -= 1 - masses[taker];
+        if (masses[giver] < 1)
+            stack[light++] = stack[heavy++];
+    }
+}
+
+bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,
+                   uint32_t rings, struct error *error) {
+    LIST(double) masses = {0};
+    for (uint32_t route = 1; route < nodes && error_free(error); route++)
+        for (port_id ring = 0; ring < rings; ring++) {
+            const double mass = traffic[route] * shares[(size_t)route * rings + ring];
+            const struct choice choice = {0, {route, route}, {ring, ring}};
+            if (mass > 0x1p-64 && list_push(&masses, mass, error))
+                list_push(choices, choice, error);
+        }
+    uint32_t *stack = allocate(masses.count, sizeof *stack, error);
+    if (error_free(error) && masses.items)
+        pair_up(choices, masses.items, stack);
+    free(stack);
+    free(masses.items);
+    return error_free(error);
+}

@@ -1,0 +1,27 @@
+/* Draws a packet's route and first ring in constant time, by Walker's alias method. */
+#ifndef TAKT_ENGINE_RINGS_SAMPLER_H
+#define TAKT_ENGINE_RINGS_SAMPLER_H
+
+#include "core/memory.h"
+
+struct choice {
+    uint32_t threshold; /* draws below it take the first of the two */
+    uint32_t routes[2];
+    port_id rings[2];
+};
+
+typedef LIST(struct choice) sampler;
+
+/* `shares` is by route, then ring. */
+bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,
+                   uint32_t rings, struct error *error);
+
+static inline uint32_t sampler_draw(const sampler *choices, uint64_t random, port_id *ring) {
+    const unsigned __int128 scaled = (unsigned __int128)random * choices->count;
+    const struct choice *choice = &choices->items[(size_t)(scaled >> 64)];
+    const bool second = (uint64_t)scaled >> 32 >= choice->threshold;
+    *ring = choice->rings[second];
+    return choice->routes[second];
+}
+
+#endif

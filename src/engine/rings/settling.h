@@ -1,0 +1,51 @@
+/* Decides when the rings have settled, from totals taken at the ends of equal batches of cycles.
+ * The first half of the run is always warm-up. */
+#ifndef TAKT_ENGINE_RINGS_SETTLING_H
+#define TAKT_ENGINE_RINGS_SETTLING_H
+
+#include "core/memory.h"
+
+enum { FEWEST_BATCHES = 16, MOST_BATCHES = 32 };
+
+struct ring_counts {
+    uint64_t queued, boarded, left, hops;
+};
+
+struct mark {
+    uint64_t cycle, delivered, lost;
+    struct ring_counts rings[];
+};
+
+/* The same on all ranks. */
+struct settling {
+    uint64_t batch_cycles, batches;
+    size_t rings;
+    uint64_t *marks; /* the first is all zeros, for the start */
+};
+
+struct estimate {
+    const struct mark *first, *last;
+    double rate;   /* packets delivered per cycle */
+    double margin; /* either way, at 95%; infinite if the run was too short to tell */
+    double ended;  /* packets delivered or lost */
+};
+
+static inline size_t mark_words(size_t rings) {
+    return (sizeof(struct mark) + rings * sizeof(struct ring_counts)) / sizeof(uint64_t);
+}
+
+static inline struct mark *settling_mark(const struct settling *settling, size_t batch) {
+    return (struct mark *)(settling->marks + batch * mark_words(settling->rings));
+}
+
+/* The mark to fill in at the end of a batch. */
+static inline struct mark *settling_next_mark(struct settling *settling) {
+    return settling_mark(settling, ++settling->batches);
+}
+
+/* Joins the batches in pairs, if there is no room for another. */
+void settling_make_room(struct settling *settling);
+
+struct estimate settling_estimate(const struct settling *settling);
+
+#endif

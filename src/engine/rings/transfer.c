@@ -1,0 +1,94 @@
+/* The slotted rings in a checkpoint. */
+#include "engine/rings/state.h"
+#include "engine/snapshot.h"
+
+#include <string.h>
+
+/* A queued packet is saved as these words, followed by its own. */
+enum { NODE, RING, POSITION, HEADER_WORDS };
+
+static size_t record_bytes(const struct ring_model *self) {
+    return (HEADER_WORDS + self->words) * sizeof(uint32_t);
+}
+
+static void list_queues(const struct ring_model *self, byte_list *records) {
+    const struct simulation *simulation = self->model.simulation;
+    for (size_t i = 0; i < (size_t)simulation->block.count * self->rings; i++) {
+        uint32_t record[HEADER_WORDS + PACKET_WORDS] = {
+            simulation->block.first + (uint32_t)(i / self->rings), (uint32_t)(i % self->rings)};
+        for (size_t cell = self->queues[i].head; record[POSITION] < self->queues[i].length;
+             record[POSITION]++) {
+            const uint32_t *words = self->pool.items + cell * (self->words + 1);
+            memcpy(record + HEADER_WORDS, words + 1, self->words * sizeof *words);
+            if (!bytes_append(records, record, record_bytes(self), simulation->error))
+                return;
+            cell = words[0];
+        }
+    }
+}
+
+static int by_place_in_queue(const void *left, const void *right) {
+    const uint32_t *a = left;
+    const uint32_t *b = right;
+    const size_t word = a[NODE] != b[NODE] ? NODE : a[RING] != b[RING] ? RING : POSITION;
+    return (a[word] > b[word]) - (a[word] < b[word]);
+}
+
+static void restore_queues(struct ring_model *self, byte_list *records) {
+    const struct simulation *simulation = self->model.simulation;
+    const size_t places = simulation->block.count;
+    memset(self->queues, 0, places * self->rings * sizeof *self->queues);
+    memset(self->waiting, 0, self->stride / GROUP * self->rings * sizeof *self->waiting);
+    if (self->held)
+        memset(self->held, 0, places * sizeof *self->held);
+    self->pool.count = 0;
+    self->spare = NO_NODE;
+    if (records->count > 0)
+        qsort(records->items, records->count / record_bytes(self), record_bytes(self),
+              by_place_in_queue);
+    for (size_t at = 0; at < records->count; at += record_bytes(self)) {
+        const uint32_t *record = (const void *)(records->items + at);
+        if (record[RING] < self->rings && record[HEADER_WORDS] < simulation->network->nodes)
+            rings_enqueue(self, record[NODE] - simulation->block.first, record[RING],
+                          record + HEADER_WORDS);
+        else
+            error_set(simulation->error, TAKT_BAD_INPUT,
+                      "the checkpoint's queues are damaged; remove it to start afresh");
+    }
+}
+
+void rings_transfer(struct model *model, struct snapshot *snapshot) {
+    struct ring_model *self = (struct ring_model *)model;
+    struct settling *settling = &self->settling;
+    byte_list records = {0};
+    if (snapshot->saving)
+        list_queues(self, &records);
+    snapshot_records(snapshot, "queues", &records, record_bytes(self));
+    if (!snapshot->saving)
+        restore_queues(self, &records);
+    free(records.items);
+
+    snapshot_nodes(snapshot, "slots", COLUMN_U32, slots_of(self, 0, 0),
+                   (size_t)self->words * self->rings, self->stride);
+    snapshot_nodes(snapshot, "made", COLUMN_U32, self->made, 1, 0);
+    snapshot_sums(snapshot, "packets_made", &self->packets_made, 1);
+    snapshot_sums(snapshot, "ring_counts", (uint64_t *)self->counts,
+                  self->rings * (sizeof *self->counts / sizeof(uint64_t)));
+    snapshot_shared(snapshot, "marks", settling->marks,
+                    (MOST_BATCHES + 1) * mark_words(self->rings));
+    uint64_t clock[] = {model->cycles, model->review_at, settling->batch_cycles, settling->batches};
+    snapshot_shared(snapshot, "reviews", clock, COUNT_OF(clock));
+    model->cycles = (uint32_t)clock[0];
+    model->review_at = (uint32_t)clock[1];
+    settling->batch_cycles = clock[2];
+    settling->batches = MIN(clock[3], MOST_BATCHES - 1);
+}
+
+uint64_t rings_fingerprint(struct model *model) {
+    const struct ring_model *self = (const struct ring_model *)model;
+    const size_t bytes = model->simulation->network->nodes * sizeof(double);
+    uint64_t hash = XXH3_64bits(self->setup.shares, bytes * self->rings);
+    for (size_t kind = 0; kind < self->setup.kinds; kind++)
+        hash = XXH3_64bits_withSeed(self->setup.traffic[kind], bytes, hash);
+    return hash;
+}

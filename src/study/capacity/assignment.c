@@ -1,0 +1,227 @@
+/* The optimum has a variable for every route on every ring, but nearly all routes simply take
+ * their cheapest ring at the right prices. So we guess the prices, let Clp move only the routes
+ * that are nearly as cheap elsewhere, and offer it more until its own prices favour no other. */
+#include "study/capacity/assignment.h"
+
+#include "core/sort.h"
+#include "study/capacity/balance.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TUNING_ROUNDS = 60, FIRST_MOVES_PER_RING = 8 };
+
+bool assignment_init(struct assignment *assignment, const struct rings *rings,
+                     struct error *error) {
+    *assignment =
+        (struct assignment){allocate((size_t)rings->nodes * rings->count, sizeof(double), error),
+                            allocate(rings->count, sizeof(double), error),
+                            allocate(rings->count, sizeof(double), error)};
+    for (uint32_t ring = 0; assignment->prices && ring < rings->count; ring++)
+        assignment->prices[ring] = 1;
+    return assignment->shares && assignment->loads && assignment->prices;
+}
+
+void assignment_free(struct assignment *assignment) {
+    free(assignment->shares);
+    free(assignment->loads);
+    free(assignment->prices);
+}
+
+double assignment_busiest(const struct assignment *assignment, const struct rings *rings) {
+    double busiest = 0;
+    for (uint32_t ring = 0; ring < rings->count; ring++)
+        busiest = MAX(busiest, assignment->loads[ring]);
+    return busiest;
+}
+
+uint32_t assignment_long_trip(const struct assignment *assignment, const struct rings *rings,
+                              struct error *error) {
+    double *by_hops = allocate(rings->nodes, sizeof *by_hops, error);
+    const double *share = assignment->shares;
+    for (uint32_t route = 0; by_hops && route < rings->nodes; route++)
+        for (uint32_t ring = 0; ring < rings->count; ring++, share++)
+            if (*share > 0)
+                by_hops[(size_t)rings_hops(rings, ring, route)] += rings->traffic[route] * *share;
+    uint32_t hops = rings->nodes - 1;
+    double spare = 0.002 * assignment_busiest(assignment, rings);
+    while (by_hops && hops > 1 && (spare -= by_hops[hops] * hops) > 0)
+        hops--;
+    free(by_hops);
+    return hops;
+}
+
+static void add_up_loads(struct assignment *assignment, const struct rings *rings) {
+    memset(assignment->loads, 0, rings->count * sizeof *assignment->loads);
+    for (uint32_t route = 1; route < rings->nodes; route++) {
+        const double *shares = assignment->shares + (size_t)route * rings->count;
+        for (uint32_t ring = 0; ring < rings->count; ring++)
+            if (shares[ring] > 0)
+                assignment->loads[ring] +=
+                    rings->traffic[route] * shares[ring] * rings_hops(rings, ring, route);
+    }
+}
+
+/* After rings_price(). */
+static bool check_reach(const struct rings *rings, struct error *error) {
+    for (uint32_t route = 1; route < rings->nodes; route++)
+        if (rings->traffic[route] > 0 && isinf(rings->costs[route]))
+            return refuse(error,
+                          "no single ring leads from node 0 to node %u; add a step such as 1, or "
+                          "let packets change rings with --switched",
+                          route);
+    return true;
+}
+
+bool assign_shortest(struct assignment *assignment, struct rings *rings, struct error *error) {
+    for (uint32_t ring = 0; ring < rings->count; ring++)
+        assignment->prices[ring] = 1;
+    rings_price(rings, assignment->prices, assignment->loads);
+    for (uint32_t route = 1; route < rings->nodes; route++) {
+        double *shares = assignment->shares + (size_t)route * rings->count;
+        const float fewest = rings->costs[route];
+        double ties = 0;
+        for (uint32_t ring = 0; ring < rings->count; ring++)
+            ties += shares[ring] = !isinf(fewest) && rings_hops(rings, ring, route) == fewest;
+        for (uint32_t ring = 0; ties > 1 && ring < rings->count; ring++)
+            shares[ring] /= ties;
+    }
+    add_up_loads(assignment, rings);
+    return check_reach(rings, error);
+}
+
+struct move {
+    uint32_t route, ring;
+};
+
+/* A route's home is its cheapest ring at the guessed prices. */
+struct optimiser {
+    const struct rings *rings;
+    struct error *error;
+    struct balance *balance;
+    double *guess;
+    uint64_t *offered; /* a bit for each route and ring */
+    LIST(struct move) moves;
+    uint64_t *wishes; /* how unlikely a route's move is, and the route */
+    uint32_t *wished; /* by route: the ring */
+};
+
+/* The cheapest ring that the route has not been offered, and what it would save on a packet. */
+static double best_new_ring(const struct optimiser *self, const double *prices, uint32_t route,
+                            uint32_t *best) {
+    const struct rings *rings = self->rings;
+    double known = INFINITY;
+    double fresh = INFINITY;
+    for (uint32_t ring = 0; ring < rings->count; ring++) {
+        const double hops = rings_hops(rings, ring, route);
+        /* The guess breaks ties among rings that cost nothing. */
+        const double cost = (prices[ring] + 1e-14 * self->guess[ring]) * hops;
+        if (ring == rings->cheapest[route] ||
+            bit_test(self->offered, (size_t)route * rings->count + ring)) {
+            known = MIN(known, cost);
+        } else if (cost < fresh) {
+            fresh = cost;
+            *best = ring;
+        }
+    }
+    return known - fresh;
+}
+
+/* Close calls come first, and so do heavy routes. */
+static uint64_t wish_for(const struct optimiser *self, uint32_t route, uint32_t ring) {
+    const struct rings *rings = self->rings;
+    const double dearer = self->guess[ring] * rings_hops(rings, ring, route) / rings->costs[route];
+    const double weight = rings->traffic[route] * rings_hops(rings, rings->cheapest[route], route);
+    const double doubt = (MAX(dearer - 1, 0) + 1e-4) / sqrt(weight);
+    uint64_t bits = 0;
+    memcpy(&bits, &doubt, sizeof bits);
+    return bits / RINGS_MOST_NODES * RINGS_MOST_NODES + route;
+}
+
+static bool offer(struct optimiser *self, struct move move) {
+    const struct rings *rings = self->rings;
+    const uint32_t home = rings->cheapest[move.route];
+    const double traffic = rings->traffic[move.route];
+    bit_set(self->offered, (size_t)move.route * rings->count + move.ring);
+    return list_push(&self->moves, move, self->error) &&
+           balance_offer(self->balance, move.route, 2, (const uint32_t[]){home, move.ring},
+                         (const double[]){-traffic * rings_hops(rings, home, move.route),
+                                          traffic * rings_hops(rings, move.ring, move.route)});
+}
+
+/* Offers up to `most` moves that each save more than `least_saving`. False if there is none. */
+static bool offer_moves(struct optimiser *self, const double *prices, double least_saving,
+                        size_t most) {
+    const struct rings *rings = self->rings;
+    size_t count = 0;
+    for (uint32_t route = 1; route < rings->nodes; route++)
+        if (rings->traffic[route] > 0 &&
+            rings->traffic[route] * best_new_ring(self, prices, route, &self->wished[route]) >
+                least_saving)
+            self->wishes[count++] = wish_for(self, route, self->wished[route]);
+    sort_words(self->wishes, count);
+    for (size_t i = 0; i < MIN(count, most); i++) {
+        const uint32_t route = (uint32_t)(self->wishes[i] % RINGS_MOST_NODES);
+        if (!offer(self, (struct move){route, self->wished[route]}))
+            return false;
+    }
+    return count > 0;
+}
+
+static void read_solution(const struct optimiser *self, struct assignment *assignment) {
+    const struct rings *rings = self->rings;
+    memset(assignment->shares, 0, (size_t)rings->nodes * rings->count * sizeof(double));
+    for (uint32_t route = 1; route < rings->nodes; route++)
+        assignment->shares[(size_t)route * rings->count + rings->cheapest[route]] =
+            !isinf(rings->costs[route]);
+    for (size_t i = 0; i < self->moves.count; i++) {
+        const struct move move = self->moves.items[i];
+        double *shares = assignment->shares + (size_t)move.route * rings->count;
+        double *home = &shares[rings->cheapest[move.route]];
+        const double part = balance_part(self->balance, i);
+        shares[move.ring] = part > *home - 1e-12 ? *home : part;
+        *home -= shares[move.ring];
+    }
+    add_up_loads(assignment, rings);
+}
+
+static void optimise(struct optimiser *self, struct assignment *assignment) {
+    const struct rings *rings = self->rings;
+    size_t most = (size_t)FIRST_MOVES_PER_RING * rings->count;
+    double busiest = 0;
+    offer_moves(self, self->guess, -INFINITY, most);
+    /* All the moves that are passed over could save a billionth together. */
+    while (balance_solve(self->balance, &busiest, assignment->prices) &&
+           offer_moves(self, assignment->prices, 1e-9 * busiest / rings->nodes, most))
+        most = MIN(most + most / 2, rings->nodes);
+    if (error_free(self->error))
+        read_solution(self, assignment);
+}
+
+bool assign_optimal(struct assignment *assignment, struct rings *rings, struct error *error) {
+    const size_t count = rings->count;
+    struct optimiser self = {
+        .rings = rings,
+        .error = error,
+        .guess = allocate(4 * count, sizeof(double), error), /* and the scratch for tuning it */
+        .offered = allocate(ceil_div(rings->nodes * count, 64), sizeof(uint64_t), error),
+        .wishes = allocate(rings->nodes, sizeof(uint64_t), error),
+        .wished = allocate(rings->nodes, sizeof(uint32_t), error)};
+    if (error_free(error)) {
+        for (size_t ring = 0; ring < count; ring++)
+            self.guess[ring] = MAX(assignment->prices[ring], 1e-12);
+        rings_tune_prices(rings, self.guess, INFINITY, &(unsigned){TUNING_ROUNDS},
+                          self.guess + count);
+        rings_price(rings, self.guess, assignment->loads);
+        if (check_reach(rings, error) &&
+            (self.balance = balance_new(rings->count, assignment->loads, rings->nodes, error)))
+            optimise(&self, assignment);
+    }
+    balance_free(self.balance);
+    free(self.guess);
+    free(self.offered);
+    free(self.moves.items);
+    free(self.wishes);
+    free(self.wished);
+    return error_free(error);
+}

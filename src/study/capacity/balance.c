@@ -1,0 +1,136 @@
+#include "study/capacity/balance.h"
+
+#include <Clp_C_Interface.h>
+
+/* Clp's tolerances are absolute, so the busiest ring starts at this load. */
+#define SCALED_LOAD 1e4
+
+struct balance {
+    Clp_Simplex *model; /* column 0 is the highest load; the rings have the first rows */
+    struct error *error;
+    uint32_t rings;
+    double scale;
+    int *row_of_group; /* 0 until the group has a move */
+    int rows;
+    /* Moves that the model does not have yet. */
+    LIST(CoinBigIndex) starts;
+    LIST(int) places;
+    LIST(double) values;
+};
+
+static bool add_entry(struct balance *balance, int row, double value) {
+    return list_push(&balance->places, row, balance->error) &&
+           list_push(&balance->values, value, balance->error);
+}
+
+static bool mark_column(struct balance *balance) {
+    return list_push(&balance->starts, (CoinBigIndex)balance->places.count, balance->error);
+}
+
+static void forget_columns(struct balance *balance) {
+    balance->starts.count = 1;
+    balance->places.count = balance->values.count = 0;
+}
+
+static void load_model(struct balance *balance, const double *loads, double *limits) {
+    double busiest = 0;
+    for (uint32_t ring = 0; ring < balance->rings; ring++)
+        busiest = MAX(busiest, loads[ring]);
+    balance->scale = SCALED_LOAD / busiest;
+    mark_column(balance);
+    for (uint32_t ring = 0; ring < balance->rings; ring++) {
+        limits[ring] = -loads[ring] * balance->scale;
+        add_entry(balance, (int)ring, -1);
+    }
+    if (!mark_column(balance) || !error_free(balance->error))
+        return;
+    balance->model = Clp_newModel();
+    Clp_setLogLevel(balance->model, 0);
+    Clp_scaling(balance->model, 0);
+    Clp_setPrimalTolerance(balance->model, 1e-9);
+    Clp_setDualTolerance(balance->model, 1e-9);
+    Clp_loadProblem(balance->model, 1, balance->rows, balance->starts.items, balance->places.items,
+                    balance->values.items, NULL, NULL, &(double){balance->rings}, NULL, limits);
+    forget_columns(balance);
+}
+
+struct balance *balance_new(uint32_t rings, const double *loads, uint32_t groups,
+                            struct error *error) {
+    struct balance *balance = allocate(1, sizeof *balance, error);
+    if (!balance)
+        return NULL;
+    *balance = (struct balance){.error = error,
+                                .rings = rings,
+                                .row_of_group = allocate(groups, sizeof(int), error),
+                                .rows = (int)rings};
+    double *limits = allocate(rings, sizeof *limits, error);
+    if (limits && balance->row_of_group)
+        load_model(balance, loads, limits);
+    free(limits);
+    if (balance->model)
+        return balance;
+    balance_free(balance);
+    return NULL;
+}
+
+void balance_free(struct balance *balance) {
+    if (!balance)
+        return;
+    if (balance->model)
+        Clp_deleteModel(balance->model);
+    free(balance->row_of_group);
+    free(balance->starts.items);
+    free(balance->places.items);
+    free(balance->values.items);
+    free(balance);
+}
+
+bool balance_offer(struct balance *balance, uint32_t group, size_t count, const uint32_t *rings,
+                   const double *changes) {
+    if (!balance->row_of_group[group])
+        balance->row_of_group[group] = balance->rows++;
+    for (size_t i = 0; i < count; i++)
+        add_entry(balance, (int)rings[i], changes[i] * balance->scale);
+    return add_entry(balance, balance->row_of_group[group], 1) && mark_column(balance) &&
+           error_free(balance->error);
+}
+
+static bool extend_model(struct balance *balance) {
+    const int rows = balance->rows - Clp_numberRows(balance->model);
+    double *ones = allocate((size_t)rows, sizeof *ones, balance->error);
+    CoinBigIndex *starts = allocate((size_t)rows + 1, sizeof *starts, balance->error);
+    for (int row = 0; ones && row < rows; row++)
+        ones[row] = 1;
+    if (error_free(balance->error)) {
+        Clp_addRows(balance->model, rows, NULL, ones, starts, balance->places.items,
+                    balance->values.items);
+        Clp_addColumns(balance->model, (int)balance->starts.count - 1, NULL, NULL, NULL,
+                       balance->starts.items, balance->places.items, balance->values.items);
+        forget_columns(balance);
+    }
+    free(ones);
+    free(starts);
+    return error_free(balance->error);
+}
+
+bool balance_solve(struct balance *balance, double *busiest, double *prices) {
+    if (!extend_model(balance))
+        return false;
+    Clp_primal(balance->model, 0);
+    if (!Clp_isProvenOptimal(balance->model))
+        Clp_initialSolve(balance->model);
+    if (!Clp_isProvenOptimal(balance->model))
+        return machine_failure(balance->error,
+                               "Clp gave up on the linear program with status %d; please report "
+                               "this bug, and meanwhile use --assignment shortest",
+                               Clp_status(balance->model));
+    *busiest = Clp_getColSolution(balance->model)[0] / balance->scale;
+    for (uint32_t ring = 0; ring < balance->rings; ring++)
+        prices[ring] = MAX(-Clp_getRowPrice(balance->model)[ring], 0) / balance->rings;
+    return true;
+}
+
+double balance_part(const struct balance *balance, size_t move) {
+    const double part = Clp_getColSolution(balance->model)[move + 1];
+    return part < 1e-12 ? 0 : MIN(part, 1);
+}

@@ -1,0 +1,157 @@
+#include "study/capacity/distribution.h"
+
+#include "core/table.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Smaller shares count as none, which keeps slow subnormal numbers out of the sums. */
+#define NEGLIGIBLE 1e-100
+
+enum shape { UNIFORM, TRIANGULAR, HYPERBOLIC, INVERSE_SQUARE, EXPONENTIAL };
+static const char *const spellings[] = {"uniform",        "triangular",    "hyperbolic",
+                                        "inverse-square", "exponential:Q", "file:PATH"};
+
+static void fill(double *traffic, uint32_t nodes, enum shape shape, double ratio) {
+    double power = 1;
+    for (uint32_t distance = 1; distance <= nodes / 2; distance++) {
+        const double k = distance;
+        const double weights[] = {1, nodes / 2.0 + 1 - k, 1 / k, 1 / (k * k), power};
+        traffic[distance] = traffic[nodes - distance] = weights[shape];
+        power = power > NEGLIGIBLE ? power * ratio : 0;
+    }
+}
+
+struct reading {
+    double *traffic;
+    uint32_t nodes;
+    uint32_t *lines; /* by distance */
+};
+
+static bool take_row(void *context, const struct table_row *row, struct error *error) {
+    const struct reading *reading = context;
+    const int64_t distance = row->values[0];
+    const double forward = row->reals[1];
+    const double backward = row->values[2] == TABLE_EMPTY ? forward : row->reals[2];
+    if (distance == 0 && (row->maybe_header || (forward == 0 && backward == 0)))
+        return true;
+    if (distance < 1 || distance > reading->nodes / 2)
+        return refuse(error,
+                      "%s, line %" PRIu64 ": there is no distance %" PRId64
+                      "; they run from 1 to %u, and a column 'backward' can weigh the other "
+                      "direction apart",
+                      row->path, row->line, distance, reading->nodes / 2);
+    if (forward < 0 || backward < 0)
+        return refuse(error, "%s, line %" PRIu64 ": the weight %g is negative; use 0 for none",
+                      row->path, row->line, MIN(forward, backward));
+    if (reading->lines[distance])
+        return refuse(error,
+                      "%s, line %" PRIu64 ": distance %" PRId64 " is in line %u too; keep one row",
+                      row->path, row->line, distance, reading->lines[distance]);
+    reading->lines[distance] = (uint32_t)row->line;
+    /* Half way round, both directions are one route. */
+    const bool opposite = 2 * distance == reading->nodes;
+    reading->traffic[distance] = forward;
+    reading->traffic[reading->nodes - distance] = opposite ? MAX(forward, backward) : backward;
+    return true;
+}
+
+static bool read_file(double *traffic, uint32_t nodes, const char *path, struct error *error) {
+    static const struct table_format format = {
+        .what = "distance file",
+        .names = {"distance", "weight", "backward"},
+        .required = 2,
+        .aliases = {"k length", "share probability frequency count forward"},
+        .real = {false, true, true}};
+    struct reading reading = {traffic, nodes, allocate(nodes / 2 + 1, sizeof(uint32_t), error)};
+    const bool read = reading.lines && table_read(path, &format, take_row, &reading, error);
+    free(reading.lines);
+    return read;
+}
+
+static bool weigh(double *traffic, uint32_t nodes, const char *spelling, struct error *error) {
+    const char *rest = spelling;
+    if (scan_word(&rest, "file:"))
+        return read_file(traffic, nodes, rest, error);
+    if (scan_word(&rest, "exponential")) {
+        char *end = NULL;
+        const double ratio = scan_word(&rest, ":") ? strtod(rest, &end) : 0;
+        if (!(ratio > 0 && ratio <= 1) || *end)
+            return refuse(error,
+                          "distances '%s' need a ratio above 0 and up to 1, as in exponential:0.9",
+                          spelling);
+        fill(traffic, nodes, EXPONENTIAL, ratio);
+        return true;
+    }
+    struct suggestions suggestions = {.typed = spelling};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        if (strcmp(spelling, spellings[i]) == 0) {
+            fill(traffic, nodes, (enum shape)i, 0);
+            return true;
+        }
+        suggestions_add(&suggestions, spellings[i]);
+    }
+    return refuse(error, "unknown distances '%s'; %s", spelling, suggestions_advice(&suggestions));
+}
+
+bool mixture_add(struct mixture *mixture, const char *spelling, double share, struct error *error) {
+    if (mixture->kinds == MAX_KINDS)
+        return refuse(error, "there are more than %d kinds of node; merge some", MAX_KINDS);
+    double *traffic = allocate(mixture->nodes, sizeof *traffic, error);
+    mixture->shares[mixture->kinds] = share;
+    mixture->traffic[mixture->kinds++] = traffic;
+    if (!traffic || !weigh(traffic, mixture->nodes, spelling, error))
+        return false;
+    double sum = 0;
+    for (uint32_t route = 1; route < mixture->nodes; route++)
+        sum += traffic[route];
+    if (!(sum > 0) || !isfinite(sum))
+        return refuse(error,
+                      "the weights of '%s' add up to %g; give some distance a weight such as 1",
+                      spelling, sum);
+    for (uint32_t route = 1; route < mixture->nodes; route++)
+        traffic[route] = traffic[route] / sum > NEGLIGIBLE ? traffic[route] / sum : 0;
+    return true;
+}
+
+bool mixture_add_kind(struct mixture *mixture, const char *text, struct error *error) {
+    const char *mark = strrchr(text, '@');
+    char *end = NULL;
+    double share = mark ? strtod(mark + 1, &end) : 0;
+    if (end && *end == '%') {
+        share /= 100;
+        end++;
+    }
+    if (!(share > 0 && share <= 1) || *end)
+        return refuse(
+            error, "--kind is '%s'; write distances and a share of the nodes, as in uniform@25%%",
+            text);
+    char spelling[8192];
+    snprintf(spelling, sizeof spelling, "%.*s", (int)(mark - text), text);
+    return mixture_add(mixture, spelling, share, error);
+}
+
+bool mixture_seal(struct mixture *mixture, struct error *error) {
+    double whole = 0;
+    for (size_t kind = 0; kind < mixture->kinds; kind++)
+        whole += mixture->shares[kind];
+    /* Three times 33% is meant as a whole. */
+    if (fabs(whole - 1) > 0.0101)
+        return refuse(error, "the shares of --kind add up to %g%%; make them 100%%", 100 * whole);
+    mixture->mean = allocate(mixture->nodes, sizeof *mixture->mean, error);
+    for (size_t kind = 0; mixture->mean && kind < mixture->kinds; kind++) {
+        mixture->shares[kind] /= whole;
+        for (uint32_t route = 1; route < mixture->nodes; route++)
+            mixture->mean[route] += mixture->shares[kind] * mixture->traffic[kind][route];
+    }
+    return mixture->mean != NULL;
+}
+
+void mixture_free(struct mixture *mixture) {
+    for (size_t kind = 0; kind < mixture->kinds; kind++)
+        free(mixture->traffic[kind]);
+    free(mixture->mean);
+}

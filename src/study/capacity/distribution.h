@@ -1,0 +1,29 @@
+/* How far packets go: the share of a node's traffic on each route, where route r leads from node x
+ * to x + r. */
+#ifndef TAKT_STUDY_CAPACITY_DISTRIBUTION_H
+#define TAKT_STUDY_CAPACITY_DISTRIBUTION_H
+
+#include "core/memory.h"
+
+enum { MAX_KINDS = 16 };
+
+/* Starts zeroed but for `nodes`. */
+struct mixture {
+    uint32_t nodes;
+    size_t kinds;
+    double shares[MAX_KINDS];   /* of the nodes */
+    double *traffic[MAX_KINDS]; /* by route; each sums to 1 */
+    double *mean;
+};
+
+/* From a spelling such as "hyperbolic" or "file:PATH". */
+bool mixture_add(struct mixture *mixture, const char *spelling, double share, struct error *error);
+
+/* From "SPELLING@SHARE". */
+bool mixture_add_kind(struct mixture *mixture, const char *text, struct error *error);
+
+/* Checks that the shares make a whole, and works out the mean. */
+bool mixture_seal(struct mixture *mixture, struct error *error);
+void mixture_free(struct mixture *mixture);
+
+#endif
