@@ -1,8 +1,18 @@
 /* The traffic of `route`. A pattern that needs more than the network to be worked out gets a case
  * here, and fills in `workload->rule` or calls workload_take_list(). */
+#include "run/best_quorum.h"
 #include "run/route.h"
 
 #include <string.h>
+
+static bool choose_quorum(struct takt_job *job, struct workload *workload) {
+    struct quorum quorum;
+    if (quorum_best(&job->team, workload->network->nodes, 1, &quorum, &job->error) &&
+        workload_of_quorum(workload, &quorum.elements, &job->error))
+        job_add_results(job, "{si}", "quorum_size", (int)quorum.elements.count);
+    free(quorum.elements.items);
+    return error_free(&job->error);
+}
 
 bool route_choose_traffic(struct takt_job *job, struct workload *workload, const char *spelling,
                           bool batch) {
@@ -15,6 +25,8 @@ bool route_choose_traffic(struct takt_job *job, struct workload *workload, const
                                  &job->error);
     if (job_has(job, "map"))
         return refuse(&job->error, "--map places the nodes of a guest; add --guest NET");
+    if (strcmp(spelling, "quorum") == 0)
+        return choose_quorum(job, workload);
     return workload_choose(workload, spelling, (uint64_t)job_integer(job, "seed"), batch,
                            &job->error);
 }

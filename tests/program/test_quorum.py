@@ -1,5 +1,6 @@
 """`takt quorum`, against the definition and the published minima."""
 
+import h5py
 import pytest
 
 # OEIS A283297: the fewest elements at the sizes where that number changes, or is hard to reach.
@@ -86,3 +87,15 @@ def test_a_users_set_is_checked(takt):
 )
 def test_bad_input(takt, words, message):
     assert message in takt.refuses("quorum", *words.split())
+
+
+@pytest.mark.sanitized
+def test_routers_carry_a_request_to_each_other_member(takt):
+    words = ("route", "--network", "torus:6x6", "--traffic", "quorum")
+    alone = takt(*words, "--trace", "t.h5", "--detail", "packets")
+    with h5py.File(takt.folder / "t.h5") as trace:
+        pairs = zip(trace["packets/source"][()], trace["packets/destination"][()], strict=True)
+    offsets = build(takt, 36)["elements"][1:]
+    assert sorted(pairs) == sorted((x, (x + d) % 36) for x in range(36) for d in offsets)
+    assert takt(*words, ranks=2)["digest"] == alone["digest"]
+    assert takt(*words, "--load", 0.1, "--cycles", 500)["accepted"] == pytest.approx(0.1, rel=0.1)

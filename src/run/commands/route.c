@@ -7,7 +7,7 @@ enum { USUAL_VCS = 2, LEAST_WARMUP = 1000, USUAL_WINDOW = 10000, MOST_WINDOW = 5
 static const struct option workload_options[] = {
     {{"traffic", "PATTERN",
       "uniform (the default under a load), hotspot[:NODE[:SHARE%]], random (the default for a "
-      "batch), identity, shift:K, complement, bit-reverse, transpose, shuffle, tornado or "
+      "batch), identity, shift:K, complement, bit-reverse, transpose, shuffle, tornado, quorum or "
       "file:PATH",
       NULL},
      .type = OPTION_TEXT},

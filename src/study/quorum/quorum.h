@@ -28,6 +28,12 @@ bool quorum_wichmann(quorum_set *set, uint32_t nodes, struct error *error);
 /* Leaves the set empty unless nodes = q * q + q + 1 for a prime power q. */
 bool quorum_singer(quorum_set *set, uint32_t nodes, struct error *error);
 
+struct workload;
+
+/* Each node sends requests to the other members of its quorum, in turn. The set is tidy, and holds
+ * 0 and at least one more element. */
+bool workload_of_quorum(struct workload *workload, const quorum_set *set, struct error *error);
+
 /* A user's set, written "0,1,3,9" or "file:PATH". */
 bool quorum_read(quorum_set *set, const char *spelling, uint32_t nodes, struct error *error);
 

@@ -1,0 +1,26 @@
+#include "core/random.h"
+#include "study/quorum/quorum.h"
+#include "traffic/workload.h"
+
+struct requests {
+    node_id nodes;
+    uint32_t count, offsets[];
+};
+
+static node_id member(const void *context, node_id source, uint32_t index) {
+    const struct requests *self = context;
+    return (source + self->offsets[index % self->count]) % self->nodes;
+}
+
+bool workload_of_quorum(struct workload *workload, const quorum_set *set, struct error *error) {
+    const uint32_t count = (uint32_t)set->count - 1;
+    struct requests *self = allocate(1, sizeof *self + count * sizeof *self->offsets, error);
+    if (!self)
+        return false;
+    *self = (struct requests){workload->network->nodes, count};
+    for (uint32_t i = 0; i < count; i++)
+        self->offsets[i] = (uint32_t)set->items[i + 1];
+    workload->rule = (struct pattern_rule){
+        member, count, self, free, XXH3_64bits(self->offsets, count * sizeof *self->offsets)};
+    return true;
+}
