@@ -10,50 +10,80 @@ static long environment_number(const char *name) {
     return text ? strtol(text, NULL, 10) : 0;
 }
 
-static bool launched_by_mpi(void) {
-    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+/* Open MPI aborts in a Slurm step that it cannot join; other libraries carry on alone. */
+#ifdef OPEN_MPI
+enum { ABORTS_UNCONNECTED = 1 };
+#else
+enum { ABORTS_UNCONNECTED = 0 };
+#endif
+
+struct launch {
+    long copies, rank;
+    bool by_srun;
+    bool offers_connection;
+};
+
+/* The innermost launcher counts: mpirun may itself run in a Slurm step. */
+static struct launch find_launch(void) {
+    if (getenv("OMPI_COMM_WORLD_SIZE"))
+        return (struct launch){environment_number("OMPI_COMM_WORLD_SIZE"),
+                               environment_number("OMPI_COMM_WORLD_RANK"), false, true};
+    const long tasks = environment_number("SLURM_STEP_NUM_TASKS");
+    if (getenv("PMI_SIZE")) {
+        const long copies = environment_number("PMI_SIZE");
+        return (struct launch){copies, environment_number("PMI_RANK"), copies == tasks, copies > 1};
+    }
+    const bool connects = getenv("PMIX_RANK") != NULL;
+    /* In the shell of `srun --pty`, a command runs once, however many tasks the step has. */
+    const bool typed = !connects && getenv("SLURM_PTY_PORT");
+    return (struct launch){typed ? 1 : tasks, environment_number("SLURM_PROCID"), true, connects};
 }
 
 /* A lone process of Open MPI needs no helper daemon and no network, and starts ten times sooner.
  * Nor does it need a temporary folder, which lone processes would remove under each other. The
  * user's own settings win, and programs that ours starts later inherit none of these. */
-static void start_mpi(void) {
+static void start_alone(void) {
     static const char *const defaults[][2] = {{"OMPI_MCA_ess_singleton_isolated", "1"},
                                               {"OMPI_MCA_orte_create_session_dirs", "0"},
                                               {"OMPI_MCA_pml", "ob1"},
                                               {"OMPI_MCA_btl", "self"}};
     bool ours[COUNT_OF(defaults)];
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
-        ours[i] = !launched_by_mpi() && !getenv(defaults[i][0]) &&
-                  setenv(defaults[i][0], defaults[i][1], 0) == 0;
+        ours[i] = !getenv(defaults[i][0]) && setenv(defaults[i][0], defaults[i][1], 0) == 0;
+    /* Open MPI would insist on joining a Slurm step. */
+    const char *found = getenv("SLURM_STEP_ID");
+    char *step = found ? strdup(found) : NULL;
+    unsetenv("SLURM_STEP_ID");
     MPI_Init(NULL, NULL);
+    if (step)
+        setenv("SLURM_STEP_ID", step, 1);
+    free(step);
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
         if (ours[i])
             unsetenv(defaults[i][0]);
 }
 
+static int refuse_launch(const struct launch *launch, struct error *error) {
+    error_set(error, TAKT_BAD_INPUT, "%s started %ld copies that MPI cannot connect; use %s",
+              launch->by_srun ? "srun" : "the launcher", launch->copies,
+              launch->by_srun ? "'srun --mpi=pmix' (see 'srun --mpi=list') or mpirun"
+                              : "the launcher of the MPI library that Takt was built with");
+    return (int)launch->rank;
+}
+
 int launch_start(struct error *error) {
-    long tasks = environment_number("SLURM_STEP_NUM_TASKS");
-    if (tasks > 1 && !launched_by_mpi()) {
-        error_set(error, TAKT_BAD_INPUT,
-                  "srun started %ld copies that MPI cannot connect; use 'srun --mpi=pmix' "
-                  "(see 'srun --mpi=list') or mpirun",
-                  tasks);
-        return (int)environment_number("SLURM_PROCID");
-    }
-    start_mpi();
+    const struct launch launch = find_launch();
+    if (!launch.offers_connection && launch.copies <= 1)
+        start_alone();
+    else if (!launch.offers_connection && ABORTS_UNCONNECTED)
+        return refuse_launch(&launch, error);
+    else
+        MPI_Init(NULL, NULL);
     int rank = 0;
     int ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    long launched = MAX(environment_number("OMPI_COMM_WORLD_SIZE"), environment_number("PMI_SIZE"));
-    if (launched <= ranks)
-        return rank;
-    error_set(error, TAKT_BAD_INPUT,
-              "the launcher started %ld copies that MPI did not connect; use the launcher of "
-              "the MPI library that Takt was built with",
-              launched);
-    return (int)MAX(environment_number("OMPI_COMM_WORLD_RANK"), environment_number("PMI_RANK"));
+    return ranks == 1 && launch.copies > 1 ? refuse_launch(&launch, error) : rank;
 }
 
 void launch_stop(void) {
