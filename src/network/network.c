@@ -25,6 +25,11 @@ static char *name_of(const struct network_family *family, const char *spelling, 
             end += sprintf(end, "%" PRIu64, size);
         else
             *end++ = *spelling++;
+    static const char usual[] = ":radix=2";
+    char *radix = write_out ? strstr(name, usual) : NULL;
+    const char *rest = radix ? radix + strlen(usual) : NULL;
+    if (rest && (*rest == ':' || *rest == '\0'))
+        memmove(radix, rest, strlen(rest) + 1);
     return name;
 }
 

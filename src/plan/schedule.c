@@ -48,6 +48,10 @@ static struct plan *build(const struct network *network, enum freedom freedom,
     return error_free(error) ? otis_schedule(network, error) : NULL;
 }
 
+bool schedule_check_method(const char *method, struct error *error) {
+    return find_method(method, error) != NULL;
+}
+
 struct plan *schedule_build(const struct network *network, const char *method,
                             struct error *error) {
     const struct method *found = find_method(method, error);

@@ -7,6 +7,7 @@
 /* `method` is "best", "two-sided", "one-sided" or "detours", which is "best" with leave to take
  * longer paths. `network` must outlive the plan. */
 struct plan *schedule_build(const struct network *network, const char *method, struct error *error);
+bool schedule_check_method(const char *method, struct error *error);
 
 /* No conflict-free static schedule is shorter. */
 uint32_t schedule_lower_bound(const struct network *network);

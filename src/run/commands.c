@@ -40,6 +40,10 @@ static const struct option implied_options[] = {
      OPTION_PATH,
      .incidental = true},
     {{"json", NULL, "print the results as one JSON object", NULL}, OPTION_FLAG, .incidental = true},
+    {{"resolve", NULL, "only check the options, and print them with their defaults filled in",
+      NULL},
+     OPTION_FLAG,
+     .incidental = true},
     END_OF_OPTIONS,
 };
 

@@ -4,6 +4,7 @@
 #include "parallel/launch.h"
 #include "run/options.h"
 #include "run/report.h"
+#include "run/resolve.h"
 #include "trace/store.h"
 
 #include <math.h>
@@ -77,7 +78,7 @@ enum takt_status takt_job_run(takt_job *job, MPI_Comm communicator) {
     if (error_free(&job->error) && options_resolve(job))
         job_add_results(job, "{ss}", "command", job->command->about.name);
     if (team_agree(&job->team, &job->error))
-        job->command->run(job);
+        (job_flag(job, "resolve") ? job_resolve : job->command->run)(job);
     if (team_agree(&job->team, &job->error) || job->error.status == TAKT_PAUSED)
         job->report = report_format(job->results, job_flag(job, "json"));
     else

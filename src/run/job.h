@@ -26,6 +26,8 @@ struct option {
     bool required;
     /* It says where output goes or when to pause, so it is no part of what a trace records. */
     bool incidental;
+    /* Optional: lets --resolve refuse bad text in a command that has no dry run. */
+    bool (*check)(const char *text, struct error *error);
 };
 
 #define END_OF_OPTIONS                                                                             \
@@ -35,7 +37,7 @@ enum { MAX_OPTION_TABLES = 12 };
 
 struct command {
     struct takt_command about;
-    /* Each table ends with END_OF_OPTIONS. --config and --json are implied. */
+    /* Each table ends with END_OF_OPTIONS. --config, --json and --resolve are implied. */
     const struct option *tables[MAX_OPTION_TABLES];
     /* Collective. It may return with an error on some ranks only, but not while the others are
      * in a collective call. */

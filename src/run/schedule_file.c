@@ -16,7 +16,8 @@ static const char group[] = "/schedule";
 
 const struct option method_options[] = {
     {{"method", "NAME", "how to build the schedule: best, two-sided, one-sided or detours", "best"},
-     .type = OPTION_TEXT},
+     .type = OPTION_TEXT,
+     .check = schedule_check_method},
     END_OF_OPTIONS,
 };
 
