@@ -1,0 +1,167 @@
+"""The job scripts and the program under a real Slurm."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+SMALL = ("fanout", "--network", "hypercube:6")
+
+
+def submit(cluster, *words):
+    return cluster(cluster.jobs / "submit", "--parsable", "--output=job.out", *words).strip()
+
+
+def drain(cluster):
+    """Waits for all jobs, and spares requeued ones Slurm's delay."""
+
+    def is_empty():
+        queue = cluster("squeue", "-h", "-r", "-o", "%i %r").splitlines()
+        for job in (line.split()[0] for line in queue if line.endswith("BeginTime")):
+            cluster.start("scontrol", "update", f"JobId={job}", "StartTime=now").communicate()
+        return not queue
+
+    cluster.wait_until(is_empty)
+
+
+def facts(cluster, job):
+    return dict(re.findall(r"(\w+)=(\S*)", cluster("scontrol", "show", "job", job)))
+
+
+def attributes(folder, *names):
+    rows = []
+    for path in folder.glob("*.h5"):
+        with h5py.File(path) as trace:
+            values = (trace.attrs[name] for name in names)
+            rows.append(tuple(v.decode() if isinstance(v, bytes) else v for v in values))
+    return sorted(rows)
+
+
+def test_srun_with_pmix_connects_the_ranks(cluster, takt):
+    summary = json.loads(cluster("srun", "--mpi=pmix", "-n3", takt.program, *SMALL, "--json"))
+    assert (summary["ranks"], summary["digest"]) == (3, takt(*SMALL)["digest"])
+
+
+def test_a_mismatched_srun_is_refused_once(cluster, takt):
+    output = cluster("srun", "--mpi=none", "-n2", takt.program, *SMALL, "--trace=a.h5", status=2)
+    assert output.count("srun started 2 copies") == 1
+    assert "--mpi=pmix" in output
+    assert not list(cluster.folder.glob("*a.h5*"))
+
+
+def test_a_lone_process_runs_in_any_step(cluster, takt):
+    launchers = ["", "srun -n1 --mpi=none", "srun -n1 --mpi=pmi2", "srun -n1 --mpi=pmix"]
+    lines = "".join(f'{launcher} "$TAKT" {" ".join(SMALL)} --json\n' for launcher in launchers)
+    (cluster.folder / "job.sh").write_text(f"#!/bin/sh\n{lines}")
+    cluster("sbatch", "-n2", "--output=job.out", "job.sh")
+    drain(cluster)
+    summaries = map(json.loads, (cluster.folder / "job.out").read_text().splitlines())
+    expected = (1, takt(*SMALL)["digest"])
+    assert [(each["ranks"], each["digest"]) for each in summaries] == [expected] * 4
+
+
+def test_one_run_takes_the_site_settings(cluster, takt):
+    cluster.site.write_text(
+        'module() { echo "module $*"; }; modules=(mpi hdf5)\n'
+        "account=physics; partition=other; wall_time=7; launcher=(srun --mpi=pmix)\n"
+    )
+    name = "it's $(touch x); a trace.h5"
+    job = submit(cluster, "--ntasks=2", "run", *SMALL, "--trace", name).split()[-1]
+    drain(cluster)
+    wanted = {"Account": "physics", "Partition": "other", "TimeLimit": "00:07:00"}
+    assert facts(cluster, job).items() >= {**wanted, "JobState": "COMPLETED"}.items()
+    assert "module load mpi hdf5" in (cluster.folder / "job.out").read_text()
+    assert sorted(os.listdir(cluster.folder)) == [name, "job.out", "site.sh"]
+    found = attributes(cluster.folder, "ranks", "slurm_job_id", "digest")
+    assert found == [(2, job, takt(*SMALL)["digest"])]
+
+
+def test_a_mistake_is_not_queued(cluster):
+    output = cluster(cluster.jobs / "submit", "run", "fanout", "--network=cube:4", status=2)
+    assert "cube" in output
+    assert not list(cluster.folder.glob("slurm-*"))
+
+
+def test_a_run_is_requeued_before_its_wall_time_and_resumes(cluster, takt):
+    # The first start is left no time, so that it has to stop on a machine of any speed.
+    (cluster.folder / "launcher.sh").write_text(
+        'echo "mpirun $*" >>launches\n'
+        '[ -n "$SLURM_RESTART_COUNT" ] || set -- "$@" --time-limit=0.000001\n'
+        'exec mpirun "$@"\n'
+    )
+    cluster.site.write_text("launcher=(sh launcher.sh); save_margin=100\n")
+    job_words = ("fanout", "--network", "hypercube:9", "--trace")
+    job = submit(cluster, "--ntasks=2", "--time=5", "run", *job_words, "broken.h5")
+    drain(cluster)
+    assert facts(cluster, job).items() >= {"Restarts": "1", "JobState": "COMPLETED"}.items()
+    assert "paused after cycle" in (cluster.folder / "job.out").read_text()
+    limits = re.findall(r"--time-limit=(\d+)", (cluster.folder / "launches").read_text())
+    assert len(limits) == 2
+    assert all(100 < int(limit) <= 200 for limit in limits)
+    takt(*job_words, "whole.h5")
+    assert len(set(attributes(cluster.folder, "digest"))) == 1
+    with (
+        h5py.File(takt.folder / "broken.h5") as broken,
+        h5py.File(takt.folder / "whole.h5") as whole,
+    ):
+        for column in ("cycles/moved", "cycles/delivered", "links/load"):
+            assert np.array_equal(broken[column], whole[column])
+    assert not list(cluster.folder.glob("*.checkpoint"))
+
+
+def test_the_program_learns_when_the_job_ends(cluster):
+    cluster.site.write_text("""launcher=(sh -c 'echo $((SLURM_JOB_END_TIME - $(date +%s)))')\n""")
+    cluster("sbatch", "--time=10", "--output=job.out", cluster.jobs / "slurm/run.sbatch", *SMALL)
+    drain(cluster)
+    assert 500 < int((cluster.folder / "job.out").read_text()) <= 600
+
+
+def test_a_sweep_submits_only_what_is_neither_complete_nor_queued(cluster, takt):
+    study = 'command = "fanout"\nnetwork = "hypercube:6"\nranks = [1, 2]\nranks-per-node = 2\n'
+    first = cluster.sweep(study, "--slurm", "--sbatch=--hold")
+    held = re.findall(r"^job (\d+)", first, re.MULTILINE)
+    assert len(held) == 2
+    assert "NtasksPerN:B:S:C=2:" in cluster("scontrol", "show", "job", held[1])
+    second = cluster.sweep(study + "seed = [1, 2]", "--slurm")
+    assert "0 complete, 2 queued, 2 to do" in second
+    cluster("scontrol", "release", held[0])
+    cluster("scancel", held[1])
+    drain(cluster)
+    assert "3 complete, 0 queued, 1 to do" in cluster.sweep(study + "seed = [1, 2]", "--slurm")
+    drain(cluster)
+    digests = {seed: takt(*SMALL, "--seed", seed)["digest"] for seed in (1, 2)}
+    expected = [(ranks, seed, digests[seed]) for ranks in (1, 2) for seed in (1, 2)]
+    assert attributes(cluster.folder / "runs", "ranks", "seed", "digest") == expected
+
+
+def test_only_the_paused_task_of_an_array_is_requeued(cluster, takt):
+    study = 'command = "fanout"\nnetwork = "hypercube:6"\n[together]\n'
+    output = cluster.sweep(study + "seed = [1, 2]\npause-at = [false, 9]", "--slurm")
+    job = re.search(r"^job (\d+)", output, re.MULTILINE)[1]
+    drain(cluster)
+    assert [facts(cluster, f"{job}_{task}")["Restarts"] for task in (0, 1)] == ["0", "1"]
+    expected = [(seed, takt(*SMALL, "--seed", seed)["digest"]) for seed in (1, 2)]
+    assert attributes(cluster.folder / "runs", "seed", "digest") == expected
+
+
+def test_strong_and_weak_scaling(cluster):
+    submit(cluster, "--ntasks=3", "strong", "strong", *SMALL)
+    submit(cluster, "--ntasks=4", "weak", "weak", "permute", "torus:4x4", "torus:4x8", "--seed=5")
+    drain(cluster)
+    assert attributes(cluster.folder / "strong", "ranks", "nodes") == [(1, 64), (2, 64), (3, 64)]
+    assert attributes(cluster.folder / "weak", "ranks", "nodes", "seed") == [(2, 16, 5), (4, 32, 5)]
+
+
+@pytest.mark.usefixtures("slurm_configuration")
+def test_the_daemons_stop_when_the_command_fails():
+    script = 'cd "$(dirname "$SLURM_CONF")" && pwd && cat *.pid && exit 9'
+    with_slurm = Path(__file__).parents[1] / "with-slurm"
+    done = subprocess.run([with_slurm, "sh", "-c", script], capture_output=True, text=True)
+    folder, *daemons = done.stdout.split()
+    assert (done.returncode, len(daemons)) == (9, 3)
+    assert not any(os.path.exists(path) for path in [folder, *(f"/proc/{pid}" for pid in daemons)])
