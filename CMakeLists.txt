@@ -64,12 +64,18 @@ add_library(takt SHARED)
 add_library(Takt::takt ALIAS takt)
 set_target_properties(takt PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(takt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# In a C++ program, mpi.h would otherwise call for MPI's C++ library.
+target_compile_definitions(takt INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(takt PUBLIC MPI::MPI_C PRIVATE takt_objects)
 
 add_executable(takt_program ${program_sources})
 set_target_properties(takt_program PROPERTIES OUTPUT_NAME takt)
 target_compile_options(takt_program PRIVATE ${takt_warnings})
 target_link_libraries(takt_program PRIVATE takt PkgConfig::POPT)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  include(cmake/Install.cmake)
+endif()
 
 if(TAKT_TESTS)
   enable_testing()

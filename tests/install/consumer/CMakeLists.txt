@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.18)
+project(Consumer LANGUAGES C)
+
+if(TAKT_URL)
+  include(FetchContent)
+  FetchContent_Declare(Takt GIT_REPOSITORY ${TAKT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(Takt)
+else()
+  find_package(Takt 0.1 REQUIRED)
+endif()
+
+foreach(program main halves)
+  add_executable(${program} ${program}.c)
+  target_link_libraries(${program} PRIVATE Takt::takt)
+endforeach()
