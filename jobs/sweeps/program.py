@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +29,15 @@ class Program:
         self.environment = dict(variable.split("=", 1) for variable in variables)
 
     def _ask(self, *words: str, about: str = "") -> str:
-        # Copies of Open MPI that share a temporary folder remove it under each other.
-        with tempfile.TemporaryDirectory() as scratch:
-            done = subprocess.run(
-                [self._path, *words],
-                cwd=self._folder,
-                env={**self.environment, "OMPI_MCA_orte_top_session_dir": f"{scratch}/mpi"},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
+        done = subprocess.run(
+            [self._path, *words],
+            cwd=self._folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
         if done.returncode != 0:
             cause = done.stderr.strip().removeprefix("takt: ") or f"status {done.returncode}"
             raise SweepError(about + cause)
