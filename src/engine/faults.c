@@ -3,8 +3,8 @@
 #include "core/random.h"
 #include "core/sort.h"
 
-bool faults_add_link(struct faults *faults, node_id node, port_id port, uint32_t cycle,
-                     struct error *error) {
+static bool add_own_link(struct faults *faults, node_id node, port_id port, uint32_t cycle,
+                         struct error *error) {
     if (!block_holds(faults->block, node) ||
         network_neighbour(faults->network, node, port) == NO_NODE)
         return true;
@@ -12,6 +12,13 @@ bool faults_add_link(struct faults *faults, node_id node, port_id port, uint32_t
         faults->ports = allocate(faults->network->ports, sizeof *faults->ports, error);
     uint64_t link = (uint64_t)cycle << 32 | (node - faults->block.first);
     return faults->ports && list_push(&faults->ports[port].links, link, error);
+}
+
+bool faults_add_link(struct faults *faults, node_id node, port_id port, uint32_t cycle,
+                     struct error *error) {
+    return (cycle != KNOWN_BEFOREHAND ||
+            known_faults_add_link(&faults->known, node, port, error)) &&
+           add_own_link(faults, node, port, cycle, error);
 }
 
 static void add_links_between(struct faults *faults, node_id from, node_id to, uint32_t cycle,
@@ -37,8 +44,10 @@ bool faults_add_node(struct faults *faults, node_id node, uint32_t cycle, struct
 }
 
 bool faults_add_port(struct faults *faults, port_id port, uint32_t cycle, struct error *error) {
+    if (cycle == KNOWN_BEFOREHAND)
+        known_faults_add_port(&faults->known, port);
     for (uint32_t place = 0; place < faults->block.count; place++)
-        if (!faults_add_link(faults, faults->block.first + place, port, cycle, error))
+        if (!add_own_link(faults, faults->block.first + place, port, cycle, error))
             return false;
     return true;
 }
@@ -71,6 +80,7 @@ bool faults_seal(struct faults *faults, const struct team *team, struct error *e
     for (port_id port = 0; faults->ports && port < faults->network->ports; port++)
         if (faults->ports[port].links.count > 0)
             seal_port(faults, port, totals, error);
+    known_faults_seal(&faults->known, faults->network, error);
     team_sum(team, totals, COUNT_OF(totals));
     faults->links = totals[0];
     faults->known_links = totals[1];
@@ -118,4 +128,5 @@ void faults_free(struct faults *faults) {
         free(faults->ports[port].dead);
     }
     free(faults->ports);
+    known_faults_free(&faults->known);
 }

@@ -3,10 +3,9 @@
 #ifndef TAKT_ENGINE_FAULTS_H
 #define TAKT_ENGINE_FAULTS_H
 
-#include "core/memory.h"
-#include "network/network.h"
 #include "parallel/partition.h"
 #include "parallel/team.h"
+#include "plan/known_faults.h"
 
 enum { KNOWN_BEFOREHAND = 0 }; /* in place of a cycle */
 
@@ -21,6 +20,7 @@ struct faults {
     struct block block;
     struct port_faults *ports; /* NULL if none of this rank's links ever dies */
     uint32_t next_death;
+    struct known_faults known; /* of all ranks */
     /* Over all ranks, once sealed. */
     uint64_t links, known_links, fingerprint;
 };

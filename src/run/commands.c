@@ -6,6 +6,7 @@
 extern const struct command permute_command;
 extern const struct command fanout_command;
 extern const struct command alltoall_command;
+extern const struct command circuit_command;
 extern const struct command route_command;
 extern const struct command info_command;
 extern const struct command schedule_command;
@@ -18,9 +19,9 @@ extern const struct command rings_command;
 extern const struct command quorum_command;
 
 static const struct command *const commands[] = {
-    &permute_command,  &fanout_command, &alltoall_command, &route_command,     &info_command,
-    &schedule_command, &verify_command, &barrier_command,  &broadcast_command, &embed_command,
-    &capacity_command, &rings_command,  &quorum_command,
+    &permute_command, &fanout_command,   &alltoall_command, &circuit_command, &route_command,
+    &info_command,    &schedule_command, &verify_command,   &barrier_command, &broadcast_command,
+    &embed_command,   &capacity_command, &rings_command,    &quorum_command,
 };
 
 const struct option network_options[] = {

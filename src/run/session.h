@@ -36,6 +36,9 @@ void session_run(struct session *session, struct model *model);
 
 void session_close(struct session *session);
 
+/* Collective. Refuses a run in which this rank takes `mine` bytes, if they do not fit. */
+bool session_check_bytes(struct session *session, double mine, const char *remedy);
+
 /* For the files of this folder. */
 
 /* session_faults.c */

@@ -16,20 +16,25 @@ static double rank_memory(const struct session *session, const struct model *mod
            (simulation->recorder ? recorder_memory(simulation->recorder, model, local_nodes) : 0);
 }
 
-bool session_check_memory(struct session *session, const struct model *model) {
+bool session_check_bytes(struct session *session, double mine, const char *remedy) {
     struct takt_job *job = session->job;
-    const double mine = rank_memory(session, model, session->simulation.block.count);
     const double needs[] = {team_sum_on_host(&job->team, mine), mine};
     const double room[] = {(double)memory_available_on_host(),
                            (double)memory_available_to_process()};
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (needs[i] > room[i])
             error_set(&job->error, TAKT_MACHINE,
-                      "this run needs about %s of memory %s, but only %s is available; spread it "
-                      "over more hosts (see --dry-run --ranks P), or choose a smaller network%s",
+                      "this run needs about %s of memory %s, but only %s is available; %s, or "
+                      "choose a smaller network%s",
                       format_bytes(needs[i]).text, i ? "in one process" : "on one host",
-                      format_bytes(room[i]).text, session->trace ? " or no trace" : "");
+                      format_bytes(room[i]).text, remedy, session->trace ? " or no trace" : "");
     return team_agree(&job->team, &job->error);
+}
+
+bool session_check_memory(struct session *session, const struct model *model) {
+    return session_check_bytes(session,
+                               rank_memory(session, model, session->simulation.block.count),
+                               "spread it over more hosts (see --dry-run --ranks P)");
 }
 
 /* This machine's memcpy rate in 4-byte words per second, which the models' speeds follow. */

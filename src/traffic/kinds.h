@@ -5,9 +5,12 @@
 #include "core/random.h"
 #include "traffic/traffic.h"
 
+#define MAX_PACKETS (1U << 31)
+
 struct traffic {
     const struct network *network;
-    uint32_t packets;
+    uint32_t packets, per_node;
+    bool takes_groups;
     void (*destinations)(const struct traffic *traffic, const uint32_t *ids, size_t count,
                          node_id *out);
 
@@ -15,8 +18,9 @@ struct traffic {
     unsigned bits;   /* of a node's number */
     uint32_t amount; /* of a shift, a rotation of the bits, or a tornado's route */
     struct bijection bijection;
+    struct traffic *layers; /* if there are several: `per_node` permutations */
 
-    /* Files: source << 32 | destination, sorted. NULL for a named pattern. */
+    /* Files: source << 32 | destination, by source. NULL for a named pattern. */
     uint64_t *pairs;
     uint64_t fingerprint;
 };

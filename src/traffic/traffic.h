@@ -1,6 +1,7 @@
-/* Who sends to whom: a whole or partial permutation. Packets are numbered from 0 in the order of
- * their sources, so in a whole permutation a packet's id is its source. Named patterns are
- * computed and take no memory. Nothing here is collective. */
+/* Who sends to whom: a whole or partial permutation, or a group permutation, which has several
+ * packets from or to a node. Packets are numbered from 0 in the order of their sources, so in a
+ * whole permutation a packet's id is its source. Named patterns are computed and take no memory.
+ * Nothing here is collective. */
 #ifndef TAKT_TRAFFIC_TRAFFIC_H
 #define TAKT_TRAFFIC_TRAFFIC_H
 
@@ -8,15 +9,27 @@
 
 struct traffic;
 
+enum { MAX_PER_NODE = 4096 };
+
 /* From a spelling such as "random", "shift:3" or "file:PATH". `network` must outlive it. */
 struct traffic *traffic_open(const char *spelling, const struct network *network, uint64_t seed,
                              struct error *error);
+
+/* The same, but a file may hold a group permutation, and a named pattern is sent `layers` times. */
+struct traffic *traffic_open_group(const char *spelling, const struct network *network,
+                                   uint64_t seed, uint32_t layers, struct error *error);
 void traffic_free(struct traffic *traffic);
 
 /* Draws a random pattern anew, in O(1); other patterns stay as they are. */
 void traffic_reseed(struct traffic *traffic, uint64_t seed);
 
 uint32_t traffic_packets(const struct traffic *traffic);
+
+/* The most packets from one node or to one node. */
+uint32_t traffic_per_node(const struct traffic *traffic);
+
+/* Whether the packets with the same id modulo traffic_per_node() are sure to be a permutation. */
+bool traffic_is_layered(const struct traffic *traffic);
 
 /* How many packets have a source below `node`, for `node` up to the number of nodes. */
 uint32_t traffic_packets_before(const struct traffic *traffic, node_id node);

@@ -21,6 +21,7 @@ struct reading {
     LIST(uint64_t) pairs;
     LIST(uint32_t) lines;
     bool numbered, maybe_header;
+    bool takes_groups;  /* which only the columns source and destination can spell */
     uint64_t first_gap; /* the line of the first empty row between two others */
 };
 
@@ -37,12 +38,18 @@ static bool no_such_node(const struct reading *reading, uint64_t line, unsigned 
                   reading->network->nodes - 1);
 }
 
+static uint64_t most_rows(const struct reading *reading) {
+    const uint64_t nodes = reading->network->nodes;
+    return reading->takes_groups ? MIN(nodes * MAX_PER_NODE, MAX_PACKETS - 1) : nodes;
+}
+
 /* Lets one node and one row too many pass: only the whole file tells what they mean. */
 static bool take_row(void *context, const struct table_row *row, struct error *error) {
     struct reading *reading = context;
     if (UNLIKELY(reading->pairs.count == 0)) {
         reading->numbered = row->numbered;
         reading->maybe_header = row->maybe_header;
+        reading->takes_groups &= !row->numbered;
     }
     reading->first_gap = row->first_gap;
     for (unsigned column = row->numbered; column <= DESTINATION; column++)
@@ -51,14 +58,46 @@ static bool take_row(void *context, const struct table_row *row, struct error *e
     uint64_t pair = (uint64_t)row->values[SOURCE] << 32 | (uint64_t)row->values[DESTINATION];
     return list_push(&reading->pairs, pair, error) &&
            list_push(&reading->lines, (uint32_t)row->line, error) &&
-           reading->pairs.count <= (size_t)reading->network->nodes + 1;
+           reading->pairs.count <= most_rows(reading) + 1;
+}
+
+/* The most rows, from `first` on, that name one node in one column. It stops at the `limit`th, and
+ * tells that row and column. */
+static uint32_t count_repeats(const struct reading *reading, size_t first, uint32_t limit,
+                              size_t *row, unsigned *column, struct error *error) {
+    uint32_t most = 0;
+    for (*column = SOURCE; *column <= DESTINATION; ++*column) {
+        uint16_t *counts = allocate(reading->network->nodes + 1, sizeof *counts, error);
+        for (*row = first; counts && *row < reading->pairs.count; ++*row) {
+            const uint32_t count = ++counts[end_of(reading->pairs.items[*row], *column)];
+            most = MAX(most, count);
+            if (most == limit)
+                break;
+        }
+        free(counts);
+        if (most == limit)
+            break;
+    }
+    return most;
+}
+
+/* Whether the rows after the first fill every node alike. */
+static bool first_row_is_extra(const struct reading *reading, struct error *error) {
+    const size_t rows = reading->pairs.count - 1;
+    const size_t per_node = rows / reading->network->nodes;
+    if (!reading->takes_groups)
+        return rows == reading->network->nodes;
+    size_t row = 0;
+    unsigned column = SOURCE;
+    return per_node > 0 && rows % reading->network->nodes == 0 &&
+           count_repeats(reading, 1, (uint32_t)per_node + 1, &row, &column, error) == per_node;
 }
 
 /* pandas calls unnamed columns 0 and 1. Such a row is a header if it is the one too many. */
-static void drop_numeric_header(struct reading *reading) {
-    size_t rows = reading->network->nodes;
-    if (!reading->maybe_header || reading->pairs.count != rows + 1)
+static void drop_numeric_header(struct reading *reading, struct error *error) {
+    if (!error_free(error) || !reading->maybe_header || !first_row_is_extra(reading, error))
         return;
+    const size_t rows = reading->pairs.count - 1;
     for (size_t i = 0; i < rows; i++) {
         reading->pairs.items[i] = reading->pairs.items[i + 1] - ((uint64_t)reading->numbered << 32);
         reading->lines.items[i] = reading->lines.items[i + 1];
@@ -83,6 +122,9 @@ static bool check_row_count(const struct reading *reading, struct error *error) 
                       "traffic file '%s' has no rows of numbers; "
                       "give one destination per line, or the columns source,destination",
                       reading->path);
+    if (rows >= MAX_PACKETS)
+        return refuse(error, "traffic file '%s' is past the limit of %u rows; split it",
+                      reading->path, MAX_PACKETS - 1);
     if (!reading->numbered || rows == network->nodes)
         return true;
     if (rows > network->nodes)
@@ -118,7 +160,8 @@ static bool repeated_node(const struct reading *reading, size_t row, unsigned co
     size_t earlier = find_row(reading, column, node);
     return refuse(error,
                   "traffic file '%s', lines %u and %u: node %u is a %s twice, so this is no "
-                  "permutation; %s",
+                  "permutation; %s (only permute and circuit take group permutations, as the "
+                  "columns source,destination)",
                   reading->path, reading->lines.items[earlier], reading->lines.items[row], node,
                   format.names[column],
                   earlier == 0 && reading->maybe_header
@@ -126,26 +169,35 @@ static bool repeated_node(const struct reading *reading, size_t row, unsigned co
                       : "change one of the two");
 }
 
-static bool check_column(const struct reading *reading, unsigned column, struct error *error) {
-    const node_id nodes = reading->network->nodes;
-    uint64_t *seen = allocate(ceil_div(nodes, 64), sizeof *seen, error);
-    for (size_t row = 0; error_free(error) && row < reading->pairs.count; row++) {
-        node_id node = end_of(reading->pairs.items[row], column);
-        if (node == nodes)
-            past_last_node(reading, row, column, error);
-        else if (bit_test(seen, node))
-            repeated_node(reading, row, column, error);
-        else
-            bit_set(seen, node);
+static bool check_nodes(const struct reading *reading, struct error *error) {
+    for (unsigned column = SOURCE; column <= DESTINATION; column++) {
+        const size_t row = find_row(reading, column, reading->network->nodes);
+        if (row < reading->pairs.count)
+            return past_last_node(reading, row, column, error);
     }
-    free(seen);
-    return error_free(error);
+    return true;
+}
+
+static bool check_repeats(const struct reading *reading, uint32_t *per_node, struct error *error) {
+    const uint32_t most = reading->takes_groups ? MAX_PER_NODE : 1;
+    size_t row = 0;
+    unsigned column = SOURCE;
+    *per_node = count_repeats(reading, 0, most + 1, &row, &column, error);
+    if (*per_node <= most)
+        return error_free(error);
+    if (!reading->takes_groups)
+        return repeated_node(reading, row, column, error);
+    return refuse(error,
+                  "traffic file '%s', line %u: node %u is a %s more often than the limit of %u "
+                  "times; split the file",
+                  reading->path, reading->lines.items[row],
+                  end_of(reading->pairs.items[row], column), format.names[column], most);
 }
 
 static bool sort_by_source(struct traffic *traffic, struct error *error) {
     uint64_t *pairs = traffic->pairs;
     size_t rising = 1;
-    while (rising < traffic->packets && pairs[rising - 1] < pairs[rising])
+    while (rising < traffic->packets && pairs[rising - 1] >> 32 <= pairs[rising] >> 32)
         rising++;
     if (rising == traffic->packets)
         return true;
@@ -165,12 +217,12 @@ static void look_up(const struct traffic *traffic, const uint32_t *ids, size_t c
 }
 
 bool traffic_read_file(struct traffic *traffic, const char *path, struct error *error) {
-    struct reading reading = {.network = traffic->network, .path = path};
+    struct reading reading = {
+        .network = traffic->network, .path = path, .takes_groups = traffic->takes_groups};
     table_read(path, &format, take_row, &reading, error);
-    drop_numeric_header(&reading);
+    drop_numeric_header(&reading, error);
     bool valid = error_free(error) && check_row_count(&reading, error) &&
-                 check_column(&reading, SOURCE, error) &&
-                 check_column(&reading, DESTINATION, error);
+                 check_nodes(&reading, error) && check_repeats(&reading, &traffic->per_node, error);
     free(reading.lines.items);
     traffic->pairs = reading.pairs.items;
     traffic->packets = (uint32_t)reading.pairs.count;

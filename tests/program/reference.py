@@ -130,15 +130,20 @@ def words_of(table_rows, later_by=0):
 
 
 def permute(trace, table_rows):
+    network, words = Network(trace["attrs"]["network"]), words_of(table_rows)
+    return follow(trace, lambda parcel: words[network.route(parcel.node, parcel.goal)])
+
+
+def follow(trace, word_of):
+    """`word_of` gives a new parcel its list of (cycle, port) within one permutation."""
     summary = trace["attrs"]
     network = Network(summary["network"])
     period, rounds = summary["cycles"], summary["repeat"]
     run = Run(network, trace, period * rounds)
     pairs = traces.rows(trace, "packets", "source", "destination")
     for turn, names in enumerate(np.array_split(range(len(pairs)), rounds)):
-        words = words_of(table_rows, turn * period)
         parcels = [Parcel(name, *pairs[name]) for name in names.tolist()]
-        journeys = [(p, words[network.route(p.node, p.goal)]) for p in parcels]
+        journeys = [(p, [(c + turn * period, port) for c, port in word_of(p)]) for p in parcels]
         run.carry(journeys, range(turn * period + 1, (turn + 1) * period + 1), True)
         for parcel in parcels:
             run.add_packet(*pairs[parcel.name], [parcel])

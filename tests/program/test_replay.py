@@ -36,7 +36,7 @@ def random_case(seed, folder, most_nodes, last_fault_cycle):
     if seed % 2:
         options += ["--fail-cables", f"4%@{draw.randint(1, last_fault_cycle)}"]
         options += ["--fail-node", f"{draw.randrange(network.nodes)}@{draw.randint(1, 40)}"]
-        options += ["--fail-link", f"{draw.randrange(network.nodes)}:0"]
+        options += ["--fail-link", f"{draw.randrange(network.nodes)}:0@1"]
     traffic = draw.choice(["random", "random", "shift:1", "identity", "file:pairs.csv"])
     senders = draw.randint(1, network.nodes)
     pairs = zip(*(draw.sample(range(network.nodes), senders) for _ in range(2)), strict=True)

@@ -42,10 +42,12 @@ def _replay(trace: Trace, verdict: Verdict, max_hops: int) -> None:
 
 def check(trace: Trace, max_hops: int = MAX_HOPS) -> Verdict:
     """A run whose hops are not all in the trace is replayed whole if it has at most `max_hops`."""
-    lost, conflicts = (
-        trace.count(key) if key in trace.summary else 0 for key in ("lost", "conflicts")
+    lost, conflicts, shared_links = (
+        trace.count(key) if key in trace.summary else 0
+        for key in ("lost", "conflicts", "shared_links")
     )
-    verdict = Verdict(lost=lost, conflicts=conflicts)
+    # Two circuits on one link are in conflict, in whichever cycles they took it.
+    verdict = Verdict(lost=lost, conflicts=max(conflicts, shared_links))
     check_shapes(trace, verdict)
     if not verdict.consistent:
         verdict.not_checked.append("the contents of the tables, since their shapes are wrong")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..network import Faults, Network, bounded
-from ..replay.workloads import WORKLOADS
+from ..replay.workloads import WORKLOADS, Permutations, rounds
 from ..trace import Trace
 from .verdict import Verdict
 
@@ -17,6 +17,10 @@ def has_users_schedule(trace: Trace) -> bool:
     return bool(trace.options.get("schedule"))
 
 
+def _moves_packets(trace: Trace) -> bool:
+    return WORKLOADS[trace.command] is Permutations
+
+
 def check_shapes(trace: Trace, verdict: Verdict) -> None:
     """The other checks rely on these."""
     nodes = trace.count("nodes")
@@ -27,8 +31,7 @@ def check_shapes(trace: Trace, verdict: Verdict) -> None:
     for table in trace.tables:
         trace.shape(table)
     if trace.command in WORKLOADS:
-        repeat = trace.count("repeat") if trace.command == "permute" else 1
-        expected["cycles"] = (trace.count("cycles") * repeat,)
+        expected["cycles"] = (trace.count("cycles") * rounds(trace),)
         expected["packets"] = (trace.count("packets"),)
         detail = {"packets": ["packets"], "hops": ["packets", "hops"]}
         needed = ["cycles", "links", "nodes", "conflicts", "schedule", "faults"]
@@ -48,7 +51,7 @@ def _check_counts(trace: Trace, verdict: Verdict) -> None:
     verdict.expect_attribute(trace, "peak_buffer", peak, "/nodes/peak_buffer")
     ended = trace.count("delivered") + trace.count("lost")
     arrivals = _total(trace, "cycles/delivered")
-    if trace.command == "permute":
+    if _moves_packets(trace):
         verdict.expect_attribute(trace, "packets", ended, "delivered + lost")
         if arrivals > trace.count("delivered"):
             verdict.expect_attribute(trace, "delivered", arrivals, "/cycles/delivered")
@@ -64,7 +67,7 @@ def _check_packets(trace: Trace, verdict: Verdict) -> None:
     for _, delivered in trace.blocks("packets/delivered"):
         lost += int(np.count_nonzero(delivered < 0))
         unmoved += int(np.count_nonzero(delivered == 0))
-    if trace.command == "permute":
+    if _moves_packets(trace):
         verdict.expect_attribute(trace, "lost", lost, "/packets/delivered")
         arrivals = _total(trace, "cycles/delivered") + unmoved
         verdict.expect_attribute(trace, "delivered", arrivals, "/cycles with /packets")
@@ -74,23 +77,24 @@ def _check_packets(trace: Trace, verdict: Verdict) -> None:
 
 
 def _check_traffic(trace: Trace, verdict: Verdict) -> None:
-    """Packets are numbered by source, and no node sends or receives two in one permutation."""
+    """Packets are numbered by source, and no node sends or gets over `per_node` at once."""
     nodes, packets = trace.count("nodes"), trace.count("packets")
-    repeat = max(trace.count("repeat"), 1) if trace.command == "permute" else 1
-    each = max(packets // repeat, 1)
+    most = max(trace.count("per_node"), 1) if "per_node" in trace.summary else 1
+    each = max(packets // rounds(trace), 1)
     step = each * max((1 << 20) // each, 1)
     for start in range(0, packets - packets % each, step):
         rows = slice(start, min(start + step, packets - packets % each))
         source = bounded(trace, "packets/source", 0, nodes - 1, rows).reshape(-1, each)
-        if (source[:, 1:] <= source[:, :-1]).any():
+        if (source[:, 1:] < source[:, :-1]).any() or (source[:, most:] == source[:, :-most]).any():
             verdict.wrong("/packets/source", "the sources of a permutation do not rise")
         target = bounded(trace, "packets/destination", -1, nodes - 1, rows).reshape(-1, each)
         target.sort()
         if trace.command == "alltoall":
             if (target != -1).any():
                 verdict.wrong("/packets/destination", "it should be -1 in an all-to-all")
-        elif (twice := target[:, 1:][target[:, 1:] == target[:, :-1]]).size:
-            verdict.wrong("/packets/destination", f"node {twice[0]} gets two packets at once")
+        elif (twice := target[:, most:][target[:, most:] == target[:, :-most]]).size:
+            count = "two" if most == 1 else most + 1
+            verdict.wrong("/packets/destination", f"node {twice[0]} gets {count} packets at once")
 
 
 def _check_dead_links(trace: Trace, verdict: Verdict) -> None:
@@ -107,6 +111,28 @@ def _check_dead_links(trace: Trace, verdict: Verdict) -> None:
         verdict.wrong("lost", f"the summary says {trace.count('lost'):,}, but there is no fault")
 
 
+def _check_avoidance(trace: Trace, verdict: Verdict) -> None:
+    """Where known faults are the only cause of loss, /packets tells whether they were avoided."""
+    network = Network(trace)
+    faults = Faults(trace, network)
+    if not faults or faults.cycles.any() or has_users_schedule(trace) or not network.is_known:
+        return
+    tail, port = np.divmod(faults.links, network.ports)
+    out, into = (
+        np.bincount(ends[ends >= 0], minlength=network.nodes)
+        for ends in (tail, network.step(tail, port))
+    )
+    alive = np.minimum(out, into) < network.ports
+    avoided = True
+    for rows, delivered in trace.blocks("packets/delivered"):
+        source, target = (
+            bounded(trace, f"packets/{end}", 0, network.nodes - 1, rows)[delivered < 0]
+            for end in ("source", "destination")
+        )
+        avoided &= not (alive[source] & alive[target]).any()
+    verdict.expect_attribute(trace, "known_faults_avoided", int(avoided), "/packets with /faults")
+
+
 def _check_conflicts(trace: Trace, verdict: Verdict) -> None:
     collisions, previous = 0, np.full((3, 1), -1)
     for rows, cycle in trace.blocks("conflicts/cycle"):
@@ -121,6 +147,11 @@ def check_totals(trace: Trace, verdict: Verdict) -> None:
     _check_counts(trace, verdict)
     _check_conflicts(trace, verdict)
     _check_dead_links(trace, verdict)
+    if trace.command == "circuit":
+        shared = sum(int(np.count_nonzero(load > 1)) for _, load in trace.blocks("links/load"))
+        verdict.expect_attribute(trace, "shared_links", shared, "/links/load")
     if "packets" in trace:
         _check_packets(trace, verdict)
         _check_traffic(trace, verdict)
+        if _moves_packets(trace):
+            _check_avoidance(trace, verdict)

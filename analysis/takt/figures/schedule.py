@@ -1,5 +1,7 @@
 """The schedule as a chart of its slots: cycles across, ports up."""
 
+from collections import Counter
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
@@ -7,8 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
-from ..arrays import Array, ceil_div
-from ..network import NEVER, bounded
+from ..arrays import Array, ceil_div, pieces
+from ..network import NEVER, Network, bounded
+from ..replay.dispatch import Words
+from ..trace import Trace
 from .layout import colour_range
 from .style import BLUE, GREEN, HEAT, ORANGE, count_axis, panels
 from .subject import Subject
@@ -17,8 +21,22 @@ MOST_COLUMNS, MOST_ROWS = 600, 128
 
 
 def applies(subject: Subject) -> bool:
+    if subject.has("schedule/word"):
+        return bool(subject.trace.summary.get("hops"))
     present = subject.has("schedule/cycle", "schedule/port")
     return present and bool(subject.trace.column("schedule/cycle").any())
+
+
+def _circuit_hops(trace: Trace, network: Network) -> tuple[Array, Array, Array]:
+    """The slots that circuits take, and how many take each."""
+    words = Words(trace, network, trace.count("cycles"))
+    counts: Counter[int] = Counter()
+    for rows in pieces(trace.shape("schedule")[0]):
+        _, cycle, port = words.hops(np.arange(rows.start, rows.stop))
+        found = np.unique(cycle.astype(np.int64) * network.ports + port, return_counts=True)
+        counts.update(dict(zip(*(column.tolist() for column in found), strict=True)))
+    cycle, port = np.divmod(np.array([*counts], np.int64), network.ports)
+    return cycle, port, np.array([*counts.values()])
 
 
 class Slots:
@@ -27,11 +45,19 @@ class Slots:
     def __init__(self, subject: Subject) -> None:
         trace = subject.trace
         self.ports = trace.count("ports")
-        cycle = bounded(trace, "schedule/cycle", 0, NEVER)
+        self.circuits = None
+        if subject.has("schedule/word"):
+            cycle, port, self.circuits = _circuit_hops(trace, subject.network)
+        else:
+            cycle = bounded(trace, "schedule/cycle", 0, NEVER)
+            port = bounded(trace, "schedule/port", -1, self.ports - 1)
         self.used = cycle > 0
-        self.cycle = cycle[self.used]
-        self.port = bounded(trace, "schedule/port", -1, self.ports - 1)[self.used]
+        self.cycle, self.port = cycle[self.used], port[self.used]
         self.cycles = int(cycle.max(initial=1))
+        self.mirrored = bool(trace.summary.get("mirror"))
+        if self.mirrored:
+            self.cycle = np.concatenate([self.cycle, self.cycles + 1 - self.cycle])
+            self.port = np.tile(self.port, 2)
         self.wide, self.tall = ceil_div(self.cycles, MOST_COLUMNS), ceil_div(self.ports, MOST_ROWS)
         self.shape = ceil_div(self.ports, self.tall), ceil_div(self.cycles, self.wide)
         self.cell = self.port // self.tall * self.shape[1] + (self.cycle - 1) // self.wide
@@ -63,8 +89,11 @@ class Slots:
 
 def _draw_trees(subject: Subject, axes: Axes, slots: Slots) -> None:
     suffix = subject.trace.column("schedule/suffix")[slots.used] != 0
-    kind = (slots.total(~suffix) > 0) + 2 * (slots.total(suffix) > 0)
     kinds = {"prefix tree": BLUE, "suffix tree": ORANGE, "both": GREEN}
+    if slots.mirrored:
+        suffix = np.repeat([False, True], suffix.size)
+        kinds = {"schedule": BLUE, "mirror image": ORANGE, "both": GREEN}
+    kind = (slots.total(~suffix) > 0) + 2 * (slots.total(suffix) > 0)
     slots.show(axes, kind, ListedColormap([*kinds.values()]), Normalize(0.5, 3.5))
     present = [item for code, item in enumerate(kinds.items(), 1) if (kind == code).any()]
     handles = [Patch(color=colour, label=label) for label, colour in present]
@@ -76,10 +105,12 @@ def draw(subject: Subject, figure: Figure) -> None:
     slots = Slots(subject)
     figure.set_figheight(min(1.7 + 0.11 * slots.ports, 4.0))
     (axes,) = panels(figure, 1, 1)
+    if (stretch := subject.trace.summary.get("stretch", 1)) != 1:
+        axes.set_title(f"Each cycle is taken {stretch} times", loc="left")
     if subject.has("schedule/suffix"):
         _draw_trees(subject, axes, slots)
         return
-    cells, label = slots.total(), "routes"
+    cells, label = slots.total(slots.circuits), "routes" if slots.circuits is None else "circuits"
     if subject.trace.attributes("schedule").get("form") == "timetable":
         route = bounded(subject.trace, "schedule/route", 0, subject.network.nodes - 1)[slots.used]
         cells, label = slots.total(np.bincount(route)[route]) / cells.clip(1), "hops of the route"

@@ -35,6 +35,7 @@ class Flight:
     """`offset` is the number of cycles before each packet's pass of the schedule begins.
 
     Blocks are not `held_at_source`: they enter a buffer only with their first hop.
+    `paths` gives each packet a route of its own, and the cycles by which its hops lag.
     """
 
     def __init__(
@@ -45,18 +46,23 @@ class Flight:
         target: Array,
         offset: Array,
         held_at_source: bool,
+        paths: tuple[Routes, Array] | None = None,
     ) -> None:
         self._world, self._held_at_source = world, held_at_source
         self.ids, self.target = ids, target
         self.node = source.astype(np.int32)
         self.offset = np.broadcast_to(offset.astype(np.int32), ids.shape)
-        route = world.network.route(source, target)
-        first, second = world.routes.first.take(route), world.routes.second.take(route)
+        self.routes, self.lag = world.routes, self.offset
+        if paths:
+            self.routes = paths[0]
+            self.lag = np.broadcast_to((offset + paths[1]).astype(np.int32), ids.shape)
+        route = np.arange(ids.size) if paths else world.network.route(source, target)
+        first, second = self.routes.first.take(route), self.routes.second.take(route)
         self.step = np.where(first == END, second, first)
         self._then = second * (first != END)
         moving = self.step != END
         # The cycle of the next hop while under way; NEVER afterwards.
-        self._due = np.where(moving, world.routes.cycle.take(self.step) + self.offset, NEVER)
+        self._due = np.where(moving, self.routes.cycle.take(self.step) + self.lag, NEVER)
         self.hops = np.zeros_like(self.step)
         # As in /packets/delivered.
         self.arrival = np.where(source == target, np.int32(0), np.int32(LOST))
@@ -85,7 +91,7 @@ class Flight:
 
     def _hop(self, active: Array, observer: Observer) -> Array:
         """Gives each of `active` its next hop, and returns those that go on."""
-        network, routes = self._world.network, self._world.routes
+        network, routes = self._world.network, self.routes
         cycle, node, step = self._due.take(active), self.node.take(active), self.step.take(active)
         port, hops = routes.port.take(step), self.hops.take(active)
         if self._held_at_source:
@@ -109,7 +115,7 @@ class Flight:
         step[turning] = self._then[active[turning]]
         self._then[active[turning]] = END
         self.step[active] = step
-        due = routes.cycle.take(step) + self.offset[active]
+        due = routes.cycle.take(step) + self.lag[active]
         going = due > cycle  # neither END nor a second hop in this cycle
         stop = np.flatnonzero(~going)
         due[stop] = NEVER

@@ -43,7 +43,7 @@ class _Diary(Observer):
         self.hops += map(Hop, *(column.tolist() for column in columns))
 
 
-def _fate(workload: Workload, flight: Flight, hops: list[Hop]) -> tuple[str, int | None]:
+def _fate(flight: Flight, hops: list[Hop]) -> tuple[str, int | None]:
     """How the last leg ended and, if in a loss, in which cycle."""
     arrival, node, step = int(flight.arrival[0]), int(flight.node[0]), int(flight.step[0])
     if arrival != LOST:
@@ -52,8 +52,8 @@ def _fate(workload: Workload, flight: Flight, hops: list[Hop]) -> tuple[str, int
     offset = int(flight.offset[0])
     if step == END:
         return f"lost: its route ends at node {node}", hops[-1].cycle if hops else offset
-    routes = workload.world.routes
-    cycle = int(routes.cycle[step]) + offset
+    routes = flight.routes
+    cycle = int(routes.cycle[step]) + int(flight.lag[0])
     if flight.met_faults:
         return f"lost in cycle {cycle} at the dead link {node}:{routes.port[step]}", cycle
     return f"lost at node {node}: it is given two hops in cycle {cycle}", cycle
@@ -75,5 +75,5 @@ def replay_journey(workload: Workload, packet: int) -> Journey | None:
     for leg in legs:
         leg.finish(diary)
     journey.hops = diary.hops
-    journey.fate, journey.lost_in = _fate(workload, legs[-1], diary.hops)
+    journey.fate, journey.lost_in = _fate(legs[-1], diary.hops)
     return journey

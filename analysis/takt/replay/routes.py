@@ -1,5 +1,6 @@
 """/schedule, in any of its forms, as a chain of steps for each route."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,7 @@ class Routes:
         # Every packet in flight holds two steps and a count of hops, so these are kept narrow.
         narrow = np.min_scalar_type(self.after.size)
         self.after, self.first, self.second = (
-            steps.astype(narrow) for steps in (self.after, self.first, self.second)
+            steps.astype(narrow, copy=False) for steps in (self.after, self.first, self.second)
         )
 
 
@@ -48,11 +49,16 @@ def _from_rows(trace: Trace, network: Network, cycles: int) -> Routes:
     if not cycle.all():
         raise trace.damaged("/schedule has a hop in cycle 0")
     route = bounded(trace, "schedule/route", 0, network.nodes - 1)
+    return chain_rows(route, cycle, port, network.nodes)
+
+
+def chain_rows(route: Array, cycle: Array, port: Array, routes: int) -> Routes:
+    """From one row per hop, in any order."""
     order = np.lexsort((port, cycle, route))
     route = route[order]
     step = np.arange(1, route.size + 1, dtype=np.int32)
     opens, closes = np.diff(route, prepend=-1) != 0, np.diff(route, append=-1) != 0
-    first = np.zeros(network.nodes, np.int32)
+    first = np.zeros(routes, np.int32)
     first[route[opens]] = step[opens]
     after = np.where(closes, END, step + 1)
     cycle, port, after = map(_with_end, (cycle[order], port[order], after))
@@ -79,12 +85,14 @@ def _paths_from_root(parent: Array, rows: Array) -> tuple[Array, Array]:
     return paths, length
 
 
-def _from_trees(trace: Trace, network: Network, cycles: int) -> Routes:
+def _from_trees(trace: Trace, network: Network, cycles: int, mirrored: bool = False) -> Routes:
     cycle, port = _slots(trace, network, cycles)
     parent = bounded(trace, "schedule/parent", -1, cycle.size)
     if (parent >= np.arange(parent.size)).any() or ((parent < 0) != (cycle == 0)).any():
         raise trace.damaged("the rows of /schedule do not form trees")
     suffix = bounded(trace, "schedule/suffix", 0, 1).astype(bool)
+    if mirrored:
+        cycle, suffix = np.where(cycle > 0, cycle.max(initial=0) + 1 - cycle, 0), ~suffix
 
     # A suffix climbs to its root, so its rows are its steps. Prefixes are spelt out after them.
     entry = np.where(parent >= 0, np.arange(1, parent.size + 1), END)
@@ -128,10 +136,45 @@ def _pair_up(trace: Trace, network: Network, suffix: Array, entry: Array) -> tup
     return first, second
 
 
-READERS = {"table": _from_rows, "timetable": _from_rows, "trees": _from_trees}
+def _from_words(trace: Trace, network: Network, cycles: int) -> Routes:
+    """Circuits belong to packets, and not to routes."""
+    nothing = np.zeros(0, np.int32)
+    return chain_rows(nothing, nothing, nothing, 0)
+
+
+READERS: dict[str, Callable[[Trace, Network, int], Routes]] = {
+    "table": _from_rows,
+    "timetable": _from_rows,
+    "trees": _from_trees,
+    "words": _from_words,
+}
 
 
 def read_routes(trace: Trace, network: Network, cycles: int) -> Routes:
     """`cycles` is the length of one pass of the schedule."""
     trace.shape("schedule")
     return READERS[trace.attributes("schedule")["form"]](trace, network, cycles)
+
+
+def read_mirrored(trace: Trace, network: Network, cycles: int) -> Routes:
+    """The trees, run backwards."""
+    return _from_trees(trace, network, cycles, mirrored=True)
+
+
+def join(parts: list[Routes]) -> Routes:
+    """One part's routes after another's."""
+    shifts = np.cumsum([0, *(part.cycle.size for part in parts[:-1])])
+
+    def renumbered(columns: list[Array]) -> Array:
+        pairs = zip(columns, shifts, strict=True)
+        return np.concatenate(
+            [(steps.astype(np.int64) + by) * (steps != END) for steps, by in pairs]
+        )
+
+    return Routes(
+        np.concatenate([part.cycle for part in parts]),
+        np.concatenate([part.port for part in parts]),
+        renumbered([part.after for part in parts]),
+        renumbered([part.first for part in parts]),
+        renumbered([part.second for part in parts]),
+    )

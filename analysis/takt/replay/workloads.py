@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import CHUNK, Array, pieces
 from ..network import NEVER, Faults, Network, bounded
 from ..trace import Trace
+from .dispatch import read_dispatcher
 from .flight import LOST, Flight, Observer, World
 from .routes import END, READERS, read_routes
 from .watch import Watch
@@ -41,16 +42,22 @@ class Workload(ABC):
         return bounded(self.trace, f"packets/{column}", 0, self.nodes - 1, rows)
 
 
+def rounds(trace: Trace) -> int:
+    """How many permutations ran back to back."""
+    return max(trace.count("repeat"), 1) if trace.command == "permute" else 1
+
+
 class Permutations(Workload):
     noun = "packet"
 
     def __init__(self, trace: Trace) -> None:
-        repeat = max(trace.count("repeat"), 1)
+        repeat = rounds(trace)
         super().__init__(trace, repeat, trace.count("cycles"))
         self.id_limit = trace.shape("packets")[0]
         if self.id_limit % repeat:
             raise trace.damaged(f"its {self.id_limit} packets do not make {repeat} permutations")
         self._each = max(self.id_limit // repeat, 1)
+        self._dispatcher = read_dispatcher(trace, self.world, self.period)
 
     def _flight(self, ids: Array) -> Flight:
         rows = slice(int(ids[0]), int(ids[-1]) + 1)
@@ -58,7 +65,8 @@ class Permutations(Workload):
         offset = ids // self._each * self.period
         offset = offset[:1] if offset[0] == offset[-1] else offset
         ids = ids.astype(np.int32 if self.id_limit < NEVER else np.int64)
-        return Flight(self.world, ids, source, target, offset, held_at_source=True)
+        paths = self._dispatcher and self._dispatcher.dispatch(ids % self._each, source, target)
+        return Flight(self.world, ids, source, target, offset, held_at_source=True, paths=paths)
 
     def flights(self, cycles: Watch | None = None) -> Iterator[Flight]:
         for rows in pieces(self.id_limit):
@@ -159,6 +167,7 @@ class FanOut(AllToAll):
 
 WORKLOADS: dict[str, type[Permutations | AllToAll]] = {
     "permute": Permutations,
+    "circuit": Permutations,
     "alltoall": AllToAll,
     "fanout": FanOut,
 }
@@ -169,7 +178,8 @@ def obstacle(trace: Trace) -> str | None:
     if trace.command not in WORKLOADS:
         return f"there is no replay for the command '{trace.command}'"
     network, form = Network(trace), trace.attributes("schedule").get("form")
-    if not network.is_known or not network.sides or str(form) not in READERS:
+    has_paths = network.sides or form == "words"
+    if not network.is_known or not has_paths or str(form) not in READERS:
         return f"there is no replay for a '{form}' schedule on a '{network.family}' network"
     if trace.command != "alltoall" and "packets" not in trace:
         return "the trace does not hold the traffic; --detail packets would"

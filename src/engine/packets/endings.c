@@ -17,13 +17,18 @@ void packets_lose(struct packet_model *self, struct packet packet, enum failure_
     struct failures *failures = &self->model.simulation->failures;
     failures->counts[kind]++;
     failure_place(failures, kind, cycle, node, port, packet_number(self, packet.id));
-    if (!self->keeps_outcomes)
+    const struct known_faults *known = &self->model.simulation->faults.known;
+    const bool foreseen = kind == FAILURE_DEAD_LINK && known_dead_link(known, node, port);
+    if (!self->keeps_outcomes && !foreseen)
         return;
     node_id source = NO_NODE;
     node_id destination = NO_NODE;
     traffic_sources(self->traffic, &packet.id, 1, &source);
     traffic_destinations(self->traffic, &packet.id, 1, &destination);
-    keep_outcome(self, packet, source, destination, LOST);
+    self->unavoided +=
+        foreseen && !known_dead_node(known, source) && !known_dead_node(known, destination);
+    if (self->keeps_outcomes)
+        keep_outcome(self, packet, source, destination, LOST);
 }
 
 static void lose_astray(struct packet_model *self, struct packet packet, port_id port) {

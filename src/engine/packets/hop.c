@@ -152,6 +152,8 @@ VECTORISED void packets_settle(struct packet_model *self, struct batch batch, sl
     }
     if (latest == NO_SLOT || soonest < self->end_slot)
         end_journeys(self, &batch, next, self->end_slot, port);
+    if (self->watcher && self->watcher->kind->arrive && port != NO_PORT)
+        self->watcher->kind->arrive(self->watcher, port, batch.nodes, next, batch.count);
     if (enter_nodes(self, batch.nodes, batch.count) > self->peak ||
         self->model.simulation->recorder)
         note_rising(self, batch.nodes, batch.count);
@@ -179,6 +181,8 @@ static void depart(struct packet_model *self, struct chunk *chunks, port_id port
         simulation->tally.hops += batch.count;
         if (simulation->recorder)
             record_hops(self, batch, port);
+        if (self->watcher && self->watcher->kind->depart)
+            self->watcher->kind->depart(self->watcher, port, batch.nodes, batch.count);
     }
     simulation->failures.counts[FAILURE_CONFLICT] += collisions;
     for (struct chunk *chunk = chunks; collisions > 0 && chunk; chunk = chunk->next)

@@ -7,13 +7,16 @@
 
 static double memory(const struct model *model, uint32_t local_nodes) {
     const struct packet_model *self = (const struct packet_model *)model;
-    const size_t packets = MIN(local_nodes, traffic_packets(self->traffic));
+    const size_t packets =
+        MIN((size_t)local_nodes * traffic_per_node(self->traffic), traffic_packets(self->traffic));
     double bytes = local_nodes * (1.0 + sizeof *self->rising.items) +
                    buckets_memory(self->plan->slot_count, packets, self->keeps_outcomes);
     if (local_nodes < model->simulation->network->nodes) /* mailboxes, in a busy cycle */
         bytes += (double)packets * sizeof(struct packet) / 2;
     if (self->keeps_outcomes) /* outcomes, their copy, their rows */
         bytes += 2.0 * (double)packets * sizeof(struct outcome);
+    if (self->watcher)
+        bytes += self->watcher->kind->memory(self->watcher, local_nodes, packets);
     return bytes;
 }
 
@@ -72,6 +75,8 @@ static bool start(struct model *model) {
         }
     buckets_init(&self->buckets, self->plan->slot_count, local, self->keeps_outcomes,
                  simulation->error);
+    if (self->watcher)
+        self->watcher->kind->start(self->watcher);
     return error_free(simulation->error);
 }
 
@@ -95,11 +100,18 @@ static void describe(struct model *model, struct store *store) {
 }
 
 static void finish(struct model *model, json_t *results) {
-    double peak = ((struct packet_model *)model)->peak;
+    struct packet_model *self = (struct packet_model *)model;
+    const struct known_faults *known = &model->simulation->faults.known;
+    double peak = self->peak;
     team_max(model->simulation->team, &peak, 1);
     json_object_set_new(results, "last_arrival",
                         json_integer(simulation_last_delivery(model->simulation)));
     json_object_set_new(results, "peak_buffer", json_integer((json_int_t)peak));
+    team_sum(model->simulation->team, &self->unavoided, 1);
+    if (known_faults_any(known) && !known->too_many)
+        json_object_set_new(results, "known_faults_avoided", json_boolean(self->unavoided == 0));
+    if (self->watcher)
+        self->watcher->kind->finish(self->watcher, results);
 }
 
 static void release(struct model *model) {
@@ -109,6 +121,8 @@ static void release(struct model *model) {
         free(self->mail[port].incoming.items);
     }
     free(self->mail);
+    if (self->watcher)
+        self->watcher->kind->release(self->watcher);
     buckets_free(&self->buckets);
     release_pages(self->occupancy.bytes, occupancy_bytes(model->simulation->block.count));
     free(self->occupancy.excess);
@@ -150,7 +164,7 @@ struct model *packets_create(struct simulation *simulation, struct plan *plan,
                                             .cycles = rounds * period,
                                             .packets = packets,
                                             .id_limit = packets,
-                                            .hops_per_node = 1,
+                                            .hops_per_node = traffic_per_node(traffic),
                                             .words_per_hop = 80},
                                   .plan = plan,
                                   .traffic = traffic,
@@ -160,4 +174,8 @@ struct model *packets_create(struct simulation *simulation, struct plan *plan,
     self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
     self->model.hops = packets_sample(self, 2e4, &simulation->partition, NULL);
     return &self->model;
+}
+
+void packets_watch(struct model *model, struct watcher *watcher) {
+    ((struct packet_model *)model)->watcher = watcher;
 }

@@ -2,13 +2,15 @@
 #ifndef TAKT_ENGINE_PACKETS_PACKETS_H
 #define TAKT_ENGINE_PACKETS_PACKETS_H
 
-#include "engine/simulation.h"
-#include "plan/plan.h"
+#include "engine/packets/watcher.h"
 #include "traffic/traffic.h"
 
 /* Runs `rounds` permutations back to back, with the seeds `seed`, `seed` + 1, ...
  * `plan` and `traffic` must outlive the model. Not collective. */
 struct model *packets_create(struct simulation *simulation, struct plan *plan,
                              struct traffic *traffic, uint64_t seed, uint32_t rounds);
+
+/* Gives the model its one watcher, which it takes over; before the run. */
+void packets_watch(struct model *model, struct watcher *watcher);
 
 #endif

@@ -27,7 +27,8 @@ struct packet_model {
     struct traffic *traffic;
     uint64_t seed;
     uint32_t rounds;
-    uint32_t period; /* cycles from one round to the next */
+    uint32_t period;         /* cycles from one round to the next */
+    struct watcher *watcher; /* optional */
 
     uint32_t round;
     slot_id first_slot, end_slot; /* those of the current cycle */
@@ -37,6 +38,7 @@ struct packet_model {
     LIST(uint32_t) rising;  /* places that passed their peak during this cycle */
     struct port_mail *mail; /* by port */
 
+    uint64_t unavoided; /* packets between live nodes that were lost to a known fault */
     bool keeps_outcomes;
     byte_list outcomes;
     uint32_t recorded_rounds;

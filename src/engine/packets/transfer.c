@@ -60,6 +60,9 @@ void packets_transfer(struct model *model, struct snapshot *snapshot) {
     snapshot_shared(snapshot, "peak", &peak, 1);
     self->peak = (uint32_t)peak;
     snapshot_records(snapshot, "outcomes", &self->outcomes, sizeof(struct outcome));
+    snapshot_sums(snapshot, "unavoided", &self->unavoided, 1);
+    if (self->watcher)
+        self->watcher->kind->transfer(self->watcher, snapshot);
 
     byte_list positions = {0};
     if (snapshot->saving) {

@@ -130,3 +130,10 @@ struct plan *planner_build(const struct network *network, enum freedom freedom,
     }
     return forest_plan(network, &draft.forest, &draft.locator, error);
 }
+
+bool planner_draft_two_sided(struct draft *draft, const struct network *network,
+                             struct error *error) {
+    const struct split split = two_sided_split(network);
+    *draft = (struct draft){.forest.cycles = UINT32_MAX};
+    return turns_try(&split, UINT32_MAX, 0, draft, error);
+}

@@ -4,11 +4,17 @@
 
 #include "plan/plan.h"
 
+struct draft;
+
 /* Each allows what the one before it does. */
 enum freedom { ONE_SIDED, TWO_SIDED, ANY_SPLIT, DETOURS };
 
 /* The caller sets the plan's `method`. */
 struct plan *planner_build(const struct network *network, enum freedom freedom,
                            struct error *error);
+
+/* The two trees of the two-sided schedule. Released with draft_free(), also on failure. */
+bool planner_draft_two_sided(struct draft *draft, const struct network *network,
+                             struct error *error);
 
 #endif

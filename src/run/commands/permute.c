@@ -1,34 +1,109 @@
 #include "engine/packets/packets.h"
 #include "plan/schedule.h"
+#include "plan/weave/weave.h"
 #include "run/failed_ports.h"
+#include "run/permutation.h"
 #include "run/schedule_file.h"
-#include "run/session.h"
+
+#include <string.h>
 
 static const struct option own_options[] = {
     {{"repeat", "K", "run K permutations back to back, with the seeds S, S+1, ...", "1"},
      OPTION_INTEGER,
      1,
      .most = MAX_CYCLES},
+    {{"mirror", NULL, "run two permutations at once, the second on the schedule reversed in time",
+      NULL},
+     .type = OPTION_FLAG},
+    {{"crossbar", NULL, "find the speed-up and the pool depth that a node's inner switch needs",
+      NULL},
+     .type = OPTION_FLAG},
     END_OF_OPTIONS,
 };
+
+static bool method_has_mirror(const struct takt_job *job) {
+    const char *method = job_text(job, "method");
+    return method && (strcmp(method, "best") == 0 || strcmp(method, "two-sided") == 0);
+}
+
+static bool check_mirror(struct takt_job *job, const struct network *network) {
+    if (!network_has_mirror(network))
+        return refuse(&job->error,
+                      "--mirror needs a hypercube, a multiring with a radix, or a torus, and %s is "
+                      "none; for two permutations there, use --per-node 2",
+                      network->name);
+    return method_has_mirror(job) ||
+           refuse(&job->error,
+                  "--mirror takes the two-sided schedule, so it cannot run '%s'; for two "
+                  "permutations under that, use --per-node 2",
+                  job_text(job, job_has(job, "method") ? "method" : "schedule"));
+}
+
+/* Why known faults of nodes and links cannot be dodged, or NULL if they can. */
+static const char *obstacle(const struct session *session) {
+    if (!network_can_dodge(session->network))
+        return "only hypercubes, and multirings with a radix, have a second path for each route";
+    if (!method_has_mirror(session->job))
+        return "only the methods best and two-sided have a second path for each route";
+    return session->simulation.faults.known.any_port
+               ? "with a dead port, no route has a second path"
+               : NULL;
+}
+
+static struct strands open_strands(struct session *session) {
+    struct takt_job *job = session->job;
+    const struct network *network = session->network;
+    const struct known_faults *known = &session->simulation.faults.known;
+    const bool dodges = known->links.count > 0 && !obstacle(session);
+    struct strands strands = {0};
+    if (!dodges && !job_flag(job, "mirror")) {
+        strands.parts[PLAIN] = job_open_schedule(job, network);
+    } else if (check_mirror(job, network)) {
+        strands.parts[PLAIN] = mirror_plan(network, PLAIN, &job->error);
+        strands.parts[MIRRORED] = mirror_plan(network, MIRRORED, &job->error);
+        strands.dodge = dodges ? dodge_open(network, known, &job->error) : NULL;
+        strands.parts[DETOUR] =
+            strands.dodge ? dodge_detour_plan(strands.dodge, &job->error) : NULL;
+    }
+    return strands;
+}
+
+static struct plan *open_plan(struct session *session, const struct traffic *traffic) {
+    struct takt_job *job = session->job;
+    if (!job_keep_one(job, "schedule", "method"))
+        return NULL;
+    const bool may_rebuild = !job_has(job, "schedule") && !job_flag(job, "mirror");
+    if (may_rebuild && !session_avoid_failed_ports(session))
+        return NULL;
+    const struct strands strands = open_strands(session);
+    const char *doubt = obstacle(session);
+    if (strands.dodge && !dodge_is_sure(strands.dodge))
+        doubt = "a route has two paths, and they can block both";
+    if (strands.parts[MIRRORED] || traffic_per_node(traffic) > 1)
+        job_add_results(job, "{sb sb sI}", "mirror", strands.parts[MIRRORED] != NULL, "dodging",
+                        strands.dodge != NULL, "stretch",
+                        (json_int_t)weave_stretch(&strands, traffic_per_node(traffic)));
+    struct plan *plan = weave_plan(strands, traffic, &job->error);
+    if (plan)
+        session_foretell_faults(session, plan, doubt);
+    return plan;
+}
 
 static void run(struct takt_job *job) {
     struct session session;
     const uint64_t seed = (uint64_t)job_integer(job, "seed");
     const json_int_t rounds = job_integer(job, "repeat");
-    struct traffic *traffic =
-        session_open(&session, job, DETAIL_PACKETS)
-            ? traffic_open(job_text(job, "traffic"), session.network, seed, &job->error)
-            : NULL;
-    struct plan *plan = team_agree(&job->team, &job->error) &&
-                                (job_has(job, "schedule") || session_avoid_failed_ports(&session))
-                            ? job_open_schedule(job, session.network)
-                            : NULL;
+    struct traffic *traffic = session_open(&session, job, DETAIL_PACKETS)
+                                  ? session_open_group(&session, job_flag(job, "mirror") ? 2 : 1)
+                                  : NULL;
+    struct plan *plan =
+        team_agree(&job->team, &job->error) && traffic ? open_plan(&session, traffic) : NULL;
     struct model *model =
         plan ? packets_create(&session.simulation, plan, traffic, seed, (uint32_t)rounds) : NULL;
+    if (model && job_flag(job, "crossbar"))
+        packets_watch(model, crossbar_create(&session.simulation, plan));
     if (model)
-        job_add_results(job, "{ss sI sI ss sI sI sI}", "traffic", job_text(job, "traffic"), "seed",
-                        (json_int_t)seed, "repeat", rounds, "method", plan->method, "cycles",
+        job_add_results(job, "{sI ss sI sI sI}", "repeat", rounds, "method", plan->method, "cycles",
                         (json_int_t)plan->cycles, "lower_bound",
                         (json_int_t)schedule_lower_bound(session.network), "packets",
                         (json_int_t)model->packets);
@@ -44,7 +119,8 @@ const struct command permute_command = {
      "takt permute --network hypercube:16\n"
      "mpirun -n 4 takt permute --network torus:40x40x40 --traffic tornado --trace run.h5\n"
      "takt permute --network multiring:1M --repeat 8 --fail-cables 1%@20 --json\n"
+     "takt permute --network hypercube:12 --mirror --crossbar\n"
      "takt permute --network hypercube:8 --schedule mine.csv --traffic file:pairs.csv"},
-    {network_options, traffic_options, method_options, schedule_file_options, own_options,
-     link_options, SESSION_OPTIONS},
+    {network_options, traffic_options, group_options, method_options, schedule_file_options,
+     own_options, link_options, SESSION_OPTIONS},
     run};

@@ -1,0 +1,128 @@
+"""Which path each packet of a permutation or circuit run takes, where its route does not say."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..network import NEVER, Network, bounded
+from ..trace import Trace
+from .flight import World
+from .routes import END, Routes, chain_rows, join, read_mirrored
+
+
+class Weave:
+    """A schedule with its mirror image and detours, stretched for a group permutation."""
+
+    def __init__(self, trace: Trace, world: World, period: int) -> None:
+        self._trace, self._world = trace, world
+        self._colours = max(trace.count("per_node"), 1)
+        self._stretch = trace.count("stretch") if "stretch" in trace.summary else self._colours
+        if not 0 < self._stretch <= self._colours:
+            raise trace.damaged(f"{self._colours} packets per node take no {self._stretch} turns")
+        self._dodging = bool(trace.summary.get("dodging"))
+        cycles = period // self._stretch
+        parts = [world.routes]
+        if trace.summary.get("mirror"):
+            parts.append(read_mirrored(trace, world.network, cycles))
+        elif self._dodging or self._stretch < self._colours:
+            raise trace.damaged("its packets need a mirror image of /schedule, but it has none")
+        self._detours: Array = np.zeros(0, np.int64)
+        if "schedule/detours" in trace:
+            parts.append(self._read_detours(cycles))
+        steps = join(parts) if len(parts) > 1 else world.routes
+        if steps.cycle.max() > cycles:
+            raise trace.damaged(f"/schedule does not fit {self._stretch} times in {period} cycles")
+        self._steps = replace(steps, cycle=np.maximum((steps.cycle - 1) * self._stretch + 1, 0))
+
+    def _ends(self, source: Array, target: Array) -> Array:
+        return np.asarray(source.astype(np.int64) * self._world.network.nodes + target)
+
+    def _read_detours(self, cycles: int) -> Routes:
+        trace, network = self._trace, self._world.network
+        trace.shape("schedule/detours")
+        source, target = (
+            bounded(trace, f"schedule/detours/{end}", 0, network.nodes - 1)
+            for end in ("source", "destination")
+        )
+        self._detours, number = np.unique(self._ends(source, target), return_inverse=True)
+        cycle = bounded(trace, "schedule/detours/cycle", 1, cycles)
+        port = bounded(trace, "schedule/detours/port", 0, network.ports - 1)
+        return chain_rows(number, cycle, port, self._detours.size)
+
+    def _blocked(self, path: Array, node: Array) -> Array:
+        """Whether each path meets a fault that was known beforehand."""
+        steps, node = self._steps, node.copy()
+        blocked = np.zeros(node.size, bool)
+        for step in (steps.first[path], steps.second[path]):
+            while (going := np.flatnonzero(step != END)).size:
+                here, port = node[going], steps.port[step[going]]
+                blocked[going] |= self._world.faults.dead(here, port, np.zeros_like(here))
+                node[going] = self._world.network.step(here, port)
+                step[going] = steps.after[step[going]]
+        return blocked
+
+    def _dodge(self, path: Array, source: Array, target: Array) -> None:
+        nodes = self._world.network.nodes
+        blocked = np.flatnonzero(self._blocked(path, source))
+        path[blocked[~self._blocked(path[blocked] + nodes, source[blocked])]] += nodes
+        ends = self._ends(source[blocked], target[blocked])
+        listed = np.isin(ends, self._detours)
+        path[blocked[listed]] = 2 * nodes + np.searchsorted(self._detours, ends[listed])
+
+    def dispatch(self, numbers: Array, source: Array, target: Array) -> tuple[Routes, Array]:
+        """The path and the turn of each of the packets with these numbers in their round."""
+        colour = numbers % self._colours
+        if "schedule/colours" in self._trace:
+            rows = _rows(self._trace, "schedule/colours", numbers)
+            colours = bounded(self._trace, "schedule/colours/colour", 0, self._colours - 1, rows)
+            colour = colours[numbers - rows.start]
+        path = self._world.network.route(source, target).astype(np.int64)
+        if self._dodging:
+            self._dodge(path, source, target)
+        elif self._stretch < self._colours:
+            colour, mirrored = np.divmod(colour, 2)
+            path += mirrored * self._world.network.nodes
+        steps = self._steps
+        return replace(steps, first=steps.first[path], second=steps.second[path]), colour
+
+
+class Words:
+    """Circuits: each packet's own path, as a field for each stage."""
+
+    def __init__(self, trace: Trace, network: Network, period: int) -> None:
+        self._trace, self._ports = trace, network.ports
+        trace.shape("schedule/stages")
+        self._cycle = bounded(trace, "schedule/stages/cycle", 1, period)
+        self._first_port = bounded(trace, "schedule/stages/first_port", 0, NEVER // 2)
+        self._bits = bounded(trace, "schedule/stages/bits", 1, 16).astype(np.uint64)
+        if self._bits.sum() > 64 or trace.dataset("schedule/word").dtype != np.uint64:
+            raise trace.damaged("the stages of /schedule do not fit its words")
+
+    def hops(self, numbers: Array) -> tuple[Array, Array, Array]:
+        """Each hop's place in `numbers`, its cycle and its port."""
+        rows = _rows(self._trace, "schedule", numbers)
+        words = self._trace.dataset("schedule/word")[rows][numbers - rows.start]
+        fields = words[:, None] >> (np.cumsum(self._bits) - self._bits) & (2**self._bits - 1)
+        packet, stage = np.nonzero(fields)
+        port = self._first_port[stage] + fields[packet, stage].astype(np.int32) - 1
+        if port.max(initial=0) >= self._ports:
+            raise self._trace.damaged(f"/schedule uses a port outside 0 to {self._ports - 1}")
+        return packet, self._cycle[stage], port
+
+    def dispatch(self, numbers: Array, source: Array, target: Array) -> tuple[Routes, Array]:
+        return chain_rows(*self.hops(numbers), numbers.size), np.zeros(1, np.int32)
+
+
+def _rows(trace: Trace, table: str, numbers: Array) -> slice:
+    if numbers.max() >= trace.shape(table)[0]:
+        raise trace.damaged(f"/{table} has no row for packet {numbers.max()}")
+    return slice(int(numbers.min()), int(numbers.max()) + 1)
+
+
+def read_dispatcher(trace: Trace, world: World, period: int) -> Weave | Words | None:
+    """None if each packet simply follows its route."""
+    if trace.attributes("schedule")["form"] == "words":
+        return Words(trace, world.network, period)
+    woven = trace.summary.get("mirror") or trace.summary.get("per_node", 1) != 1
+    return Weave(trace, world, period) if woven else None

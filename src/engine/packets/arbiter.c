@@ -1,0 +1,134 @@
+/* In each cycle the arbiter goes through the waiting packets by earliest departure, and grants
+ * those whose input and output have both served fewer than the speed-up. */
+#include "engine/packets/arbiter.h"
+
+struct pool {
+    uint32_t held;
+    uint32_t served; /* in this cycle */
+};
+
+struct outcome {
+    uint64_t late, input_depth, output_depth;
+    bool delayed; /* some packet did not cross on arrival */
+};
+
+bool arbiter_open(struct arbiter *arbiter, port_id ports, struct error *error) {
+    arbiter->pools = allocate(ports, 2 * sizeof *arbiter->pools, error);
+    return arbiter->pools != NULL;
+}
+
+void arbiter_free(struct arbiter *arbiter) {
+    free(arbiter->pools);
+    free(arbiter->waiting.items);
+    free(arbiter->crossed.items);
+}
+
+static struct pool *input_of(const struct arbiter *arbiter, struct transit transit) {
+    return &arbiter->pools[2 * transit.input];
+}
+
+static struct pool *output_of(const struct arbiter *arbiter, struct transit transit) {
+    return &arbiter->pools[2 * transit.output + 1];
+}
+
+/* A total order, so that the order of arrival within a cycle, which ranks change, has no effect. */
+static bool goes_first(struct transit one, struct transit other) {
+    if (one.departure != other.departure)
+        return one.departure < other.departure;
+    if (one.arrival != other.arrival)
+        return one.arrival < other.arrival;
+    return one.input != other.input ? one.input < other.input : one.output < other.output;
+}
+
+static void enqueue(struct arbiter *arbiter, struct transit transit) {
+    struct transit *waiting = arbiter->waiting.items;
+    size_t place = arbiter->waiting.count++;
+    for (; place > 0 && goes_first(transit, waiting[place - 1]); place--)
+        waiting[place] = waiting[place - 1];
+    waiting[place] = transit;
+    input_of(arbiter, transit)->held++;
+}
+
+/* Empties the output pools of what has left by the end of `cycle`. */
+static void send_off(struct arbiter *arbiter, uint32_t cycle) {
+    size_t kept = 0;
+    for (size_t i = 0; i < arbiter->crossed.count; i++) {
+        const struct transit transit = arbiter->crossed.items[i];
+        const bool stays = transit.departure > cycle;
+        output_of(arbiter, transit)->held -= !stays;
+        arbiter->crossed.items[kept] = transit;
+        kept += stays;
+    }
+    arbiter->crossed.count = kept;
+}
+
+/* A packet that misses its last chance is counted, and troubles the others no further. */
+static void grant(struct arbiter *arbiter, uint32_t cycle, uint32_t speedup,
+                  struct outcome *outcome) {
+    const size_t first_granted = arbiter->crossed.count;
+    size_t kept = 0;
+    for (size_t i = 0; i < arbiter->waiting.count; i++) {
+        const struct transit transit = arbiter->waiting.items[i];
+        struct pool *input = input_of(arbiter, transit);
+        struct pool *output = output_of(arbiter, transit);
+        if (input->served < speedup && output->served < speedup) {
+            *input = (struct pool){input->held - 1, input->served + 1};
+            *output = (struct pool){output->held + 1, output->served + 1};
+            arbiter->crossed.items[arbiter->crossed.count++] = transit;
+        } else if (transit.departure == cycle) {
+            input->held--;
+            outcome->late++;
+        } else {
+            arbiter->waiting.items[kept++] = transit;
+        }
+    }
+    arbiter->waiting.count = kept;
+    for (size_t i = first_granted; i < arbiter->crossed.count; i++)
+        input_of(arbiter, arbiter->crossed.items[i])->served =
+            output_of(arbiter, arbiter->crossed.items[i])->served = 0;
+}
+
+static void measure(const struct arbiter *arbiter, struct outcome *outcome) {
+    outcome->delayed |= arbiter->waiting.count > 0;
+    for (size_t i = 0; i < arbiter->waiting.count; i++)
+        outcome->input_depth =
+            MAX(outcome->input_depth, input_of(arbiter, arbiter->waiting.items[i])->held);
+    for (size_t i = 0; i < arbiter->crossed.count; i++)
+        outcome->output_depth =
+            MAX(outcome->output_depth, output_of(arbiter, arbiter->crossed.items[i])->held);
+}
+
+/* Cycles in which nothing waits or arrives only empty the pools, so they are skipped. */
+static struct outcome play_at(struct arbiter *arbiter, const struct transit *transits, size_t count,
+                              uint32_t speedup) {
+    struct outcome outcome = {0};
+    uint32_t cycle = 0;
+    for (size_t next = 0; next < count || arbiter->waiting.count > 0;) {
+        cycle = arbiter->waiting.count > 0 ? cycle + 1 : transits[next].arrival;
+        while (next < count && transits[next].arrival == cycle)
+            enqueue(arbiter, transits[next++]);
+        grant(arbiter, cycle, speedup, &outcome);
+        send_off(arbiter, cycle);
+        measure(arbiter, &outcome);
+    }
+    send_off(arbiter, UINT32_MAX);
+    return outcome;
+}
+
+bool arbiter_play(struct arbiter *arbiter, const struct transit *transits, size_t count,
+                  struct error *error) {
+    if (!list_reserve(&arbiter->waiting, count, error) ||
+        !list_reserve(&arbiter->crossed, count, error))
+        return false;
+    struct crossbar_figures *figures = &arbiter->figures;
+    /* Once all cross on arrival, a faster switch changes nothing. */
+    struct outcome outcome = {.delayed = true};
+    for (uint32_t i = 0; i < MAX_SPEEDUP; i++) {
+        if (outcome.delayed)
+            outcome = play_at(arbiter, transits, count, i + 1);
+        figures->late[i] += outcome.late;
+        figures->input_depth[i] = MAX(figures->input_depth[i], outcome.input_depth);
+        figures->output_depth[i] = MAX(figures->output_depth[i], outcome.output_depth);
+    }
+    return true;
+}

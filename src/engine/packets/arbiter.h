@@ -1,0 +1,36 @@
+/* One node's crossbar, between a pool on each input and a pool on each output. */
+#ifndef TAKT_ENGINE_PACKETS_ARBITER_H
+#define TAKT_ENGINE_PACKETS_ARBITER_H
+
+#include "core/memory.h"
+
+enum { MAX_SPEEDUP = 8 };
+
+/* A packet on its way through a node. It must cross in a cycle from `arrival` to `departure`. */
+struct transit {
+    node_id node;
+    uint32_t arrival, departure;
+    port_id input, output;
+};
+
+/* By speed-up - 1. Depths count at the ends of cycles. */
+struct crossbar_figures {
+    uint64_t late[MAX_SPEEDUP];
+    uint64_t input_depth[MAX_SPEEDUP], output_depth[MAX_SPEEDUP];
+};
+
+struct arbiter {
+    struct pool *pools; /* by port: its input's, then its output's */
+    LIST(struct transit) waiting, crossed;
+    struct crossbar_figures figures;
+};
+
+bool arbiter_open(struct arbiter *arbiter, port_id ports, struct error *error);
+void arbiter_free(struct arbiter *arbiter);
+
+/* Plays a spell in which the node is never empty, at each speed-up, and adds it to the figures.
+ * The transits come by rising arrival. */
+bool arbiter_play(struct arbiter *arbiter, const struct transit *transits, size_t count,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,101 @@
+/* The check that circuits share no link. It sees only the hops, and nothing of how they were
+ * planned. */
+#include "engine/packets/watcher.h"
+#include "engine/snapshot.h"
+
+struct held_links {
+    struct watcher watcher;
+    size_t port_words;       /* in one port's bitmap */
+    uint64_t *held, *shared; /* a bit for each link: by port, then local node */
+};
+
+struct use {
+    node_id node;
+    uint32_t port;
+};
+
+static double memory(const struct watcher *watcher, uint32_t local_nodes, size_t packets) {
+    (void)packets;
+    return (double)local_nodes * watcher->simulation->network->ports / 4;
+}
+
+static size_t all_words(const struct held_links *self) {
+    return self->port_words * self->watcher.simulation->network->ports;
+}
+
+static void start(struct watcher *watcher) {
+    struct held_links *self = (struct held_links *)watcher;
+    self->port_words = ceil_div(watcher->simulation->block.count, 64);
+    self->held = allocate(all_words(self), sizeof *self->held, watcher->simulation->error);
+    self->shared = allocate(all_words(self), sizeof *self->shared, watcher->simulation->error);
+}
+
+static void depart(struct watcher *watcher, port_id port, const node_id *nodes, size_t count) {
+    const struct held_links *self = (const struct held_links *)watcher;
+    const node_id first = watcher->simulation->block.first;
+    uint64_t *held = self->held + port * self->port_words;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t place = nodes[i] - first;
+        if (UNLIKELY(bit_test(held, place)))
+            bit_set(self->shared + port * self->port_words, place);
+        bit_set(held, place);
+    }
+}
+
+static void list_uses(const struct held_links *self, const uint64_t *links, byte_list *uses) {
+    const struct simulation *simulation = self->watcher.simulation;
+    for (size_t word = 0; word < all_words(self); word++)
+        for (uint64_t left = links[word]; left; left &= left - 1) {
+            const size_t place = word % self->port_words * 64 + (size_t)__builtin_ctzll(left);
+            const struct use use = {simulation->block.first + (node_id)place,
+                                    (uint32_t)(word / self->port_words)};
+            bytes_append(uses, &use, sizeof use, simulation->error);
+        }
+}
+
+/* A shared link is listed twice, so that taking all again restores both bitmaps. */
+static void transfer(struct watcher *watcher, struct snapshot *snapshot) {
+    const struct held_links *self = (const struct held_links *)watcher;
+    byte_list uses = {0};
+    if (snapshot->saving) {
+        list_uses(self, self->held, &uses);
+        list_uses(self, self->shared, &uses);
+    }
+    snapshot_records(snapshot, "held_links", &uses, sizeof(struct use));
+    const struct use *use = (void *)uses.items;
+    for (size_t i = 0; !snapshot->saving && i < uses.count / sizeof *use; i++)
+        if (use[i].port < watcher->simulation->network->ports)
+            depart(watcher, (port_id)use[i].port, &use[i].node, 1);
+    free(uses.items);
+}
+
+static void finish(struct watcher *watcher, json_t *results) {
+    const struct held_links *self = (const struct held_links *)watcher;
+    uint64_t shared = 0;
+    for (size_t word = 0; word < all_words(self); word++)
+        if (self->shared[word])
+            shared += (uint64_t)__builtin_popcountll(self->shared[word]);
+    team_sum(watcher->simulation->team, &shared, 1);
+    json_object_set_new(results, "shared_links", json_integer((json_int_t)shared));
+}
+
+static void release(struct watcher *watcher) {
+    struct held_links *self = (struct held_links *)watcher;
+    free(self->held);
+    free(self->shared);
+    free(self);
+}
+
+struct watcher *held_links_create(struct simulation *simulation) {
+    static const struct watcher_kind kind = {.memory = memory,
+                                             .start = start,
+                                             .depart = depart,
+                                             .transfer = transfer,
+                                             .finish = finish,
+                                             .release = release};
+    struct held_links *self = allocate(1, sizeof *self, simulation->error);
+    if (!self)
+        return NULL;
+    self->watcher = (struct watcher){&kind, simulation};
+    return &self->watcher;
+}
