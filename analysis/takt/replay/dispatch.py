@@ -122,7 +122,7 @@ def _rows(trace: Trace, table: str, numbers: Array) -> slice:
 
 def read_dispatcher(trace: Trace, world: World, period: int) -> Weave | Words | None:
     """None if each packet simply follows its route."""
-    if trace.attributes("schedule")["form"] == "words":
+    if trace.attributes("schedule")["form"] == "circuits":
         return Words(trace, world.network, period)
     woven = trace.summary.get("mirror") or trace.summary.get("per_node", 1) != 1
     return Weave(trace, world, period) if woven else None

@@ -136,7 +136,7 @@ def _pair_up(trace: Trace, network: Network, suffix: Array, entry: Array) -> tup
     return first, second
 
 
-def _from_words(trace: Trace, network: Network, cycles: int) -> Routes:
+def _from_circuits(trace: Trace, network: Network, cycles: int) -> Routes:
     """Circuits belong to packets, and not to routes."""
     nothing = np.zeros(0, np.int32)
     return chain_rows(nothing, nothing, nothing, 0)
@@ -146,7 +146,7 @@ READERS: dict[str, Callable[[Trace, Network, int], Routes]] = {
     "table": _from_rows,
     "timetable": _from_rows,
     "trees": _from_trees,
-    "words": _from_words,
+    "circuits": _from_circuits,
 }
 
 

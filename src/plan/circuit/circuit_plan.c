@@ -72,7 +72,7 @@ static void release(struct plan *plan) {
     free(self);
 }
 
-static const struct plan_kind kind = {"words", start, advance, export, release};
+static const struct plan_kind kind = {"circuits", start, advance, export, release};
 
 static void list_slots(struct circuit_plan *self) {
     struct plan *plan = &self->plan;
