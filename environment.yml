@@ -12,6 +12,7 @@ dependencies:
   - jansson
   - popt
   - xxhash
+  - coin-or-clp
   - python>=3.11
   - pip
   - h5py

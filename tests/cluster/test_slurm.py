@@ -18,15 +18,7 @@ def submit(cluster, *words):
 
 
 def drain(cluster):
-    """Waits for all jobs, and spares requeued ones Slurm's delay."""
-
-    def is_empty():
-        queue = cluster("squeue", "-h", "-r", "-o", "%i %r").splitlines()
-        for job in (line.split()[0] for line in queue if line.endswith("BeginTime")):
-            cluster.start("scontrol", "update", f"JobId={job}", "StartTime=now").communicate()
-        return not queue
-
-    cluster.wait_until(is_empty)
+    cluster.wait_until(lambda: not cluster("squeue", "-h"))
 
 
 def facts(cluster, job):

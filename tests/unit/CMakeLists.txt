@@ -23,3 +23,8 @@ foreach(source ${test_sources})
     set_tests_properties(${name}_on_${ranks} PROPERTIES RESOURCE_LOCK mpi)
   endforeach()
 endforeach()
+
+# The install tests build these programs. Here they only get a compile command, for clang-tidy.
+file(GLOB consumer_sources ../install/consumer/*.c)
+add_library(consumer_objects OBJECT EXCLUDE_FROM_ALL ${consumer_sources})
+target_link_libraries(consumer_objects PRIVATE Takt::takt)
