@@ -1,6 +1,7 @@
 #include "network/metric.h"
 
 #include "core/memory.h"
+#include "network/families.h"
 
 /* A breadth-first search, level by level. */
 struct ball {
@@ -12,6 +13,7 @@ struct ball {
 
 struct metric {
     const struct network *network;
+    bool binary_cube;
     node_id target;
     struct ball outward, inward; /* around the source, or node 0 of a Cayley graph; the target */
 };
@@ -89,7 +91,9 @@ struct metric *metric_open(const struct network *network, struct error *error) {
     if (!metric)
         return NULL;
     metric->network = network;
-    if (network->family->distance)
+    metric->binary_cube =
+        network->family == &hypercube_family && network->top_bits == network->nodes - 1;
+    if (network->family->distance || metric->binary_cube)
         return metric;
     if (!ball_allocate(&metric->outward, network->nodes, error) ||
         (!network_is_cayley(network) && !ball_allocate(&metric->inward, network->nodes, error))) {
@@ -121,8 +125,13 @@ uint32_t metric_aim(struct metric *metric, node_id source, node_id target) {
     return distance;
 }
 
-void metric_remaining(const struct metric *metric, const node_id *nodes, size_t count,
-                      uint32_t *out) {
+VECTORISED void metric_remaining(const struct metric *metric, const node_id *nodes, size_t count,
+                                 uint32_t *out) {
+    if (metric->binary_cube) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = (uint32_t)__builtin_popcount(nodes[i] ^ metric->target);
+        return;
+    }
     if (metric->inward.levels) {
         for (size_t i = 0; i < count; i++)
             out[i] = metric->inward.levels[nodes[i]] - 1;

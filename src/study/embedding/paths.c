@@ -3,11 +3,13 @@
  * taken up and laid again. Work is counted in ports looked at, so results never depend on time. */
 #include "study/embedding/embedding.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { NARROWEST_BEAM = 2, WIDEST_BEAM = 32, MOST_ROUNDS = 64 };
-#define FIRST_ROUND_WORK 1e8
-#define LATER_WORK 2e8
+enum { NARROWEST_BEAM = 2, WIDEST_BEAM = 32, IDLE_ROUNDS = 64 };
+#define FIRST_ROUND_WORK 4e7
+#define LATER_WORK 1e8
+#define IDLE_WORK 3e7
 
 struct waypoint {
     double cost;
@@ -27,11 +29,12 @@ struct chooser {
     double work;
 };
 
-static double cost_of(uint32_t load) {
-    double cost = load + 1.0;
+/* The grudge lets a path leave a link that stays busiest, even for one that it makes as busy. */
+static double cost_of(const struct host_link *link) {
+    double cost = link->load + 1.0;
     for (int i = 0; i < 3; i++)
         cost *= cost;
-    return cost;
+    return cost * (1 + link->grudge / 4.0);
 }
 
 static void offer(struct chooser *chooser, struct waypoint waypoint) {
@@ -72,8 +75,8 @@ static uint32_t branch(struct chooser *chooser, uint32_t from, node_id target, u
             metric_remaining(chooser->embedding->metric, beyond, count, remaining);
         for (size_t i = 0; i < count; i++)
             if (remaining[i] == left) {
-                offer(chooser, (struct waypoint){here.cost + cost_of(links[first + i].load),
-                                                 beyond[i], from, (port_id)(first + i)});
+                offer(chooser, (struct waypoint){here.cost + cost_of(&links[first + i]), beyond[i],
+                                                 from, (port_id)(first + i)});
                 offers++;
             }
     }
@@ -84,10 +87,11 @@ static uint32_t branch(struct chooser *chooser, uint32_t from, node_id target, u
 static void note_forced(const struct chooser *chooser, struct waypoint waypoint) {
     const node_id node = chooser->waypoints[waypoint.previous].node;
     struct host_link *back = host_link_back(chooser->host, node, waypoint.port);
-    const uint32_t forced = ++host_links_of(chooser->host, node)[waypoint.port].forced;
+    struct host_link *link = host_links_of(chooser->host, node) + waypoint.port;
+    link->forced = (uint16_t)MIN(link->forced + 1, UINT16_MAX);
     if (back)
-        back->forced = forced;
-    chooser->embedding->shortest_bound = MAX(chooser->embedding->shortest_bound, forced);
+        back->forced = link->forced;
+    chooser->embedding->shortest_bound = MAX(chooser->embedding->shortest_bound, link->forced);
 }
 
 /* Leaves the path's ports in `found`. */
@@ -129,7 +133,7 @@ static struct burden follow(const struct host *host, node_id node, const port_id
         link->load += (uint32_t)change;
         if (back)
             back->load = link->load;
-        burden = (struct burden){burden.cost + cost_of(link->load), MAX(burden.most, link->load)};
+        burden = (struct burden){burden.cost + cost_of(link), MAX(burden.most, link->load)};
         node = link->to;
     }
     return burden;
@@ -149,12 +153,11 @@ static void lay_all(struct chooser *chooser) {
     }
 }
 
-/* Returns whether any path changed. None changes so as to raise the congestion. */
-static bool lay_again(struct chooser *chooser, double most_work) {
+/* No path changes so as to raise the congestion. */
+static void lay_again(struct chooser *chooser, double most_work) {
     struct embedding *embedding = chooser->embedding;
     const struct host *host = chooser->host;
     const uint32_t busy = embedding->congestion - MAX(embedding->congestion / 4, 1);
-    bool changed = false;
     port_id *path = embedding->ports;
     for (size_t i = 0; i < embedding->edges.count && chooser->work < most_work;
          path += embedding->lengths[i++]) {
@@ -166,16 +169,48 @@ static bool lay_again(struct chooser *chooser, double most_work) {
         const struct burden before = follow(host, source, path, length, -1);
         search(chooser, embedding->edges.items[i], length, false);
         const struct burden after = follow(host, source, chooser->found, length, 0);
-        if (after.cost < before.cost && after.most < embedding->congestion) {
+        if (after.cost < before.cost && after.most < embedding->congestion)
             memcpy(path, chooser->found, length * sizeof *path);
-            changed = true;
-        }
         follow(host, source, path, length, 1);
     }
-    embedding->congestion = 0;
-    for (size_t link = 0; link < (size_t)host->network->nodes * host->network->ports; link++)
-        embedding->congestion = MAX(embedding->congestion, host->links[link].load);
-    return changed;
+}
+
+/* Finds the congestion, and returns how many links have it. */
+static double find_busiest(struct chooser *chooser) {
+    struct host_link *links = chooser->host->links;
+    const size_t count = (size_t)chooser->host->network->nodes * chooser->host->network->ports;
+    uint32_t most = 0;
+    double busiest = 0;
+    for (size_t i = 0; i < count; i++)
+        most = MAX(most, links[i].load);
+    for (size_t i = 0; i < count; i++)
+        if (links[i].load == most) {
+            links[i].grudge = (uint16_t)MIN(links[i].grudge + 1, UINT16_MAX);
+            busiest++;
+        }
+    chooser->embedding->congestion = most;
+    chooser->work += (double)count / 8;
+    return busiest;
+}
+
+/* A round is a gain if it lowers the congestion, or leaves a tenth fewer links with it. */
+static void improve(struct chooser *chooser) {
+    struct embedding *embedding = chooser->embedding;
+    const double most_work = chooser->work + LATER_WORK;
+    double last_gain = chooser->work;
+    double fewest = INFINITY;
+    for (int idle = 0; embedding->congestion > embedding->shortest_bound && idle < IDLE_ROUNDS &&
+                       chooser->work < MIN(most_work, last_gain + IDLE_WORK);
+         idle++) {
+        const uint32_t before = embedding->congestion;
+        lay_again(chooser, MIN(most_work, last_gain + IDLE_WORK));
+        const double busiest = find_busiest(chooser);
+        if (embedding->congestion < before || busiest < 0.9 * fewest) {
+            fewest = busiest;
+            last_gain = chooser->work;
+            idle = 0;
+        }
+    }
 }
 
 bool embedding_choose_paths(struct embedding *embedding, struct error *error) {
@@ -189,12 +224,7 @@ bool embedding_choose_paths(struct embedding *embedding, struct error *error) {
     chooser.found = allocate(longest, sizeof *chooser.found, error);
     if (chooser.waypoints && chooser.found) {
         lay_all(&chooser);
-        const double most_work = chooser.work + LATER_WORK;
-        for (int round = 0; round < MOST_ROUNDS && chooser.work < most_work &&
-                            embedding->congestion > embedding->shortest_bound;
-             round++)
-            if (!lay_again(&chooser, most_work))
-                break;
+        improve(&chooser);
     }
     free(chooser.waypoints);
     free(chooser.found);
