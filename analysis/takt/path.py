@@ -38,6 +38,8 @@ def _unreplayed(trace: Trace, packet: int, reason: str) -> Journey:
 def follow(trace: Trace, packet: int, block: int | None = None) -> Journey:
     """`packet` is a number as in /hops/packet or, with `block`, the node that sends the block."""
     nodes = trace.count("nodes")
+    if trace.command == "barrier":
+        raise InputError("a release wave has no one path; export the table hops or releases")
     if block is not None:
         if trace.command not in ("fanout", "alltoall"):
             raise InputError(f"a run of {trace.command} has no blocks; leave out --block")

@@ -138,6 +138,9 @@ class Trace:
         for rows in pieces(len(dataset), (1 << 20) // max(math.prod(dataset.shape[1:]), 1)):
             yield rows, dataset[rows]
 
+    def total(self, name: str) -> int:
+        return sum(int(values.sum(dtype=np.int64)) for _, values in self.blocks(name))
+
     def columns(self, table: str) -> list[str]:
         group = self._file.get(table)
         if not isinstance(group, h5py.Group):

@@ -3,6 +3,7 @@
 from ..replay.watch import Watch
 from ..replay.workloads import WORKLOADS, obstacle
 from ..trace import Trace
+from .collectives import RULES, check_collective
 from .run import Replay
 from .totals import check_shapes, check_totals
 from .verdict import Verdict
@@ -56,6 +57,8 @@ def check(trace: Trace, max_hops: int = MAX_HOPS) -> Verdict:
         check_totals(trace, verdict)
         if verdict.consistent:
             verdict.confirmed.append("the tables add up to the summary's counts")
+    elif trace.command in RULES:
+        check_collective(trace, verdict)
     else:
         verdict.confirmed.append("the columns of each table have equal lengths")
     if reason := obstacle(trace):

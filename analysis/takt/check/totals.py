@@ -8,10 +8,6 @@ from ..trace import Trace
 from .verdict import Verdict
 
 
-def _total(trace: Trace, name: str) -> int:
-    return sum(int(values.sum(dtype=np.int64)) for _, values in trace.blocks(name))
-
-
 def has_users_schedule(trace: Trace) -> bool:
     """Only such a schedule may lose packets by itself."""
     return bool(trace.options.get("schedule"))
@@ -46,11 +42,11 @@ def check_shapes(trace: Trace, verdict: Verdict) -> None:
 def _check_counts(trace: Trace, verdict: Verdict) -> None:
     for column in ("cycles/moved", "links/load", "packets/hops"):
         if column in trace:
-            verdict.expect_attribute(trace, "hops", _total(trace, column), f"/{column}")
+            verdict.expect_attribute(trace, "hops", trace.total(column), f"/{column}")
     peak = max((int(part.max()) for _, part in trace.blocks("nodes/peak_buffer")), default=0)
     verdict.expect_attribute(trace, "peak_buffer", peak, "/nodes/peak_buffer")
     ended = trace.count("delivered") + trace.count("lost")
-    arrivals = _total(trace, "cycles/delivered")
+    arrivals = trace.total("cycles/delivered")
     if _moves_packets(trace):
         verdict.expect_attribute(trace, "packets", ended, "delivered + lost")
         if arrivals > trace.count("delivered"):
@@ -69,7 +65,7 @@ def _check_packets(trace: Trace, verdict: Verdict) -> None:
         unmoved += int(np.count_nonzero(delivered == 0))
     if _moves_packets(trace):
         verdict.expect_attribute(trace, "lost", lost, "/packets/delivered")
-        arrivals = _total(trace, "cycles/delivered") + unmoved
+        arrivals = trace.total("cycles/delivered") + unmoved
         verdict.expect_attribute(trace, "delivered", arrivals, "/cycles with /packets")
     else:
         intact = trace.count("packets") - lost

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from . import journey, loads, ranks, schedule, timeline
+from . import collectives, journey, loads, ranks, schedule, timeline
 from .style import render
 from .subject import Subject
 
@@ -36,6 +36,20 @@ FIGURES = (
         schedule.draw,
         "Schedule",
         "Which port is used in which cycle. Every node follows the same chart.",
+    ),
+    Kind(
+        "spread",
+        needs("nodes/informed", "nodes/step"),
+        collectives.draw_spread,
+        "Spread",
+        "How many nodes had the message after each step, and in which cycle each got it.",
+    ),
+    Kind(
+        "episodes",
+        needs("episodes/wavefront"),
+        collectives.draw_episodes,
+        "Episodes",
+        "Each barrier's delay, from its last arrival to its last release.",
     ),
     Kind(
         "traffic",
@@ -67,7 +81,7 @@ FIGURES = (
     ),
     Kind(
         "buffers",
-        needs("nodes/peak_buffer"),
+        lambda subject: subject.has("nodes/peak_buffer") and subject.trace.command != "barrier",
         loads.draw_buffers,
         "Buffer depth",
         "The most that each node held at the end of a cycle, counted and on a map.",

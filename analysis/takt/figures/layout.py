@@ -12,6 +12,13 @@ from ..network import Network
 from .style import HEAT, count_axis
 
 
+def _honeycomb_columns(size: int) -> tuple[Array, Array]:
+    """The first node and the lowest row of each column of the brick drawing."""
+    from_rim = np.minimum(np.arange(2 * size), np.arange(2 * size)[::-1])
+    lengths = 2 * (size + from_rim) + 1
+    return np.cumsum(lengths) - lengths, size - 1 - from_rim
+
+
 class Grid:
     """The first axes of a torus or digits of a hypercube run across and the others up. With
     three, the planes of the first two lie side by side. A ring is wound into rows."""
@@ -19,7 +26,12 @@ class Grid:
     def __init__(self, network: Network, most_cells: int) -> None:
         sides, root = network.sides, math.sqrt(network.nodes)
         one, many = ("digit", "digits") if network.family == "hypercube" else ("axis", "axes")
-        if len(sides) == 3:
+        self._columns: tuple[Array, Array] | None = None
+        if network.family == "honeycomb":
+            self._columns = _honeycomb_columns(size := math.isqrt(network.nodes // 6))
+            self._plane = 2 * size, 4 * size - 1
+            self.labels = "column", "row"
+        elif len(sides) == 3:
             self._plane = sides[0], sides[1]
             self.labels = f"{one} 0, a tile for each step of {one} 2", f"{one} 1"
         elif len(sides) > 1:
@@ -47,6 +59,10 @@ class Grid:
 
     def place(self, node: Array) -> tuple[Array, Array]:
         """The column and the row of each node."""
+        if self._columns:
+            starts, lowest = self._columns
+            x = np.searchsorted(starts, node, side="right") - 1
+            return x, node - starts[x] + lowest[x]
         rest, x = np.divmod(node, self._plane[0])
         plane, y = np.divmod(rest, self._plane[1])
         up, across = np.divmod(plane, self._planes_across)
@@ -84,7 +100,7 @@ class Grid:
 def positions(network: Network) -> Array:
     """A point (x, y) for each node of a small network: on the grid, or a ring on a circle."""
     node = np.arange(network.nodes)
-    if len(network.sides) > 1:
+    if len(network.sides) > 1 or network.family == "honeycomb":
         return np.column_stack(Grid(network, network.nodes).place(node)).astype(float)
     angle = 2 * np.pi * node / network.nodes
     radius = max(network.nodes / 2 / np.pi, 1)

@@ -16,6 +16,8 @@ class Subject:
         self.trace = trace
         self.has_blocks = "blocks" in trace.summary
         self.noun = "blocks" if self.has_blocks else "packets"
+        if trace.command == "barrier":
+            self.noun = "releases"
         self.chosen = None
         if packet is not None or block is not None:
             self.chosen = follow(trace, packet or 0, block)
@@ -33,6 +35,8 @@ class Subject:
         """The chosen packet's path, or else a long one."""
         if self.chosen:
             return self.chosen
+        if self.trace.command == "barrier":
+            return None
         if obstacle(self.trace):
             rows = self.trace.dataset("hops/packet") if self.has("hops/packet") else None
             return None if rows is None else follow(self.trace, int(rows[0]))

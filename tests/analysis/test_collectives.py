@@ -1,0 +1,31 @@
+"""Traces of broadcasts and barriers."""
+
+import pytest
+
+BROADCAST = "broadcast --network honeycomb:4 --method paper --source 9 --detail hops"
+BARRIER = "barrier --network mesh:6x5 --barriers 5 --groups 2 --episodes 3 --detail hops"
+
+
+@pytest.mark.parametrize(("words", "figure"), [(BROADCAST, "spread"), (BARRIER, "episodes")])
+def test_own_figure(simulate, analyze, tmp_path, words, figure):
+    trace, picture = simulate(words), tmp_path / "figure.svg"
+    assert figure in analyze("plot", trace, "--list").out
+    assert analyze("plot", trace, figure, "--output", picture).status == 0
+    assert "<svg" in picture.read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "column", "change"),
+    [
+        (BROADCAST, "packets/delivered", -1),
+        (BARRIER, "releases/cycle", -1),
+        (BARRIER, "arrivals/cycle", 50),
+    ],
+)
+def test_check_notices_a_wrong_cycle(simulate, analyze, doctor, words, column, change):
+    assert analyze("check", simulate(words)).status == 0
+    with doctor(simulate(words)) as file:
+        file[column][-1] += change
+    outcome = analyze("check", file.copy_path)
+    assert outcome.status == 2
+    assert "WRONG" in outcome.out
