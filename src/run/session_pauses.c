@@ -1,5 +1,6 @@
 /* When a run saves a checkpoint, and when it stops there. */
 #include "core/clock.h"
+#include "core/random.h"
 #include "engine/checkpoint.h"
 #include "engine/loop.h"
 #include "run/options.h"
@@ -7,6 +8,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 bool session_check_pauses(struct session *session) {
     struct takt_job *job = session->job;
@@ -16,6 +18,19 @@ bool session_check_pauses(struct session *session) {
             return refuse(&job->error, "--%s would stop the run and lose it; add --checkpoint DIR",
                           pauses[i]);
     return true;
+}
+
+static uint64_t hash_of_wiring(const struct network *network) {
+    uint64_t hash = 0;
+    for (node_id first = 0; first < network->nodes; first += BATCH)
+        for (port_id port = 0; port < network->ports; port++) {
+            node_id far[BATCH];
+            const size_t count = MIN(BATCH, network->nodes - first);
+            number_nodes(first, count, far);
+            network_step(network, port, far, count, far);
+            hash = XXH3_64bits_withSeed(far, count * sizeof *far, hash);
+        }
+    return hash;
 }
 
 bool session_open_checkpoint(struct session *session, struct model *model) {
@@ -35,6 +50,9 @@ bool session_open_checkpoint(struct session *session, struct model *model) {
                         json_sprintf("%016" PRIx64, model->kind->fingerprint(model)));
     json_object_set_new(identity, "hash of faults",
                         json_sprintf("%016" PRIx64, session->simulation.faults.fingerprint));
+    if (strstr(session->network->family->example, "FILE"))
+        json_object_set_new(identity, "hash of the network's file",
+                            json_sprintf("%016" PRIx64, hash_of_wiring(session->network)));
     session->checkpoint = checkpoint_open(model, job_text(job, "checkpoint"), identity);
     return session->checkpoint != NULL;
 }

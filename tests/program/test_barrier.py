@@ -81,6 +81,26 @@ def test_quick_episodes_do_not_fire_on_old_arrivals(takt):
     assert_follows_formula(traces.read(takt.folder / "run.h5"), work=1)
 
 
+def test_other_barriers_change_nothing(takt):
+    words = (
+        "barrier",
+        "--network",
+        "mesh:5x5",
+        "--groups",
+        2,
+        "--participants",
+        5,
+        "--episodes",
+        4,
+    )
+    releases = []
+    for barriers in (2, 90):
+        takt(*words, "--barriers", barriers, "--trace", "run.h5", "--overwrite")
+        episodes = traces.read(takt.folder / "run.h5")["episodes/last_release"]
+        releases.append(episodes.reshape(4, barriers)[:, :2].tolist())
+    assert releases[0] == releases[1]
+
+
 @pytest.mark.sanitized
 def test_sets_from_files(takt):
     (takt.folder / "in.csv").write_text("barrier,node,cycle\n0,5,9\n1,0,4\n,15,2\n1,3,30\n")

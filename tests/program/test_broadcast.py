@@ -82,7 +82,7 @@ def test_honeycomb_methods(takt, size, source):
     words = (f"honeycomb:{size}", "--source", source, "--method")
     doubling, paper = (run(takt, *words, method)["attrs"] for method in ("doubling", "paper"))
     assert log2(6 * size**2) <= doubling["steps"] <= log2(2 * size) + log2(4 * size - 1)
-    assert doubling["shared_links"] == 0
+    assert doubling["shared_links"] == paper["shared_links"] == 0
     lengths = range(2 * size + 1, 4 * size, 2)
     along = max(length.bit_count() + int(math.log2(length)) for length in lengths)
     assert size < paper["steps"] <= 4 * size - 3 + along
@@ -107,16 +107,24 @@ def test_faults(takt):
 
 
 @pytest.mark.parametrize(
-    ("network", "method"), [("honeycomb:7", "paper"), ("multiring:200:steps=1,17", "doubling")]
+    ("network", "method"), [("honeycomb:7", "paper"), ("multiring:300:steps=3,7", "doubling")]
 )
 def test_ranks_and_pauses_change_nothing(takt, network, method):
     words = ("broadcast", "--network", network, "--method", method, "--source", 90)
     words += ("--detail", "hops")
-    assert (takt(*words, "--trace", "one.h5")["link_waits"] > 0) == (method == "paper")
+    assert (takt(*words, "--trace", "one.h5")["link_waits"] > 0) == (method == "doubling")
     words += ("--trace", "many.h5", "--checkpoint", "saved")
     takt(*words, "--pause-at", 17, ranks=4, status=75)
     takt(*words, ranks=3)
     traces.assert_same_data(takt.folder / "one.h5", takt.folder / "many.h5")
+
+
+def test_a_checkpoint_knows_its_edge_list(takt):
+    words = ("broadcast", "--network", "graph:edges.txt", "--checkpoint", "saved")
+    (takt.folder / "edges.txt").write_text("0 1\n1 2\n2 3\n")
+    takt(*words, "--pause-at", 1, status=75)
+    (takt.folder / "edges.txt").write_text("0 2\n1 2\n1 3\n")
+    assert "network's file" in takt.refuses(*words)
 
 
 def test_dry_run(takt):

@@ -115,19 +115,8 @@ static bool start(struct model *model) {
     return true;
 }
 
-/* The wiring too, since a network may come from a file. */
 static uint64_t fingerprint(struct model *model) {
-    const struct network *network = model->simulation->network;
-    uint64_t hash = ((struct router_model *)model)->run.workload->rule.fingerprint;
-    node_id far[BATCH];
-    for (node_id first = 0; first < network->nodes; first += BATCH)
-        for (port_id port = 0; port < network->ports; port++) {
-            const size_t count = MIN(BATCH, network->nodes - first);
-            number_nodes(first, count, far);
-            network_step(network, port, far, count, far);
-            hash = XXH3_64bits_withSeed(far, count * sizeof *far, hash);
-        }
-    return hash;
+    return ((struct router_model *)model)->run.workload->rule.fingerprint;
 }
 
 static void release(struct model *model) {

@@ -37,24 +37,28 @@ static void send_across(uint32_t size, struct honeycomb_place from, uint32_t col
 }
 
 /* Runs lie up the column, the longest first: one for each bit of its length. */
-static struct duty run_around(node_id start, node_id end, node_id node) {
-    const uint32_t length = 1U << (31 - __builtin_clz((end - start) ^ (node - start)));
-    const node_id first = start + ((node - start) & -length);
+static struct duty run_around(struct duty column, node_id node) {
+    const uint32_t height = node - column.first;
+    const uint32_t length = 1U << (31 - __builtin_clz((column.end - column.first) ^ height));
+    const node_id first = column.first + (height & -length);
     return (struct duty){ALONG, first, first + length};
 }
 
-static bool hand_over_run(node_id start, node_id node, struct duty *duty, struct unicast *unicast) {
-    const struct duty own = run_around(start, duty->end, node);
-    if (duty->first == own.first)
-        duty->first = own.end;
-    if (duty->first == duty->end) {
+/* The furthest on either side goes first, so that no unicast crosses a run that has begun. */
+static bool hand_over_run(struct duty column, node_id node, struct duty *duty,
+                          struct unicast *unicast) {
+    const struct duty own = run_around(column, node);
+    if (duty->first < own.first) {
+        unicast->duty = run_around(column, duty->first);
+        unicast->destination = unicast->duty.end - 1;
+        duty->first = unicast->duty.end;
+    } else if (duty->end > own.end) {
+        unicast->duty = run_around(column, duty->end - 1);
+        unicast->destination = duty->end = unicast->duty.first;
+    } else {
         *duty = own;
-        return false;
     }
-    unicast->duty = run_around(start, duty->end, duty->first);
-    unicast->destination = node < duty->first ? duty->first : unicast->duty.end - 1;
-    duty->first = unicast->duty.end;
-    return true;
+    return duty->stage == RUNS;
 }
 
 static bool send_along(const struct broadcast_plan *plan, node_id node, struct duty *duty,
@@ -76,7 +80,8 @@ static bool next(const struct broadcast_plan *plan, node_id node, struct duty *d
     if (duty->stage != ALONG) {
         const uint32_t size = honeycomb_size(plan->network);
         const struct honeycomb_place here = honeycomb_place_of(size, node);
-        const node_id start = honeycomb_column_start(size, here.x);
+        const struct duty column = {paper ? RUNS : ALONG, honeycomb_column_start(size, here.x),
+                                    honeycomb_column_start(size, here.x + 1)};
         if (duty->stage == ACROSS && duty->end - duty->first > 1) {
             send_across(size, here,
                         (paper ? hand_over_side : duty_halve)(duty, here.x, &unicast->duty),
@@ -84,9 +89,8 @@ static bool next(const struct broadcast_plan *plan, node_id node, struct duty *d
             return true;
         }
         if (duty->stage == ACROSS)
-            *duty = (struct duty){paper ? RUNS : ALONG, start,
-                                  honeycomb_column_start(size, here.x + 1)};
-        sent = paper && hand_over_run(start, node, duty, unicast);
+            *duty = column;
+        sent = paper && hand_over_run(column, node, duty, unicast);
     }
     if (!sent && !send_along(plan, node, duty, unicast))
         return false;
