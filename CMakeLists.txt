@@ -29,8 +29,11 @@ execute_process(COMMAND git describe --always --dirty WORKING_DIRECTORY ${PROJEC
 if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
 endif()
-set_source_files_properties(src/run/provenance.c PROPERTIES COMPILE_DEFINITIONS
-  "TAKT_VERSION=\"${PROJECT_VERSION}\";TAKT_REVISION=\"${takt_revision}\";TAKT_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\"")
+file(CONFIGURE OUTPUT generated/build_facts.h CONTENT [[
+#define TAKT_VERSION "@PROJECT_VERSION@"
+#define TAKT_REVISION "@takt_revision@"
+#define TAKT_COMPILER "@CMAKE_C_COMPILER_ID@ @CMAKE_C_COMPILER_VERSION@"
+]] @ONLY)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -55,7 +58,7 @@ add_library(takt_objects OBJECT ${library_sources})
 if(TAKT_SANITIZE)
   target_sources(takt_objects PRIVATE tests/mpi_leaks.c)
 endif()
-target_include_directories(takt_objects PUBLIC include src)
+target_include_directories(takt_objects PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(takt_objects SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_compile_options(takt_objects PRIVATE ${takt_warnings})
 target_link_libraries(takt_objects PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} PkgConfig::JANSSON PkgConfig::CLP m)

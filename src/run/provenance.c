@@ -1,5 +1,6 @@
 #include "run/provenance.h"
 
+#include "build_facts.h"
 #include "parallel/launch.h"
 #include "trace/store.h"
 
