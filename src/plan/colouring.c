@@ -89,6 +89,15 @@ struct matching {
     uint64_t draws;
 };
 
+/* An edge of the vertex that leads to an unmatched one, or NONE. */
+static uint32_t free_edge(const struct matching *matching, const struct edge *edges,
+                          uint32_t degree, uint32_t left) {
+    for (uint32_t edge = 0; edge < degree; edge++)
+        if (matching->mates[edges[left * degree + edge].right] == NONE)
+            return edge;
+    return NONE;
+}
+
 /* Walks from an unmatched vertex, out by a random unmatched edge and back by a matched one, until
  * it finds another. The last exits from each vertex then make an augmenting path. */
 static void augment(struct matching *matching, const struct edge *edges, uint32_t degree,
@@ -97,7 +106,8 @@ static void augment(struct matching *matching, const struct edge *edges, uint32_
         const uint32_t chosen = matching->chosen[left];
         const uint64_t draw = (uint32_t)hash_pair(STREAM_PLANNER, matching->draws++, degree);
         uint32_t edge = (uint32_t)(draw * (degree - (chosen != NONE)) >> 32);
-        edge += edge >= chosen;
+        const uint32_t way_out = free_edge(matching, edges, degree, left);
+        edge = way_out != NONE ? way_out : edge + (edge >= chosen);
         matching->exits[left] = edge;
         left = matching->mates[edges[left * degree + edge].right];
     }
@@ -116,20 +126,16 @@ static void split_off_matching(const struct colouring *colouring, const struct e
     uint32_t *words = memset(colouring->by_vertex, 0xFF, (size_t)vertices * 2 * sizeof *words);
     struct matching matching = {
         .chosen = words, .mates = words + vertices, .exits = words + (size_t)2 * vertices};
-    for (uint32_t left = 0; left < vertices; left++)
-        for (uint32_t edge = 0; edge < degree && matching.chosen[left] == NONE; edge++) {
-            uint32_t *mate = &matching.mates[edges[left * degree + edge].right];
-            if (*mate == NONE) {
-                *mate = left;
-                matching.chosen[left] = edge;
-            }
-        }
-    /* The bound on the walks needs them to start at random. */
     uint32_t *unmatched = colouring->by_edge;
     uint32_t count = 0;
-    for (uint32_t left = 0; left < vertices; left++)
+    for (uint32_t left = 0; left < vertices; left++) {
+        matching.chosen[left] = free_edge(&matching, edges, degree, left);
         if (matching.chosen[left] == NONE)
             unmatched[count++] = left;
+        else
+            matching.mates[edges[left * degree + matching.chosen[left]].right] = left;
+    }
+    /* The bound on the walks needs them to start at random. */
     for (; count > 0; count--) {
         const uint64_t pick = hash_pair(STREAM_PLANNER, matching.draws++, 0) % count;
         augment(&matching, edges, degree, unmatched[pick]);
@@ -145,7 +151,6 @@ static void split_off_matching(const struct colouring *colouring, const struct e
 }
 
 /* Goes back and forth between the two arrays, and ends in `other` if it must `move`. */
-// NOLINTNEXTLINE(misc-no-recursion): at most 2 log2(degree) deep
 static void split(const struct colouring *colouring, struct edge *edges, struct edge *other,
                   uint32_t vertices, uint32_t degree, bool move) {
     if (degree == 1) {

@@ -84,13 +84,16 @@ bool known_faults_seal(struct known_faults *known, const struct network *network
     tidy_links(known, network);
     find_dead_ports(known, network);
     tidy_links(known, network);
-    const unsigned bits = MIN(bits_for(network->nodes), bits_for(known->links.count) + 10);
+    const unsigned bits = MAX(bits_for(known->links.count) + 5, 16);
     known->suspect_mask = (1U << bits) - 1;
     known->suspects = allocate(known->suspect_mask / 64 + 1, sizeof *known->suspects, error);
     if (!known->suspects)
         return false;
-    for (size_t i = 0; i < known->links.count; i++)
-        bit_set(known->suspects, known_link_node(known->links.items[i]) & known->suspect_mask);
+    for (size_t i = 0; i < known->links.count; i++) {
+        const uint64_t link = known->links.items[i];
+        bit_set(known->suspects,
+                known_faults_hash(known, known_link_node(link), known_link_port(link)));
+    }
     return find_dead_nodes(known, network, error);
 }
 
@@ -102,7 +105,8 @@ void known_faults_free(struct known_faults *known) {
 
 bool known_dead_link(const struct known_faults *known, node_id node, port_id port) {
     return bit_test(known->ports, port) ||
-           listed(known->links.items, known->links.count, known_link(node, port));
+           (known_faults_suspect(known, node, port) &&
+            listed(known->links.items, known->links.count, known_link(node, port)));
 }
 
 bool known_dead_node(const struct known_faults *known, node_id node) {

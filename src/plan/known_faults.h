@@ -16,7 +16,7 @@ struct known_faults {
 
     /* Once sealed. */
     LIST(uint64_t) nodes; /* with no live link in or out; in order */
-    uint64_t *suspects;   /* a bit for each node of `links`, by its number & `suspect_mask` */
+    uint64_t *suspects;   /* a bit for each of `links`, at its known_faults_hash() */
     uint32_t suspect_mask;
 };
 
@@ -45,9 +45,15 @@ bool known_faults_seal(struct known_faults *known, const struct network *network
                        struct error *error);
 void known_faults_free(struct known_faults *known);
 
-/* A quick test: false if no listed link leaves the node. */
-static inline bool known_faults_suspect(const struct known_faults *known, node_id node) {
-    return bit_test(known->suspects, node & known->suspect_mask);
+static inline uint32_t known_faults_hash(const struct known_faults *known, node_id node,
+                                         port_id port) {
+    return (node + port * 0x9E3779B1U) & known->suspect_mask;
+}
+
+/* A quick test, which is seldom true for a link that is not listed. */
+static inline bool known_faults_suspect(const struct known_faults *known, node_id node,
+                                        port_id port) {
+    return bit_test(known->suspects, known_faults_hash(known, node, port));
 }
 
 bool known_dead_link(const struct known_faults *known, node_id node, port_id port);

@@ -161,6 +161,14 @@ def test_crossbars(takt, words):
     assert "bad.csv" not in words or len(trials) > 1
 
 
+def test_repeats_add_up_in_the_crossbar_at_any_rank_count(takt):
+    words = ["permute", "--network", "multiring:64K", "--traffic", "bit-reverse", "--mirror"]
+    once = takt(*words, "--crossbar")["crossbar_trials"]
+    assert once[0]["late"] > 0
+    twice = takt(*words, "--crossbar", "--repeat", 2, ranks=3)["crossbar_trials"]
+    assert twice == [{**trial, "late": 2 * trial["late"]} for trial in once]
+
+
 @pytest.mark.sanitized
 def test_all_of_it_resumes_on_other_ranks(takt):
     write_group(takt, 256, 3, keep=1)

@@ -115,20 +115,33 @@ static struct outcome play_at(struct arbiter *arbiter, const struct transit *tra
     return outcome;
 }
 
+/* Packets that arrive one by one all cross at once, and a few of them set no record. */
+static bool is_uneventful(const struct arbiter *arbiter, const struct transit *transits,
+                          size_t count) {
+    bool uneventful = count <= arbiter->least_depth;
+    for (size_t i = 1; uneventful && i < count; i++)
+        uneventful = transits[i].arrival != transits[i - 1].arrival;
+    return uneventful;
+}
+
 bool arbiter_play(struct arbiter *arbiter, const struct transit *transits, size_t count,
                   struct error *error) {
+    if (is_uneventful(arbiter, transits, count))
+        return true;
     if (!list_reserve(&arbiter->waiting, count, error) ||
         !list_reserve(&arbiter->crossed, count, error))
         return false;
     struct crossbar_figures *figures = &arbiter->figures;
     /* Once all cross on arrival, a faster switch changes nothing. */
     struct outcome outcome = {.delayed = true};
+    arbiter->least_depth = UINT64_MAX;
     for (uint32_t i = 0; i < MAX_SPEEDUP; i++) {
         if (outcome.delayed)
             outcome = play_at(arbiter, transits, count, i + 1);
         figures->late[i] += outcome.late;
         figures->input_depth[i] = MAX(figures->input_depth[i], outcome.input_depth);
         figures->output_depth[i] = MAX(figures->output_depth[i], outcome.output_depth);
+        arbiter->least_depth = MIN(arbiter->least_depth, figures->output_depth[i]);
     }
     return true;
 }

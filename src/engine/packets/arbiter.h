@@ -23,6 +23,7 @@ struct arbiter {
     struct pool *pools; /* by port: its input's, then its output's */
     LIST(struct transit) waiting, crossed;
     struct crossbar_figures figures;
+    uint64_t least_depth; /* no output depth of `figures` is below this */
 };
 
 bool arbiter_open(struct arbiter *arbiter, port_id ports, struct error *error);

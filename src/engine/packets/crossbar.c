@@ -4,87 +4,91 @@
 #include "engine/packets/watcher.h"
 #include "engine/snapshot.h"
 
-#include <string.h>
+/* Neighbouring nodes share a shelf, which is small enough to be sorted in the cache. It is settled
+ * when full, and then given room for BACKLOG transits for each node or open transit. */
+enum { SHELF_NODES = 1 << 13, BACKLOG = 3 };
+
+typedef LIST(struct transit) transit_list;
 
 struct crossbar {
     struct watcher watcher;
     const struct plan *plan;
     struct arbiter arbiter;
-    byte_list transits, sorted; /* a node's are in order of arrival */
-    uint32_t *ends;             /* by local node, in `sorted` */
-    size_t settle_at;           /* bytes of transits */
-    uint32_t cycle;             /* of the last arrival */
+    size_t shelf_count;
+    transit_list *shelves; /* a node's transits are in order of arrival */
+    transit_list sorted;
 };
-
-/* Transits gather until there are about this many for each packet or node. */
-enum { BACKLOG = 2 };
 
 static double memory(const struct watcher *watcher, uint32_t local_nodes, size_t packets) {
     (void)watcher;
-    return (double)MAX(local_nodes, packets) * (BACKLOG + 2) * 2 * sizeof(struct transit);
+    return 1.5 * BACKLOG * (double)MAX(local_nodes, packets) * sizeof(struct transit);
 }
 
 static void start(struct watcher *watcher) {
     struct crossbar *self = (struct crossbar *)watcher;
     struct simulation *simulation = watcher->simulation;
-    self->ends = allocate(simulation->block.count + 1, sizeof *self->ends, simulation->error);
+    const size_t count = ceil_div(simulation->block.count, SHELF_NODES);
+    self->shelves = allocate(count, sizeof *self->shelves, simulation->error);
+    self->shelf_count = self->shelves ? count : 0;
     arbiter_open(&self->arbiter, simulation->network->ports, simulation->error);
 }
 
-static void sort_by_node(struct crossbar *self, size_t count) {
-    const struct block block = self->watcher.simulation->block;
-    const struct transit *transits = (void *)self->transits.items;
-    struct transit *sorted = (void *)self->sorted.items;
-    uint32_t *ends = memset(self->ends, 0, (block.count + 1) * sizeof *ends);
-    for (size_t i = 0; i < count; i++)
-        ends[transits[i].node - block.first + 1]++;
-    for (uint32_t place = 1; place < block.count; place++)
+static void sort_by_node(const transit_list *shelf, struct transit *sorted) {
+    uint32_t ends[SHELF_NODES + 1] = {0};
+    for (size_t i = 0; i < shelf->count; i++)
+        ends[shelf->items[i].node % SHELF_NODES + 1]++;
+    for (uint32_t place = 1; place < SHELF_NODES; place++)
         ends[place] += ends[place - 1];
-    for (size_t i = 0; i < count; i++)
-        sorted[ends[transits[i].node - block.first]++] = transits[i];
+    for (size_t i = 0; i < shelf->count; i++)
+        sorted[ends[shelf->items[i].node % SHELF_NODES]++] = shelf->items[i];
 }
 
-/* Plays the spells that are over by the end of `cycle`, and keeps the transits of the others. */
-static void settle(struct crossbar *self, uint32_t cycle) {
-    struct simulation *simulation = self->watcher.simulation;
-    const size_t count = self->transits.count / sizeof(struct transit);
-    if (!list_reserve(&self->sorted, self->transits.count, simulation->error))
+/* Plays the spells that are over before `cycle`, and keeps the transits of the others. */
+static void settle(struct crossbar *self, transit_list *shelf, uint32_t cycle) {
+    struct error *error = self->watcher.simulation->error;
+    const size_t count = shelf->count;
+    if (count == 0 || !list_reserve(&self->sorted, count, error))
         return;
-    sort_by_node(self, count);
-    const struct transit *sorted = (void *)self->sorted.items;
-    struct transit *open = (void *)self->transits.items;
-    size_t kept = 0;
+    sort_by_node(shelf, self->sorted.items);
+    const struct transit *sorted = self->sorted.items;
+    shelf->count = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         uint32_t last_cycle = sorted[first].departure;
         for (end = first + 1; end < count && sorted[end].node == sorted[first].node &&
                               sorted[end].arrival <= last_cycle;
              end++)
             last_cycle = MAX(last_cycle, sorted[end].departure);
-        if (last_cycle > cycle)
+        if (last_cycle < cycle)
+            arbiter_play(&self->arbiter, sorted + first, end - first, error);
+        else
             for (size_t i = first; i < end; i++)
-                open[kept++] = sorted[i];
-        /* A lone packet fills one place of one pool, which needs showing only once. */
-        else if (end - first > 1 || self->arbiter.figures.output_depth[0] == 0)
-            arbiter_play(&self->arbiter, sorted + first, end - first, simulation->error);
+                shelf->items[shelf->count++] = sorted[i];
     }
-    self->transits.count = kept * sizeof *open;
-    self->settle_at = MAX(kept, simulation->block.count) * BACKLOG * sizeof *open;
+}
+
+static void shelve(struct crossbar *self, struct transit transit, uint32_t cycle) {
+    const struct simulation *simulation = self->watcher.simulation;
+    transit_list *shelf = &self->shelves[(transit.node - simulation->block.first) / SHELF_NODES];
+    if (UNLIKELY(shelf->count == shelf->capacity)) {
+        settle(self, shelf, cycle);
+        const size_t room = BACKLOG * MAX(shelf->count, SHELF_NODES);
+        if (!list_reserve(shelf, room - shelf->count, simulation->error))
+            return;
+    }
+    __builtin_prefetch(shelf->items + shelf->count + 8, 1);
+    shelf->items[shelf->count++] = transit;
 }
 
 static void arrive(struct watcher *watcher, port_id port, const node_id *nodes,
                    const slot_id *next_slots, size_t count) {
     struct crossbar *self = (struct crossbar *)watcher;
     const uint32_t cycle = watcher->simulation->cycle;
-    if (cycle != self->cycle && self->transits.count > self->settle_at)
-        settle(self, cycle - 1);
-    self->cycle = cycle;
     const uint32_t before_round = cycle - 1 - (cycle - 1) % self->plan->cycles;
-    struct transit transits[BATCH];
     for (size_t i = 0; i < count; i++) {
         const struct slot next = self->plan->slots[next_slots[i]];
-        transits[i] = (struct transit){nodes[i], cycle, before_round + next.cycle, port, next.port};
+        shelve(self, (struct transit){nodes[i], cycle, before_round + next.cycle, port, next.port},
+               cycle);
     }
-    bytes_append(&self->transits, transits, count * sizeof *transits, watcher->simulation->error);
 }
 
 static void share_depths(struct crossbar *self) {
@@ -101,11 +105,12 @@ static void share_depths(struct crossbar *self) {
     }
 }
 
-static void check_restored(const struct crossbar *self) {
+static void restore(struct crossbar *self, const struct transit *transits, size_t count) {
     const struct simulation *simulation = self->watcher.simulation;
-    const struct transit *transits = (void *)self->transits.items;
-    for (size_t i = 0; i < self->transits.count / sizeof *transits; i++)
-        if (MAX(transits[i].input, transits[i].output) >= simulation->network->ports)
+    for (size_t i = 0; i < count; i++)
+        if (MAX(transits[i].input, transits[i].output) < simulation->network->ports)
+            shelve(self, transits[i], 0);
+        else
             error_set(simulation->error, TAKT_BAD_INPUT,
                       "the checkpoint's crossbars do not fit this run; remove it to start afresh");
 }
@@ -113,19 +118,27 @@ static void check_restored(const struct crossbar *self) {
 static void transfer(struct watcher *watcher, struct snapshot *snapshot) {
     struct crossbar *self = (struct crossbar *)watcher;
     struct crossbar_figures *figures = &self->arbiter.figures;
-    settle(self, watcher->simulation->cycle);
+    byte_list open = {0};
+    for (transit_list *shelf = self->shelves; shelf < self->shelves + self->shelf_count; shelf++) {
+        settle(self, shelf, watcher->simulation->cycle + 1);
+        bytes_append(&open, shelf->items, shelf->count * sizeof *shelf->items,
+                     watcher->simulation->error);
+    }
     share_depths(self);
     snapshot_sums(snapshot, "crossbar_late", figures->late, MAX_SPEEDUP);
     snapshot_shared(snapshot, "crossbar_input_depth", figures->input_depth, MAX_SPEEDUP);
     snapshot_shared(snapshot, "crossbar_output_depth", figures->output_depth, MAX_SPEEDUP);
-    snapshot_records(snapshot, "crossbar_transits", &self->transits, sizeof(struct transit));
-    check_restored(self);
+    snapshot_records(snapshot, "crossbar_transits", &open, sizeof(struct transit));
+    if (!snapshot->saving)
+        restore(self, (void *)open.items, open.count / sizeof(struct transit));
+    free(open.items);
 }
 
 static void finish(struct watcher *watcher, json_t *results) {
     struct crossbar *self = (struct crossbar *)watcher;
     struct crossbar_figures *figures = &self->arbiter.figures;
-    settle(self, UINT32_MAX);
+    for (size_t i = 0; i < self->shelf_count; i++)
+        settle(self, &self->shelves[i], UINT32_MAX);
     share_depths(self);
     team_sum(watcher->simulation->team, figures->late, MAX_SPEEDUP);
     json_t *trials = json_array();
@@ -145,9 +158,10 @@ static void finish(struct watcher *watcher, json_t *results) {
 static void release(struct watcher *watcher) {
     struct crossbar *self = (struct crossbar *)watcher;
     arbiter_free(&self->arbiter);
-    free(self->transits.items);
+    for (size_t i = 0; i < self->shelf_count; i++)
+        free(self->shelves[i].items);
+    free(self->shelves);
     free(self->sorted.items);
-    free(self->ends);
     free(self);
 }
 

@@ -64,7 +64,7 @@ static void climb(const struct dodge *dodge, uint32_t *rows, const node_id *ends
         count = climbing;
         network_route(dodge->network, backs, nodes, count, nodes);
         for (size_t i = 0; i < count; i++) {
-            if (UNLIKELY(known_faults_suspect(known, nodes[i])))
+            if (UNLIKELY(known_faults_suspect(known, nodes[i], tree[rows[i]].port)))
                 blocked[packets[i]] |= known_dead_link(known, nodes[i], tree[rows[i]].port);
             rows[i] = tree[rows[i]].parent;
         }
