@@ -55,6 +55,13 @@ class Network:
             raise self._trace.damaged(f"a period in /network does not divide {self.nodes} nodes")
         return period, bounded(self._trace, "network/shift", -NEVER, NEVER) % period
 
+    @cached_property
+    def degrees(self) -> Array:
+        """How many of each node's ports have a link."""
+        if self.form == "table":
+            return np.asarray(np.count_nonzero(self._neighbours >= 0, axis=1))
+        return np.broadcast_to(self.ports, self.nodes)
+
     def step(self, node: Array, port: Array) -> Array:
         """Where each link leads; -1 where it is absent."""
         if self.form == "table":

@@ -118,7 +118,7 @@ def _check_avoidance(trace: Trace, verdict: Verdict) -> None:
         np.bincount(ends[ends >= 0], minlength=network.nodes)
         for ends in (tail, network.step(tail, port))
     )
-    alive = np.minimum(out, into) < network.ports
+    alive = np.minimum(out, into) < network.degrees
     avoided = True
     for rows, delivered in trace.blocks("packets/delivered"):
         source, target = (
