@@ -2,18 +2,15 @@
 
 #include <string.h>
 
-static bool build_gather(struct port_move *move, const struct simulation *simulation,
-                         port_id port) {
+static bool build_shuffler(struct mover *mover, port_id port) {
+    const struct simulation *simulation = mover->simulation;
     const struct block block = simulation->block;
-    move->gather = allocate(block.count, sizeof *move->gather, simulation->error);
-    if (!move->gather)
-        return false;
-    number_nodes(block.first, block.count, move->gather);
-    network_step_back(simulation->network, port, move->gather, block.count, move->gather);
+    uint32_t *sources = mover->scratch;
+    number_nodes(block.first, block.count, sources);
+    network_step_back(simulation->network, port, sources, block.count, sources);
     for (uint32_t place = 0; place < block.count; place++)
-        move->gather[place] =
-            block_holds(block, move->gather[place]) ? move->gather[place] - block.first : place;
-    return true;
+        sources[place] = block_holds(block, sources[place]) ? sources[place] - block.first : place;
+    return shuffler_init(&mover->ports[port].shuffler, sources, block.count, simulation->error);
 }
 
 /* Sizes each mailbox for its fullest cycle: `count` sums the ports that may work at once. */
@@ -33,8 +30,9 @@ static bool make_room(struct simulation *simulation, struct mailboxes *side,
     return true;
 }
 
-static bool init_port(struct port_move *move, struct simulation *simulation, port_id port,
-                      unsigned lanes) {
+static bool init_port(struct mover *mover, port_id port, unsigned lanes) {
+    struct port_move *move = &mover->ports[port];
+    struct simulation *simulation = mover->simulation;
     const struct network *network = simulation->network;
     const struct partition *partition = &simulation->partition;
     const int rank = simulation->team->rank;
@@ -46,7 +44,7 @@ static bool init_port(struct port_move *move, struct simulation *simulation, por
            make_room(simulation, &simulation->exchange.incoming, &move->incoming, lanes) &&
            (network_rotation(network, port, &rotation)
                 ? rotator_init(&move->rotator, rotation, error)
-                : build_gather(move, simulation, port));
+                : build_shuffler(mover, port));
 }
 
 bool mover_init(struct mover *mover, struct simulation *simulation, unsigned lanes,
@@ -58,7 +56,7 @@ bool mover_init(struct mover *mover, struct simulation *simulation, unsigned lan
     simulation->exchange.sizes_known = true;
     for (port_id port = 0; port < simulation->network->ports && error_free(simulation->error);
          port++)
-        if (init_port(&mover->ports[port], simulation, port, lanes) && single_port)
+        if (init_port(mover, port, lanes) && single_port)
             exchange_clear(&simulation->exchange);
     exchange_clear(&simulation->exchange);
     return error_free(simulation->error);
@@ -69,27 +67,27 @@ void mover_free(struct mover *mover) {
         free(mover->ports[port].outgoing.items);
         free(mover->ports[port].incoming.items);
         free(mover->ports[port].rotator.wraps);
-        free(mover->ports[port].gather);
+        shuffler_free(&mover->ports[port].shuffler);
     }
     free(mover->ports);
     free(mover->scratch);
 }
 
 double mover_memory(const struct network *network, uint32_t local_nodes, bool single_port) {
-    double gathered = 0;
+    double shuffled = 0;
     double crossing = 0;
     for (port_id port = 0; port < network->ports; port++) {
         struct rotation rotation;
         double leaving = local_nodes;
         if (!network_rotation(network, port, &rotation))
-            gathered += local_nodes;
+            shuffled += local_nodes;
         else if (rotation.period > local_nodes)
             leaving = MIN(leaving, MIN(rotation.shift, rotation.period - rotation.shift));
         else
             leaving = local_nodes % rotation.period ? rotation.period : 0;
         crossing = single_port ? MAX(crossing, leaving) : crossing + leaving;
     }
-    return (local_nodes + gathered + (local_nodes < network->nodes ? 2 * crossing : 0)) *
+    return (local_nodes + shuffled + (local_nodes < network->nodes ? 2 * crossing : 0)) *
            sizeof(node_id);
 }
 
@@ -120,16 +118,10 @@ void mover_send(struct mover *mover, port_id port, const node_id *tags) {
 
 void mover_shift(struct mover *mover, port_id port, node_id *tags) {
     const struct port_move *move = &mover->ports[port];
-    const struct block block = mover->simulation->block;
-    if (!move->gather) {
-        rotator_apply(&move->rotator, block, tags, mover->scratch);
-        return;
-    }
-    const uint32_t *gather = move->gather;
-    node_id *before = memcpy(mover->scratch, tags, block.count * sizeof *tags);
-#pragma GCC unroll 4
-    for (size_t place = 0; place < block.count; place++)
-        tags[place] = before[gather[place]];
+    if (move->shuffler.blends)
+        shuffler_apply(&move->shuffler, tags, mover->scratch);
+    else
+        rotator_apply(&move->rotator, mover->simulation->block, tags, mover->scratch);
 }
 
 void mover_receive(struct mover *mover, port_id port, node_id *tags) {

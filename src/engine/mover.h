@@ -4,12 +4,13 @@
 
 #include "engine/crossing.h"
 #include "engine/rotate.h"
+#include "engine/shuffle.h"
 #include "engine/simulation.h"
 
 struct port_move {
     crossing_list outgoing, incoming;
     struct rotator rotator;
-    uint32_t *gather; /* if the port is no rotation: where each place's tag comes from */
+    struct shuffler shuffler; /* if the port is no rotation */
 };
 
 struct mover {

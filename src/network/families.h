@@ -24,6 +24,14 @@ extern const struct network_family hfcube_family;
 extern const struct network_family cayley_family;
 extern const struct network_family graph_family;
 
+/* Whether the nodes count up by one, as they do when lanes are translated. */
+ALWAYS_INLINE bool is_range(const node_id *nodes, size_t count) {
+    node_id strays = 0;
+    for (size_t i = 1; i < count; i++)
+        strays |= nodes[i] - nodes[i - 1] - 1;
+    return count > 0 && strays == 0;
+}
+
 /* Refuses the network's spelling, for `reason`, and shows the family's example. */
 bool network_misspelt(const struct network *network, const char *reason, struct error *error);
 

@@ -19,6 +19,9 @@ struct wreath *wreath_scan(struct network *network, const char **spelling, struc
         lattice_add_axis(&wreath->words, radix, error);
         wreath->by_stride[i] = divider_for(wreath->words.axes[i].stride);
     }
+    wreath->row = 1;
+    while (wreath->row < wreath->words.nodes && wreath->row * radix <= BATCH)
+        wreath->row *= wreath->radix;
     wreath->by_words = divider_for(wreath->words.nodes);
     return wreath;
 }
@@ -117,23 +120,46 @@ VECTORISED void wreath_route(const struct network *network, const node_id *sourc
     }
 }
 
-/* Nodes of one level all add the same word, so each run of them is one call on the lattice. */
+/* Adds `word` to a range of words, and `offset` to the sums. Aligned rows of words go to rows, all
+ * in the same order, so only one row and one word of each other need the digits' arithmetic. */
+ALWAYS_INLINE void add_to_range(const struct wreath *wreath, uint32_t first, size_t count,
+                                uint32_t word, node_id offset, node_id *out) {
+    const uint32_t row = count > wreath->row ? wreath->row : 1;
+    uint32_t order[BATCH];
+    number_nodes(0, row, order);
+    lattice_translate(&wreath->words, order, word % row, row, order);
+    uint32_t skipped = first % row;
+    for (first -= skipped; count > 0; first += BATCH * row) {
+        uint32_t starts[BATCH];
+        const size_t rows = MIN(BATCH, ceil_div(skipped + count, row));
+        for (uint32_t k = 0; k < rows; k++)
+            starts[k] = first + k * row;
+        lattice_translate(&wreath->words, starts, word - word % row, rows, starts);
+        for (size_t k = 0; k < rows; k++, skipped = 0) {
+            const size_t length = MIN(count, row - skipped);
+            const node_id start = offset + starts[k];
+            for (size_t i = 0; i < length; i++)
+                out[i] = start + order[skipped + i];
+            out += length;
+            count -= length;
+        }
+    }
+}
+
+/* Nodes of one level all add the same word. */
 VECTORISED void wreath_translate(const struct network *network, const node_id *nodes, node_id route,
                                  size_t count, node_id *out) {
     const struct wreath *wreath = network->data;
     const uint32_t size = wreath->words.nodes;
     const uint32_t climb = divide(route, wreath->by_words);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const uint32_t level = divide(nodes[first], wreath->by_words);
-        while (end < count && nodes[end] - level * size < size)
-            end++;
-        for (size_t i = first; i < end; i++)
-            out[i] = nodes[i] - level * size;
+    const bool range = is_range(nodes, count);
+    for (size_t done = 0, run = 0; done < count; done += run) {
+        const uint32_t level = divide(nodes[done], wreath->by_words);
+        const uint32_t first = nodes[done] - level * size;
         const uint32_t word =
             turn_down(wreath, route - climb * size, wrap(wreath->levels - level, wreath->levels));
-        lattice_translate(&wreath->words, out + first, word, end - first, out + first);
-        const uint32_t reached = wrap(level + climb, wreath->levels) * size;
-        for (size_t i = first; i < end; i++)
-            out[i] += reached;
+        run = range ? MIN(count - done, size - first) : 1;
+        add_to_range(wreath, first, run, word, wrap(level + climb, wreath->levels) * size,
+                     out + done);
     }
 }

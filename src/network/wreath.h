@@ -14,6 +14,7 @@ struct wreath_port {
 
 struct wreath {
     uint32_t levels, radix;
+    uint32_t row;         /* a power of the radix, at most BATCH */
     struct network words; /* only its axes, for arithmetic digit by digit */
     struct divider by_words, by_stride[MAX_DIGITS];
     struct wreath_port *ports;

@@ -63,15 +63,16 @@ void lookup_choose(struct lookup *lookup, node_id route) {
         add_pieces(lookup, MIN(to, lookup->row - WIDTH));
 }
 
-static void read_one_by_one(const struct lookup *lookup, const node_id *table, node_id first,
-                            size_t count, node_id *out) {
-    for (size_t done = 0; done < count; done += BATCH) {
-        node_id nodes[BATCH];
-        const size_t batch = MIN(BATCH, count - done);
+VECTORISED static void read_one_by_one(const struct lookup *lookup, const node_id *table,
+                                       node_id first, size_t count, node_id *out) {
+    for (size_t done = 0; done < count; done += LONGEST_ROW) {
+        node_id *nodes = out + done;
+        const size_t batch = MIN(LONGEST_ROW, count - done);
         number_nodes(first + (node_id)done, batch, nodes);
         network_translate(lookup->network, nodes, lookup->route, batch, nodes);
+#pragma GCC unroll 8
         for (size_t i = 0; i < batch; i++)
-            out[done + i] = table[nodes[i]];
+            nodes[i] = table[nodes[i]];
     }
 }
 

@@ -109,6 +109,7 @@ bool chain_add(struct chain *chain, const point *generator, struct error *error)
 
 /* Movers that keep the later points in order make the numbers lexicographic. */
 bool chain_of_all(struct chain *chain, struct error *error) {
+    chain->of_all = true;
     for (size_t base = 0; base + 1 < chain->points && add_level(chain, base, error); base++) {
         point mover[MAX_POINTS];
         set_identity(mover, chain->points);
@@ -139,10 +140,27 @@ void chain_element(const struct chain *chain, uint32_t number, point *element) {
     }
 }
 
+/* The movers of all permutations only close the gap that the base's image leaves. */
+VECTORISED static void rank_among_all(const struct chain *chain, point (*images)[BATCH],
+                                      size_t count, uint32_t *out) {
+    for (unsigned at = 0; at < chain->depth; at++) {
+        const uint32_t orbit = chain->levels[at].orbit;
+        for (size_t i = 0; i < count; i++)
+            out[i] = out[i] * orbit + images[at][i];
+        for (unsigned later = at + 1; later < chain->depth; later++)
+            for (size_t i = 0; i < count; i++)
+                images[later][i] = (point)(images[later][i] - (images[later][i] > images[at][i]));
+    }
+}
+
 void chain_numbers(const struct chain *chain, point (*images)[BATCH], size_t count, uint32_t *out) {
     const uint32_t points = (uint32_t)chain->points;
     uint32_t rows[BATCH];
     memset(out, 0, count * sizeof *out);
+    if (chain->of_all) {
+        rank_among_all(chain, images, count, out);
+        return;
+    }
     for (unsigned at = 0; at < chain->depth; at++) {
         const struct chain_level *level = &chain->levels[at];
         const point *undoers = level->undoers.items;

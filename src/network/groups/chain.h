@@ -24,6 +24,7 @@ struct chain_level {
 struct chain {
     size_t points;
     unsigned depth;
+    bool of_all;
     struct chain_level levels[MAX_CHAIN];
 };
 

@@ -17,7 +17,7 @@ struct coset_move {
 };
 
 struct group {
-    struct chain chain;
+    struct chain *chain;
     uint32_t members, cosets;
     struct divider by_members;
     uint16_t *products; /* [b * members + a] is a times b */
@@ -40,7 +40,7 @@ static void multiply_all(const struct chain *chain, const point *elements, size_
 static void move_cosets(const struct group *group, uint32_t first, size_t count,
                         const point *factor, struct coset_move *moves) {
     uint32_t nodes[BATCH];
-    multiply_all(&group->chain, group->leader_images + first * group->chain.points, count, factor,
+    multiply_all(group->chain, group->leader_images + first * group->chain->points, count, factor,
                  nodes);
     for (size_t i = 0; i < count; i++) {
         const uint32_t start = divide(nodes[i], group->by_members) * group->members;
@@ -49,15 +49,15 @@ static void move_cosets(const struct group *group, uint32_t first, size_t count,
 }
 
 static void tabulate_subgroup(struct group *group) {
-    const size_t points = group->chain.points;
+    const size_t points = group->chain->points;
     const uint32_t members = group->members;
     for (uint32_t h = 0; h < members; h++)
-        chain_element(&group->chain, h, group->member_images + h * points);
+        chain_element(group->chain, h, group->member_images + h * points);
     for (uint32_t b = 0; b < members; b++)
         for (uint32_t first = 0; first < members; first += BATCH) {
             uint32_t products[BATCH];
             const size_t count = MIN(BATCH, members - first);
-            multiply_all(&group->chain, group->member_images + first * points, count,
+            multiply_all(group->chain, group->member_images + first * points, count,
                          group->member_images + b * points, products);
             for (size_t i = 0; i < count; i++) {
                 group->products[b * members + first + i] = (uint16_t)products[i];
@@ -68,7 +68,7 @@ static void tabulate_subgroup(struct group *group) {
 }
 
 static void tabulate_cosets(struct group *group, const point *generators, size_t ports) {
-    const struct chain *chain = &group->chain;
+    const struct chain *chain = group->chain;
     for (size_t t = 0; t < group->cosets; t++) {
         point *leader = group->leader_images + t * chain->points;
         point inverse[MAX_POINTS];
@@ -86,7 +86,7 @@ static void tabulate_cosets(struct group *group, const point *generators, size_t
 static bool tabulate(struct network *network, const point *generators, size_t ports,
                      struct error *error) {
     struct group *group = network->data;
-    const struct chain *chain = &group->chain;
+    const struct chain *chain = group->chain;
     if (!network_set_size(network, chain_order(chain, 0), ports, error))
         return false;
     /* H's table should stay small beside the work of any run on the network. */
@@ -119,10 +119,12 @@ static bool tabulate(struct network *network, const point *generators, size_t po
 
 static struct chain *start_chain(struct network *network, size_t points, struct error *error) {
     struct group *group = network->data = allocate(1, sizeof *group, error);
-    if (!group)
+    if (group)
+        group->chain = allocate(1, sizeof *group->chain, error);
+    if (!group || !group->chain)
         return NULL;
-    group->chain.points = points;
-    return &group->chain;
+    group->chain->points = points;
+    return group->chain;
 }
 
 bool group_build(struct network *network, const point *generators, size_t ports, size_t points,
@@ -159,7 +161,9 @@ bool group_build_symmetric(struct network *network, const char *spelling,
 
 void group_release(struct network *network) {
     struct group *group = network->data;
-    chain_free(&group->chain);
+    if (group->chain)
+        chain_free(group->chain);
+    free(group->chain);
     free(group->products);
     free(group->inverses);
     free(group->member_images);
@@ -168,53 +172,56 @@ void group_release(struct network *network) {
     free(group->moves);
 }
 
-/* `moves` starts at coset `first`. */
-static void apply_moves(const struct group *group, const struct coset_move *moves, uint32_t first,
-                        const node_id *nodes, size_t count, node_id *out) {
-    const struct divider by_members = group->by_members;
-    const uint32_t members = group->members;
-    const uint16_t *products = group->products;
+void group_step(const struct network *network, port_id port, const node_id *nodes, size_t count,
+                node_id *out) {
+    const struct group group = *(const struct group *)network->data;
+    const struct coset_move *moves = group.moves + (size_t)port * group.cosets;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t coset = divide(nodes[i], by_members);
-        const struct coset_move move = moves[coset - first];
-        out[i] = move.first + products[move.row + nodes[i] - coset * members];
+        const uint32_t coset = divide(nodes[i], group.by_members);
+        const struct coset_move move = moves[coset];
+        out[i] = move.first + group.products[move.row + nodes[i] - coset * group.members];
     }
 }
 
-void group_step(const struct network *network, port_id port, const node_id *nodes, size_t count,
-                node_id *out) {
-    const struct group *group = network->data;
-    apply_moves(group, group->moves + (size_t)port * group->cosets, 0, nodes, count, out);
+ALWAYS_INLINE void translate_range(const struct group *group, node_id first, size_t count,
+                                   const point *factor, node_id *out) {
+    const uint32_t members = group->members;
+    uint32_t coset = divide(first, group->by_members);
+    for (uint32_t skipped = first - coset * members; count > 0; coset += BATCH) {
+        struct coset_move moves[BATCH];
+        const size_t cosets = MIN(BATCH, ceil_div(skipped + count, members));
+        move_cosets(group, coset, cosets, factor, moves);
+        for (size_t k = 0; k < cosets; k++, skipped = 0) {
+            const size_t length = MIN(count, members - skipped);
+            const uint16_t *row = group->products + moves[k].row + skipped;
+            const node_id start = moves[k].first;
+            for (size_t i = 0; i < length; i++)
+                out[i] = start + row[i];
+            out += length;
+            count -= length;
+        }
+    }
 }
 
-/* Quickest on rising nodes, where a run shares a few cosets. */
-void group_translate(const struct network *network, const node_id *nodes, node_id route,
-                     size_t count, node_id *out) {
+VECTORISED void group_translate(const struct network *network, const node_id *nodes, node_id route,
+                                size_t count, node_id *out) {
     const struct group *group = network->data;
-    const size_t points = group->chain.points;
+    const size_t points = group->chain->points;
     const uint32_t coset = divide(route, group->by_members);
     const point *member = group->member_images + (route - coset * group->members) * points;
     point factor[MAX_POINTS];
     for (size_t i = 0; i < points; i++)
         factor[i] = group->leader_images[coset * points + member[i]];
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        const uint32_t first = divide(nodes[start], group->by_members);
-        const node_id low = first * group->members;
-        uint32_t cosets = 1;
-        for (; end < count && cosets < BATCH && nodes[end] - low < (cosets + 1) * group->members;
-             end++)
-            cosets += nodes[end] - low >= cosets * group->members;
-        struct coset_move moves[BATCH];
-        move_cosets(group, first, cosets, factor, moves);
-        apply_moves(group, moves, first, nodes + start, end - start, out + start);
-    }
+    const size_t run = is_range(nodes, count) ? count : 1;
+    for (size_t i = 0; i < count; i += run)
+        translate_range(group, nodes[i], run, factor, out + i);
 }
 
 void group_route(const struct network *network, const node_id *sources, const node_id *destinations,
                  size_t count, node_id *out) {
     const struct group *group = network->data;
-    const size_t points = group->chain.points;
-    const unsigned depth = group->chain.depth;
+    const size_t points = group->chain->points;
+    const unsigned depth = group->chain->depth;
     const uint32_t members = group->members;
     for (size_t first = 0; first < count; first += BATCH) {
         const size_t size = MIN(BATCH, count - first);
@@ -230,6 +237,6 @@ void group_route(const struct network *network, const node_id *sources, const no
             for (unsigned at = 0; at < depth; at++)
                 images[at][i] = leader[between[origins[at]]];
         }
-        chain_numbers(&group->chain, images, size, out + first);
+        chain_numbers(group->chain, images, size, out + first);
     }
 }
