@@ -18,7 +18,7 @@ struct lane_hop {
 
 struct timetable_size {
     uint32_t cycles;
-    uint32_t lower_bound; /* the busiest port's load or the longest route; single-port: hops */
+    uint32_t lower_bound; /* for any timetable of the digits' paths, or else of shortest ones */
     uint32_t lanes;       /* lane ids are below this */
     uint64_t hops;        /* the sum of all routes' lengths */
     const uint64_t *port_loads;

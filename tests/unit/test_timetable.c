@@ -43,7 +43,8 @@ static void follow_hop(struct replay *replay, const struct lane_hop *hop) {
 /* A multiring's words are its digit paths, so they do not wrap around. */
 static void assert_words_are_shortest(const struct replay *replay) {
     const struct network *network = replay->network;
-    const bool carries = network->digit_count > network->axis_count;
+    const bool carries =
+        network_is_all_digits(network) && network->digit_count > network->axis_count;
     assert_int_equal(replay->lengths[0], 0);
     for (node_id route = 0; route < network->nodes; route++) {
         assert_true(route == 0 || replay->lengths[route] > 0);
@@ -66,7 +67,10 @@ static void assert_size_is_true(const struct replay *replay, bool single_port) {
         bound = MAX(bound, replay->loads[port]);
     }
     assert_int_equal(replay->size->hops, hops);
-    assert_int_equal(replay->size->lower_bound, single_port ? hops : bound);
+    if (single_port || network_is_all_digits(replay->network))
+        assert_int_equal(replay->size->lower_bound, single_port ? hops : bound);
+    else
+        assert_in_range(replay->size->lower_bound, ceil_div(hops, replay->network->ports), bound);
     assert_int_equal(replay->size->cycles, replay->cycle);
     for (lane_id lane = 0; lane < replay->size->lanes; lane++)
         assert_true(replay->lanes[lane].last_cycle > 0 && replay->lanes[lane].left == 0);
@@ -195,12 +199,22 @@ static void big_networks_need_few_lanes(void **state) {
 }
 
 static void other_cayley_graphs_come_close_to_the_bound(void **state) {
-    const char *const samples[] = {"crossring:2", "star:3", "ccc:4", "crossring:8", "pancake:6"};
+    const char *const samples[] = {"crossring:2",
+                                   "star:3",
+                                   "ccc:4",
+                                   "crossring:8",
+                                   "pancake:6",
+                                   "star:6",
+                                   "butterfly:7",
+                                   "folded:9",
+                                   "crossring:10:weak",
+                                   "multiring:1300:doubled",
+                                   "multiring:999:steps=1,-7,50"};
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         struct network *network = open_network(samples[i]);
         const struct timetable_size size = checked_size(network, false);
         assert_true(network->nodes < 100 || size.cycles * 100 <= size.lower_bound * 105);
-        assert_in_range(size.lanes, 1, 5 * network->ports);
+        assert_in_range(size.lanes, 1, 16 * network->ports);
         assert_int_equal(checked_size(network, true).cycles, size.hops);
         network_free(network);
     }

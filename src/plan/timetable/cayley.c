@@ -1,10 +1,14 @@
 /* Any Cayley graph. A fixed number of routes is under way, and each may take any port that starts a
  * shortest word for the rest of it. Every cycle is a maximum matching, so routes go round a busy
- * port where they can, and the words even out the loads by themselves. */
+ * port where they can, and the words even out the loads by themselves. Where some ports are
+ * scarce, prices keep routes off them that have another way. */
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/sort.h"
 #include "plan/timetable/planner.h"
+#include "plan/timetable/prices.h"
+
+#include <math.h>
 
 #define UNREACHED UINT32_MAX
 
@@ -14,13 +18,19 @@ enum {
     SORTED_PER_PORT = 16 /* the last routes go longest first, so that all ports end together */
 };
 
+struct setting {
+    uint32_t window; /* routes under way */
+    double leeway;   /* what a hop may add to the cost of its route's cheapest word */
+};
+
 struct cayley {
     struct timetable base;
     uint32_t *distances;
     node_id *order; /* the routes, as they start */
     node_id started, longest;
-    uint32_t window; /* routes under way */
-    node_id *rests;  /* per place: what is left of its route */
+    struct prices prices;
+    struct setting setting;
+    node_id *rests; /* per place: what is left of its route */
     node_id *generators, *scratch;
     uint64_t *loads; /* so far */
     port_id *ports;  /* in the order in which they choose */
@@ -78,6 +88,14 @@ static bool order_routes(struct cayley *state, struct error *error) {
     return true;
 }
 
+static bool leads_on(const struct cayley *state, node_id rest, port_id port, node_id then) {
+    const struct prices *prices = &state->prices;
+    return state->distances[then] < state->distances[rest] &&
+           !network_port_failed(state->base.network, port) &&
+           (state->base.single_port || prices->by_port[port] + prices->cheapest[then] <=
+                                           prices->cheapest[rest] + state->setting.leeway);
+}
+
 static void set_rest(struct cayley *state, uint32_t place, node_id rest) {
     const struct network *network = state->base.network;
     state->rests[place] = rest;
@@ -86,8 +104,7 @@ static void set_rest(struct cayley *state, uint32_t place, node_id rest) {
     network_route(network, state->generators, state->scratch, network->ports, state->scratch);
     for (port_id port = 0; port < network->ports; port++)
         board_set_want(&state->base.board, place, port,
-                       !network_port_failed(network, port) &&
-                           state->distances[state->scratch[port]] < state->distances[rest]);
+                       leads_on(state, rest, port, state->scratch[port]));
 }
 
 /* One pass of a bubble sort keeps up with loads that change by one per cycle. */
@@ -105,7 +122,7 @@ static size_t next(struct timetable *timetable) {
     struct cayley *state = (struct cayley *)timetable;
     const struct network *network = timetable->network;
     struct board *board = &timetable->board;
-    while (board->route_count < state->window && state->started < network->nodes - 1) {
+    while (board->route_count < state->setting.window && state->started < network->nodes - 1) {
         const node_id route = state->order[state->started++];
         set_rest(state, board_add(board, route, state->distances[route]), route);
     }
@@ -132,9 +149,10 @@ static void rewind_routes(struct timetable *timetable) {
 }
 
 /* The words are known only once the timetable has been run through. */
-static bool rehearse(struct cayley *state, uint32_t window, struct error *error) {
+static bool rehearse(struct cayley *state, struct setting setting, struct error *error) {
     struct timetable *timetable = &state->base;
-    state->window = window;
+    const uint32_t window = setting.window;
+    state->setting = setting;
     free(state->rests);
     state->rests = allocate(window, sizeof *state->rests, error);
     if (!state->rests || !board_open(&timetable->board, timetable->network->ports, window, error))
@@ -147,21 +165,36 @@ static bool rehearse(struct cayley *state, uint32_t window, struct error *error)
         timetable->port_loads[port] = state->loads[port];
     if (!timetable_set_bound(timetable, state->longest, error))
         return false;
+    /* Rounding must not lift a whole number. */
+    if (!timetable->single_port)
+        timetable->size.lower_bound =
+            MAX(state->longest, (uint32_t)ceil(state->prices.bound * (1 - 1e-9)));
     timetable->size.cycles = (uint32_t)cycles;
     timetable->size.lanes = timetable->board.lanes;
     return timetable_check_length(timetable, cycles, error);
 }
 
-static bool choose_window(struct cayley *state, struct error *error) {
+/* Lanes cost memory and time, so the window widens only when no leeway is good enough. */
+static bool choose_setting(struct cayley *state, struct error *error) {
+    static const double leeways[] = {0.25, 0.03, 1}; /* in mean prices */
     const struct timetable_size *size = &state->base.size;
     const struct network *network = state->base.network;
     const uint32_t most = MIN(network->nodes - 1, MOST_LANES_PER_PORT * (uint32_t)network->ports);
-    uint32_t window = state->base.single_port ? 1 : 2U * network->ports;
-    for (; rehearse(state, window, error); window += window / 2)
-        if (window >= most ||
-            size->cycles * UINT64_C(100) <= size->lower_bound * (UINT64_C(100) + SPARE_PERCENT))
-            return true;
-    return false;
+    struct setting best = {0};
+    uint32_t fewest = UINT32_MAX;
+    for (uint32_t window = state->base.single_port ? 1 : 2U * network->ports;;
+         window += window / 2) {
+        for (size_t i = 0; i < COUNT_OF(leeways); i++) {
+            if (!rehearse(state, (struct setting){window, leeways[i] / network->ports}, error))
+                return false;
+            if (size->cycles * UINT64_C(100) <= size->lower_bound * (UINT64_C(100) + SPARE_PERCENT))
+                return true;
+            best = size->cycles < fewest ? state->setting : best;
+            fewest = MIN(fewest, size->cycles);
+        }
+        if (window >= most)
+            return rehearse(state, best, error);
+    }
 }
 
 static bool measure(struct timetable *timetable, struct error *error) {
@@ -186,12 +219,15 @@ static bool measure(struct timetable *timetable, struct error *error) {
     const uint64_t at_least = timetable->single_port ? hops : ceil_div(hops, network->ports);
     for (port_id port = 0; port < network->ports; port++)
         state->generators[port] = network_neighbour(network, 0, port);
-    return timetable_check_length(timetable, at_least, error) && order_routes(state, error) &&
-           choose_window(state, error);
+    return timetable_check_length(timetable, at_least, error) &&
+           (timetable->single_port ||
+            prices_find(&state->prices, network, state->order, state->distances, error)) &&
+           order_routes(state, error) && choose_setting(state, error);
 }
 
 static void release(struct timetable *timetable) {
     struct cayley *state = (struct cayley *)timetable;
+    prices_free(&state->prices);
     free(state->distances);
     free(state->order);
     free(state->rests);
