@@ -74,12 +74,61 @@ class Network:
         return np.asarray(node.astype(np.int64) * self.ports + port)
 
     def follow(self, node: Array, route: Array) -> Array:
-        """node * route, where hops commute."""
-        return self._combine(node, route, 1)
+        """node * route, in a Cayley graph."""
+        if self.sides:
+            return self._combine(node, route, 1)
+        node, rest = np.array(node), np.array(route)
+        first_port, remainder, _ = self._words
+        moving = np.flatnonzero(rest)
+        while moving.size:
+            node[moving] = self._neighbours[node[moving], first_port[rest[moving]]]
+            rest[moving] = remainder[rest[moving]]
+            moving = moving[rest[moving] > 0]
+        return node
 
     def route(self, source: Array, destination: Array) -> Array:
-        """The route that leads from each source to its destination, where hops commute."""
-        return self._combine(destination, source, -1)
+        """The route that leads from each source to its destination, in a Cayley graph."""
+        if self.sides:
+            return self._combine(destination, source, -1)
+        return self.follow(self._words[2][source], destination)
+
+    @cached_property
+    def _words(self) -> tuple[Array, Array, Array]:
+        """Where hops do not commute: each route's first port, what is left of it, its inverse."""
+        ahead, every = self._neighbours, np.arange(self.nodes)
+        back = np.argsort(ahead, axis=0)
+        if (np.take_along_axis(ahead, back, axis=0) != every[:, None]).any():
+            raise self._trace.damaged("a port in /network does not permute the nodes")
+        first_port, remainder = np.zeros((2, self.nodes), np.int32)
+        inverse = np.full(self.nodes, -1, np.int32)
+        left_factor = self._left_products()
+        inverse[0], level = 0, np.zeros(1, np.int64)
+        while level.size:
+            found = []
+            for port in range(self.ports):
+                rest = level[inverse[left_factor[level, port]] < 0]
+                new = left_factor[rest, port]
+                first_port[new], remainder[new] = port, rest
+                inverse[new] = back[inverse[rest], port]
+                found.append(new)
+            level = np.concatenate(found)
+        if (inverse < 0).any():
+            raise self._trace.damaged("/network is no Cayley graph")
+        return first_port, remainder, inverse
+
+    def _left_products(self) -> Array:
+        """By node and port: the port's generator times the node."""
+        ahead = self._neighbours
+        products = np.full_like(ahead, -1)
+        products[0], level = ahead[0], np.zeros(1, np.int64)
+        while level.size:
+            found = []
+            for port in range(self.ports):
+                parents = level[products[ahead[level, port], 0] < 0]
+                products[ahead[parents, port]] = ahead[products[parents], port]
+                found.append(ahead[parents, port])
+            level = np.concatenate(found)
+        return products
 
     def _combine(self, left: Array, right: Array, sign: int) -> Array:
         if set(self.sides) == {2}:

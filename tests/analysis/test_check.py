@@ -17,6 +17,8 @@ NETWORKS = [
     "torus:4x4x4",
     "torus:5x2x3",
     "torus:4x3:oneway",
+    "ccc:3:radix=3",
+    "multiring:45:steps=1,-7,20",
 ]
 FAULTS = "--fail-link 1:0@2 --fail-node 5@3 --fail-cables 4%@4 --fail-link 7:1@1"
 
