@@ -2,6 +2,7 @@
 
 #include "core/csv_writer.h"
 #include "core/memory.h"
+#include "core/sort.h"
 
 /* `neighbours` has room for BATCH nodes on each port. */
 static void write_batch(const struct network *network, node_id first, node_id *neighbours,
@@ -32,6 +33,54 @@ bool network_write_edges(const struct network *network, bool as_csv, struct outp
             write_batch(network, first, neighbours, as_csv ? 3 : 2, &writer);
         csv_flush(&writer);
     }
+    free(neighbours);
+    return error_free(error);
+}
+
+static unsigned links_between(const struct network *network, node_id from, node_id to) {
+    unsigned links = 0;
+    for (port_id port = 0; port < network->ports; port++)
+        links += network_neighbour(network, from, port) == to;
+    return links;
+}
+
+/* Only Cayley graphs have one-way links, and there node 0 stands for all. */
+static bool check_cables(const struct network *network, struct error *error) {
+    for (port_id port = 0; network_is_cayley(network) && port < network->ports; port++) {
+        const node_id far = network_neighbour(network, 0, port);
+        if (links_between(network, far, 0) == 0)
+            return refuse(error,
+                          "port %u of %s has no link back, and BookSim's anynet has only two-way "
+                          "links; add ':opposite' to the network, or write an edge list",
+                          port, network->name);
+    }
+    return true;
+}
+
+/* BookSim adds the way back itself, so each link is listed at its lower end. */
+static void write_router(const struct network *network, node_id node, uint64_t *neighbours,
+                         FILE *stream) {
+    for (port_id port = 0; port < network->ports; port++)
+        neighbours[port] = network_neighbour(network, node, port);
+    sort_words(neighbours, network->ports);
+    fprintf(stream, "router %u node %u", node, node);
+    for (port_id i = 0; i < network->ports && neighbours[i] != NO_NODE; i++)
+        if (neighbours[i] > node && (i == 0 || neighbours[i] != neighbours[i - 1]))
+            fprintf(stream, " router %u", (node_id)neighbours[i]);
+    fputc('\n', stream);
+}
+
+bool network_write_anynet(const struct network *network, struct output *output,
+                          struct error *error) {
+    const double bytes = (7 + csv_mean_width(network->nodes)) * (2 + network->ports / 2.0);
+    FILE *stream =
+        check_cables(network, error) &&
+                output_check_room(output, bytes * network->nodes, "choose a smaller network", error)
+            ? output_stream(output, error)
+            : NULL;
+    uint64_t *neighbours = stream ? allocate(network->ports, sizeof *neighbours, error) : NULL;
+    for (node_id node = 0; neighbours && node < network->nodes && !ferror(stream); node++)
+        write_router(network, node, neighbours, stream);
     free(neighbours);
     return error_free(error);
 }

@@ -9,4 +9,9 @@
 bool network_write_edges(const struct network *network, bool as_csv, struct output *output,
                          struct error *error);
 
+/* BookSim's anynet format: a router and a terminal for each node. Parallel links become one, and
+ * a network with one-way links is refused. */
+bool network_write_anynet(const struct network *network, struct output *output,
+                          struct error *error);
+
 #endif

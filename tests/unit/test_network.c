@@ -68,6 +68,24 @@ static void group_operations_agree_with_steps(void **state) {
     }
 }
 
+static void ranges_translate_as_single_nodes_do(void **state) {
+    enum { MOST = 1500 };
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct network *network = open_network(samples[i]);
+        for (uint64_t draw = 0; draw < 4; draw++) {
+            const node_id route = hash_pair(2, draw, 0) % network->nodes;
+            const node_id first = hash_pair(2, draw, 1) % network->nodes;
+            const size_t count = MIN(MOST, network->nodes - first);
+            node_id nodes[MOST];
+            number_nodes(first, count, nodes);
+            network_translate(network, nodes, route, count, nodes);
+            for (node_id k = 0; k < count; k++)
+                assert_int_equal(network_route_between(network, first + k, nodes[k]), route);
+        }
+        network_free(network);
+    }
+}
+
 static void sizes_are_written_out_in_the_name(void **state) {
     struct network *network = open_network("multiring:64K:radix=4");
     assert_string_equal(network->name, "multiring:65536:radix=4");
@@ -89,6 +107,17 @@ static void bad_spellings_are_refused_with_the_cause(void **state) {
         {"torus:4x", "side"},
         {"torus:4x4:twoway", "oneway"},
         {"torus:4Gx4Gx4G", "limit"},
+        {"multiring:12:steps=4,6", "not connected"},
+        {"multiring:12:steps=1,24", "leads nowhere"},
+        {"multiring:12:steps=1,", "between commas"},
+        {"mesh:4x4:opposite", "':doubled'"},
+        {"ccc:26", "limit"},
+        {"ccc:4:radix=99999999999999", "limit"},
+        {"star:13", "limit"},
+        {"otis:182", "limit"},
+        {"honeycomb:1M", "limit"},
+        {"hcn:16", "limit"},
+        {"crossring:5:week", "':week' is not understood"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error = {0};
@@ -101,6 +130,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ports_lead_where_the_manual_says),
         cmocka_unit_test(group_operations_agree_with_steps),
+        cmocka_unit_test(ranges_translate_as_single_nodes_do),
         cmocka_unit_test(sizes_are_written_out_in_the_name),
         cmocka_unit_test(bad_spellings_are_refused_with_the_cause),
     };

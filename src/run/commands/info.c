@@ -4,8 +4,8 @@
 #include "run/solo.h"
 
 static const struct option info_options[] = {
-    {{"edges", "FILE", "write every link: as pairs of nodes, or with its port if FILE ends in .csv",
-      NULL},
+    {{"edges", "FILE",
+      "write every link as a pair of nodes; FILE.csv adds ports, FILE.anynet is for BookSim", NULL},
      OPTION_PATH,
      .incidental = true},
     END_OF_OPTIONS,
@@ -26,12 +26,20 @@ static void report_distances(struct takt_job *job, const struct distances *dista
         distances->all_pairs ? json_real(distances->mean) : json_null(), "distance_counts", counts);
 }
 
+static void write_links(const struct network *network, const char *path, struct output *output,
+                        struct error *error) {
+    if (has_ending(path, ".anynet"))
+        network_write_anynet(network, output, error);
+    else
+        network_write_edges(network, has_ending(path, ".csv"), output, error);
+}
+
 static void describe(struct takt_job *job, const struct network *network) {
     const char *path = job_text(job, "edges");
     struct output edges = {0};
     struct distances distances = {0};
     if (path && output_begin(&edges, path, job_flag(job, "overwrite"), &job->error))
-        network_write_edges(network, has_ending(path, ".csv"), &edges, &job->error);
+        write_links(network, path, &edges, &job->error);
     if (error_free(&job->error) && network_distances(network, &distances, &job->error))
         report_distances(job, &distances);
     free(distances.counts.items);

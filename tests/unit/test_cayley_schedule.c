@@ -1,0 +1,137 @@
+#include "core/memory.h"
+#include "plan/schedule.h"
+#include "plan/verify.h"
+#include "support/testing.h"
+
+#include <math.h>
+
+static struct verdict verdict_on(struct plan *plan) {
+    struct error error = {0};
+    struct verdict verdict;
+    verify_plan(plan, &verdict, &error);
+    assert_no_error(&error);
+    return verdict;
+}
+
+static struct plan *proven_plan(const struct network *network, const char *method) {
+    struct error error = {0};
+    struct plan *plan = schedule_build(network, method, &error);
+    assert_no_error(&error);
+    const struct verdict verdict = verdict_on(plan);
+    assert_int_equal(verdict.listed, 0);
+    assert_true(plan->cycles >= schedule_lower_bound(network));
+    assert_true(!network_is_cayley(network) ||
+                fabs(plan->mean_hops * network->nodes - (double)verdict.hops) < 0.5);
+    for (slot_id slot = 0; slot < plan->slot_count; slot++)
+        assert_false(network_port_failed(network, plan->slots[slot].port));
+    return plan;
+}
+
+static void every_method_works_on_small_graphs(void **state) {
+    const char *const samples[] = {"star:2",
+                                   "star:4",
+                                   "pancake:4",
+                                   "ccc:2",
+                                   "ccc:3:radix=3",
+                                   "butterfly:2",
+                                   "butterfly:4",
+                                   "crossring:2",
+                                   "crossring:6:weak",
+                                   "folded:2",
+                                   "folded:6",
+                                   "multiring:2:opposite",
+                                   "multiring:41:steps=5",
+                                   "multiring:97:steps=1,-1,10",
+                                   "multiring:75:radix=3:doubled",
+                                   "torus:2x5:doubled",
+                                   "torus:7x6:oneway:opposite"};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct network *network = open_network(samples[i]);
+        struct plan *best = proven_plan(network, "best");
+        struct plan *two_sided = proven_plan(network, "two-sided");
+        struct plan *one_sided = proven_plan(network, "one-sided");
+        assert_true(one_sided->shortest_paths);
+        plan_free(best);
+        plan_free(two_sided);
+        plan_free(one_sided);
+        network_free(network);
+    }
+}
+
+static void lengths_meet_the_published_ones(void **state) {
+    const struct {
+        const char *network;
+        uint32_t cycles;
+    } cases[] = {
+        {"multiring:256:opposite", 4},
+        {"multiring:1K:opposite", 8},
+        {"multiring:4K:opposite", 12},
+        {"multiring:16K:opposite", 20},
+        {"multiring:64K:opposite", 32},
+        {"multiring:256:doubled", 8},
+        {"multiring:1K:doubled", 10},
+        {"multiring:4K:doubled", 14},
+        {"multiring:16K:doubled", 20},
+        {"multiring:64K:doubled", 32},
+        {"ccc:4:radix=3:steps=2", 16},
+        {"ccc:4:radix=4:steps=2", 24},
+        {"ccc:6:radix=3:steps=2,-2", 58},
+        {"otis:4", 15},
+        {"otis:8", 45},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct network *network = open_network(cases[i].network);
+        struct plan *plan = proven_plan(network, "best");
+        assert_in_range(plan->cycles, 1, cases[i].cycles);
+        plan_free(plan);
+        network_free(network);
+    }
+}
+
+static void any_one_failed_port_is_left_out(void **state) {
+    const char *const samples[] = {"multiring:32:opposite", "hypercube:4:doubled",
+                                   "torus:2x3x4",           "folded:5",
+                                   "butterfly:3",           "hypercube:3:radix=3"};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct network *network = open_network(samples[i]);
+        network->failed_ports = calloc(network->ports, sizeof *network->failed_ports);
+        for (port_id port = 0; port < network->ports; port++) {
+            network->failed_ports[port] = true;
+            plan_free(proven_plan(network, "best"));
+            network->failed_ports[port] = false;
+        }
+        network_free(network);
+    }
+}
+
+/* All words share a middle slot, and differ both before and after it. */
+static size_t spell_badly(const struct plan *plan, node_id destination, slot_id *word) {
+    word[0] = destination % 2;
+    word[1] = plan->slot_count / 2;
+    word[2] = plan->slot_count - 1 - destination % 2;
+    return 3;
+}
+
+static void otis_words_are_tested(void **state) {
+    const char *const samples[] = {"otis:2", "otis:3", "otis:5", "otis:6"};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct network *network = open_network(samples[i]);
+        struct plan *plan = proven_plan(network, "best");
+        plan->spell = spell_badly;
+        const struct verdict verdict = verdict_on(plan);
+        assert_int_equal(verdict.counts[FLAW_CONFLICT], 1);
+        assert_true(verdict.counts[FLAW_WRONG_DESTINATION] > 0);
+        plan_free(plan);
+        network_free(network);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_method_works_on_small_graphs),
+        cmocka_unit_test(lengths_meet_the_published_ones),
+        cmocka_unit_test(any_one_failed_port_is_left_out),
+        cmocka_unit_test(otis_words_are_tested),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
