@@ -96,6 +96,7 @@ def test_generators_in_each_notation(takt, tmp_path):
         ("cayley", "(1,2\n", "parentheses"),
         ("cayley", "1 0 2.5\n", "'2.5' is no point"),
         ("cayley", f"(1,2)\n{tuple(range(1, 1001))}\n", "more than the limit"),
+        ("cayley", "NaN,2,0\n1,0,2\n", "'NaN' is no point"),
         ("cayley", "# nothing\n", "empty"),
         ("graph", "0 1\n2 3\n", "no path leads from node 0 to node 2"),
         ("graph", "1 2\n2 3\n", "node 0 has no edge"),

@@ -142,14 +142,19 @@ static bool add_generator(struct reading *reading, const struct written *written
                         MAX_PORTS);
 }
 
-/* A title or a header: words above the first generator, with no digit at the start. */
+/* A title or a header above the first generator. It must not pass for a mistyped generator, so it
+ * has more words than numbers, and no list or cycle. */
 static bool is_heading(const struct reading *reading, const char *line) {
-    line += strspn(line, between_numbers);
-    size_t letters = 0;
-    for (const char *text = line; *text; text++)
-        letters += (*text | 32) >= 'a' && (*text | 32) <= 'z';
-    return reading->count == 0 && !is_digit(*line) && letters >= 3 && !strpbrk(line, "[=") &&
-           !(strchr(line, '(') && is_digit(strchr(line, '(')[1]));
+    const char *cycle = strchr(line, '(');
+    if (reading->count > 0 || strchr(line, '[') ||
+        (cycle && is_digit(cycle[1 + strspn(cycle + 1, " ")])))
+        return false;
+    int lead = 0;
+    while (*(line += strspn(line, between_numbers)) && !comment_of(line)) {
+        lead += is_digit(*line) ? -1 : 1;
+        line += strcspn(line, between_numbers);
+    }
+    return lead > 0;
 }
 
 static bool check_whole(const struct reading *reading, struct error *error) {

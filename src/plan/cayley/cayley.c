@@ -51,7 +51,9 @@ struct plan *cayley_schedule(const struct network *network, enum freedom freedom
         return NULL;
     struct plan *by_digits =
         has_digits && freedom != ONE_SIDED ? retimed_digits_plan(network, freedom, error) : NULL;
-    if (!error_free(error) || (by_digits && by_digits->shortest_paths && freedom != DETOURS))
+    /* Shortest paths are the default, but a failure can leave their ports far too busy. */
+    if (!error_free(error) ||
+        (by_digits && by_digits->shortest_paths && freedom != DETOURS && !network->failed_ports))
         return by_digits;
     struct workshop shop;
     struct plan *searched =

@@ -271,8 +271,8 @@ static int compare_entrants(const void *left, const void *right) {
 /* Shapes of a few cosets are the quickest to try, and seldom far from the best. */
 static void line_up(const struct workshop *shop, const subgroup_list *subgroups,
                     struct entrant *entrants) {
-    const double ideal = sqrt(shop->network->nodes) / 4;
     for (size_t i = 0; i < subgroups->count; i++) {
+        const double ideal = sqrt(shop->network->nodes) / (subgroups->items[i].connected ? 3 : 1.5);
         const double ratio = (double)subgroups->items[i].members.count / ideal;
         entrants[i] =
             (struct entrant){&subgroups->items[i], .score = (uint64_t)(16 * MAX(ratio, 1 / ratio))};
