@@ -82,9 +82,9 @@ static bool read_file(struct members *members, struct error *error) {
     members->all_work_given = true;
     if (!table_read(members->path, &format, take_row, members, error))
         return false;
-    if (members->rows.count > 1)
-        qsort(members->rows.items, members->rows.count, sizeof *members->rows.items,
-              by_key_and_line);
+    if (members->rows.count == 0)
+        return refuse(error, "%s names no node; give it a row for each member", members->path);
+    qsort(members->rows.items, members->rows.count, sizeof *members->rows.items, by_key_and_line);
     for (size_t i = 0; i < members->rows.count; i++) {
         const struct member_row *row = &members->rows.items[i];
         const struct member_row *first = row_for(members, row->barrier, row->node);

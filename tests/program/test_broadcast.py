@@ -54,9 +54,12 @@ def follow(trace, far):
     if summary["method"] != "flood":
         assert len({(row[0], step[row[1]]) for row in packets}) == len(packets)
     assert summary["link_waits"] == waits
+    assert summary["peak_buffer"] == trace["nodes/peak_buffer"].max()
     assert summary["shared_links"] == sum(count > 1 for count in uses.values())
     assert (summary["steps"], summary["duplicates"]) == (step.max(), 0)
-    assert summary["cycles"] == informed.max() == len(trace["cycles/moved"])
+    assert (
+        summary["cycles"] == summary["last_arrival"] == informed.max() == len(trace["cycles/moved"])
+    )
 
 
 @pytest.mark.parametrize(

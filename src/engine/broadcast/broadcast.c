@@ -167,6 +167,10 @@ static void transfer_hops(struct broadcast_model *self, struct snapshot *snapsho
 
 static void transfer(struct model *model, struct snapshot *snapshot) {
     struct broadcast_model *self = (struct broadcast_model *)model;
+    double peak = (double)self->peak;
+    team_max(model->simulation->team, &peak, 1);
+    self->peak = (uint64_t)peak;
+    snapshot_shared(snapshot, "peak", &self->peak, 1);
     snapshot_ends(snapshot, model);
     snapshot_sums(snapshot, "counters", self->counters, COUNTERS);
     snapshot_nodes(snapshot, "receipts", COLUMN_U32, self->receipts, RECEIPT_PLANES,

@@ -190,11 +190,13 @@ void broadcast_interior(struct model *model) {
 
 static void note_peaks(struct broadcast_model *self) {
     const struct simulation *simulation = self->model.simulation;
-    uint32_t *peaks = simulation->recorder->peaks;
+    uint32_t *peaks = simulation->recorder ? simulation->recorder->peaks : NULL;
     for (size_t i = 0; i < self->flight.count; i++) {
         const uint32_t place = self->flight.items[i].node - simulation->block.first;
         self->held[place]++;
-        peaks[place] = MAX(peaks[place], self->held[place]);
+        self->peak = MAX(self->peak, self->held[place]);
+        if (peaks)
+            peaks[place] = MAX(peaks[place], self->held[place]);
     }
     for (size_t i = 0; i < self->flight.count; i++)
         self->held[self->flight.items[i].node - simulation->block.first] = 0;
@@ -213,6 +215,5 @@ void broadcast_absorb(struct model *model) {
         }
     }
     deliver_from(self, own);
-    if (simulation->recorder)
-        note_peaks(self);
+    note_peaks(self);
 }

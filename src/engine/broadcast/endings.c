@@ -82,18 +82,24 @@ static void write_packets(const struct broadcast_model *self) {
     free(hops);
 }
 
+/* An uninformed node counts as -1. */
+static int32_t latest_of(const struct broadcast_model *self, size_t plane) {
+    int32_t latest = 0;
+    for (uint32_t place = 0; place < self->model.simulation->block.count; place++)
+        latest = MAX(latest, (int32_t)receipts_of(self, plane)[place]);
+    return latest;
+}
+
 void broadcast_finish(struct model *model, json_t *results) {
     struct broadcast_model *self = (struct broadcast_model *)model;
     const struct simulation *simulation = model->simulation;
-    int32_t most = 0;
-    for (uint32_t place = 0; place < simulation->block.count; place++)
-        most = MAX(most, (int32_t)receipts_of(self, STEP)[place]);
-    double steps = most;
+    double most[] = {latest_of(self, STEP), latest_of(self, INFORMED), (double)self->peak};
     uint64_t sums[] = {self->counters[WAITS], count_shared_links(self), self->counters[DUPLICATES]};
-    team_max(simulation->team, &steps, 1);
+    team_max(simulation->team, most, COUNT_OF(most));
     team_sum(simulation->team, sums, COUNT_OF(sums));
-    json_t *own = json_pack("{sI sI sI sI sI}", "cycles", (json_int_t)model->cycles, "steps",
-                            (json_int_t)steps, "link_waits", (json_int_t)sums[0], "shared_links",
+    json_t *own = json_pack("{sI sI sI sI sI sI sI}", "cycles", (json_int_t)model->cycles, "steps",
+                            (json_int_t)most[0], "last_arrival", (json_int_t)most[1], "peak_buffer",
+                            (json_int_t)most[2], "link_waits", (json_int_t)sums[0], "shared_links",
                             (json_int_t)sums[1], "duplicates", (json_int_t)sums[2]);
     json_object_update(results, own);
     json_decref(own);

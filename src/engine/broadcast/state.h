@@ -42,7 +42,8 @@ struct broadcast_model {
     uint64_t *taken, *wanted_twice; /* a bit for each, clear between cycles */
     LIST(uint64_t) hops_by_step;    /* for every hop so far: its link, above its step */
     unsigned step_bits;
-    uint32_t *held; /* by local node, for a trace; zero between cycles */
+    uint32_t *held; /* by local node; zero between cycles */
+    uint64_t peak;
 };
 
 static inline uint32_t *receipts_of(const struct broadcast_model *self, size_t plane) {

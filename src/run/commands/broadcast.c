@@ -42,6 +42,7 @@ static void broadcast(struct session *session) {
         add_plan(job, &plan, routing, dead != NULL);
         model = broadcast_create(&session->simulation, &plan, routing, dead);
     }
+    session->payload_bytes = (uint64_t)job_integer(job, "message-bytes");
     session_run(session, model);
     if (job_flag(job, "dry-run") || job->error.status == TAKT_PAUSED)
         job_add_results(job, "{sI}", "cycles", (json_int_t)plan.rough_cycles);
@@ -63,5 +64,5 @@ const struct command broadcast_command = {
      "takt broadcast --network honeycomb:100 --method paper --source 1234\n"
      "mpirun -n 2 takt broadcast --network torus:256x256 --trace run.h5\n"
      "takt broadcast --network hcn:8 --method flood --fail-cables 1%"},
-    {network_options, own_options, SESSION_OPTIONS},
+    {network_options, own_options, link_options, SESSION_OPTIONS},
     run};
