@@ -1,5 +1,4 @@
 /* The broadcast model's life: sizing, starting, saving. */
-#include "core/random.h"
 #include "engine/broadcast/state.h"
 #include "engine/crossing.h"
 #include "engine/snapshot.h"
@@ -62,13 +61,14 @@ static void rehearse(struct broadcast_model *self, const struct partition *parti
     struct error *error = self->model.simulation->error;
     const uint64_t one_in =
         plan->method == BROADCAST_DOUBLING ? ceil_div(plan->network->nodes, FOLLOWED_NODES) : 1;
+    uint64_t candidates = 0;
     LIST(struct rehearsal) pending = {0};
     self->model.hops = plan->rough_cycles = 0;
     (void)list_push(&pending, ((struct rehearsal){{plan->source, 0, plan->whole}, 0, 1}), error);
     while (pending.count > 0 && list_reserve(&pending, 1, error)) {
         struct rehearsal at = pending.items[--pending.count];
         struct unicast unicast;
-        if (at.sender.step == SAMPLED_STEP && hash_pair(0, at.sender.node, 0) % one_in != 0)
+        if (at.sender.step == SAMPLED_STEP && candidates++ % one_in != 0)
             continue;
         if (!plan->next(plan, at.sender.node, &at.sender.duty, &unicast))
             continue;

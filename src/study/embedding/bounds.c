@@ -63,7 +63,8 @@ bool embedding_bound(struct embedding *embedding, struct error *error) {
     add_guest(&(struct cuts){leaves, needed, needed + 2 * leaves}, embedding);
     const uint64_t links =
         add_host(&(struct cuts){leaves, offered, offered + 2 * leaves}, &embedding->host);
-    uint64_t bound = ceil_div(embedding->hops, embedding->host.undirected ? links / 2 : links);
+    const uint64_t edges = embedding->host.undirected ? links / 2 : links;
+    uint64_t bound = ceil_div(embedding->hops, MAX(edges, 1));
     for (size_t set = 0; set < sets; set++)
         if (offered[set] > 0 && needed[set] > bound * offered[set])
             bound = ceil_div(needed[set], offered[set]);
