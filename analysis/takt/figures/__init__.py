@@ -7,7 +7,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from . import collectives, journey, loads, ranks, schedule, timeline
+from . import capacity, collectives, journey, loads, ranks, schedule, timeline
 from .style import render
 from .subject import Subject
 
@@ -30,6 +30,13 @@ def needs(*columns: str) -> Callable[[Subject], bool]:
 
 
 FIGURES = (
+    Kind(
+        "capacity",
+        capacity.applies,
+        capacity.draw,
+        "Capacity",
+        "The slotted rings beside the formula: deliveries as they settle, and each ring's use.",
+    ),
     Kind(
         "schedule",
         schedule.applies,

@@ -210,8 +210,8 @@ static void size_run(struct ring_model *self) {
     struct model *model = &self->model;
     const double links = (double)model->simulation->network->nodes * self->rings;
     const double least = MIN(MAX(3 * setup->long_trip, 256), setup->most_cycles);
-    const double packets = MAX(0.02 * links * setup->depth / setup->precision,
-                               4 / (setup->precision * setup->precision));
+    const double packets = MAX(0.1 * links * setup->depth / setup->precision,
+                               10 / (setup->precision * setup->precision));
     self->settling.batch_cycles = (uint64_t)MAX(least / FEWEST_BATCHES, 1);
     model->cycles = (uint32_t)MIN(MAX(least, packets / setup->capacity), setup->most_cycles);
     plan_review(self);

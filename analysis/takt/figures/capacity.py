@@ -1,0 +1,52 @@
+"""Slotted rings beside the formula: how the rate settled, and how full each ring ran."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..arrays import ceil_div
+from ..trace import Trace
+from .style import BLUE, GREEN, GREY, RED, count_axis, legend_above, panels
+from .subject import Subject
+
+MOST_POINTS = 200
+MOST_LABELS = 16
+
+
+def applies(subject: Subject) -> bool:
+    return "simulated_capacity" in subject.trace.summary and subject.has("cycles/delivered")
+
+
+def _draw_rate(trace: Trace, axes: Axes) -> None:
+    delivered = trace.column("cycles/delivered")
+    width = ceil_div(delivered.size, MOST_POINTS)
+    edges = np.append(np.arange(0, delivered.size, width), delivered.size)
+    rates = np.add.reduceat(delivered, edges[:-1], dtype=float) / np.diff(edges)
+    warmup, summary = trace.count("warmup_cycles"), trace.summary
+    axes.axvspan(0, warmup, color=GREY, alpha=0.15, linewidth=0, label="warm-up")
+    axes.stairs(rates, edges, baseline=None, color=GREEN, linewidth=0.8)
+    axes.axhline(summary["capacity"], color=RED, linestyle="--", linewidth=1, label="formula")
+    axes.hlines(summary["simulated_capacity"], warmup, delivered.size, BLUE, label="measured")
+    axes.set(xlim=(0, delivered.size), ylabel="packets delivered per cycle")
+    count_axis(axes.xaxis, "cycle", 5)
+    legend_above(axes)
+
+
+def _draw_rings(trace: Trace, axes: Axes) -> None:
+    steps, summary = trace.summary["steps"], trace.summary
+    rings = np.arange(len(steps))
+    axes.bar(rings, np.multiply(summary["simulated_ring_use"], 100), color=BLUE, label="measured")
+    expected = np.multiply(summary["ring_use"], 100)
+    axes.hlines(expected, rings - 0.45, rings + 0.45, RED, label="formula")
+    every = ceil_div(len(steps), MOST_LABELS)
+    crowded = sum(len(str(step)) for step in steps[::every]) > 24
+    axes.set_xticks(rings[::every], map(str, steps[::every]), rotation=90 if crowded else 0)
+    axes.set(xlabel="ring, by its step", ylabel="full slots (%)", ylim=(0, 103))
+    legend_above(axes)
+
+
+def draw(subject: Subject, figure: Figure) -> None:
+    figure.set_figheight(2.8)
+    rate, rings = panels(figure, 1, 2)
+    _draw_rate(subject.trace, rate)
+    _draw_rings(subject.trace, rings)
