@@ -91,3 +91,13 @@ def test_the_report_is_self_contained_and_text_stays_text(small, doctor, analyze
     assert not {"script", "b", "link"} & set(page.tags)
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
     assert HOSTILE in page.text and "The trace is consistent." in page.text
+
+
+def test_slotted_rings_are_drawn_beside_the_formula(simulate, analyze, tmp_path):
+    path = simulate("capacity --network multiring:16:steps=1,-1,2 --simulate --cycles 400")
+    summary, (rate, rings) = takt.open(path).summary, drawn(path, "capacity").axes
+    assert rate.lines[0].get_ydata()[0] == summary["capacity"]
+    heights = [bar.get_height() / 100 for bar in rings.patches]
+    assert heights == pytest.approx(summary["simulated_ring_use"])
+    assert "simulated capacity" in analyze("summary", path).out.replace("_", " ")
+    assert analyze("report", path, "--output", tmp_path / "run.html").status == 0

@@ -1,0 +1,37 @@
+"""Multiring capacity: the linear program, the slotted rings against memcpy, and the search."""
+
+from benchmarks import Bench
+
+
+def multiring(nodes: int, rings: int) -> str:
+    return f"multiring:{nodes}:steps={','.join(map(str, range(1, rings, 2)))}:opposite"
+
+
+def run(bench: Bench) -> None:
+    optimal = ("--assignment", "optimal")
+    for nodes, rings, distances in [
+        (64, 8, "uniform"),
+        (4096, 64, "uniform"),
+        (4096, 64, "inverse-square"),
+    ]:
+        words = ("--network", multiring(nodes, rings), "--distances", distances, *optimal)
+        seconds = bench.best("capacity", *words)["wall_seconds"]
+        bench.row(f"optimum, {nodes} nodes, {rings} rings, {distances}", seconds, "s", at_most=10)
+
+    for nodes, rings, distances, cycles, target in [
+        (256, 16, "uniform", 20000, None),
+        (65536, 16, "uniform", 8000, 0.05),
+        (65536, 4, "hyperbolic", 8000, 0.05),
+        (65536, 2, "exponential:0.9", 500, None),
+    ]:
+        words = ("--network", multiring(nodes, rings), "--distances", distances, *optimal)
+        result = bench.best("capacity", *words, "--simulate", "--cycles", cycles)
+        rate = result["slot_moves"] / result["seconds"]
+        work = f"slotted rings, {nodes} nodes, {rings} rings, {distances}"
+        note = f"{rate / 1e6:,.0f} million slot moves/s"
+        bench.row(work, rate / bench.memcpy_rate, "R", at_least=target, note=note)
+
+    for nodes, rings in [(16, 4), (256, 16)]:
+        result = bench.best("rings", "--nodes", nodes, "--rings", rings)
+        note = f"capacity {result['capacity']:.1f}"
+        bench.row(f"rings, {nodes} nodes, {rings} rings", result["wall_seconds"], "s", note=note)
