@@ -69,7 +69,9 @@ def both_ways(*steps):
 )
 def test_the_dissertations_step_sets(takt, nodes, steps, figures):
     optimal = ("--assignment", "optimal")
-    for words, figure in zip([(), optimal, (*optimal, "--distances", "hyperbolic")], figures):
+    for words, figure in zip(
+        [(), optimal, (*optimal, "--distances", "hyperbolic")], figures, strict=True
+    ):
         result = capacity(takt, nodes, both_ways(*steps), *words)
         assert result["capacity"] == pytest.approx(figure, rel=1e-5)
         assert result["cable"] == 2 * sum(steps)

@@ -65,14 +65,14 @@ def test_every_packet_rides_from_its_source_to_its_end(takt, switched):
     result = simulate(takt, f"{SMALL} {FAULTS} {switched} --trace t.h5 --detail hops", status=1)
     trace, steps = tables(takt.folder / "t.h5"), np.array(result["steps"])
     cycle, node, port, packet = (trace[f"hops/{c}"] for c in ("cycle", "node", "port", "packet"))
-    assert len(set(zip(cycle, node, port))) == cycle.size == result["hops"]
+    assert len(set(zip(cycle, node, port, strict=True))) == cycle.size == result["hops"]
     assert np.array_equal(np.bincount(node * 4 + port, None, 148), trace["links/load"].ravel())
     assert np.array_equal(np.bincount(cycle)[1:], trace["cycles/moved"])
     assert cycle[(node == 3) & (port == 1)].max() < 40
     columns = [trace[f"packets/{c}"] for c in ("id", "source", "destination", "hops", "delivered")]
     assert np.count_nonzero(columns[4] > 0) == result["delivered"]
     assert np.count_nonzero(columns[4] < 0) == result["lost"] > 0
-    for number, source, destination, hops, delivered in zip(*columns):
+    for number, source, destination, hops, delivered in zip(*columns, strict=True):
         rows = np.flatnonzero(packet == number)
         path = (source + np.cumsum([0, *steps[port[rows]]])) % 37
         assert (rows.size, list(path[:-1])) == (hops, list(node[rows]))

@@ -22,7 +22,7 @@ static void pair_up(sampler *choices, double *masses, uint32_t *stack) {
 }
 
 bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,
-                   uint32_t rings, struct error *error) {
+                   port_id rings, struct error *error) {
     LIST(double) masses = {0};
     for (uint32_t route = 1; route < nodes && error_free(error); route++)
         for (port_id ring = 0; ring < rings; ring++) {

@@ -14,7 +14,7 @@ typedef LIST(struct choice) sampler;
 
 /* `shares` is by route, then ring. */
 bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,
-                   uint32_t rings, struct error *error);
+                   port_id rings, struct error *error);
 
 static inline uint32_t sampler_draw(const sampler *choices, uint64_t random, port_id *ring) {
     const unsigned __int128 scaled = (unsigned __int128)random * choices->count;

@@ -31,7 +31,8 @@ struct ending {
 struct ring_model {
     struct model model;
     struct ring_setup setup;
-    uint32_t rings, words;
+    port_id rings;
+    uint32_t words;
     uint64_t draw_key, turn_key, digest_key;
     sampler *samplers;  /* by kind */
     uint8_t *kind_of;   /* by place */
@@ -61,7 +62,8 @@ struct ring_model {
 
 /* One word of each slot of a ring, by the place that the slot is at. */
 static inline uint32_t *slots_of(const struct ring_model *self, uint32_t ring, uint32_t word) {
-    return (uint32_t *)self->pages + LANE_MARGIN + (word * self->rings + ring) * self->stride;
+    return (uint32_t *)self->pages + LANE_MARGIN +
+           ((size_t)word * self->rings + ring) * self->stride;
 }
 
 static inline uint32_t *waiting_on(const struct ring_model *self, uint32_t ring) {

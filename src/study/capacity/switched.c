@@ -7,72 +7,47 @@
 
 #define FAR UINT64_MAX
 
-struct reached {
-    uint64_t cost;
-    uint32_t route;
-};
-
 struct router {
     const struct rings *rings;
     struct error *error;
     bool by_digits;
-    uint64_t *tolls; /* by ring; whole numbers, so that ties are exact */
-    uint64_t *costs; /* by route */
-    uint32_t *order; /* of the routes, so that a hop leads to an earlier one */
-    uint32_t *next;  /* the rings of one route's next hop */
-    double *waiting; /* by route: traffic that has this much left to go */
-    LIST(struct reached) heap;
+    uint64_t *tolls;   /* by ring; whole numbers, so that ties are exact */
+    uint64_t *costs;   /* by route */
+    uint32_t *order;   /* of the routes, so that a hop leads to an earlier one */
+    uint32_t *next;    /* the rings of one route's next hop */
+    double *waiting;   /* by route: traffic that has this much left to go */
+    uint32_t *cursors; /* by ring, into `order` */
 };
-
-static void heap_push(struct router *self, struct reached item) {
-    if (!list_reserve(&self->heap, 1, self->error))
-        return;
-    size_t place = self->heap.count++;
-    for (; place > 0 && self->heap.items[(place - 1) / 2].cost > item.cost; place = (place - 1) / 2)
-        self->heap.items[place] = self->heap.items[(place - 1) / 2];
-    self->heap.items[place] = item;
-}
-
-static struct reached heap_pop(struct router *self) {
-    struct reached *items = self->heap.items;
-    const struct reached top = items[0];
-    const struct reached last = items[--self->heap.count];
-    size_t place = 0;
-    for (size_t child = 1; child < self->heap.count; place = child, child = 2 * place + 1) {
-        child += child + 1 < self->heap.count && items[child + 1].cost < items[child].cost;
-        if (items[child].cost >= last.cost)
-            break;
-        items[place] = items[child];
-    }
-    items[place] = last;
-    return top;
-}
 
 static inline uint32_t wrap(uint32_t route, uint32_t nodes) {
     return route >= nodes ? route - nodes : route;
 }
 
-/* Dijkstra's method. The prices are at most 1. */
+/* Dijkstra's method, with prices of at most 1. A ring has one toll, so it offers new routes in the
+ * order in which they were reached, and a cursor for each ring does in place of a heap. */
 static void find_paths(struct router *self, const double *prices) {
     const struct rings *rings = self->rings;
-    for (uint32_t ring = 0; ring < rings->count; ring++)
+    for (uint32_t ring = 0; ring < rings->count; ring++) {
         self->tolls[ring] = 1 + (uint64_t)(prices[ring] * 0x1p38);
+        self->cursors[ring] = 0;
+    }
     for (uint32_t route = 0; route < rings->nodes; route++)
         self->costs[route] = route ? FAR : 0;
-    heap_push(self, (struct reached){0, 0});
-    for (uint32_t settled = 0; self->heap.count > 0;) {
-        const struct reached from = heap_pop(self);
-        if (from.cost > self->costs[from.route])
-            continue;
-        self->order[settled++] = from.route;
-        for (uint32_t ring = 0; ring < rings->count; ring++) {
-            const struct reached to = {from.cost + self->tolls[ring],
-                                       wrap(from.route + rings->steps[ring], rings->nodes)};
-            if (to.cost < self->costs[to.route]) {
-                self->costs[to.route] = to.cost;
-                heap_push(self, to);
+    for (uint32_t reached = 1; reached < rings->nodes; reached++) {
+        uint64_t least = FAR;
+        for (uint32_t ring = 0; ring < rings->count; ring++)
+            for (uint32_t *cursor = &self->cursors[ring]; *cursor < reached; ++*cursor) {
+                const uint32_t from = self->order[*cursor];
+                const uint32_t to = wrap(from + rings->steps[ring], rings->nodes);
+                if (self->costs[to] != FAR)
+                    continue;
+                if (self->costs[from] + self->tolls[ring] < least) {
+                    least = self->costs[from] + self->tolls[ring];
+                    self->order[reached] = to;
+                }
+                break;
             }
-        }
+        self->costs[self->order[reached]] = least;
     }
 }
 
@@ -131,7 +106,7 @@ static void send(struct router *self, const double *prices, double part, double 
     }
     if (!self->by_digits)
         find_paths(self, prices);
-    for (uint32_t i = rings->nodes - 1; i > 0 && error_free(self->error); i--) {
+    for (uint32_t i = rings->nodes - 1; i > 0; i--) {
         const uint32_t route = self->order[i];
         const size_t ties = self->waiting[route] > 0 ? list_next_rings(self, route) : 0;
         for (size_t tie = 0; tie < ties; tie++) {
@@ -159,7 +134,7 @@ struct blend {
 static bool offer_routing(struct blend *blend, const double *prices) {
     struct router *router = blend->router;
     const uint32_t count = router->rings->count;
-    if (!list_reserve(&blend->history, count, router->error))
+    if (!list_reserve(&blend->history, count, router->error) || !blend->history.items)
         return false;
     double *trial = blend->history.items + blend->history.count;
     blend->history.count += count;
@@ -217,7 +192,7 @@ static double improve(struct router *router, struct assignment *assignment) {
                           .changes = scratch + 2 * (size_t)count};
     double rest = 1;
     if (blend.balance && solve_blend(&blend, assignment->prices))
-        for (size_t i = 0; i < blend.history.count / count; i++) {
+        for (size_t i = 0; i * count < blend.history.count; i++) {
             const double part = MIN(balance_part(blend.balance, i), rest);
             if (part > 0)
                 send(router, blend.history.items + i * count, part, assignment->loads,
@@ -248,6 +223,7 @@ bool assign_switched(struct assignment *assignment, const struct rings *rings, b
                             .tolls = allocate(rings->count, sizeof(uint64_t), error),
                             .costs = allocate(rings->nodes, sizeof(uint64_t), error),
                             .order = allocate(rings->nodes, sizeof(uint32_t), error),
+                            .cursors = allocate(rings->count, sizeof(uint32_t), error),
                             .next = allocate(rings->count, sizeof(uint32_t), error),
                             .waiting = allocate(rings->nodes, sizeof(double), error)};
     double *equal = allocate(rings->count, sizeof *equal, error);
@@ -259,8 +235,8 @@ bool assign_switched(struct assignment *assignment, const struct rings *rings, b
             send(&router, equal, rest, assignment->loads, assignment->shares);
         flows_to_shares(assignment->shares, rings);
     }
-    void *const arrays[] = {router.tolls,   router.costs,      router.order, router.next,
-                            router.waiting, router.heap.items, equal};
+    void *const arrays[] = {router.tolls,   router.costs,   router.order, router.next,
+                            router.waiting, router.cursors, equal};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     return error_free(error);

@@ -83,7 +83,7 @@ static bool narrow(struct greedy *greedy, uint32_t gap) {
 static bool greedy_step(struct greedy *greedy, uint32_t gap, struct error *error) {
     quorum_set *candidates = &greedy->candidates;
     candidates->count = 0;
-    if (!list_reserve(candidates, 2 * greedy->set->count, error))
+    if (!list_reserve(candidates, 2 * greedy->set->count, error) || !candidates->items)
         return false;
     for (size_t i = 0; i < greedy->set->count; i++) {
         const uint32_t member = (uint32_t)greedy->set->items[i];
