@@ -46,8 +46,7 @@ void session_foretell_faults(struct session *session, const struct plan *plan, c
     if (known->too_many)
         doubt = "there are too many to plan around";
     else if (takes_dead_port(plan, known))
-        doubt = "these paths need a failed port; only permute, without --mirror or --schedule, "
-                "plans anew";
+        doubt = "these paths need a failed port";
     else if (known->links.count == 0)
         doubt = NULL;
     job_add_results(session->job, "{sb}", "known_faults_avoided", !doubt);

@@ -15,7 +15,7 @@ static void ask_layers(const struct traffic *traffic, const uint32_t *ids, size_
         number_nodes((node_id)first, left, waiting);
         while (left > 0) {
             const uint32_t layer = ids[waiting[0]] % traffic->per_node;
-            uint32_t places[BATCH];
+            uint32_t places[BATCH] = {0};
             node_id nodes[BATCH];
             size_t taken = 0;
             for (size_t i = 0; i < left; i++) {

@@ -85,6 +85,7 @@ def test_the_mirror_runs_two_different_permutations(takt):
         ("--network hypercube:8 --traffic transpose --fail-node 17", 0, 8),
         ("--network hypercube:8 --traffic shift:1 --fail-link 4:0", 0, 8 + 3),
         ("--network multiring:256 --traffic shift:1 --fail-link 4:0 --mirror", 0, 2 * (8 + 3)),
+        ("--network multiring:256:doubled --fail-port 2 --mirror", 0, 2 * 8),
         ("--network multiring:200:radix=3 --traffic tornado --fail-node 9", 2, 8),
     ],
 )

@@ -56,9 +56,10 @@ static struct strands open_strands(struct session *session) {
     const struct known_faults *known = &session->simulation.faults.known;
     const bool dodges = known->links.count > 0 && !obstacle(session);
     struct strands strands = {0};
-    if (!dodges && !job_flag(job, "mirror")) {
+    /* A schedule that is rebuilt without failed ports has no mirror image. */
+    if (!dodges && (!job_flag(job, "mirror") || network->failed_ports)) {
         strands.parts[PLAIN] = job_open_schedule(job, network);
-    } else if (check_mirror(job, network)) {
+    } else {
         strands.parts[PLAIN] = mirror_plan(network, PLAIN, &job->error);
         strands.parts[MIRRORED] = mirror_plan(network, MIRRORED, &job->error);
         strands.dodge = dodges ? dodge_open(network, known, &job->error) : NULL;
@@ -72,8 +73,9 @@ static struct plan *open_plan(struct session *session, const struct traffic *tra
     struct takt_job *job = session->job;
     if (!job_keep_one(job, "schedule", "method"))
         return NULL;
-    const bool may_rebuild = !job_has(job, "schedule") && !job_flag(job, "mirror");
-    if (may_rebuild && !session_avoid_failed_ports(session))
+    if (job_flag(job, "mirror") && !check_mirror(job, session->network))
+        return NULL;
+    if (!job_has(job, "schedule") && !session_avoid_failed_ports(session))
         return NULL;
     const struct strands strands = open_strands(session);
     const char *doubt = obstacle(session);
