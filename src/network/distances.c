@@ -1,6 +1,7 @@
 #include "network/distances.h"
 
 #include "core/text.h"
+#include "network/all_pairs.h"
 #include "network/lattice.h"
 
 #include <string.h>
@@ -153,18 +154,15 @@ static void add_source(const struct network *network, const count_list *counts, 
 }
 
 /* The source at `index`, and how many nodes it stands for: none past the last. */
-static uint64_t source_at(const struct network *network, bool every_node, node_id index,
-                          node_id *source) {
+static uint64_t source_at(const struct network *network, node_id index, node_id *source) {
     if (network->family->viewpoint)
         return network->family->viewpoint(network, index, source);
-    *source = index;
-    if (every_node)
-        return index < network->nodes;
+    *source = 0;
     return index == 0 ? network->nodes : 0;
 }
 
-static bool search_queue(const struct network *network, bool every_node,
-                         struct distances *distances, struct error *error) {
+static bool search_queue(const struct network *network, struct distances *distances,
+                         struct error *error) {
     if (!check_memory(network, (sizeof(node_id) + 1.0 / 8) * network->nodes, error))
         return false;
     struct search search = {.network = network,
@@ -173,8 +171,7 @@ static bool search_queue(const struct network *network, bool every_node,
     /* Node 0 comes last, so that its counts stay; the caller adds them. */
     node_id source = 0;
     uint64_t weight = 0;
-    for (node_id i = 1; error_free(error) && (weight = source_at(network, every_node, i, &source));
-         i++)
+    for (node_id i = 1; error_free(error) && (weight = source_at(network, i, &source)); i++)
         if (search_from(&search, source, &distances->counts, error))
             add_source(network, &distances->counts, weight, distances);
     if (error_free(error))
@@ -211,13 +208,16 @@ bool network_distances(const struct network *network, struct distances *distance
              !network_port_failed(network, 0) && network->digits[0].wiring == DIGIT_COMPLETE)
         search_ring(network, &distances->counts, error);
     else
-        search_queue(network, every_node, distances, error);
+        search_queue(network, distances, error);
     if (!error_free(error))
         return false;
     node_id first = 0;
-    add_source(network, &distances->counts, source_at(network, every_node, 0, &first), distances);
+    add_source(network, &distances->counts, source_at(network, 0, &first), distances);
     if (family->measure)
         family->measure(network, &distances->diameter, &distances->mean);
+    else if (every_node &&
+             !measure_all_pairs(network, &distances->diameter, &distances->mean, error))
+        return false;
     distances->links = count_links(network);
     distances->all_pairs = (symmetric || every_node) && distances->connected;
     distances->mean /= nodes * (nodes - 1);

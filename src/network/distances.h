@@ -8,7 +8,7 @@
 #define MAX_DISTANCE (1U << 24)
 
 /* A network with no known symmetry needs a search from each node: nodes * nodes * ports steps. */
-#define MAX_ALL_PAIRS_STEPS 1e10
+#define MAX_ALL_PAIRS_STEPS 3e10
 
 typedef LIST(uint64_t) count_list;
 

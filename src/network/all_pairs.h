@@ -1,0 +1,11 @@
+/* Distances between all pairs of a network with no known symmetry. */
+#ifndef TAKT_NETWORK_ALL_PAIRS_H
+#define TAKT_NETWORK_ALL_PAIRS_H
+
+#include "network/network.h"
+
+/* Over the ordered pairs that a path joins. */
+bool measure_all_pairs(const struct network *network, uint32_t *diameter, double *distance_sum,
+                       struct error *error);
+
+#endif
