@@ -70,7 +70,7 @@ static void lengths_meet_the_published_ones(void **state) {
         {"multiring:64K:opposite", 32},
         {"multiring:256:doubled", 8},
         {"multiring:1K:doubled", 10},
-        {"multiring:4K:doubled", 14},
+        {"multiring:4K:doubled", 12},
         {"multiring:16K:doubled", 20},
         {"multiring:64K:doubled", 32},
         {"ccc:4:radix=3:steps=2", 16},

@@ -1,11 +1,12 @@
 #include "plan/cayley/cayley.h"
 
 #include "core/text.h"
+#include "network/lattice.h"
 #include "plan/cayley/retime.h"
 #include "plan/cayley/search.h"
 #include "plan/forest/bounds.h"
 
-enum { BYTES_PER_NODE = 64, LONG_SEARCH = 24 };
+enum { BYTES_PER_NODE = 64, LONG_SEARCH = 24, SMALL_NETWORK = 8192 };
 
 static bool check_size(const struct network *network, struct error *error) {
     const double bytes = (double)BYTES_PER_NODE * network->nodes;
@@ -51,9 +52,9 @@ struct plan *cayley_schedule(const struct network *network, enum freedom freedom
         return NULL;
     struct plan *by_digits =
         has_digits && freedom != ONE_SIDED ? retimed_digits_plan(network, freedom, error) : NULL;
-    /* Shortest paths are the default, but a failure can leave their ports far too busy. */
-    if (!error_free(error) ||
-        (by_digits && by_digits->shortest_paths && freedom != DETOURS && !network->failed_ports))
+    /* Once doubled digits are many, the search does not beat them while all their ports work. */
+    if (!error_free(error) || (by_digits && digit_paths_are_shortest(network) &&
+                               network->nodes > SMALL_NETWORK && freedom != DETOURS))
         return by_digits;
     struct workshop shop;
     struct plan *searched =

@@ -34,7 +34,8 @@ struct search {
     struct sketch trial, *best;
     uint64_t best_score, most_work, draws;
     uint32_t bound;
-    twig_list shape; /* on trial */
+    twig_list shape;       /* on trial */
+    struct entrant leader; /* whose sketch is the best */
     node_list inverses, targets;
 };
 
@@ -121,6 +122,8 @@ static void try_shape(struct search *search, struct entrant *entrant) {
         *search->best = *trial;
         *trial = beaten;
         search->best_score = score;
+        search->leader.subgroup = entrant->subgroup;
+        copy_shape(&search->leader.shape, &search->shape, search->shop->error);
     }
 }
 
@@ -308,6 +311,34 @@ static void hold_contest(struct search *search, struct entrant *entrants, size_t
     }
 }
 
+static void adopt_if_shorter(struct search *search, enum side side) {
+    struct sketch *best = search->best;
+    const struct sketch trial = search->trial;
+    if (trial.trees[side].cycles >= best->trees[side].cycles)
+        return;
+    search->trial.covers[side] = best->covers[side];
+    search->trial.trees[side] = best->trees[side];
+    best->covers[side] = trial.covers[side];
+    best->trees[side] = trial.trees[side];
+    search->best_score = (uint64_t)sketch_cycles(best) << 32;
+}
+
+/* Once the shape is fixed, the two sides no longer depend on each other's luck. */
+static void polish(struct search *search, uint64_t budget) {
+    struct entrant *leader = &search->leader;
+    if (!leader->subgroup)
+        return;
+    search->most_work = search->shop->work + budget;
+    leader->score = 2 * search->best_score;
+    copy_shape(&search->shape, &leader->shape, search->shop->error);
+    while (!is_over(search) && take_up(search, leader->subgroup)) {
+        if (grow_prefixes(search, leader))
+            adopt_if_shorter(search, PREFIX);
+        if (grow_suffixes(search, leader))
+            adopt_if_shorter(search, SUFFIX);
+    }
+}
+
 static uint64_t budget_for(node_id nodes) {
     return MIN(10000ULL * nodes, 15000000 + 40ULL * nodes);
 }
@@ -327,6 +358,7 @@ bool search_sketch(struct workshop *shop, unsigned effort, uint32_t to_beat, str
     if (entrants) {
         line_up(shop, &subgroups, entrants);
         hold_contest(&search, entrants, subgroups.count, effort * budget_for(nodes));
+        polish(&search, effort * budget_for(nodes) / 4);
         for (size_t i = 0; i < subgroups.count; i++)
             free(entrants[i].shape.items);
     }
@@ -334,6 +366,7 @@ bool search_sketch(struct workshop *shop, unsigned effort, uint32_t to_beat, str
     subgroups_free(&subgroups);
     sketch_free(&search.trial);
     free(search.shape.items);
+    free(search.leader.shape.items);
     free(search.inverses.items);
     free(search.targets.items);
     return error_free(shop->error) && search.best_score >> 32 < to_beat;
