@@ -29,7 +29,9 @@ def theirs(bench: Bench, work: Work, load: float) -> tuple[float, float]:
     output = booksim(bench, work, load, latency_thres="2000.0", **periods)
     if "unstable" in output:
         return math.inf, 0
-    return last_figure("Packet latency average =", output), last_figure("Hops average =", output) - 1
+    return last_figure("Packet latency average =", output), last_figure(
+        "Hops average =", output
+    ) - 1
 
 
 def ours(bench: Bench, work: Work, load: float) -> tuple[float, float]:

@@ -137,7 +137,9 @@ def run(bench: Bench) -> None:
     million = Work("torus", 100, 3)
     huge = takt(bench, million, 0.002, 250)
     note = f"{huge['flit_hops'] / huge['seconds'] / 1e6:.3g} million flit-hops/s"
-    bench.row(f"memory, {million.network}", huge["peak_rss_bytes"] / 1e9, "GB", at_most=2.5, note=note)
+    bench.row(
+        f"memory, {million.network}", huge["peak_rss_bytes"] / 1e9, "GB", at_most=2.5, note=note
+    )
     for size in (10, 105):
         words = ("route", "--network", f"honeycomb:{size}", "--flits", 4)
         batch = bench.best(*words, "--traffic", "shift:1000" if size > 100 else "random")

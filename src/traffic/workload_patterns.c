@@ -85,6 +85,12 @@ bool workload_choose(struct workload *workload, const char *spelling, uint64_t s
         workload_free(workload);
         *workload = workload_for(workload->network, seed, workload->flits);
     }
+    struct suggestions suggestions = {.typed = spelling};
+    suggestions_add(&suggestions, "uniform");
+    suggestions_add(&suggestions, "hotspot");
+    if (suggestions.nearest)
+        return refuse(error, "unknown traffic '%s'; %s", spelling,
+                      suggestions_advice(&suggestions));
     struct traffic *traffic = traffic_open(spelling, workload->network, seed, error);
     if (traffic)
         workload->rule = (struct pattern_rule){permute, 1, traffic, release_traffic,

@@ -21,7 +21,9 @@ static void begin_leg(struct router_model *self, uint32_t router, uint32_t handl
     header->hops += leg.hops;
     /* No sooner can it arrive, so no review is due before. A fault could end it earlier. */
     const uint64_t hop_cycles = design->route_delay + design->vc_delay + self->flit_delay;
-    const uint64_t ahead = simulation->faults.links ? 0 : leg.hops * hop_cycles + self->flit_delay;
+    const uint64_t ahead = simulation->faults.links ? 0
+                                                    : leg.hops * hop_cycles + design->vc_delay +
+                                                          design->switch_delay + 1;
     self->maxima[BUSY_UNTIL] = MAX(self->maxima[BUSY_UNTIL], simulation->cycle + ahead);
 }
 

@@ -48,7 +48,7 @@ void routers_finish(struct model *model, json_t *results) {
                            "flit_hops", (json_int_t)sums[SUM_FLIT_HOPS]));
     if (steady)
         add(results, json_pack("{sf}", "offered", (double)self->offered_flits / node_cycles));
-    statistics_report(self->statistics, node_cycles, steady, results);
+    statistics_report(self->statistics, node_cycles, steady && cycles >= BATCHES, results);
     add(results, json_pack("{sI sI}", "latency_max", (json_int_t)self->maxima[LONGEST_LATENCY],
                            "last_arrival", (json_int_t)self->maxima[LAST_ARRIVAL]));
     add_loads(self, cycles, results);

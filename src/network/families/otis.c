@@ -48,7 +48,35 @@ static uint32_t around(uint32_t side, uint32_t from, uint32_t to) {
 }
 
 /* The network is the product of two copies of the graph on (I, i), in which a shortest path to
- * another ring swaps once or twice. Turning all rings alike brings the source to ring 0. */
+ * another ring swaps once or twice. */
+static uint32_t across(uint32_t side, uint32_t from_ring, uint32_t from, uint32_t ring,
+                       uint32_t to) {
+    const uint32_t once = around(side, from, ring) + 1 + around(side, from_ring, to);
+    const uint32_t twice = around(side, from, to) + 2 + around(side, from_ring, ring);
+    return ring == from_ring ? around(side, from, to) : MIN(once, twice);
+}
+
+static void split(const struct axis *axis, node_id node, uint32_t coordinates[4]) {
+    for (size_t i = 0; i < 4; i++) {
+        coordinates[i] = node - divide(node, axis->by_side) * axis->side;
+        node = divide(node, axis->by_side);
+    }
+}
+
+static void find_distances(const struct network *network, const node_id *sources,
+                           const node_id *destinations, size_t count, uint32_t *out) {
+    const struct axis *axis = &network->axes[0];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t a[4];
+        uint32_t b[4];
+        split(axis, sources[i], a);
+        split(axis, destinations[i], b);
+        out[i] =
+            across(axis->side, a[2], a[0], b[2], b[0]) + across(axis->side, a[3], a[1], b[3], b[1]);
+    }
+}
+
+/* Turning all rings alike brings the source to ring 0. */
 static void measure(const struct network *network, uint32_t *diameter, double *distance_sum) {
     const uint32_t side = network->axes[0].side;
     uint32_t furthest = 0;
@@ -56,9 +84,7 @@ static void measure(const struct network *network, uint32_t *diameter, double *d
     for (uint32_t from = 0; from < side; from++)
         for (uint32_t ring = 0; ring < side; ring++)
             for (uint32_t to = 0; to < side; to++) {
-                const uint32_t once = around(side, from, ring) + 1 + around(side, 0, to);
-                const uint32_t twice = around(side, from, to) + 2 + around(side, 0, ring);
-                const uint32_t distance = ring == 0 ? around(side, from, to) : MIN(once, twice);
+                const uint32_t distance = across(side, 0, from, ring, to);
                 furthest = MAX(furthest, distance);
                 sum += distance;
             }
@@ -73,4 +99,5 @@ const struct network_family otis_family = {
     .step = step,
     .rotation = rotation,
     .measure = measure,
+    .distance = find_distances,
 };

@@ -16,8 +16,11 @@ bool hierarchical_applies(const struct network *network);
 struct routing *hierarchical_routing(const struct network *network, struct error *error);
 struct routing *tree_routing(const struct routing_request *request, struct error *error);
 
-/* Shortest paths: from one search of a Cayley graph, or from a search for each destination. */
+/* Shortest paths: from one search of a Cayley graph, from a formula, or from a search for each
+ * destination. */
 struct routing *cayley_routing(const struct network *network, struct error *error);
+bool formula_applies(const struct network *network);
+struct routing *formula_routing(const struct network *network, struct error *error);
 double table_routing_steps(const struct network *network);
 bool table_routing_fits(const struct network *network);
 struct routing *table_routing(const struct routing_request *request, bool keep_distances,
@@ -27,12 +30,13 @@ struct routing *table_routing(const struct routing_request *request, bool keep_d
 struct routing *valiant_routing(struct routing *base, struct error *error);
 struct routing *adaptive_routing(struct routing *base, struct error *error);
 
-/* The layers of any path on any graph. Links to higher nodes cannot form a cycle, nor can links to
- * lower ones, so it is enough to change layers where a path turns from falling to rising. */
-static inline struct leg valley_leg(struct course *course, node_id node, port_id port,
-                                    node_id far) {
-    const uint32_t valleys = course->state / 2 + (course->state % 2 && far > node);
-    course->state = 2 * valleys + (far < node);
+/* The layers of any path on any graph. Give the nodes distinct heights: rising links cannot form a
+ * cycle, nor can falling ones, so it is enough to change layers where a path turns from falling to
+ * rising. */
+static inline struct leg valley_leg(struct course *course, uint32_t height, port_id port,
+                                    uint32_t far_height) {
+    const uint32_t valleys = course->state / 2 + (course->state % 2 && far_height > height);
+    course->state = 2 * valleys + (far_height < height);
     return (struct leg){1, port, (uint16_t)valleys};
 }
 

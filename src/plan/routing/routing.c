@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Up to here a full table is made at once, and it needs fewer layers than a Cayley graph's. */
+/* Up to here a full table is made at once, and it needs fewer layers than the other ways. */
 #define QUICK_TABLE_STEPS 2e7
 
 void *routing_create(size_t size, const struct routing_kind *kind, const char *name,
@@ -30,6 +30,8 @@ static struct routing *shortest(const struct routing_request *request, bool adap
         return hierarchical_routing(network, error);
     if (!request->dead && network_is_cayley(network) && (network->axis_count > 0 || !quick))
         return cayley_routing(network, error);
+    if (!request->dead && formula_applies(network) && !quick)
+        return formula_routing(network, error);
     return table_routing(request, adaptive, error);
 }
 
@@ -42,7 +44,7 @@ static struct routing *family_default(const struct network *network, bool adapti
     return shortest(&(struct routing_request){.network = network}, adaptive, error);
 }
 
-/* Known faults are avoided if the table and the virtual channels allow it. A `use` takes `times`
+/* Known faults are avoided if the table and the virtual channels allow it. The caller needs `times`
  * the layers, and `more` channels beside them. */
 static struct routing *default_for(const struct routing_request *request, uint32_t times,
                                    uint32_t more, struct error *error) {

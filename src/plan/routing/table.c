@@ -9,6 +9,7 @@ enum { MOST_NODES = 1 << 15, UNSEEN = UINT16_MAX };
 struct table {
     struct routing routing;
     struct links links;
+    uint32_t *heights;
     port_id *ports;      /* by destination, then node; NO_PORT if there is no path */
     uint16_t *distances; /* the same, or one destination's if they are not kept */
 };
@@ -28,7 +29,8 @@ static struct leg next(const struct routing *routing, node_id node, struct cours
     if (node == course->destination)
         return (struct leg){0};
     const port_id port = self->ports[entry(self, node, course->destination)];
-    return valley_leg(course, node, port, links_from(&self->links, node)[port]);
+    return valley_leg(course, self->heights[node], port,
+                      self->heights[links_from(&self->links, node)[port]]);
 }
 
 static bool reaches(const struct routing *routing, node_id source, node_id destination) {
@@ -50,6 +52,7 @@ static uint64_t closer(const struct routing *routing, node_id node, node_id dest
 static void release(struct routing *routing) {
     struct table *self = (struct table *)routing;
     links_free(&self->links);
+    free(self->heights);
     free(self->ports);
     free(self->distances);
 }
@@ -65,7 +68,8 @@ static port_id choose_port(const struct table *self, const uint16_t *distances, 
     uint64_t best = UINT64_MAX;
     for (uint32_t port = 0; port < self->links.ports; port++) {
         const node_id to = far[port] == NO_NODE ? node : far[port];
-        const uint64_t shape = to > node ? shapes[to] | 1U : (shapes[to] + 1U) & ~1U;
+        const uint32_t rises = self->heights[to] > self->heights[node];
+        const uint64_t shape = (shapes[to] + 1U - rises) / 2 * 2 + rises;
         const uint64_t key = shape << 32 | ((port + 1) * scatter & 0xFFFF0000) | port;
         best = MIN(best, distances[to] < distances[node] ? key : UINT64_MAX);
     }
@@ -96,13 +100,40 @@ static void search_from(struct table *self, struct search search, uint16_t *dist
     }
 }
 
+/* A grid's numbers slope evenly. Other numbers may be arbitrary, so there the nodes get lower in
+ * the order of a search from node 0, and most paths climb once and fall once. */
+static void assign_heights(struct table *self, node_id *queue) {
+    const struct links *links = &self->links;
+    if (self->routing.network->axis_count > 0) {
+        number_nodes(0, links->nodes, self->heights);
+        return;
+    }
+    for (node_id root = 0, done = 0, count = 0; root < links->nodes; root++) {
+        if (self->heights[root])
+            continue;
+        self->heights[root] = links->nodes - count;
+        for (queue[count++] = root; done < count; done++)
+            for (port_id port = 0; port < links->ports; port++) {
+                const node_id far = links_from(links, queue[done])[port];
+                if (far != NO_NODE && !self->heights[far]) {
+                    self->heights[far] = links->nodes - count;
+                    queue[count++] = far;
+                }
+            }
+    }
+}
+
 static bool fill(struct table *self, bool keep_distances, struct error *error) {
     const size_t nodes = self->links.nodes;
     const struct search search = {allocate(nodes + 1, sizeof *search.queue, error),
                                   allocate(nodes, sizeof *search.shapes, error)};
     self->ports = allocate(nodes * nodes, sizeof *self->ports, error);
     self->distances = allocate(keep_distances ? nodes * nodes : nodes, sizeof(uint16_t), error);
-    const bool ready = search.queue && search.shapes && self->ports && self->distances;
+    self->heights = allocate(nodes, sizeof *self->heights, error);
+    const bool ready =
+        search.queue && search.shapes && self->ports && self->distances && self->heights;
+    if (ready)
+        assign_heights(self, search.queue);
     for (node_id destination = 0; ready && destination < nodes; destination++)
         search_from(self, search, self->distances + (keep_distances ? destination * nodes : 0),
                     destination);
@@ -121,8 +152,9 @@ bool table_routing_fits(const struct network *network) {
 
 struct routing *table_routing(const struct routing_request *request, bool keep_distances,
                               struct error *error) {
-    static const struct routing_kind kind = {
-        .next = next, .reaches = reaches, .closer = closer, .release = release};
+    static const struct routing_kind kinds[] = {
+        {.next = next, .reaches = reaches, .release = release},
+        {.next = next, .reaches = reaches, .closer = closer, .release = release}};
     const struct network *network = request->network;
     if (!table_routing_fits(network)) {
         error_set(error, TAKT_BAD_INPUT,
@@ -132,7 +164,8 @@ struct routing *table_routing(const struct routing_request *request, bool keep_d
                   MAX_ALL_PAIRS_STEPS);
         return NULL;
     }
-    struct table *self = routing_create(sizeof *self, &kind, "shortest", network, error);
+    struct table *self =
+        routing_create(sizeof *self, &kinds[keep_distances], "shortest", network, error);
     if (!self)
         return NULL;
     const double bytes = (double)network->nodes * network->nodes * (keep_distances ? 4 : 2);

@@ -1,0 +1,240 @@
+#include "core/random.h"
+#include "network/lattice.h"
+#include "plan/routing/dependencies.h"
+#include "support/testing.h"
+#include "traffic/workload.h"
+
+#include <math.h>
+
+static const char *const spellings[] = {"mesh:5x4",
+                                        "mesh:2x3x2",
+                                        "torus:6x5",
+                                        "torus:2x3x4",
+                                        "torus:5x3:oneway",
+                                        "torus:4x4:doubled",
+                                        "hypercube:4",
+                                        "hypercube:3:radix=3",
+                                        "multiring:27",
+                                        "multiring:29:radix=4",
+                                        "multiring:40:steps=1,-1,7",
+                                        "multiring:12:steps=2,4",
+                                        "folded:4",
+                                        "crossed:4",
+                                        "crossring:4",
+                                        "ccc:3",
+                                        "butterfly:3",
+                                        "star:4",
+                                        "pancake:4",
+                                        "otis:2",
+                                        "honeycomb:1",
+                                        "honeycomb:2",
+                                        "honeycomb:3",
+                                        "hcn:2",
+                                        "hfn:2",
+                                        "hfcube:2"};
+
+enum { FAR_AWAY = 1000 };
+
+/* By relaxing every link until nothing changes. */
+static uint32_t *distances_to(const struct links *links, node_id destination) {
+    uint32_t *distances = malloc(links->nodes * sizeof *distances);
+    for (node_id node = 0; node < links->nodes; node++)
+        distances[node] = node == destination ? 0 : FAR_AWAY;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t link = 0; link < (size_t)links->nodes * links->ports; link++) {
+            uint32_t *own = &distances[link / links->ports];
+            if (links->far[link] != NO_NODE && distances[links->far[link]] + 1 < *own) {
+                *own = distances[links->far[link]] + 1;
+                changed = true;
+            }
+        }
+    }
+    return distances;
+}
+
+static uint32_t follow(const struct routing *routing, const struct links *links, node_id node,
+                       node_id destination, uint32_t variant) {
+    struct course course = routing_begin(routing, node, destination, variant);
+    uint32_t hops = 0;
+    for (struct leg leg; (leg = routing_next(routing, node, &course)).hops > 0;) {
+        assert_true(leg.layer < routing->layers && leg.port < links->ports && hops < FAR_AWAY);
+        for (; leg.hops > 0; leg.hops--, hops++) {
+            node = links_from(links, node)[leg.port];
+            assert_int_not_equal(node, NO_NODE);
+        }
+    }
+    assert_int_equal(node, destination);
+    return hops;
+}
+
+static void assert_closer_ports(const struct routing *routing, const struct links *links,
+                                const uint32_t *distances, node_id node, node_id destination) {
+    const uint64_t ports = routing->kind->closer(routing, node, destination);
+    assert_true(ports != 0);
+    for (port_id port = 0; port < links->ports; port++)
+        if (ports >> port & 1)
+            assert_int_equal(distances[links_from(links, node)[port]] + 1, distances[node]);
+}
+
+static void assert_paths(const struct routing *routing, const uint64_t *dead, bool shortest) {
+    struct error error = {0};
+    struct links links;
+    assert_true(links_gather(&links, routing->network, dead, 0, &error));
+    for (node_id destination = 0; destination < links.nodes; destination++) {
+        uint32_t *distances = distances_to(&links, destination);
+        for (node_id source = 0; source < links.nodes; source++) {
+            const bool reaches = routing_reaches(routing, source, destination);
+            if (shortest || !dead)
+                assert_int_equal(reaches, distances[source] < FAR_AWAY);
+            for (uint32_t variant = 0; reaches && variant < routing->variants;
+                 variant += 1 + routing->variants / 4) {
+                const uint32_t hops = follow(routing, &links, source, destination, variant);
+                assert_true(!shortest || hops == distances[source]);
+            }
+            if (shortest && routing->kind->closer && reaches && source != destination)
+                assert_closer_ports(routing, &links, distances, source, destination);
+        }
+        free(distances);
+    }
+    links_free(&links);
+}
+
+/* The length of a cycle of dependencies, or 0. */
+static size_t cycle_length(const struct routing *routing, uint32_t vcs) {
+    struct error error = {0};
+    struct dependencies graph;
+    channel_list cycle = {0};
+    assert_true(dependencies_init(&graph, routing, vcs, &error));
+    for (node_id node = 0; node < routing->network->nodes; node++)
+        dependencies_add_paths_to(&graph, node);
+    assert_true(dependencies_find_cycle(&graph, &cycle, &error));
+    for (size_t i = 0; i < cycle.count; i++)
+        assert_int_equal(
+            network_neighbour(routing->network, cycle.items[i].node, cycle.items[i].port),
+            cycle.items[(i + 1) % cycle.count].node);
+    dependencies_free(&graph);
+    free(cycle.items);
+    return cycle.count;
+}
+
+static void assert_sound(struct routing *routing, const uint64_t *dead, bool shortest) {
+    assert_non_null(routing);
+    assert_paths(routing, dead, shortest);
+    assert_int_equal(cycle_length(routing, routing_vcs_needed(routing)), 0);
+    routing_free(routing);
+}
+
+static struct routing *open_routing(const char *name, const struct network *network,
+                                    const uint64_t *dead) {
+    struct error error = {0};
+    struct routing *routing =
+        routing_open(&(struct routing_request){name, network, dead, 0}, &error);
+    assert_no_error(&error);
+    return routing;
+}
+
+static void every_routing_arrives_and_cannot_deadlock(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        struct network *network = open_network(spellings[i]);
+        const bool minimal = !network_is_all_digits(network) || digit_paths_are_shortest(network);
+        assert_sound(open_routing(NULL, network, NULL), NULL, minimal);
+        assert_sound(open_routing("adaptive", network, NULL), NULL, minimal);
+        assert_sound(open_routing("shortest", network, NULL), NULL, true);
+        assert_sound(open_routing("valiant", network, NULL), NULL, false);
+        assert_sound(open_routing("tree", network, NULL), NULL, false);
+        network_free(network);
+    }
+}
+
+static void routings_for_large_networks_are_shortest_too(void **state) {
+    (void)state;
+    const char *const names[] = {"ccc:4",  "butterfly:4", "star:5", "otis:3",
+                                 "otis:4", "hcn:3",       "hfn:3",  "hfcube:3"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct error error = {0};
+        struct network *network = open_network(names[i]);
+        assert_sound(
+            (network_is_cayley(network) ? cayley_routing : formula_routing)(network, &error), NULL,
+            true);
+        network_free(network);
+    }
+}
+
+static void dead_links_are_avoided(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        for (uint64_t one_in = 3; one_in <= 12; one_in *= 4) {
+            struct network *network = open_network(spellings[i]);
+            uint64_t dead[16] = {0};
+            for (uint64_t link = 0; link < (uint64_t)network->nodes * network->ports; link++)
+                if (hash_pair(i, link, 0) % one_in == 0)
+                    bit_set(dead, link);
+            assert_sound(open_routing("shortest", network, dead), dead, true);
+            assert_sound(open_routing("adaptive", network, dead), dead, true);
+            assert_sound(open_routing("tree", network, dead), dead, false);
+            network_free(network);
+        }
+}
+
+static void honeycombs_need_both_virtual_networks(void **state) {
+    (void)state;
+    const char *const names[] = {"honeycomb:2", "honeycomb:3", "honeycomb:4", "honeycomb:5",
+                                 "honeycomb:6"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct network *network = open_network(names[i]);
+        struct routing *routing = open_routing(NULL, network, NULL);
+        assert_true(cycle_length(routing, 1) >= 6);
+        assert_sound(routing, NULL, true);
+        network_free(network);
+    }
+}
+
+static void a_ring_without_its_dateline_is_one_cycle(void **state) {
+    (void)state;
+    struct network *network = open_network("torus:9");
+    struct routing *routing = open_routing("dimension", network, NULL);
+    assert_int_equal(cycle_length(routing, 1), 9);
+    routing_free(routing);
+    network_free(network);
+}
+
+static void steady_sources_are_bernoulli(void **state) {
+    (void)state;
+    enum { PACKETS = 100000 };
+    const double loads[] = {1, 0.9, 0.3, 0.2, 0.001};
+    struct network *network = open_network("torus:7");
+    for (size_t i = 0; i < COUNT_OF(loads); i++) {
+        struct error error = {0};
+        struct workload workload = workload_for(network, 1, 1);
+        assert_true(workload_choose(&workload, "uniform", 1, false, &error));
+        workload_set_load(&workload, loads[i], MAX_CREATION_CYCLE);
+        struct timed_packet packet = {.source = 3};
+        double back_to_back = 0;
+        double to_itself = 0;
+        for (uint32_t index = 0; index < PACKETS; index++) {
+            const uint32_t before = packet.cycle;
+            assert_true(workload_next(&workload, index, &packet) && packet.cycle > before);
+            back_to_back += packet.cycle == before + 1;
+            to_itself += packet.destination == packet.source;
+        }
+        assert_true(fabs(packet.cycle * loads[i] / PACKETS - 1) < 0.015);
+        assert_true(fabs(back_to_back / PACKETS - loads[i]) < 0.007);
+        assert_true(fabs(to_itself / PACKETS - 1 / 7.0) < 0.005);
+        workload_free(&workload);
+    }
+    network_free(network);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_routing_arrives_and_cannot_deadlock),
+        cmocka_unit_test(routings_for_large_networks_are_shortest_too),
+        cmocka_unit_test(dead_links_are_avoided),
+        cmocka_unit_test(honeycombs_need_both_virtual_networks),
+        cmocka_unit_test(a_ring_without_its_dateline_is_one_cycle),
+        cmocka_unit_test(steady_sources_are_bernoulli),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
