@@ -110,6 +110,9 @@ def _parser() -> Parser:
         sub.add_argument("--packet", type=int, help="whose path to draw (default: a long one)")
         _add_block(sub)
 
+    curves = command(commands.curves, "folder")
+    _add_output(curves, "a .png, .pdf or .svg file (default: FOLDER/curves.png)")
+
     scaling = command(commands.scaling, "folder")
     _add_output(scaling, "a folder (default: FOLDER/scaling)")
     _add_format(scaling)

@@ -62,7 +62,7 @@ def check(options: Namespace) -> Status:
         print(verdict.conclusion)
     if not verdict.consistent:
         return Status.BAD_INPUT
-    return Status.TROUBLED_RUN if verdict.lost or verdict.conflicts else Status.DONE
+    return Status.TROUBLED_RUN if verdict.troubled else Status.DONE
 
 
 def path(options: Namespace) -> Status:
@@ -125,6 +125,25 @@ def report(options: Namespace) -> Status:
         with new_file(target, options.overwrite) as temporary:
             page = run_page(Subject(trace, options.packet, options.block), int(options.max_hops))
             temporary.write_text(page, encoding="utf-8")
+    _wrote(target)
+    return Status.DONE
+
+
+def curves(options: Namespace) -> Status:
+    """draw latency over load for a folder of traces of route"""
+    from .curves import describe, gather
+    from .figures.latency import draw_curves
+    from .figures.style import render, save_figure
+
+    target = options.output or options.folder / "curves.png"
+    ending = target.suffix[1:].lower()
+    if ending not in FORMATS:
+        raise InputError(f"'{target}' has no figure's ending; use .png, .pdf or .svg")
+    refuse_existing([target], options.overwrite)
+    found = gather(options.folder)
+    image = render(lambda figure: draw_curves(found, figure), "Latency over load", ending)
+    save_figure(image, target, options.overwrite)
+    print("\n\n".join(map(describe, found)))
     _wrote(target)
     return Status.DONE
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .check.routers import FATES
 from .errors import InputError
 from .network import Network
 from .replay.journey import Hop, Journey, replay_journey
@@ -24,10 +25,29 @@ def _recorded_hops(trace: Trace, packet: int) -> list[Hop]:
     return hops
 
 
+def _routed(trace: Trace, packet: int) -> Journey:
+    """Routers leave no plan, so the hops must be in the trace."""
+    if not 0 <= packet < trace.count("packets"):
+        last = trace.count("packets") - 1
+        raise InputError(f"'{trace.path}' has no packet {packet}; packets count from 0 to {last}")
+    source, destination, created, delivered, count = (
+        int(trace.dataset(f"packets/{column}")[packet])
+        for column in ("source", "destination", "created", "delivered", "hops")
+    )
+    hops = _recorded_hops(trace, packet)
+    fates = {code: name for name, code in FATES.items()}
+    ending = fates.get(delivered, f"delivered in cycle {delivered}")
+    unseen = f"; {count - len(hops)} of its hops were not watched" if count > len(hops) else ""
+    fate = f"created in cycle {created}, {ending}{unseen}"
+    return Journey(f"packet {packet}", source, destination, hops, fate, recorded=True)
+
+
 def _unreplayed(trace: Trace, packet: int, reason: str) -> Journey:
     """For simulations that have hop rows but no replay."""
     if "hops" not in trace:
         raise InputError(f"'{trace.path}' has no hop rows, and {reason}")
+    if trace.command == "route":
+        return _routed(trace, packet)
     hops = _recorded_hops(trace, packet)
     if not hops:
         raise InputError(f"'{trace.path}' has no hop of packet {packet}; choose one from /hops")

@@ -9,7 +9,7 @@ from .summary import sections
 def run_page(subject: Subject, max_hops: int) -> str:
     trace = subject.trace
     verdict = check(trace, max_hops)
-    tone = "warning" if verdict.lost or verdict.conflicts else "good"
+    tone = "warning" if verdict.troubled else "good"
     facts = {name: page.section(name, page.pairs(rows)) for name, rows in sections(trace).items()}
     figures = choose(subject)
     pictures = (

@@ -30,6 +30,9 @@ def sections(trace: Trace) -> dict[str, list[tuple[str, str]]]:
         ]
         for heading, names in keys.items()
     }
+    if isinstance(curve := summary.get("curve"), list):
+        brief = f"{len(curve)} loads; plot draws them, and --json lists them"
+        found["Result"] = [(k, brief if k == "curve" else text) for k, text in found["Result"]]
     found["Rows"] = [(name, f"{math.prod(trace.shape(name)):,}") for name in trace.tables]
     return found
 

@@ -107,7 +107,7 @@ static double find_knee(struct sweep *sweep, double low, double most_latency) {
 bool route_sweep(struct session *session, struct router_run *run) {
     struct takt_job *job = session->job;
     struct sweep sweep = {session, *run, json_array()};
-    const struct path_estimate paths = routers_estimate(run);
+    const struct path_estimate paths = routers_estimate(run, true, 32 * QUICK_DRAWS);
     double load = rounded(MIN(session->network->ports / MAX(paths.hops, 1), 1) / 32);
     const double zero_load = zero_load_latency(&sweep, paths, &load);
     if (!isfinite(zero_load))

@@ -112,7 +112,8 @@ bool workload_next(const struct workload *workload, uint32_t index, struct timed
     return packet->destination != NO_NODE;
 }
 
-bool workload_sample(const struct workload *workload, uint32_t draw, struct timed_packet *packet) {
+bool workload_sample(const struct workload *workload, bool steady, uint32_t draw,
+                     struct timed_packet *packet) {
     const uint64_t bits = hash_pair(STREAM_WORKLOAD, DRAW_SAMPLE, draw);
     if (workload->first_rows) {
         if (workload->list.count > 0)
@@ -121,7 +122,7 @@ bool workload_sample(const struct workload *workload, uint32_t draw, struct time
     }
     const node_id source = (uint32_t)bits % workload->network->nodes;
     const uint32_t index =
-        (uint32_t)(bits >> 32) % (workload->load > 0 ? UINT32_MAX : MAX(workload->rule.each, 1));
+        (uint32_t)(bits >> 32) % (steady ? UINT32_MAX : MAX(workload->rule.each, 1));
     *packet = (struct timed_packet){
         source, workload->rule.destination(workload->rule.context, source, index), 0,
         workload->flits};

@@ -64,7 +64,8 @@ void workload_set_load(struct workload *workload, double load, uint32_t last_cyc
 bool workload_next(const struct workload *workload, uint32_t index, struct timed_packet *packet);
 
 /* For estimates: a packet drawn at random, which may be none, and how many there are to draw. */
-bool workload_sample(const struct workload *workload, uint32_t draw, struct timed_packet *packet);
+bool workload_sample(const struct workload *workload, bool steady, uint32_t draw,
+                     struct timed_packet *packet);
 double workload_size(const struct workload *workload);
 
 /* For the files of this folder. */

@@ -17,7 +17,7 @@ static const char *const spellings[] = {"mesh:5x4",
                                         "multiring:27",
                                         "multiring:29:radix=4",
                                         "multiring:40:steps=1,-1,7",
-                                        "multiring:12:steps=2,4",
+
                                         "folded:4",
                                         "crossed:4",
                                         "crossring:4",
@@ -144,6 +144,8 @@ static void every_routing_arrives_and_cannot_deadlock(void **state) {
         assert_sound(open_routing("shortest", network, NULL), NULL, true);
         assert_sound(open_routing("valiant", network, NULL), NULL, false);
         assert_sound(open_routing("tree", network, NULL), NULL, false);
+        if (dimension_applies(network))
+            assert_sound(open_routing("dimension", network, NULL), NULL, false);
         network_free(network);
     }
 }

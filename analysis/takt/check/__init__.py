@@ -4,6 +4,7 @@ from ..replay.watch import Watch
 from ..replay.workloads import WORKLOADS, obstacle
 from ..trace import Trace
 from .collectives import RULES, check_collective
+from .routers import check_routers
 from .run import Replay
 from .totals import check_shapes, check_totals
 from .verdict import Verdict
@@ -52,6 +53,9 @@ def check(trace: Trace, max_hops: int = MAX_HOPS) -> Verdict:
     check_shapes(trace, verdict)
     if not verdict.consistent:
         verdict.not_checked.append("the contents of the tables, since their shapes are wrong")
+        return verdict
+    if trace.command == "route":
+        check_routers(trace, verdict)
         return verdict
     if trace.command in WORKLOADS:
         check_totals(trace, verdict)

@@ -26,11 +26,12 @@ def check_shapes(trace: Trace, verdict: Verdict) -> None:
     }
     for table in trace.tables:
         trace.shape(table)
-    if trace.command in WORKLOADS:
+    if trace.command in (*WORKLOADS, "route"):
         expected["cycles"] = (trace.count("cycles") * rounds(trace),)
         expected["packets"] = (trace.count("packets"),)
         detail = {"packets": ["packets"], "hops": ["packets", "hops"]}
-        needed = ["cycles", "links", "nodes", "conflicts", "schedule", "faults"]
+        needed = ["cycles", "links", "nodes", "conflicts", "faults"]
+        needed += ["schedule"] if trace.command in WORKLOADS else []
         for table in needed + detail.get(str(trace.summary.get("detail")), []):
             if table not in trace:
                 verdict.wrong(f"/{table}", "it is missing")
@@ -39,12 +40,16 @@ def check_shapes(trace: Trace, verdict: Verdict) -> None:
             verdict.wrong(f"/{table}", f"its shape is {trace.shape(table)}, and should be {shape}")
 
 
-def _check_counts(trace: Trace, verdict: Verdict) -> None:
+def check_sums(trace: Trace, verdict: Verdict) -> None:
     for column in ("cycles/moved", "links/load", "packets/hops"):
         if column in trace:
             verdict.expect_attribute(trace, "hops", trace.total(column), f"/{column}")
     peak = max((int(part.max()) for _, part in trace.blocks("nodes/peak_buffer")), default=0)
     verdict.expect_attribute(trace, "peak_buffer", peak, "/nodes/peak_buffer")
+
+
+def _check_counts(trace: Trace, verdict: Verdict) -> None:
+    check_sums(trace, verdict)
     ended = trace.count("delivered") + trace.count("lost")
     arrivals = trace.total("cycles/delivered")
     if _moves_packets(trace):
@@ -93,7 +98,7 @@ def _check_traffic(trace: Trace, verdict: Verdict) -> None:
             verdict.wrong("/packets/destination", f"node {twice[0]} gets {count} packets at once")
 
 
-def _check_dead_links(trace: Trace, verdict: Verdict) -> None:
+def check_dead_links(trace: Trace, verdict: Verdict) -> None:
     network = Network(trace)
     faults = Faults(trace, network)
     always = faults.links[faults.cycles <= 1]
@@ -142,7 +147,7 @@ def _check_conflicts(trace: Trace, verdict: Verdict) -> None:
 def check_totals(trace: Trace, verdict: Verdict) -> None:
     _check_counts(trace, verdict)
     _check_conflicts(trace, verdict)
-    _check_dead_links(trace, verdict)
+    check_dead_links(trace, verdict)
     if trace.command == "circuit":
         shared = sum(int(np.count_nonzero(load > 1)) for _, load in trace.blocks("links/load"))
         verdict.expect_attribute(trace, "shared_links", shared, "/links/load")

@@ -17,6 +17,11 @@ class Verdict:
     hop_rows: int = 0  # rows of /hops that the replay confirmed
     lost: int = 0
     conflicts: int = 0
+    deadlock: bool = False
+
+    @property
+    def troubled(self) -> bool:
+        return bool(self.lost or self.conflicts or self.deadlock)
 
     @property
     def consistent(self) -> bool:
@@ -27,7 +32,9 @@ class Verdict:
         if self.problems:
             return "The trace contradicts itself."
         extent = "consistent as far as checked" if self.not_checked else "consistent"
-        if self.lost or self.conflicts:
+        if self.deadlock:
+            return f"The trace is {extent}. The run ended in a deadlock."
+        if self.troubled:
             return f"The trace is {extent}. The run had {self._troubles}."
         return f"The trace is {extent}. The run had no loss and no conflict."
 

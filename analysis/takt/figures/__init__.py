@@ -7,7 +7,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from . import capacity, collectives, journey, loads, ranks, schedule, timeline
+from . import capacity, collectives, journey, latency, loads, ranks, schedule, timeline
 from .style import render
 from .subject import Subject
 
@@ -57,6 +57,20 @@ FIGURES = (
         collectives.draw_episodes,
         "Episodes",
         "Each barrier's delay, from its last arrival to its last release.",
+    ),
+    Kind(
+        "curve",
+        latency.has_curve,
+        latency.draw_curve,
+        "Latency over load",
+        "The runs of the sweep, with 95% intervals. Hollow marks are saturated or deadlocked.",
+    ),
+    Kind(
+        "latency",
+        latency.has_latencies,
+        latency.draw_latencies,
+        "Latency",
+        "How long the measured packets took, with their wait at the source.",
     ),
     Kind(
         "traffic",

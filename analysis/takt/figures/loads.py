@@ -121,7 +121,8 @@ def draw_ports(subject: Subject, figure: Figure) -> None:
 def draw_buffers(subject: Subject, figure: Figure) -> None:
     spread, plane = panels(figure, 1, 2)
     counts = histogram(subject, "nodes/peak_buffer")
-    _draw_counts(spread, counts, f"most {subject.noun} held", "nodes")
+    noun = "flits" if subject.trace.command == "route" else subject.noun
+    _draw_counts(spread, counts, f"most {noun} held", "nodes")
     grid = Grid(subject.network, 64)
     deepest = np.full(grid.size, np.nan)
     for rows, peak in subject.trace.blocks("nodes/peak_buffer"):

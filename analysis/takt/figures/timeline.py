@@ -81,8 +81,9 @@ def _draw_arrivals(subject: Subject, axes: Axes, cumulative: Axes) -> None:
         legend_above(axes, 1)
     delivered = trace.summary.get("delivered", arrivals.sum())
     lost = trace.summary.get("lost", 0)
+    sent = delivered + lost + sum(trace.summary.get(key, 0) for key in ("unreachable", "stranded"))
     # Those that never had to move are there from the start.
-    share = np.cumsum([delivered - arrivals.sum(), *arrivals]) * 100 / max(delivered + lost, 1)
+    share = np.cumsum([delivered - arrivals.sum(), *arrivals]) * 100 / max(sent, 1)
     cycles = np.unique(np.linspace(0, arrivals.size, 4 * MOST_STEPS).astype(int))
     cumulative.step(cycles, share[cycles], where="post", color=GREEN, clip_on=False)
     cumulative.set(xlim=(0, 1.015 * arrivals.size), ylim=(-2, 102), ylabel="delivered so far (%)")

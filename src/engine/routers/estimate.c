@@ -3,7 +3,7 @@
 #include "engine/crossing.h"
 #include "engine/routers/state.h"
 
-enum { MOST_DRAWS = 4096, MOST_LEGS = 1 << 18, FORECAST_DRAWS = 1 << 17, FORECAST_HOPS = 1 << 23 };
+enum { HOPS_PER_DRAW = 64, FORECAST_DRAWS = 1 << 17, FORECAST_HOPS = 1 << 23 };
 
 double routers_free_latency(const struct router_design *design, double hops, double flits) {
     const double router = design->route_delay + design->vc_delay + design->switch_delay;
@@ -12,6 +12,7 @@ double routers_free_latency(const struct router_design *design, double hops, dou
 
 struct walk {
     const struct router_run *run;
+    bool steady;
     uint32_t draws;
     double packets, hops, flits;
     /* Optional: what each rank would send. */
@@ -32,7 +33,7 @@ static void walk_packet(struct walk *walk) {
     const struct routing *routing = walk->run->routing;
     const uint32_t draw = walk->draws++;
     struct timed_packet packet;
-    if (!workload_sample(walk->run->workload, draw, &packet) ||
+    if (!workload_sample(walk->run->workload, walk->steady, draw, &packet) ||
         !routing_reaches(routing, packet.source, packet.destination))
         return;
     node_id node = packet.source;
@@ -51,9 +52,9 @@ static void walk_packet(struct walk *walk) {
     }
 }
 
-struct path_estimate routers_estimate(const struct router_run *run) {
-    struct walk walk = {.run = run};
-    while (walk.draws < MOST_DRAWS && walk.hops < MOST_LEGS)
+struct path_estimate routers_estimate(const struct router_run *run, bool steady, uint32_t draws) {
+    struct walk walk = {.run = run, .steady = steady};
+    while (walk.draws < draws && walk.hops < draws * HOPS_PER_DRAW)
         walk_packet(&walk);
     const double hops = walk.hops / MAX(walk.packets, 1);
     const double flits = MAX(walk.flits, 1) / MAX(walk.packets, 1);
@@ -83,7 +84,8 @@ bool routers_forecast(struct model *model, const struct partition *partition,
                       struct rank_traffic *ranks) {
     const struct router_model *self = (const struct router_model *)model;
     struct error *error = model->simulation->error;
-    struct walk walk = {.run = &self->run, .partition = partition, .ranks = ranks};
+    struct walk walk = {
+        .run = &self->run, .steady = self->run.load > 0, .partition = partition, .ranks = ranks};
     while (partition->ranks > 1 && walk.draws < FORECAST_DRAWS && walk.hops < FORECAST_HOPS)
         walk_packet(&walk);
     int *seen_by = allocate((size_t)partition->ranks, sizeof *seen_by, error);

@@ -181,8 +181,8 @@ static void lay_out(struct router_model *self, const struct network *network) {
 static void size_run(struct router_model *self) {
     const struct router_run *run = &self->run;
     const struct network *network = self->model.simulation->network;
-    workload_set_load(run->workload, run->load, run->workload->last_cycle);
-    const struct path_estimate paths = routers_estimate(run);
+
+    const struct path_estimate paths = routers_estimate(run, run->load > 0, QUICK_DRAWS);
     const uint32_t settling = (uint32_t)MIN(2 * paths.latency, MAX_CYCLES / 8);
     if (run->load > 0)
         workload_set_load(run->workload, run->load,

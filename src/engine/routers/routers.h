@@ -6,7 +6,7 @@
 #include "plan/routing/routing.h"
 #include "traffic/workload.h"
 
-enum { MAX_BUFFER = 65535, MAX_DELAY = 1000 };
+enum { MAX_BUFFER = 65535, MAX_DELAY = 1000, QUICK_DRAWS = 4096 };
 
 struct router_design {
     uint32_t vcs;
@@ -30,7 +30,8 @@ struct path_estimate {
     double hops, flits, latency; /* means, in an empty network */
 };
 
-struct path_estimate routers_estimate(const struct router_run *run);
+/* `steady` says how the workload will be used. The error of the means is about 1 / sqrt(draws). */
+struct path_estimate routers_estimate(const struct router_run *run, bool steady, uint32_t draws);
 
 /* The latency of a packet that meets no other, if buffers cover the credits' round trip. */
 double routers_free_latency(const struct router_design *design, double hops, double flits);

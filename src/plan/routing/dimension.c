@@ -77,12 +77,28 @@ static uint64_t closer(const struct routing *routing, node_id node, node_id dest
     return ports;
 }
 
+/* A crossed cube's port changes its own bit and some below, so there the highest goes first. */
+static struct leg next_crossed(const struct routing *routing, node_id node, struct course *course) {
+    (void)routing;
+    const uint32_t differing = node ^ course->destination;
+    return (struct leg){differing != 0, (port_id)(31 - __builtin_clz(differing | 1)), 0};
+}
+
+static uint64_t closer_crossed(const struct routing *routing, node_id node, node_id destination) {
+    return UINT64_C(1)
+           << next_crossed(routing, node, &(struct course){.destination = destination}).port;
+}
+
 bool dimension_applies(const struct network *network) {
-    return network->digit_count > 0 || network->family == &mesh_family;
+    return network->digit_count > 0 || network->family == &mesh_family ||
+           network->family == &crossed_family;
 }
 
 struct routing *dimension_routing(const struct network *network, struct error *error) {
     static const struct routing_kind kind = {.next = next, .closer = closer};
+    static const struct routing_kind crossed = {.next = next_crossed, .closer = closer_crossed};
+    if (network->family == &crossed_family)
+        return routing_create(sizeof(struct routing), &crossed, "dimension", network, error);
     struct dimension *self = routing_create(sizeof *self, &kind, "dimension", network, error);
     if (!self)
         return NULL;

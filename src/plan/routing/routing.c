@@ -37,7 +37,8 @@ static struct routing *shortest(const struct routing_request *request, bool adap
 
 static struct routing *family_default(const struct network *network, bool adaptive,
                                       struct error *error) {
-    if (network_is_all_digits(network) || network->family == &mesh_family)
+    if (network_is_all_digits(network) || network->family == &mesh_family ||
+        (dimension_applies(network) && !network_is_cayley(network) && !table_routing_fits(network)))
         return dimension_routing(network, error);
     if (network->family == &honeycomb_family)
         return honeycomb_routing(network, error);

@@ -141,7 +141,8 @@ static struct router_run plan_run(struct takt_job *job, const struct routing *ro
                     job_text(job, "traffic"), "seed", (json_int_t)run.seed, "flits",
                     (json_int_t)workload->flits);
     if (is_steady(job)) {
-        const double filling = MIN(3 * routers_estimate(&run).latency, MOST_WINDOW);
+        const double filling =
+            MIN(3 * routers_estimate(&run, true, QUICK_DRAWS).latency, MOST_WINDOW);
         run.warmup = settle(job, "warmup", MAX((uint32_t)ceil(filling / 100) * 100, LEAST_WARMUP));
         run.window = settle(job, "cycles", USUAL_WINDOW);
     }

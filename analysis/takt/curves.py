@@ -1,0 +1,49 @@
+"""Load-latency curves from many traces of `route`: sweeps, and runs at single loads."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+from .figures.latency import Curve, is_curve
+from .runs import collect
+from .text import aligned, shown
+
+# Runs that differ only in these lie on one curve.
+ALONG_A_CURVE = {"load", "seed", "warmup", "cycles", "detail", "watch-packets", "watch-cycles"}
+COLUMNS = ("load", "status", "accepted", "latency_mean", "latency_mean_ci", "latency_p99")
+
+Setting = tuple[tuple[str, str], ...]
+
+
+def _setting(run: dict[str, Any]) -> Setting:
+    options = {**run["options"], "network": run.get("network"), "routing": run.get("routing")}
+    kept = options.keys() - ALONG_A_CURVE - {"sweep"}
+    return tuple((name, shown(name, options[name])) for name in sorted(kept))
+
+
+def gather(folder: Path) -> list[Curve]:
+    """Each is labelled with what tells it from the others."""
+    points: dict[Setting, list[dict[str, Any]]] = defaultdict(list)
+    knees = {}
+    for _, row in collect(folder).iterrows():
+        run = {str(key): value for key, value in row.dropna().items()}
+        if run.get("command") == "route" and "load" in run and "options" in run:
+            points[_setting(run)] += run["curve"] if is_curve(run.get("curve")) else [run]
+            if "knee" in run:
+                knees[_setting(run)] = run["knee"]
+    if not points:
+        raise InputError(f"'{folder}' has no trace of route under a load; run it with --sweep")
+    common = set.intersection(*map(set, points))
+    curves = []
+    for setting, found in points.items():
+        own = [pair for pair in setting if pair not in common]
+        names = own or [pair for pair in setting if pair[0] in ("network", "routing", "traffic")]
+        label = ", ".join(f"{name} {value}" for name, value in names)
+        curves.append(Curve(label, sorted(found, key=lambda p: p["load"]), knees.get(setting)))
+    return curves
+
+
+def describe(curve: Curve) -> str:
+    rows = [[shown(key, point.get(key, "")) for key in COLUMNS] for point in curve.points]
+    return f"{curve.label}\n{aligned([COLUMNS, *rows])}"
