@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TUNING_ROUNDS = 60, FIRST_MOVES_PER_RING = 8 };
+enum { TUNING_ROUNDS = 60, FIRST_MOVES_PER_RING = 4 };
 
 bool assignment_init(struct assignment *assignment, const struct rings *rings,
                      struct error *error) {
@@ -132,7 +132,7 @@ static uint64_t wish_for(const struct optimiser *self, uint32_t route, uint32_t 
     const struct rings *rings = self->rings;
     const double dearer = self->guess[ring] * rings_hops(rings, ring, route) / rings->costs[route];
     const double weight = rings->traffic[route] * rings_hops(rings, rings->cheapest[route], route);
-    const double doubt = (MAX(dearer - 1, 0) + 1e-4) / sqrt(weight);
+    const double doubt = (MAX(dearer - 1, 0) + 1e-4) / weight;
     uint64_t bits = 0;
     memcpy(&bits, &doubt, sizeof bits);
     return bits / RINGS_MOST_NODES * RINGS_MOST_NODES + route;
@@ -193,7 +193,7 @@ static void optimise(struct optimiser *self, struct assignment *assignment) {
     /* All the moves that are passed over could save a billionth together. */
     while (balance_solve(self->balance, &busiest, assignment->prices) &&
            offer_moves(self, assignment->prices, 1e-9 * busiest / rings->nodes, most))
-        most = MIN(most + most / 2, rings->nodes);
+        most = MIN(most + most / 16, rings->nodes);
     if (error_free(self->error))
         read_solution(self, assignment);
 }
