@@ -65,7 +65,9 @@ class Permutations(Workload):
         offset = ids // self._each * self.period
         offset = offset[:1] if offset[0] == offset[-1] else offset
         ids = ids.astype(np.int32 if self.id_limit < NEVER else np.int64)
-        paths = self._dispatcher and self._dispatcher.dispatch(ids % self._each, source, target)
+        paths = None
+        if self._dispatcher:
+            paths = self._dispatcher.dispatch(ids % self._each, source, target)
         return Flight(self.world, ids, source, target, offset, held_at_source=True, paths=paths)
 
     def flights(self, cycles: Watch | None = None) -> Iterator[Flight]:
