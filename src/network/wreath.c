@@ -124,7 +124,7 @@ VECTORISED void wreath_route(const struct network *network, const node_id *sourc
  * in the same order, so only one row and one word of each other need the digits' arithmetic. */
 ALWAYS_INLINE void add_to_range(const struct wreath *wreath, uint32_t first, size_t count,
                                 uint32_t word, node_id offset, node_id *out) {
-    const uint32_t row = count > wreath->row ? wreath->row : 1;
+    const uint32_t row = count > wreath->row ? MAX(wreath->row, 1) : 1;
     uint32_t order[BATCH];
     number_nodes(0, row, order);
     lattice_translate(&wreath->words, order, word % row, row, order);

@@ -100,12 +100,13 @@ static bool build(struct network *network, const char *path, struct error *error
                   "edge list '%s' has no edges; write one per line, as two node numbers", path);
     uint64_t *spare = error_free(error) ? allocate(links.count, sizeof *spare, error) : NULL;
     network->data = spare ? allocate(1, sizeof(struct graph), error) : NULL;
-    if (network->data)
+    const bool indexed =
+        network->data &&
         index_links(network, path, sort_by_bits(links.items, spare, links.count, 0, 2 * NODE_BITS),
                     links.count, error);
     free(links.items);
     free(spare);
-    return error_free(error) && check_connected(network, path, error);
+    return indexed && check_connected(network, path, error);
 }
 
 static void step(const struct network *network, port_id port, const node_id *nodes, size_t count,

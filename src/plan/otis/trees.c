@@ -49,7 +49,7 @@ static bool moves_in(enum otis_layer layer, port_id port) {
 static bool opens_a_line(const struct layers *layers, enum otis_layer layer,
                          const uint32_t *moves) {
     uint32_t next[2];
-    for (port_id port = 0; port < OTIS_FIRST_SWAP; port++)
+    for (port_id port = 0; port < (port_id)OTIS_FIRST_SWAP; port++)
         if (moves_in(layer, port) && step_out(layers, moves, port, next) &&
             !holds(layers, NO_SWAP, next))
             return true;
@@ -62,7 +62,7 @@ static size_t list_arcs(const void *context, uint32_t element, struct arc *arcs)
     const enum otis_layer layer = element / side / side;
     const uint32_t moves[] = {element % side, element / side % side};
     size_t count = 0;
-    for (port_id port = 0; port < OTIS_FIRST_SWAP; port++) {
+    for (port_id port = 0; port < (port_id)OTIS_FIRST_SWAP; port++) {
         uint32_t next[2];
         if (!moves_in(layer, port) || !step_out(layers, moves, port, next) ||
             !holds(layers, layer, next))
