@@ -6,8 +6,9 @@
 /* MPI counts are ints, so a message travels in pieces, of which the last is not full. */
 #define PIECE ((size_t)1 << 30)
 
-/* Enough for a message of 32 GiB to each neighbour, so that no cycle needs to allocate. */
-enum { PIECES_PER_MAILBOX = 33, TAG = 0 };
+/* So that no cycle needs to allocate: requests for each mailbox's last piece or its handoff, and
+ * for 64 TiB of full pieces. Those that are never used take no memory. */
+enum { REQUESTS_PER_MAILBOX = 2, MOST_FULL_PIECES = 1 << 16, TAG = 0 };
 
 bool exchange_connect(struct exchange *exchange, struct mailboxes *side, int rank,
                       struct error *error) {
@@ -21,7 +22,8 @@ bool exchange_connect(struct exchange *exchange, struct mailboxes *side, int ran
         return false;
     side->index_of_rank[rank] = (int)side->list.count;
     size_t mailboxes = exchange->outgoing.list.count + exchange->incoming.list.count;
-    return list_reserve(&exchange->requests, mailboxes * PIECES_PER_MAILBOX, error);
+    return list_reserve(&exchange->requests, mailboxes * REQUESTS_PER_MAILBOX + MOST_FULL_PIECES,
+                        error);
 }
 
 static void free_side(struct mailboxes *side) {
