@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Global because a signal handler takes no arguments. */
@@ -65,6 +66,9 @@ static enum takt_status run(takt_job *job, bool speaks) {
 
 int main(int count, const char **words) {
     handle_signals();
+    /* Our only windows are in shared memory. Open MPI 5 would also try UCX for them, and print an
+     * error wherever that has no network. */
+    setenv("OMPI_MCA_osc", "sm", 0);
     int rank = 0;
     const char *refusal = takt_start(&rank);
     enum takt_status status = TAKT_BAD_INPUT;
