@@ -59,8 +59,13 @@ bool output_begin(struct output *output, const char *path, bool overwrite, struc
     char temporary[PATH_MAX];
     if (getentropy(&unique, sizeof unique) != 0)
         return cannot_write(path, error);
-    snprintf(temporary, sizeof temporary, "%.*s.%.64s.%016llx.partial", (int)(name - output->path),
-             output->path, name, (unsigned long long)unique);
+    if (snprintf(temporary, sizeof temporary, "%.*s.%.64s.%016llx.partial",
+                 (int)(name - output->path), output->path, name,
+                 (unsigned long long)unique) >= (int)sizeof temporary)
+        return refuse(error, "the path '%.200s...' is too long; choose a shorter one", path);
+    /* MPI libraries give a colon in a file's name a meaning of its own. */
+    for (char *colon = temporary + (name - output->path); (colon = strchr(colon, ':'));)
+        *colon = '-';
     int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (descriptor < 0)
         return cannot_write(path, error);

@@ -19,6 +19,7 @@ struct store {
     const struct team *team; /* NULL when reading */
     struct error *error;
     struct output output; /* begun by the leader; the others know only the paths */
+    int folder;           /* a descriptor, while writing */
     hid_t file;
     struct dataset *datasets;
     json_t *attributes; /* by path, until the commit */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool a_close_failed; /* global, like the HDF5 state that it is about */
@@ -38,6 +39,7 @@ static struct store *new_store(const struct team *team, struct error *error) {
         return NULL;
     store->team = team;
     store->error = error;
+    store->folder = -1;
     store->file = H5I_INVALID_HID;
     store->attributes = json_object();
     /* We report failures ourselves, in one line. */
@@ -55,11 +57,22 @@ static hid_t access_properties(void) {
     return properties;
 }
 
+static int open_folder_of(const char *path) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+    return open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* ROMIO takes all before a colon for the name of a file system, and Open MPI copies paths into
+ * buffers of 256 bytes. So MPI gets a short path, through a descriptor of the folder. */
 static void create_file(struct store *store) {
+    char alias[PATH_MAX];
+    snprintf(alias, sizeof alias, "/proc/self/fd/%d/%s", store->folder,
+             basename(store->output.temporary));
     hid_t properties = access_properties();
     if (store->team->ranks > 1)
         H5Pset_fapl_mpio(properties, store->team->communicator, MPI_INFO_NULL);
-    store->file = H5Fcreate(store->output.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, properties);
+    store->file = H5Fcreate(alias, H5F_ACC_TRUNC, H5P_DEFAULT, properties);
     store_checked(store, store->file, "the header");
     H5Pclose(properties);
 }
@@ -74,7 +87,8 @@ struct store *store_create(const struct team *team, const char *path, bool overw
         team_broadcast(team, store->output.temporary, sizeof store->output.temporary);
         if (!team_leads(team))
             output_guard(&store->output, true);
-        if (access(store->output.temporary, W_OK) != 0)
+        store->folder = open_folder_of(store->output.temporary);
+        if (store->folder < 0 || access(store->output.temporary, W_OK) != 0)
             error_set(error, TAKT_BAD_INPUT,
                       "rank %d cannot reach '%s'; write it to a disk that all hosts share",
                       team->rank, path);
@@ -91,6 +105,13 @@ bool store_check_room(struct store *store, double bytes, const char *remedy) {
     if (team_leads(store->team))
         output_check_room(&store->output, bytes, remedy, store->error);
     return team_agree(store->team, store->error);
+}
+
+bool store_shares_disk(const struct store *store, int descriptor) {
+    struct stat ours;
+    struct stat theirs;
+    return fstat(store->folder, &ours) == 0 && fstat(descriptor, &theirs) == 0 &&
+           ours.st_dev == theirs.st_dev;
 }
 
 static void close_file(struct store *store) {
@@ -136,6 +157,8 @@ void store_close(struct store *store) {
     if (!store)
         return;
     close_file(store);
+    if (store->folder >= 0)
+        close(store->folder);
     if (store->team && team_leads(store->team))
         output_discard(&store->output);
     output_guard(&store->output, false);

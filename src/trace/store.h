@@ -24,6 +24,9 @@ struct store *store_create(const struct team *team, const char *path, bool overw
 /* As output_check_room(). Agrees on the error. */
 bool store_check_room(struct store *store, double bytes, const char *remedy);
 
+/* Not collective. Whether the file lies on the same disk as the open file `descriptor`. */
+bool store_shares_disk(const struct store *store, int descriptor);
+
 /* A column of known length; a `width` above 0 makes it a rows x width array. */
 struct dataset *store_add(struct store *store, const char *group, const struct column_spec *spec,
                           uint64_t rows, uint64_t width);

@@ -74,3 +74,11 @@ def test_a_dry_run_plans_for_thousands_of_ranks(takt):
     # 12 of the 16 ports leave a rank's 16 nodes, and each works in all 65,536 cycles.
     assert forecast["rank_messages"] == [12 * 65536] * 4096
     assert forecast["bytes_sent_per_rank"] == 12 * 65536 * 16 * 4
+
+
+@pytest.mark.parametrize("io", ["ompio", "^ompio"], ids=["ompio", "romio"])
+def test_a_long_path_with_colons(takt, io):
+    trace = takt.folder / ("x" * 250) / "torus:3x3" / "12:30.h5"
+    trace.parent.mkdir(parents=True)
+    takt("permute", "--network", "torus:3x3", "--trace", trace, ranks=2, env={"OMPI_MCA_io": io})
+    assert traces.read(trace)["packets/source"].tolist() == list(range(9))
