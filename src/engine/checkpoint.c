@@ -1,9 +1,12 @@
 #include "engine/checkpoint.h"
 
+#include "core/text.h"
 #include "engine/manifest.h"
 #include "engine/recorder.h"
 #include "engine/snapshot.h"
 
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 struct checkpoint {
@@ -65,6 +68,13 @@ static void take_manifest(struct checkpoint *checkpoint, json_t *manifest) {
     checkpoint->simulation->earlier_seconds =
         (double)json_integer_value(json_object_get(manifest, "microseconds")) / 1e6;
     json_object_update(checkpoint->files, json_object_get(manifest, "files"));
+    const struct model *model = checkpoint->model;
+    if (checkpoint->cycle == 0 ||
+        checkpoint->cycle >= (model->kind->review ? MAX_CYCLES : model->cycles) ||
+        !json_object_get(checkpoint->files, file_name("state", checkpoint->saves - 1).text))
+        manifest_damaged(path_in_folder(checkpoint->folder, MANIFEST).text,
+                         "it names a save that this run cannot have made",
+                         checkpoint->simulation->error);
 }
 
 static void check_files(struct checkpoint *checkpoint) {
@@ -78,6 +88,19 @@ static void check_files(struct checkpoint *checkpoint) {
             manifest_damaged(path.text, "its content has changed", simulation->error);
         json_decref(hash);
     }
+}
+
+/* Ranks that see different folders would fail at the first save, or wait for each other. */
+static bool check_shared(const struct checkpoint *checkpoint) {
+    const struct simulation *simulation = checkpoint->simulation;
+    uint32_t leaders_saves = checkpoint->saves;
+    team_broadcast(simulation->team, &leaders_saves, sizeof leaders_saves);
+    if (!manifest_is_locked(checkpoint->folder) || checkpoint->saves != leaders_saves)
+        error_set(simulation->error, TAKT_BAD_INPUT,
+                  "rank %d does not see the same checkpoint '%s' as rank 0; keep it on a disk that "
+                  "all hosts share",
+                  simulation->team->rank, checkpoint->folder);
+    return agree(checkpoint);
 }
 
 struct checkpoint *checkpoint_open(struct model *model, const char *folder, json_t *identity) {
@@ -94,7 +117,7 @@ struct checkpoint *checkpoint_open(struct model *model, const char *folder, json
         json_t *manifest = manifest_read(folder, simulation->error);
         if (manifest)
             take_manifest(checkpoint, manifest);
-        if (agree(checkpoint))
+        if (check_shared(checkpoint))
             check_files(checkpoint);
         /* A killed run leaves unfinished files. */
         if (error_free(simulation->error) && team_leads(simulation->team))
@@ -105,6 +128,32 @@ struct checkpoint *checkpoint_open(struct model *model, const char *folder, json
         return checkpoint;
     checkpoint_close(checkpoint, false);
     return NULL;
+}
+
+static double saved_bytes(const struct checkpoint *checkpoint) {
+    double bytes = 0;
+    struct stat file;
+    for (uint32_t save = 0; save < checkpoint->saves; save++)
+        if (stat(file_path(checkpoint, "rows", save).text, &file) == 0)
+            bytes += (double)file.st_size;
+    return bytes;
+}
+
+bool checkpoint_check_room(const struct checkpoint *checkpoint, double row_bytes,
+                           const struct store *trace, double trace_bytes) {
+    const struct simulation *simulation = checkpoint->simulation;
+    struct statvfs disk;
+    if (team_leads(simulation->team) && fstatvfs(checkpoint->lock, &disk) == 0) {
+        const double room = (double)disk.f_bavail * (double)disk.f_frsize;
+        const double bytes = MAX(row_bytes - saved_bytes(checkpoint), 0) +
+                             (store_shares_disk(trace, checkpoint->lock) ? trace_bytes : 0);
+        if (bytes > room)
+            error_set(simulation->error, TAKT_MACHINE,
+                      "trace rows collect in '%s' before they are copied, so its disk needs about "
+                      "%s, but has room for only %s; use another disk, or lower --detail",
+                      checkpoint->folder, format_bytes(bytes).text, format_bytes(room).text);
+    }
+    return agree(checkpoint);
 }
 
 static struct store *create_file(const struct checkpoint *checkpoint, const char *kind) {

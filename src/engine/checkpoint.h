@@ -14,6 +14,10 @@ struct checkpoint;
  * checkpoint with another identity, or a damaged one, is refused. */
 struct checkpoint *checkpoint_open(struct model *model, const char *folder, json_t *identity);
 
+/* Refuses a run whose rows, with the `trace` if that is on the same disk, would not fit. */
+bool checkpoint_check_room(const struct checkpoint *checkpoint, double row_bytes,
+                           const struct store *trace, double trace_bytes);
+
 /* Once the model is started: restores the state, if any was saved, and directs the recorder's
  * rows into the folder. */
 bool checkpoint_resume(struct checkpoint *checkpoint);

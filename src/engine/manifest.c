@@ -14,7 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MANIFEST "checkpoint.json"
 #define LOCK "checkpoint.lock"
 
 struct path path_in_folder(const char *folder, const char *name) {
@@ -39,29 +38,34 @@ static void make_folders(const char *folder) {
     }
 }
 
+/* A disk without locks gives another errno, and then we go on unprotected. A run that finishes
+ * removes its lock's file, and a lock on that would keep nobody out. */
+static bool take_lock(int lock) {
+    struct stat file;
+    return (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+           fstat(lock, &file) == 0 && file.st_nlink > 0;
+}
+
 int manifest_lock(const char *folder, struct error *error) {
-    make_folders(folder);
-    int lock = open(path_in_folder(folder, LOCK).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock < 0) {
-        error_set(error, TAKT_BAD_INPUT,
-                  "cannot keep a checkpoint in '%s': %s; name a folder that you can write to",
-                  folder, strerror(errno));
-        return -1;
-    }
-    /* The ranks of a job that was just killed take a moment to die. A disk without locks gives
-     * another errno, and then we go on unprotected. */
-    for (int tries = 0; flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++) {
-        if (tries == 30) {
-            error_set(
-                error, TAKT_BAD_INPUT,
-                "another run is using the checkpoint '%s'; wait for it, or name another folder",
-                folder);
-            close(lock);
+    /* The ranks of a job that was just killed take a moment to die. */
+    for (int tries = 0; tries < 30; tries++) {
+        make_folders(folder);
+        int lock = open(path_in_folder(folder, LOCK).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (lock < 0) {
+            error_set(error, TAKT_BAD_INPUT,
+                      "cannot keep a checkpoint in '%s': %s; name a folder that you can write to",
+                      folder, strerror(errno));
             return -1;
         }
+        if (take_lock(lock))
+            return lock;
+        close(lock);
         usleep(100000);
     }
-    return lock;
+    error_set(error, TAKT_BAD_INPUT,
+              "another run is using the checkpoint '%s'; wait for it, or name another folder",
+              folder);
+    return -1;
 }
 
 static json_t *hash_as_text(uint64_t hash) {
@@ -76,15 +80,30 @@ static json_t *seal_of(json_t *manifest) {
     return seal;
 }
 
+/* A power cut must not undo the renaming yet keep the removal of the save before. Some disks
+ * cannot flush a folder, so this may fail. */
+static void flush_folder(const char *folder) {
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
 bool manifest_write(const char *folder, json_t *manifest, struct error *error) {
     json_object_set_new(manifest, "seal", seal_of(manifest));
     struct output output;
     FILE *out = output_begin(&output, path_in_folder(folder, MANIFEST).text, true, error)
                     ? output_stream(&output, error)
                     : NULL;
-    if (out && json_dumpf(manifest, out, JSON_INDENT(1)) == 0 && fflush(out) == 0)
-        fsync(fileno(out));
-    return output_commit(&output, error);
+    if (out && (json_dumpf(manifest, out, JSON_INDENT(1)) != 0 || fflush(out) != 0 ||
+                fsync(fileno(out)) != 0))
+        error_set(error, TAKT_MACHINE, "cannot write '%s': %s; free some space or use another disk",
+                  output.path, strerror(errno));
+    if (!output_commit(&output, error))
+        return false;
+    flush_folder(folder);
+    return true;
 }
 
 static void check_manifest(json_t *manifest, const char *path, struct error *error) {
@@ -103,6 +122,10 @@ static void check_manifest(json_t *manifest, const char *path, struct error *err
 
 bool manifest_exists(const char *folder) {
     return access(path_in_folder(folder, MANIFEST).text, F_OK) == 0 || errno != ENOENT;
+}
+
+bool manifest_is_locked(const char *folder) {
+    return access(path_in_folder(folder, LOCK).text, F_OK) == 0;
 }
 
 json_t *manifest_read(const char *folder, struct error *error) {

@@ -7,6 +7,7 @@
 #include <jansson.h>
 #include <limits.h>
 
+#define MANIFEST "checkpoint.json"
 #define CHECKPOINT_FORMAT "takt-checkpoint"
 enum { CHECKPOINT_VERSION = 1 };
 
@@ -30,7 +31,8 @@ void manifest_sweep(const char *folder, const json_t *manifest);
 /* Removes the checkpoint, and the folder unless other files are in it. */
 void manifest_remove(const char *folder);
 
-/* Any rank may make these two. */
+/* Any rank may make these three. */
+bool manifest_is_locked(const char *folder);
 bool manifest_exists(const char *folder);
 
 /* NULL, without an error, if the folder holds no checkpoint. */

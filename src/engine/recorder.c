@@ -70,12 +70,17 @@ static double bytes_per_node(const struct recorder *recorder) {
     return (recorder->simulation->network->ports + 1.0) * sizeof(uint32_t);
 }
 
-double recorder_file_bytes(const struct recorder *recorder) {
-    double bytes = bytes_per_node(recorder) * recorder->simulation->network->nodes;
+double recorder_row_bytes(const struct recorder *recorder) {
+    double bytes = 0;
     for (size_t i = 0; i < recorder->series_count; i++)
         bytes += (double)recorder->series[i]->expected_rows *
                  (double)series_row_bytes(recorder->series[i]->spec);
     return bytes;
+}
+
+double recorder_file_bytes(const struct recorder *recorder) {
+    return recorder_row_bytes(recorder) +
+           bytes_per_node(recorder) * recorder->simulation->network->nodes;
 }
 
 double recorder_memory(const struct recorder *recorder, const struct model *model,

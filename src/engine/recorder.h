@@ -43,6 +43,7 @@ void recorder_plan(struct recorder *recorder, const struct model *model);
 void recorder_add_series(struct recorder *recorder, struct series *series,
                          const struct series_spec *spec, uint64_t expected_rows);
 
+double recorder_row_bytes(const struct recorder *recorder); /* the part that grows with the run */
 double recorder_file_bytes(const struct recorder *recorder);
 double recorder_memory(const struct recorder *recorder, const struct model *model,
                        uint32_t local_nodes);

@@ -7,7 +7,7 @@
 
 #define ANY_ROWS UINT64_MAX
 
-static void mismatch(struct snapshot *snapshot, const char *name) {
+void snapshot_mismatch(struct snapshot *snapshot, const char *name) {
     error_set(snapshot->simulation->error, TAKT_BAD_INPUT,
               "the checkpoint's table '%s' does not fit this run; remove it to start afresh", name);
 }
@@ -19,7 +19,7 @@ static struct dataset *table(struct snapshot *snapshot, const char *name, enum c
         return store_add(snapshot->store, "/state", &spec, rows, 0);
     struct dataset *dataset = store_find(snapshot->store, "/state", &spec);
     if (rows != ANY_ROWS && dataset_rows(dataset) != rows)
-        mismatch(snapshot, name);
+        snapshot_mismatch(snapshot, name);
     return dataset;
 }
 
@@ -84,7 +84,7 @@ static void restore_records(struct snapshot *snapshot, const char *name, byte_li
         records->count = count * size;
     for (size_t at = 0; at < records->count; at += size)
         if (*(const node_id *)(const void *)(records->items + at) >= simulation->network->nodes)
-            mismatch(snapshot, name);
+            snapshot_mismatch(snapshot, name);
     if (!redistribute(simulation->team, &simulation->partition, records, size, simulation->error))
         records->count = 0;
 }

@@ -34,6 +34,9 @@ void snapshot_records(struct snapshot *snapshot, const char *name, byte_list *re
 void *snapshot_items(struct snapshot *snapshot, const char *name, void *items, size_t *count,
                      size_t *capacity, size_t size);
 
+/* Not collective. Refuses a restored table with a value that the run cannot have saved. */
+void snapshot_mismatch(struct snapshot *snapshot, const char *name);
+
 /* The `cycles` and `review_at` of a model that reviews its run. */
 void snapshot_ends(struct snapshot *snapshot, struct model *model);
 

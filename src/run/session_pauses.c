@@ -54,7 +54,10 @@ bool session_open_checkpoint(struct session *session, struct model *model) {
         json_object_set_new(identity, "hash of the network's file",
                             json_sprintf("%016" PRIx64, hash_of_wiring(session->network)));
     session->checkpoint = checkpoint_open(model, job_text(job, "checkpoint"), identity);
-    return session->checkpoint != NULL;
+    return session->checkpoint &&
+           (!session->trace ||
+            checkpoint_check_room(session->checkpoint, recorder_row_bytes(&session->recorder),
+                                  session->trace, session_trace_bytes(session, model)));
 }
 
 /* A reading of clock_seconds(), or infinity. */

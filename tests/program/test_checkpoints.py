@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -109,3 +110,22 @@ def test_other_files_in_the_folder_are_left_alone(takt):
     takt(*words, "--pause-at", 2, status=75)
     takt(*words)
     assert os.listdir(takt.folder) == ["notes.txt"]
+
+
+def test_a_trace_must_fit_twice_beside_its_checkpoint(takt):
+    words = ["permute", "--network", "hypercube:10", "--detail", "hops", "--trace", "run.h5"]
+    each = takt(*words, "--repeat", 1000, "--dry-run")["trace_bytes"] / 1000
+    repeat = int(0.75 * shutil.disk_usage(takt.folder).free / each)
+    message = takt.refuses(*words, "--repeat", repeat, *SAVED, "--pause-at", 1, status=3)
+    assert "trace rows collect in" in message
+
+
+def test_a_folder_that_only_one_rank_sees_is_refused_at_once(takt):
+    (takt.folder / "elsewhere").mkdir()
+    run = takt.command("permute", "--network", "hypercube:4", *SAVED)
+    command = ["mpirun", "-n", "1", *run, ":", "-n", "1", "-wdir", takt.folder / "elsewhere", *run]
+    done = subprocess.run(
+        command, cwd=takt.folder, capture_output=True, text=True, timeout=60, check=False
+    )
+    assert done.returncode == 2
+    assert "rank 1 does not see the same checkpoint" in done.stderr

@@ -22,6 +22,18 @@ static void catch_up(struct lane_model *self) {
     free(in_flight);
 }
 
+/* Tags index the tables of traffic. */
+static bool tags_fit(const struct lane_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    bool fit = true;
+    for (lane_id lane = 0; lane < self->size->lanes; lane++) {
+        const node_id *tags = lane_tags(self, lane);
+        for (uint32_t place = 0; place < simulation->block.count; place++)
+            fit &= tags[place] == HOLE || tags[place] < simulation->network->nodes;
+    }
+    return fit;
+}
+
 void lanes_transfer(struct model *model, struct snapshot *snapshot) {
     struct lane_model *self = (struct lane_model *)model;
     snapshot_nodes(snapshot, "tags", COLUMN_U32, self->first_lane, self->size->lanes,
@@ -37,6 +49,8 @@ void lanes_transfer(struct model *model, struct snapshot *snapshot) {
     if (model->simulation->recorder)
         snapshot_shared(snapshot, "port_hops", self->records.port_hops,
                         model->simulation->network->ports);
+    if (!snapshot->saving && !tags_fit(self))
+        snapshot_mismatch(snapshot, "tags");
     if (!snapshot->saving)
         catch_up(self);
 }

@@ -19,27 +19,41 @@ static void list_positions(struct packet_model *self, byte_list *positions) {
         }
 }
 
-static void place_packets(struct packet_model *self, const struct position *positions,
+/* False if one of the packets has arrived, and so cannot have been on its way. */
+static bool file_packets(struct packet_model *self, const struct batch *batch, slot_id *slots) {
+    for (size_t i = 0; i < batch->count; i++)
+        if (slots[i] == NO_SLOT)
+            return false;
+    buckets_file(&self->buckets, batch, slots);
+    return true;
+}
+
+static bool place_packets(struct packet_model *self, const struct position *positions,
                           size_t count) {
     struct batch_room room;
     slot_id slots[BATCH];
     const struct batch batch = batch_in(&room, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (positions[i].id >= traffic_packets(self->traffic))
+            return false;
         batch.ids[i] = positions[i].id;
+    }
     packets_make(self, &batch, slots);
     for (size_t i = 0; i < count; i++) {
         batch.nodes[i] = positions[i].node;
         occupancy_enter(self->occupancy, batch.nodes[i] - self->model.simulation->block.first);
     }
-    buckets_file(&self->buckets, &batch, slots);
+    return file_packets(self, &batch, slots);
 }
 
-static void take_up(struct packet_model *self, const struct position *positions, size_t count) {
+static bool take_up(struct packet_model *self, const struct position *positions, size_t count) {
     const uint32_t cycle = self->model.simulation->cycle;
     self->recorded_rounds = cycle / self->period;
     packets_enter_round(self, cycle / self->period);
     for (size_t first = 0; first < count; first += BATCH)
-        place_packets(self, positions + first, MIN(BATCH, count - first));
+        if (cycle % self->period == 0 ||
+            !place_packets(self, positions + first, MIN(BATCH, count - first)))
+            return false;
     for (; self->end_slot < self->plan->slot_count &&
            self->plan->slots[self->end_slot].cycle <= cycle % self->period;
          self->end_slot++)
@@ -48,8 +62,24 @@ static void take_up(struct packet_model *self, const struct position *positions,
             slot_id next[BATCH];
             const struct batch batch = chunk_batch(&self->buckets, chunk);
             batch_advance(&batch, self->plan, self->end_slot, next);
-            buckets_file(&self->buckets, &batch, next);
+            if (!file_packets(self, &batch, next))
+                return false;
         }
+    return true;
+}
+
+/* Those of earlier rounds are in the trace already. */
+static bool outcomes_fit(const struct packet_model *self) {
+    const uint32_t cycle = self->model.simulation->cycle;
+    const struct outcome *outcomes = (const void *)self->outcomes.items;
+    for (size_t i = 0; i < self->outcomes.count / sizeof *outcomes; i++) {
+        const struct outcome outcome = outcomes[i];
+        if (cycle % self->period == 0 || outcome.round != cycle / self->period ||
+            outcome.id < traffic_packets_before(self->traffic, outcome.source) ||
+            outcome.id >= traffic_packets_before(self->traffic, outcome.source + 1))
+            return false;
+    }
+    return true;
 }
 
 void packets_transfer(struct model *model, struct snapshot *snapshot) {
@@ -71,7 +101,11 @@ void packets_transfer(struct model *model, struct snapshot *snapshot) {
         list_positions(self, &positions);
     }
     snapshot_records(snapshot, "positions", &positions, sizeof(struct position));
-    if (!snapshot->saving)
-        take_up(self, (void *)positions.items, positions.count / sizeof(struct position));
+    if (!snapshot->saving && error_free(model->simulation->error)) {
+        if (!outcomes_fit(self))
+            snapshot_mismatch(snapshot, "outcomes");
+        if (!take_up(self, (void *)positions.items, positions.count / sizeof(struct position)))
+            snapshot_mismatch(snapshot, "positions");
+    }
     free(positions.items);
 }

@@ -1,0 +1,54 @@
+/* ranks: 1 */
+/* Checkpoints whose hashes are right, but whose values no run can have saved. */
+#include "engine/manifest.h"
+#include "support/forge.h"
+#include "support/testing.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <takt/takt.h>
+
+struct forgery {
+    const char *command, *name;
+    uint64_t row;
+    int64_t value;
+    const char *cause;
+};
+
+static void resume_forged(const struct forgery *forgery) {
+    char folder[] = "forged-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    takt_job *job = takt_job_new(forgery->command);
+    takt_job_set(job, "network", "torus:4x3");
+    takt_job_set(job, "trace", path_in_folder(folder, "run.h5").text);
+    takt_job_set(job, "checkpoint", folder);
+    takt_job_set(job, "pause-at", "1");
+    assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_PAUSED);
+    forge_checkpoint(folder, forgery->name, forgery->row, forgery->value);
+    assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_BAD_INPUT);
+    assert_non_null(strstr(takt_job_message(job), forgery->cause));
+    takt_job_free(job);
+    manifest_remove(folder);
+}
+
+static void impossible_values_are_refused(void **state) {
+    (void)state;
+    static const struct forgery forgeries[] = {
+        {"permute", "positions", 1, 1 << 30, "'positions' does not fit"},
+        {"permute", "outcomes", 3, 1 << 30, "'outcomes' does not fit"},
+        {"permute", "saves", 0, 1 << 30, "cannot have made"},
+        {"fanout", "cycle", 0, 1 << 30, "cannot have made"},
+        {"fanout", "tags", 0, 1 << 30, "'tags' does not fit"},
+    };
+    for (size_t i = 0; i < COUNT_OF(forgeries); i++)
+        resume_forged(&forgeries[i]);
+}
+
+int main(void) {
+    int rank = 0;
+    takt_start(&rank);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(impossible_values_are_refused)};
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    takt_stop();
+    return failures;
+}
