@@ -1,6 +1,7 @@
 #include "engine/cables.h"
 
 #include "core/random.h"
+#include "network/distances.h"
 
 /* Among parallel links, the k-th one out pairs with the k-th last one back. So on a torus side
  * of 2, a node's +1 link and its neighbour's -1 link are one cable, as on any other side. */
@@ -23,15 +24,15 @@ static port_id port_back_cached(const struct network *network, node_id from, por
 }
 
 uint64_t cables_count(const struct network *network) {
-    node_id sampled = network_is_cayley(network) ? 1 : network->nodes;
+    /* Only Cayley graphs have links that lead one way. */
+    if (!network_is_cayley(network))
+        return network_count_links(network) / 2;
     uint64_t half_cables = 0;
-    for (node_id from = 0; from < sampled; from++)
-        for (port_id port = 0; port < network->ports; port++) {
-            node_id to = network_neighbour(network, from, port);
-            if (to != NO_NODE)
-                half_cables += port_back(network, from, port, to) == NO_PORT ? 2 : 1;
-        }
-    return half_cables * (network_is_cayley(network) ? network->nodes : 1) / 2;
+    for (port_id port = 0; port < network->ports; port++) {
+        const node_id to = network_neighbour(network, 0, port);
+        half_cables += port_back(network, 0, port, to) == NO_PORT ? 2 : 1;
+    }
+    return half_cables * network->nodes / 2;
 }
 
 bool cables_cut(struct faults *faults, uint64_t count, uint64_t seed, uint32_t cycle,

@@ -181,7 +181,7 @@ static bool search_queue(const struct network *network, struct distances *distan
     return error_free(error);
 }
 
-static uint64_t count_links(const struct network *network) {
+uint64_t network_count_links(const struct network *network) {
     uint64_t links = (uint64_t)network->nodes * network->ports;
     for (node_id first = 0; !network_is_cayley(network) && first < network->nodes; first += BATCH)
         for (port_id port = 0; port < network->ports; port++) {
@@ -218,7 +218,7 @@ bool network_distances(const struct network *network, struct distances *distance
     else if (every_node &&
              !measure_all_pairs(network, &distances->diameter, &distances->mean, error))
         return false;
-    distances->links = count_links(network);
+    distances->links = network_count_links(network);
     distances->all_pairs = (symmetric || every_node) && distances->connected;
     distances->mean /= nodes * (nodes - 1);
     return true;

@@ -24,4 +24,7 @@ struct distances {
 bool network_distances(const struct network *network, struct distances *distances,
                        struct error *error);
 
+/* Directed, and without the absent ones. */
+uint64_t network_count_links(const struct network *network);
+
 #endif

@@ -39,6 +39,9 @@ void session_close(struct session *session);
 /* Collective. Refuses a run in which this rank takes `mine` bytes, if they do not fit. */
 bool session_check_bytes(struct session *session, double mine, const char *remedy);
 
+/* The same before planning, which may take long, with the least that any plan's run takes. */
+bool session_check_least_memory(struct session *session, double least);
+
 /* For the files of this folder. */
 
 /* session_faults.c */

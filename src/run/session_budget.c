@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define MORE_HOSTS "spread it over more hosts (see --dry-run --ranks P)"
+
 static double rank_memory(const struct session *session, const struct model *model,
                           uint32_t local_nodes) {
     const struct simulation *simulation = &session->simulation;
@@ -16,7 +18,8 @@ static double rank_memory(const struct session *session, const struct model *mod
            (simulation->recorder ? recorder_memory(simulation->recorder, model, local_nodes) : 0);
 }
 
-bool session_check_bytes(struct session *session, double mine, const char *remedy) {
+static bool check_bytes(struct session *session, const char *roughly, double mine,
+                        const char *remedy) {
     struct takt_job *job = session->job;
     const double needs[] = {team_sum_on_host(&job->team, mine), mine};
     const double room[] = {(double)memory_available_on_host(),
@@ -24,17 +27,24 @@ bool session_check_bytes(struct session *session, double mine, const char *remed
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (needs[i] > room[i])
             error_set(&job->error, TAKT_MACHINE,
-                      "this run needs about %s of memory %s, but only %s is available; %s, or "
+                      "this run needs %s %s of memory %s, but only %s is available; %s, or "
                       "choose a smaller network%s",
-                      format_bytes(needs[i]).text, i ? "in one process" : "on one host",
+                      roughly, format_bytes(needs[i]).text, i ? "in one process" : "on one host",
                       format_bytes(room[i]).text, remedy, session->trace ? " or no trace" : "");
     return team_agree(&job->team, &job->error);
 }
 
+bool session_check_bytes(struct session *session, double mine, const char *remedy) {
+    return check_bytes(session, "about", mine, remedy);
+}
+
 bool session_check_memory(struct session *session, const struct model *model) {
-    return session_check_bytes(session,
-                               rank_memory(session, model, session->simulation.block.count),
-                               "spread it over more hosts (see --dry-run --ranks P)");
+    return session_check_bytes(
+        session, rank_memory(session, model, session->simulation.block.count), MORE_HOSTS);
+}
+
+bool session_check_least_memory(struct session *session, double least) {
+    return job_flag(session->job, "dry-run") || check_bytes(session, "at least", least, MORE_HOSTS);
 }
 
 /* This machine's memcpy rate in 4-byte words per second, which the models' speeds follow. */

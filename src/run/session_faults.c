@@ -27,6 +27,8 @@ const struct option fault_options[] = {
 
 #define EVERY UINT64_MAX /* in place of a node or a port, or no cycle given */
 
+enum { LEAST_BYTES_PER_NODE = 5 }; /* in any model */
+
 struct fault {
     uint64_t node, port, cycle;
 };
@@ -97,14 +99,29 @@ static bool add_row(void *faults, const struct table_row *row, struct error *err
                      (struct fault){values[0], values[1], values[2] ? values[2] : EVERY}, error);
 }
 
+/* Collective. The calendar lists every dead link, and is made before the model is sized. */
+static bool check_room(struct session *session, double links_per_node) {
+    return team_agree(&session->job->team, &session->job->error) &&
+           session_check_bytes(session,
+                               links_per_node * session->simulation.block.count * sizeof(uint64_t),
+                               "that is for the dead links alone, so fail fewer, use more hosts") &&
+           session_check_least_memory(session, LEAST_BYTES_PER_NODE *
+                                                   (double)session->simulation.block.count);
+}
+
 static bool cut_cables(struct session *session, const char *text) {
     struct takt_job *job = session->job;
-    const uint64_t cables = cables_count(session->network);
     struct fault fault = {EVERY, EVERY, EVERY};
     char *end = NULL;
     const double amount = strtod(text, &end);
     const char *rest = end;
     const bool share = scan_word(&rest, "%");
+    const double links = (double)session->network->nodes * session->network->ports;
+    /* Counting the cables may take a pass over the network, so this goes by its ports. */
+    const double part = share ? amount / 100 : 2 * amount / links;
+    if (!check_room(session, part > 0 && part <= 2 ? MIN(part, 1) * session->network->ports : 0))
+        return false;
+    const uint64_t cables = cables_count(session->network);
     if (end == text || !(amount >= 0) || !scan_cycle(rest, &fault) ||
         (share ? amount > 100 : amount != floor(amount) || amount > (double)cables))
         return refuse(&job->error,
@@ -128,12 +145,15 @@ bool session_read_faults(struct session *session) {
         .what = "fault file", .names = {"node", "port", "cycle"}, .required = 1};
     struct takt_job *job = session->job;
     struct faults *faults = &session->simulation.faults;
+    const size_t dead_ports = json_array_size(json_object_get(job->options, "fail-port"));
+    if (dead_ports > 0 && !check_room(session, (double)dead_ports))
+        return false;
     add_typed(session, &fault_options[0], true, true);
     add_typed(session, &fault_options[1], true, false);
     add_typed(session, &fault_options[2], false, true);
     if (error_free(&job->error) && job_has(job, "faults"))
         table_read(job_text(job, "faults"), &format, add_row, faults, &job->error);
-    if (error_free(&job->error) && job_has(job, "fail-cables"))
+    if (job_has(job, "fail-cables"))
         cut_cables(session, job_text(job, "fail-cables"));
     if (!faults_seal(faults, &job->team, &job->error))
         return false;

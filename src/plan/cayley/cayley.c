@@ -1,6 +1,5 @@
 #include "plan/cayley/cayley.h"
 
-#include "core/text.h"
 #include "network/lattice.h"
 #include "plan/cayley/retime.h"
 #include "plan/cayley/search.h"
@@ -9,18 +8,12 @@
 enum { BYTES_PER_NODE = 64, LONG_SEARCH = 24, SMALL_NETWORK = 8192 };
 
 static bool check_size(const struct network *network, struct error *error) {
-    const double bytes = (double)BYTES_PER_NODE * network->nodes;
-    const double available = (double)MIN(memory_available_on_host(), memory_available_to_process());
     if (network->nodes > MAX_SEARCHED_NODES)
         return refuse(error,
                       "%s has %u nodes, and the limit for searching a schedule is %u; choose a "
                       "smaller network, or a hypercube, multiring or torus with all its ports",
                       network->name, network->nodes, MAX_SEARCHED_NODES);
-    return bytes <= available ||
-           machine_failure(error,
-                           "searching a schedule for %s needs %s on each rank, but only %s are "
-                           "free; use a bigger host or a smaller network",
-                           network->name, format_bytes(bytes).text, format_bytes(available).text);
+    return planner_check_memory(network, (double)BYTES_PER_NODE * network->nodes, "", error);
 }
 
 /* NULL if it finds nothing shorter than `to_beat`. */

@@ -1,11 +1,13 @@
 /* Estimates every split from its port loads, and grows the trees of the most promising few. */
 #include "plan/forest/planner.h"
 
+#include "core/text.h"
 #include "plan/forest/bounds.h"
 #include "plan/forest/forest_plan.h"
 #include "plan/forest/split.h"
 
 enum {
+    BYTES_PER_BRANCH = 40, /* at least */
     SHORTLIST = 4,
     TRIES = 48, /* on each split */
     AIMS = 4    /* between a split's estimate and the best length so far */
@@ -117,10 +119,25 @@ static bool improve(struct draft *draft, const struct network *network, bool det
     return true;
 }
 
+bool planner_check_memory(const struct network *network, double bytes, const char *remedy,
+                          struct error *error) {
+    const double available = (double)MIN(memory_available_on_host(), memory_available_to_process());
+    return bytes <= available ||
+           machine_failure(error,
+                           "planning a schedule for %s needs %s on each rank, but only %s are "
+                           "free; use a bigger host or a smaller network%s",
+                           network->name, format_bytes(bytes).text, format_bytes(available).text,
+                           remedy);
+}
+
 struct plan *planner_build(const struct network *network, enum freedom freedom,
                            struct error *error) {
     const struct split split =
         freedom == ONE_SIDED ? split_of(network, 0, 0) : two_sided_split(network);
+    const double branches = (double)split.sides[0].count + split.sides[1].count;
+    if (!planner_check_memory(network, branches * BYTES_PER_BRANCH,
+                              freedom == ONE_SIDED ? ", or leave out --method" : "", error))
+        return NULL;
     struct draft draft = {.forest.cycles = UINT32_MAX};
     if (!turns_try(&split, UINT32_MAX, 0, &draft, error) ||
         (freedom >= ANY_SPLIT && !improve(&draft, network, false, error)) ||

@@ -9,6 +9,10 @@ struct draft;
 /* Each allows what the one before it does. */
 enum freedom { ONE_SIDED, TWO_SIDED, ANY_SPLIT, DETOURS };
 
+/* Fails unless this process can have `bytes` more. `remedy` ends the message. */
+bool planner_check_memory(const struct network *network, double bytes, const char *remedy,
+                          struct error *error);
+
 /* The caller sets the plan's `method`. */
 struct plan *planner_build(const struct network *network, enum freedom freedom,
                            struct error *error);

@@ -24,6 +24,17 @@ static void add_results(struct takt_job *job, const struct model *model,
                     "packets", (json_int_t)model->packets, "blocks", blocks);
 }
 
+/* Without digits, even sizing the timetable takes a search of the whole network. */
+static bool check_search(struct session *session) {
+    const struct network *network = session->network;
+    const double tags = (double)network->ports * session->simulation.block.count;
+    const double tables = 4.0 * network->nodes;
+    return network_is_all_digits(network) || !network_is_cayley(network) ||
+           session_check_least_memory(
+               session,
+               sizeof(node_id) * (tables + (job_flag(session->job, "single-port") ? 0 : tags)));
+}
+
 static void run(struct takt_job *job) {
     struct session session;
     const bool single_port = job_flag(job, "single-port");
@@ -31,10 +42,11 @@ static void run(struct takt_job *job) {
     if (session_open(&session, job, DETAIL_SUMMARY) && job_has(job, "traffic"))
         traffic = traffic_open(job_text(job, "traffic"), session.network,
                                (uint64_t)job_integer(job, "seed"), &job->error);
-    struct timetable *timetable =
-        team_agree(&job->team, &job->error) && session_avoid_failed_ports(&session)
-            ? timetable_open(session.network, single_port, &job->error)
-            : NULL;
+    struct timetable *timetable = team_agree(&job->team, &job->error) &&
+                                          session_avoid_failed_ports(&session) &&
+                                          check_search(&session)
+                                      ? timetable_open(session.network, single_port, &job->error)
+                                      : NULL;
     struct model *model =
         timetable ? lanes_create(&session.simulation, timetable, single_port, traffic) : NULL;
     if (model) {

@@ -69,9 +69,18 @@ static struct strands open_strands(struct session *session) {
     return strands;
 }
 
+/* A packet is at least its node, its id and its cursor, and a node takes five bytes. */
+static double least_memory(const struct session *session, const struct traffic *traffic) {
+    const struct block block = session->simulation.block;
+    const uint32_t packets = traffic_packets_before(traffic, block.first + block.count) -
+                             traffic_packets_before(traffic, block.first);
+    return 3.0 * sizeof(uint32_t) * packets + 5.0 * block.count;
+}
+
 static struct plan *open_plan(struct session *session, const struct traffic *traffic) {
     struct takt_job *job = session->job;
-    if (!job_keep_one(job, "schedule", "method"))
+    if (!session_check_least_memory(session, least_memory(session, traffic)) ||
+        !job_keep_one(job, "schedule", "method"))
         return NULL;
     if (job_flag(job, "mirror") && !check_mirror(job, session->network))
         return NULL;
