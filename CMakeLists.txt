@@ -12,7 +12,7 @@ option(TAKT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 find_package(MPI REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
 # Without QUIET, CMake gives up on h5pcc when the build folder has a space in its path.
-find_package(HDF5 1.10 QUIET REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.7 QUIET REQUIRED COMPONENTS C)
 if(NOT HDF5_IS_PARALLEL)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial, and Takt needs a parallel one. "
           "Install libhdf5-openmpi-dev, load your site's parallel HDF5 module, or set HDF5_ROOT.")
