@@ -65,11 +65,14 @@ static double deadline(const struct takt_job *job) {
     if (job_has(job, "time-limit"))
         return job->started + job_real(job, "time-limit");
     const char *end = getenv("SLURM_JOB_END_TIME");
-    const double left = end ? strtod(end, NULL) - (double)time(NULL) : 0;
+    /* From the start, since a long set-up may have used up the time. If the end had passed even
+     * then, the job was extended, which Slurm does not tell a running program. */
+    const double start = (double)time(NULL) - (clock_seconds() - job->started);
+    const double left = end ? strtod(end, NULL) - start : 0;
     if (left <= 0)
         return INFINITY;
     /* Leave time to save: a twentieth of the job, from half a minute to a quarter of an hour. */
-    return clock_seconds() + left - MIN(MIN(MAX(left / 20, 30), 900), left / 2);
+    return job->started + left - MIN(MIN(MAX(left / 20, 30), 900), left / 2);
 }
 
 bool session_run_cycles(struct session *session, struct model *model) {
