@@ -62,10 +62,19 @@ class Network:
             return np.asarray(np.count_nonzero(self._neighbours >= 0, axis=1))
         return np.broadcast_to(self.ports, self.nodes)
 
+    @cached_property
+    def _flips(self) -> Array | None:
+        """Each port's bit, if all ports flip one. That saves a division on every hop."""
+        period, shift = self._rotations
+        return shift if ((period == 2 * shift) & (shift & shift - 1 == 0)).all() else None
+
     def step(self, node: Array, port: Array) -> Array:
         """Where each link leads; -1 where it is absent."""
         if self.form == "table":
             return np.asarray(self._neighbours[node, port])
+        port = port.astype(np.intp)
+        if self._flips is not None:
+            return np.asarray(node ^ self._flips.take(port))
         period, shift = (column.take(port) for column in self._rotations)
         wraps = np.fmod(node, period) + shift >= period
         return np.asarray(node + shift - period * wraps)

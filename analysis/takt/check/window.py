@@ -113,12 +113,12 @@ class Window(Observer):
         events.sort()
         for part in pieces(events.size):
             node = events[part] >> self._cycle_bits + 1
-            change = (events[part] & 1).astype(np.int32, copy=False) * 2 - 1
-            level = np.cumsum(change, dtype=np.int32)
-            starts = np.append(0, np.flatnonzero(node[1:] != node[:-1]) + 1)
-            ends = np.append(starts[1:], node.size) - 1
-            touched = node.take(starts).astype(np.intp)
-            level += (held.take(touched) - (level - change).take(starts)).repeat(ends - starts + 1)
-            held[touched] = level.take(ends)
-            records = np.flatnonzero(level > peak.take(node))
-            np.maximum.at(peak, node.take(records), level.take(records))
+            level = np.zeros(node.size + 1, np.int32)  # before each event, and after the last
+            np.cumsum((events[part] & 1) * 2 - 1, dtype=np.int32, out=level[1:])
+            edges = np.flatnonzero(np.concatenate([[True], node[1:] != node[:-1], [True]]))
+            touched = node.take(edges[:-1]).astype(np.intp)
+            at_edges = level.take(edges)
+            base = held.take(touched) - at_edges[:-1]
+            held[touched] = base + at_edges[1:]
+            highest = base + np.maximum.reduceat(level[1:], edges[:-1])
+            peak[touched] = np.maximum(peak.take(touched), highest)

@@ -82,22 +82,26 @@ class Flight:
             observer.hold(self.offset[new] + 1, self.node[new])
         active = np.flatnonzero(self._due <= until)
         while active.size:
-            active = self._hop(active, observer)
-            active = active[self._due.take(active) <= until]
+            active = self._hop(active, until, observer)
         self._now = until
         self.wakes = int(self._due.min(initial=NEVER))
         if launching and until <= self._last_offset and self.wakes != NEVER:
             self.wakes = until + 1
 
-    def _hop(self, active: Array, observer: Observer) -> Array:
-        """Gives each of `active` its next hop, and returns those that go on."""
+    def _hop(self, active: Array, until: int, observer: Observer) -> Array:
+        """Gives each of `active` its next hop, and returns those with another by `until`.
+
+        NumPy gathers several times faster by a list of native indices than by a mask.
+        """
         network, routes = self._world.network, self.routes
-        cycle, node, step = self._due.take(active), self.node.take(active), self.step.take(active)
+        cycle, node = self._due.take(active), self.node.take(active)
+        step: Array = self.step.take(active).astype(np.intp)
         port, hops = routes.port.take(step), self.hops.take(active)
         if self._held_at_source:
             observer.release(cycle, node)
         else:
-            observer.release(cycle[hops > 0], node[hops > 0])
+            buffered = np.flatnonzero(hops)
+            observer.release(cycle.take(buffered), node.take(buffered))
 
         reached = network.step(node, port)
         blocked = self._world.faults.dead(node, port, cycle) | (reached < 0)
@@ -112,18 +116,22 @@ class Flight:
 
         step = routes.after.take(step)
         turning = np.flatnonzero(step == END)
-        step[turning] = self._then[active[turning]]
-        self._then[active[turning]] = END
+        turners = active.take(turning)
+        step[turning] = self._then.take(turners)
+        self._then[turners] = END
         self.step[active] = step
-        due = routes.cycle.take(step) + self.lag[active]
-        going = due > cycle  # neither END nor a second hop in this cycle
-        stop = np.flatnonzero(~going)
-        due[stop] = NEVER
+        due = routes.cycle.take(step)
+        due += self.lag.take(active) if self.lag.strides[0] else self.lag[0]  # one for all
+        ending = due <= cycle  # at END, or before a second hop in this cycle
+        if ending.any():
+            stop, going = np.flatnonzero(ending), np.flatnonzero(~ending)
+            due[stop], stopped = NEVER, active.take(stop)
+            home = (step.take(stop) == END) & (reached.take(stop) == self.target.take(stopped))
+            self.arrival[stopped] = np.where(home, cycle.take(stop), LOST)
+            cycle, reached = cycle.take(going), reached.take(going)
         self._due[active] = due
-        home = (step[stop] == END) & (reached[stop] == self.target[active[stop]])
-        self.arrival[active[stop]] = np.where(home, cycle[stop], LOST)
-        observer.hold(cycle[going], reached[going])
-        return np.asarray(active[going])
+        observer.hold(cycle, reached)
+        return active.take(np.flatnonzero(due <= until))
 
     def finish(self, observer: Observer) -> None:
         self.advance(NEVER - 1, observer)
