@@ -20,6 +20,7 @@ EXAMPLES = """examples:
   takt-analyze plot run.h5 links --output links.pdf
   takt-analyze report run.h5
   takt-analyze scaling runs/size --latency 2e-6 --bandwidth 12.5e9
+  takt-analyze compare runs/comparison --node-bandwidth 100
 
 exit status: 0 done; 1 check found the trace consistent, and the run had a loss or a conflict;
 2 bad input, which includes a trace that contradicts itself; 3 out of memory or disk space"""
@@ -35,6 +36,15 @@ def amount(text: str) -> float:
     if not 0 <= float(text) < math.inf:
         raise ValueError(text)
     return float(text)
+
+
+def size(text: str) -> float:
+    """A number from 1 up, which may end in K, M or G as the simulator's do."""
+    power = "KMG".find(text[-1:].upper()) + 1
+    value = amount(text[:-1] if power else text) * 1024.0**power
+    if value < 1:
+        raise ValueError(text)
+    return value
 
 
 def _add_output(parser: Parser, meaning: str) -> None:
@@ -69,6 +79,20 @@ def _add_forecast(parser: Parser) -> None:
     add("--max-ranks", type=int, default=4096, metavar="P", help="end of the forecast (4096)")
     add("--takt", metavar="PROGRAM", help="the simulator (default: $TAKT, or takt on the PATH)")
     add("--no-forecast", action="store_true", help="use only what was measured")
+
+
+def _add_comparison(parser: Parser) -> None:
+    add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    either("--link-bandwidth", type=amount, metavar="GB/S", help="of every link (default: as run)")
+    either("--node-bandwidth", type=amount, metavar="GB/S", help="shared among a node's ports")
+    add("--hop-latency", type=amount, metavar="NS", help="of every cycle (default: as run)")
+    add("--nodes", type=size, metavar="N", help="where sizes are drawn (default: the largest)")
+    add(
+        "--message-bytes",
+        type=size,
+        metavar="BYTES",
+        help="where N is drawn (default: the middle size)",
+    )
 
 
 def _parser() -> Parser:
@@ -113,10 +137,11 @@ def _parser() -> Parser:
     curves = command(commands.curves, "folder")
     _add_output(curves, "a .png, .pdf or .svg file (default: FOLDER/curves.png)")
 
-    scaling = command(commands.scaling, "folder")
-    _add_output(scaling, "a folder (default: FOLDER/scaling)")
-    _add_format(scaling)
-    _add_forecast(scaling)
+    for run, add_own in ((commands.scaling, _add_forecast), (commands.compare, _add_comparison)):
+        study = command(run, "folder")
+        _add_output(study, f"a folder (default: FOLDER/{run.__name__})")
+        _add_format(study)
+        add_own(study)
     return parser
 
 

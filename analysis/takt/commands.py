@@ -3,8 +3,10 @@
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from . import check as checking
 from . import path as paths
@@ -13,6 +15,9 @@ from .errors import InputError, Status
 from .output import new_file, refuse_existing
 from .text import aligned, printable
 from .trace import reading
+
+if TYPE_CHECKING:
+    from .study import Findings
 
 FORMATS = ("png", "pdf", "svg")
 
@@ -148,6 +153,17 @@ def curves(options: Namespace) -> Status:
     return Status.DONE
 
 
+def _publish(options: Namespace, name: str, find: Callable[[], "Findings"]) -> Status:
+    output = options.output or options.folder / name
+    refuse_existing([output / "index.html"], options.overwrite)
+    findings = find()
+    written = findings.write(output, options.format or "png", options.overwrite)
+    print(findings.describe())
+    for target in written:
+        _wrote(target)
+    return Status.DONE
+
+
 def scaling(options: Namespace) -> Status:
     """turn a folder of traces into tables, plots and a forecast"""
     from .scaling import Study
@@ -156,11 +172,17 @@ def scaling(options: Namespace) -> Status:
     machine = None
     if not options.no_forecast:
         machine = Machine(options.latency, options.bandwidth, options.max_ranks)
-    output = options.output or options.folder / "scaling"
-    refuse_existing([output / "index.html"], options.overwrite)
-    study = Study(options.folder, machine, options.takt)
-    written = study.write(output, options.format or "png", options.overwrite)
-    print(study.describe())
-    for target in written:
-        _wrote(target)
-    return Status.DONE
+    return _publish(options, "scaling", lambda: Study(options.folder, machine, options.takt))
+
+
+def compare(options: Namespace) -> Status:
+    """set methods and networks side by side in time and buffer space, and find the crossovers"""
+    from .compare import Comparison
+    from .compare.tables import Links
+
+    links = Links(options.link_bandwidth, options.node_bandwidth, options.hop_latency)
+    return _publish(
+        options,
+        "compare",
+        lambda: Comparison(options.folder, links, options.nodes, options.message_bytes),
+    )

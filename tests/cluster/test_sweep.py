@@ -1,6 +1,7 @@
 """jobs/sweep on one machine."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -163,5 +164,8 @@ def test_a_mistake_is_found_before_anything_starts(shell, study, cause):
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
 def test_the_examples_are_valid(shell, study):
-    listing = shell(shell.jobs / "sweep", shutil.copy(study, shell.folder), "--dry-run")
+    copy = Path(shutil.copy(study, shell.folder))
+    # One message size spares hundreds of dry runs.
+    copy.write_text(re.sub(r"(message-bytes = )\[.*", r"\g<1>16", copy.read_text()))
+    listing = shell(shell.jobs / "sweep", copy, "--dry-run")
     assert listing.count("to do ") > 1

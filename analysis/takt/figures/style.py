@@ -107,12 +107,12 @@ def log_y(axes: Axes, label: str) -> None:
     axes.grid(axis="y", color=PALE, linewidth=0.4)
 
 
-def doubling_x(axes: Axes, label: str) -> None:
+def doubling_x(axes: Axes, label: str, ticks: int = 8) -> None:
     axes.set_xscale("log", base=2)
     low, high = axes.get_xlim()
     if high < 2 * low:
         axes.set_xlim(low / 1.5, high * 1.5)
-    axes.xaxis.set_major_locator(LogLocator(2, numticks=8))
+    axes.xaxis.set_major_locator(LogLocator(2, numticks=ticks))
     axes.xaxis.set_major_formatter(FuncFormatter(binary))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel(label)

@@ -1,37 +1,14 @@
 """The figures of a study."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from ..arrays import ceil_div
-from ..figures.style import GREY, PALETTE, doubling_x, log_y, panels, shortened
-
-MARKERS = "osD^vP"
-
-Look = dict[str, Any]
-
-
-def _looks(names: "pd.Series[Any]") -> dict[str, Look]:
-    return {
-        name: {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
-        for number, name in enumerate(names.unique())
-    }
-
-
-def _legend(figure: Figure, looks: dict[str, Look], guides: dict[str, Look]) -> None:
-    """Below the panels, for which it makes room."""
-    entries = {**looks, **{name: {"color": GREY, **look} for name, look in guides.items()}}
-    labels = [shortened(name, 100) for name in entries]
-    columns = int(np.clip(105 // (max(map(len, labels)) + 6), 1, 4))
-    figure.set_figheight(figure.get_figheight() + 0.18 * ceil_div(len(labels), columns))
-    handles = [Line2D([], [], **look) for look in entries.values()]
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+from ..figures.legend import Look, legend_below, looks_for
+from ..figures.style import GREY, doubling_x, log_y, panels, shortened
 
 
 def _each(
@@ -42,7 +19,7 @@ def _each(
 
 
 def draw_cycles(table: pd.DataFrame, figure: Figure) -> None:
-    looks, commands = _looks(table["series"]), table["command"].unique()
+    looks, commands = looks_for(table["series"]), table["command"].unique()
     guides: dict[str, Look] = {"lower bound": {"linestyle": ":"}}
     figure.set_figheight(3.3)
     for axes, command in zip(panels(figure, 1, len(commands)), commands, strict=True):
@@ -54,12 +31,12 @@ def draw_cycles(table: pd.DataFrame, figure: Figure) -> None:
             axes.plot(rows["nodes"], rows["lower_bound"], ":_", color=look["color"], linewidth=1)
         if command == "permute":
             nodes = np.geomspace(part["nodes"].min() / 1.1, part["nodes"].max() * 1.1)
-            guides["sorting network, (log₂ N)²"] = {"linestyle": "--"}
+            guides["sorting network on a hypercube, (log₂ N)²"] = {"linestyle": "--"}
             axes.plot(nodes, np.log2(nodes) ** 2, "--", color=GREY, linewidth=1)
         axes.set_title(shortened(command, 30))
         doubling_x(axes, "nodes N")
         log_y(axes, "cycles")
-    _legend(figure, looks, guides)
+    legend_below(figure, looks, guides)
 
 
 def _rank_axes(time: Axes, efficiency: Axes, memory: Axes) -> None:
@@ -73,7 +50,7 @@ def _rank_axes(time: Axes, efficiency: Axes, memory: Axes) -> None:
 
 def draw_ranks(table: pd.DataFrame, figure: Figure) -> None:
     """Strong or weak scaling. Where placements differ, the line follows the fastest."""
-    looks = _looks(table["workload"])
+    looks = looks_for(table["workload"])
     figure.set_figheight(2.6)
     time, efficiency, memory = panels(figure, 1, 3)
     for rows, look in _each(table, "workload", looks):
@@ -88,11 +65,11 @@ def draw_ranks(table: pd.DataFrame, figure: Figure) -> None:
         efficiency.plot(best["ranks"], 100 * best["efficiency"], **look)
         memory.plot(best["ranks"], best["peak_rss_bytes"] / 2**20, **look)
     _rank_axes(time, efficiency, memory)
-    _legend(figure, looks, {"ideal": {"linestyle": ":"}})
+    legend_below(figure, looks, {"ideal": {"linestyle": ":"}})
 
 
 def draw_forecast(table: pd.DataFrame, figure: Figure) -> None:
-    looks = _looks(table["workload"])
+    looks = looks_for(table["workload"])
     figure.set_figheight(2.8)
     time, efficiency, memory = panels(figure, 1, 3)
     for rows, look in _each(table, "workload", looks):
@@ -109,4 +86,6 @@ def draw_forecast(table: pd.DataFrame, figure: Figure) -> None:
         "forecast": {"linestyle": "--"},
         "measured": {"linestyle": "", "marker": "o"},
     }
-    _legend(figure, {name: {**look, "linestyle": "--"} for name, look in looks.items()}, guides)
+    legend_below(
+        figure, {name: {**look, "linestyle": "--"} for name, look in looks.items()}, guides
+    )

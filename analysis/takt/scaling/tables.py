@@ -1,53 +1,18 @@
 """What a set of runs measured, as tables."""
 
-import json
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-# Runs that differ only in these options are samples of one measurement.
-SAMPLING = ("seed", "fault-seed")
-
-
-def _problem(run: "pd.Series[Any]", ignored: tuple[str, ...]) -> dict[str, Any]:
-    options = run["options"] if isinstance(run.get("options"), dict) else {}
-    return {key: value for key, value in options.items() if key not in ignored}
-
-
-def _variants(runs: pd.DataFrame) -> list[str]:
-    """For each run, the options in which it differs from others of its command and family."""
-    problems = [_problem(run, (*SAMPLING, "network")) for _, run in runs.iterrows()]
-    kinds = list(zip(runs["command"], runs["family"], strict=True))
-    varied = {}
-    for kind in set(kinds):
-        peers = [problem for problem, its in zip(problems, kinds, strict=True) if its == kind]
-        keys = sorted({key for peer in peers for key in peer})
-        varied[kind] = [key for key in keys if len({json.dumps(p.get(key)) for p in peers}) > 1]
-    return [
-        ", ".join(
-            key if problem[key] is True else f"{key}={problem[key]}"
-            for key in varied[kind]
-            if key in problem and problem[key] is not False
-        )
-        for problem, kind in zip(problems, kinds, strict=True)
-    ]
-
-
-def _shape(network: str) -> str:
-    """The spelling without its size, so that networks which differ only in size share a line."""
-    family, size, *options = [*network.split(":"), ""]
-    axes = [f"{size.count('x') + 1}D"] if "x" in size else []
-    return " ".join([family, *axes, *options]).strip()
+from ..labels import shape, variants
 
 
 def label_runs(runs: pd.DataFrame) -> pd.DataFrame:
     """Adds `series`, which is alike at all sizes, and `workload`, alike at all rank counts."""
-    variants = [f" ({variant})" if variant else "" for variant in _variants(runs)]
+    variant = variants(runs)
     network = runs["network"].astype(str)
     return runs.assign(
-        series=network.map(_shape) + variants,
-        workload=runs["command"] + " " + network + variants,
+        series=network.map(shape) + variant,
+        workload=runs["command"] + " " + network + variant,
         lower_bound=runs.get("lower_bound", np.nan),
     )
 

@@ -1,0 +1,78 @@
+"""A folder of traces as a contest between methods, in nanoseconds and bytes."""
+
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import InputError
+from ..study import Findings, Part, read_runs
+from . import plots, tables
+from .tables import Links
+
+NEEDED = ("command", "network", "nodes", "ports")
+
+
+def _comparable(runs: pd.DataFrame, folder: Path) -> tuple[pd.DataFrame, list[str]]:
+    """The runs that delivered one batch of messages, and notes on the others."""
+    known = runs.reindex(columns=["completion_ns", "load", "lost", "conflicts", "unreachable"])
+    stuck = runs.reindex(columns=["status"])["status"].fillna("ok") != "ok"
+    flawed = stuck | (known[["lost", "conflicts", "unreachable"]] > 0).any(axis=1)
+    notes = []
+    for unfit, reason in (
+        (known["completion_ns"].isna(), "had no --message-bytes"),
+        (known["load"].notna(), "had a steady load, which never completes"),
+        (flawed, "had a loss, a conflict or a deadlock"),
+    ):
+        dropped, runs = runs[unfit[runs.index]], runs[~unfit[runs.index]]
+        if len(dropped):
+            notes.append(
+                f"Left out: {len(dropped)} that {reason}, such as '{dropped['path'].iloc[0]}'."
+            )
+    if runs.empty:
+        raise InputError(
+            f"'{folder}' holds no run to compare; run permute, fanout or route with "
+            f"--message-bytes. {' '.join(notes)}"
+        )
+    return runs, notes
+
+
+class Comparison(Findings):
+    def __init__(
+        self, folder: Path, links: Links, nodes: float | None, message_bytes: float | None
+    ) -> None:
+        runs, notes = _comparable(read_runs(folder, NEEDED), folder)
+        super().__init__("comparison", folder, runs, ["measure", "along", "value", "leads"])
+        links = links.as_run(runs)
+        points = tables.points(runs, links)
+        crossovers = tables.crossovers(points)
+        sizes = sorted(points["message_bytes"].unique())
+        by_size = tables.nearest(points, "nodes", nodes or points["nodes"].max())
+        by_nodes = tables.nearest(points, "message_bytes", message_bytes or sizes[len(sizes) // 2])
+        leading = crossovers.query("leads and measure == 'completion_ns' and along != 'nodes'")
+        fastest = tables.fastest(points)
+        self.notes = [f"All runs are timed at {links}.", *notes]
+        if leading.empty:
+            self.notes.append("On no network does the fastest method change with the size.")
+        self.parts = [
+            Part(
+                "size",
+                f"Against message size: {links}",
+                "When the last message arrives, and the most that one node must hold.",
+                points,
+                by_size,
+                partial(plots.draw, "message_bytes", crossovers),
+                printed=pd.DataFrame(),
+            ),
+            Part(
+                "nodes",
+                f"Against network size: {links}",
+                "The same for one message size.",
+                by_nodes,
+                by_nodes,
+                partial(plots.draw, "nodes", crossovers),
+                printed=pd.DataFrame(),
+            ),
+            Part("crossovers", "Crossovers", "", crossovers, leading, None),
+            Part("fastest", "The fastest network and method", "", fastest, pd.DataFrame(), None),
+        ]
