@@ -138,7 +138,7 @@ static void run(struct takt_job *job) {
 }
 
 const struct command capacity_command = {
-    {"capacity", "the packets that a multiring delivers in a cycle under steady traffic",
+    {"capacity", "find the packets that a multiring delivers in a cycle under steady traffic",
      "takt capacity --network multiring:64:steps=1,2,3,7:opposite --assignment optimal\n"
      "takt capacity --network multiring:256:steps=1,3:opposite --distances hyperbolic --simulate\n"
      "takt capacity --network multiring:4K:radix=4 --switched\n"
