@@ -2,7 +2,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "engine/lanes/lookup.h"
-#include "engine/lanes/rotate.h"
+#include "engine/rotate.h"
 #include "support/testing.h"
 
 static const char *const samples[] = {"hypercube:11",
