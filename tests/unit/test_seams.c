@@ -50,6 +50,7 @@ static json_t *permute(const struct team *team, struct plan *plan, const char *p
     struct error error = {0};
     struct simulation simulation;
     simulation_init(&simulation, team, plan->network, &error);
+    faults_seal(&simulation.faults, team, &error);
     struct traffic *traffic = traffic_open(pattern, plan->network, 1, &error);
     assert_no_error(&error);
     json_t *results = run_to_the_end(packets_create(&simulation, plan, traffic, 1, 1));
