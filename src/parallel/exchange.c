@@ -107,7 +107,9 @@ void exchange_end(struct exchange *exchange, struct error *error) {
         if (exchange->incoming.list.items[i].due)
             receive_any_size(exchange->team->communicator, &exchange->incoming.list.items[i],
                              error);
-    MPI_Waitall((int)exchange->requests.count, exchange->requests.items, MPI_STATUSES_IGNORE);
+    /* One by one, since GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. */
+    for (size_t i = 0; i < exchange->requests.count; i++)
+        MPI_Wait(&exchange->requests.items[i], MPI_STATUS_IGNORE);
     exchange->requests.count = 0;
     if (exchange->handoffs)
         handoffs_end(exchange->handoffs);
