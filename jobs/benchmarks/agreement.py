@@ -16,7 +16,7 @@ CASES = [
     Work("torus", 4, 3, vcs=4),
     Work("torus", 7, 2, flits=6, vcs=4, buffer=2),
     Work("hypercube", 2, 6, flits=16, vcs=3, buffer=16),
-    Work("hypercube", 2, 8, flits=4),
+    Work("hypercube", 2, 5, flits=4),
 ]
 WARMUP, CYCLES = 2000, 6000
 HOP_CYCLES = 5

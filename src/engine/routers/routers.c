@@ -183,7 +183,7 @@ static void size_run(struct router_model *self) {
     const struct network *network = self->model.simulation->network;
 
     const struct path_estimate paths = routers_estimate(run, run->load > 0, QUICK_DRAWS);
-    const uint32_t settling = (uint32_t)MIN(2 * paths.latency, MAX_CYCLES / 8);
+    const uint32_t settling = (uint32_t)MIN(2 * paths.latency, MAX_CYCLES / 8.0);
     if (run->load > 0)
         workload_set_load(run->workload, run->load,
                           run->warmup + run->window + MIN(settling, run->window));
