@@ -72,9 +72,9 @@ def booksim(bench: Bench, work: Work, load: float, **settings: object) -> str:
 
 
 def booksim_rate(bench: Bench, work: Work, load: float, cycles: int) -> float:
-    """The time of a run without cycles is taken off, so that only the cycle loop counts."""
-    fixed = {"sim_type": "throughput", "warmup_periods": 0, "max_samples": 1}
-    empty, full = (booksim(bench, work, load, sample_period=n, **fixed) for n in (1, cycles))
+    """Over two periods and the draining. The time of a nearly empty run is taken off as set-up."""
+    fixed = {"sim_type": "throughput", "warmup_periods": 1, "max_samples": 2}
+    empty, full = (booksim(bench, work, load, sample_period=n, **fixed) for n in (1, cycles // 2))
     links = last_figure("Hops average =", full) - 1
     seconds = last_figure("Total run time", full) - last_figure("Total run time", empty)
     return load * work.nodes * cycles * links / seconds

@@ -20,6 +20,7 @@ struct request {
 struct chunk {
     const uint32_t *inputs;
     size_t count;
+    size_t last;   /* the place of the last member of all */
     uint32_t base; /* its first router's first channel */
 };
 
@@ -42,8 +43,13 @@ static inline bool chunk_advance(const struct router_model *self, struct chunk *
     const uint32_t end = (router_of(self, inputs[count - 1]) + 1) * self->router_channels;
     while (count < left && inputs[count] < end)
         count++;
-    *chunk = (struct chunk){inputs, count, base};
+    *chunk = (struct chunk){inputs, count, left - 1, base};
     return true;
+}
+
+/* For prefetching. In a large, quiet network chunks are short, so it looks past their ends. */
+static inline uint32_t chunk_later(struct chunk chunk, size_t place) {
+    return chunk.inputs[MIN(place + 2 * PREFETCH_AHEAD, chunk.last)];
 }
 
 struct port_askers {

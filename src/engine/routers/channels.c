@@ -81,7 +81,9 @@ static void find_heads(struct router_model *self, struct chunk chunk) {
     for (size_t i = 0; i < chunk.count; i++) {
         const uint32_t handle = queues[chunk.inputs[i]].first;
         __builtin_prefetch(&heads[handle]);
-        __builtin_prefetch(&self->outputs[chunk.inputs[i]]);
+        __builtin_prefetch(&queues[chunk_later(chunk, i)]);
+        __builtin_prefetch(&self->outputs[chunk_later(chunk, i)]);
+        __builtin_prefetch(&self->inputs[chunk.inputs[i]]);
         requests[i].flit = handle;
     }
 }

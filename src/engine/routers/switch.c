@@ -11,7 +11,10 @@ static void gather_requests(struct router_model *self, struct chunk chunk) {
     for (size_t i = 0; i < chunk.count; i++) {
         const uint32_t input = chunk.inputs[i];
         const uint32_t output = output_of(&inputs[input], input);
-        __builtin_prefetch(&ports[input >> shift]);
+        const uint32_t later = chunk_later(chunk, i);
+        __builtin_prefetch(&inputs[later]);
+        __builtin_prefetch(&outputs[later]);
+        __builtin_prefetch(&ports[later >> shift]);
         __builtin_prefetch(&ports[output >> shift]);
         requests[i] =
             (struct request){input, output, outputs[output].flit, outputs[output].used < buffer};
