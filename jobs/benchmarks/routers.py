@@ -81,11 +81,11 @@ def booksim_rate(bench: Bench, work: Work, load: float, cycles: int) -> float:
 
 
 def cnsim_rate(bench: Bench, work: Work, load: float, cycles: int) -> float:
-    """CNSim raises the load step by step; only its first step is waited for."""
+    """With its quickest router. It raises the load step by step; only the first is waited for."""
     path = bench.folder / "cnsim.ini"
     path.write_text(
         f"[Network]\ntopology = SingleChipMesh\nscale = {work.side}\n"
-        f"buffer_size = {work.buffer}\nvc_number = {work.vcs}\n"
+        f"buffer_size = {work.buffer}\nvc_number = {work.vcs}\nrouter_stages = OneStage\n"
         f"[Workload]\ntraffic = uniform\npacket_length = {work.flits}\n"
         f"[Simulation]\ninjection_increment = {load}\nsimulation_time = {cycles}\n"
         "timeout_threshold = 1000000\nthreads = 1\n"
