@@ -1,0 +1,1 @@
+"""The parts of jobs/reproduce. The claims are in `sections`."""

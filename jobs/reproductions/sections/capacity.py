@@ -1,0 +1,72 @@
+"""What a given multiring delivers under steady traffic."""
+
+from collections.abc import Iterator
+from math import log, pi
+
+from ..findings import PODLAZOV, REFERENCE, Claim, Finding, noting
+from ..lab import Lab
+
+DISTANCES = ("uniform", "triangular", "hyperbolic", "inverse-square", "exponential:0.1")
+NETWORKS = [
+    f"multiring:{nodes}:steps={steps}:opposite"
+    for nodes, steps in ((16, "1"), (16, "1,3"), (64, "1,2,3,7"), (256, "1,2,3,5,7,9,11,13"))
+]
+TABLE = {
+    ("uniform", "shortest"): [7.5, 20, 46.3448, 185.9829],
+    ("uniform", "optimal"): [7.5, 21.8182, 70.1434, 250.5032],
+    ("hyperbolic", "optimal"): [11.330, 30.011, 134.907, 598.394],
+}
+
+
+def _formulas(lab: Lab) -> Iterator[Finding]:
+    ours = lab.each("capacity", "capacity --network multiring:64:steps=1 --distances {}", DISTANCES)
+    claim = Claim(f"One ring, under the distances {', '.join(DISTANCES)}", PODLAZOV)
+    yield claim.equal([2] * len(ours), ours, within=1e-9)
+    n = 16384
+    limits = [8, 12, 4 * log(n), pi**2 * n / (3 * log(n)), 2 * 0.9 * n]
+    line = f"capacity --network multiring:{n}:steps=1,-1 --distances {{}}"
+    subject = "Two opposite rings tend to 8, 12, 4 ln N, π²N/(3 ln N), 2(1−q)N; N = 16K"
+    yield Claim(subject, PODLAZOV).equal(limits, lab.each("capacity", line, DISTANCES), within=0.02)
+    for (distances, rule), stated in TABLE.items():
+        line = f"capacity --network {{}} --distances {distances} --assignment {rule}"
+        subject = f"{distances.capitalize()} distances, {rule} assignment"
+        if rule == "shortest":
+            subject += "; ±1 and ±1,3 at N = 16, ±1,2,3,7 at 64, ±1,2,3,5,…,13 at 256"
+        ours = lab.each("capacity", line, NETWORKS)
+        yield Claim(subject, REFERENCE).equal(stated, ours, within=1e-4)
+    switched = ["multiring:256", "multiring:256:steps=1,4,16,64", "multiring:256:radix=4"]
+    subject = (
+        "Switched, N = 256: 2(N−1)/(p−1) with steps p^i at p = 2, 4; p(N−1) if complete, p = 4"
+    )
+    ours = lab.each("capacity", "capacity --network {} --switched", switched)
+    yield Claim(subject, PODLAZOV).equal([510, 170, 1020], ours, within=1e-9)
+
+
+def _simulated(lab: Lab, claim: Claim, options: str, within: float) -> Finding:
+    runs = [lab.run(f"capacity --network {name} --simulate {options}") for name in NETWORKS[1:3]]
+    formula, simulated = ([run[key] for run in runs] for key in ("capacity", "simulated_capacity"))
+    return claim.equal(formula, simulated, within)
+
+
+def run(lab: Lab) -> Iterator[Finding]:
+    yield from _formulas(lab)
+    claim = Claim("The formula beside slotted rings with queues of 64; N = 16, 64", REFERENCE)
+    yield _simulated(lab, claim, "--queue-depth 64 --precision 0.002", 0.01)
+    yield Claim("Deep queues with a short warm-up read too high", REFERENCE).untested(
+        "by up to 8%", "Takt chooses the warm-up itself, and offers no shorter one."
+    )
+    claim = Claim(
+        "With two kinds of node, their mixture beside slotted rings; N = 16, 64", PODLAZOV
+    )
+    yield _simulated(lab, claim, "--kind uniform@50% --kind hyperbolic@50% --precision 0.02", 0.2)
+
+    line = "route --network {} --routing {} --flits 4 --sweep --cycles 1000"
+    gains = [
+        lab.run(line.format(name, "shortest"))["knee"] / lab.run(line.format(name, "tree"))["knee"]
+        for name in NETWORKS[2:]
+    ]
+    claim = Claim("Rings of Ethernet switches over one shared tree; N = 64, 256", PODLAZOV)
+    yield noting(
+        "The abstract names no size. Wormhole routers stand in for the switches.",
+        claim.yields([10, 10], gains),
+    )

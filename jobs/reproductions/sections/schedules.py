@@ -1,0 +1,110 @@
+"""Static schedules on hypercubes, multirings and tori."""
+
+from collections.abc import Iterator
+from math import ceil, sqrt
+
+from ..findings import PODLAZOV, REFERENCE, Claim, Finding, listed, noting
+from ..lab import Lab
+
+DIMENSIONS = range(7, 21)
+CUBES = [f"hypercube:{n}" for n in DIMENSIONS]
+HWANG = [7, 8, 11, 14, 19, 24]
+TWO_SIDED = [7, 8, 11, 14, 18, 22, 30, 38, 51, 64, 89, 114, 160, 206]
+SPLIT = [7, 8, 9, 12, 14, 18, 22, 30, 38, 51, 64, 89, 114, 160]
+BOUND = [7, 8, 9, 10, 11, 12, 14, 19, 25, 32, 43, 57, 77, 103]
+# Two-sided, and split.
+OTHERS = {
+    "hypercube:7:radix=4": (29, 23),
+    "hypercube:8:radix=4": (76, 70),
+    "hypercube:9:radix=3": (35, 26),
+    "torus:8x8x8": (20, 13),
+    "torus:16x16x16": (72, 37),
+    "torus:40x40x40": (420, 146),
+    "torus:8x8x8x8x8": (102, 87),
+}
+
+
+def _cubes(lab: Lab) -> Iterator[Finding]:
+    on = "Cycles on the n-cube, n = 7 to"
+    yield Claim(f"{on} 12", "Hwang et al.").costs(HWANG, lab.cycles(CUBES[:6], "best"))
+    yield Claim(f"{on} 20: two-sided", PODLAZOV).equal(TWO_SIDED, lab.cycles(CUBES, "two-sided"))
+    axis = ("Hypercube: cycles", "dimension", DIMENSIONS)
+    claim = Claim("The same beside Takt's best", PODLAZOV, axis)
+    yield claim.costs(TWO_SIDED, lab.cycles(CUBES, "best"))
+    yield Claim(f"{on} 20: split schedules", REFERENCE).costs(SPLIT, lab.cycles(CUBES, "best"))
+    bounds = lab.each("lower_bound", "schedule --network {} --method two-sided", CUBES)
+    yield Claim(f"{on} 20: lower bound", REFERENCE).equal(BOUND, bounds)
+    ratios = [
+        cycles / bound for cycles, bound in zip(lab.cycles(CUBES, "best"), bounds, strict=True)
+    ]
+    yield Claim("Cycles over the bound, n = 7 to 20", REFERENCE).holds(
+        "√2 may be possible", f"up to {max(ratios):.2f}", max(ratios) <= sqrt(2), "open"
+    )
+    rings = lab.cycles([f"multiring:{2**n}" for n in DIMENSIONS[1::3]], "two-sided")
+    claim = Claim("A multiring of 2^n nodes has the n-cube's length; n = 8, 11, … 20", PODLAZOV)
+    yield claim.equal(TWO_SIDED[1::3], rings)
+
+
+def _one_sided(lab: Lab) -> Iterator[Finding]:
+    networks = ["hypercube:5", "hypercube:11", "hypercube:5:radix=3", "torus:8x8", "torus:5x6x7"]
+    infos = [lab.run(f"info --network {name}") for name in networks]
+    stated = [max(ceil((info["nodes"] - 1) / info["ports"]), info["diameter"]) for info in infos]
+    claim = Claim(f"One-sided: max(⌈(N−1)/ports⌉, diameter) on {', '.join(networks)}", REFERENCE)
+    yield claim.equal(stated, lab.cycles(networks, "one-sided"), otherwise="open")
+
+
+def _exact_test(lab: Lab) -> Iterator[Finding]:
+    """Correcting bit i in cycle i + 1 mixes prefixes and suffixes in the middle slots."""
+    hops = (f"{r},{bit + 1},{bit}\n" for r in range(1, 64) for bit in range(6) if r >> bit & 1)
+    (lab.folder / "by-bit.csv").write_text("route,cycle,port\n" + "".join(hops))
+    given = "--network hypercube:6 --schedule by-bit.csv"
+    proof = lab.run(f"verify {given} --counterexample clash.csv", may_fail=True)
+    bad = lab.run(f"permute {given} --traffic file:clash.csv", may_fail=True)["conflicts"]
+    good = lab.run("permute --network hypercube:6 --method two-sided --repeat 1000")["conflicts"]
+    yield Claim("Each slot needs a shared prefix or a shared suffix", PODLAZOV).holds(
+        "necessary and sufficient",
+        f"conflicts: {bad} in the counterexample to a schedule without; "
+        f"{good} in 1000 permutations with",
+        not proof["conflict_free"] and bad > 0 and good == 0,
+    )
+
+
+def _other_shapes(lab: Lab) -> Iterator[Finding]:
+    two_sided, split = zip(*OTHERS.values(), strict=True)
+    claim = Claim(f"Two-sided cycles on {', '.join(OTHERS)}", REFERENCE)
+    yield claim.costs(two_sided, lab.cycles(OTHERS, "two-sided"))
+    yield Claim("Split schedules on the same", REFERENCE).costs(split, lab.cycles(OTHERS, "best"))
+    roots = ["hypercube:2:radix=16", "multiring:1024:radix=32"]
+    claim = Claim("Cycles at radix √N; N = 256, 1024", PODLAZOV)
+    yield claim.costs([2, 2], lab.cycles(roots, "best"))
+    sides = (4, 8, 12, 16)
+    claim = Claim(f"Cycles on the p×p torus: p; p = {listed(sides)}", PODLAZOV)
+    yield claim.costs(sides, lab.cycles([f"torus:{p}x{p}" for p in sides], "best"))
+    claim = Claim("On the p⁴ torus: p⌈(p+1)/2⌉", PODLAZOV, ("p⁴ torus: cycles", "side p", sides))
+    ours = lab.cycles([f"torus:{p}x{p}x{p}x{p}" for p in sides], "best")
+    yield claim.costs([p * ceil((p + 1) / 2) for p in sides], ours)
+    claim = Claim("Two-sided on the 16⁴ torus, with trees grown on it directly", REFERENCE)
+    yield claim.costs([128], lab.cycles(["torus:16x16x16x16"], "two-sided"))
+
+
+def _rivals(lab: Lab) -> Iterator[Finding]:
+    sizes = (10, 14, 18, 20)
+    claim = Claim(
+        f"Fewer cycles than a sorting network's n² on the n-cube; n = {listed(sizes)}", PODLAZOV
+    )
+    ours = lab.cycles([f"hypercube:{n}" for n in sizes], "two-sided")
+    ahead = all(cycles < n * n for cycles, n in zip(ours, sizes, strict=True))
+    yield claim.holds(f"under {listed([n * n for n in sizes])}", listed(ours), ahead)
+    networks = ["hypercube:8", "hypercube:12", "multiring:16K", "hypercube:6:radix=4"]
+    line = "permute --network {} --method two-sided --repeat 8 --crossbar"
+    speedups, depths = (lab.each(f"crossbar_{key}", line, networks) for key in ("speedup", "depth"))
+    claim = Claim(f"Speed-up that a node's crossbar needs on {', '.join(networks)}", PODLAZOV)
+    yield noting(
+        f"The paper omits its arbiter. Ours goes by deadline, with pools of up to {max(depths)}.",
+        claim.costs([1] * len(networks), speedups),
+    )
+
+
+def run(lab: Lab) -> Iterator[Finding]:
+    for part in (_exact_test, _one_sided, _cubes, _other_shapes, _rivals):
+        yield from part(lab)
