@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import takt
 from matplotlib.figure import Figure
-from takt.figures import FIGURES, Subject, choose
+from takt.figures import Subject, choose
 
 HOSTILE = '<script>alert(1)</script> "$\\nosuch{$'
+STATIC_FIGURES = ["schedule", "traffic", "links", "ports", "delivery", "buffers", "path", "ranks"]
 
 
 def drawn(path, name):
@@ -51,8 +52,8 @@ def test_the_slot_chart_shows_the_slots_in_use(small):
 )
 def test_every_figure_draws_odd_runs(simulate, words):
     path = simulate(words)
-    for kind in FIGURES:
-        assert drawn(path, kind.name).axes
+    for name in STATIC_FIGURES:
+        assert drawn(path, name).axes
 
 
 def test_plot_writes_the_format_that_the_name_asks_for(small, doctor, analyze, tmp_path):
@@ -87,7 +88,7 @@ def test_the_report_is_self_contained_and_text_stays_text(small, doctor, analyze
         file.attrs["network"] = file.attrs["command_line"] = file.attrs["<b>"] = HOSTILE
     assert analyze("report", file.copy_path).status == 0
     page = Page(file.copy_path.with_suffix(".html"))
-    assert page.tags.count("img") == len(FIGURES)
+    assert page.tags.count("img") == len(STATIC_FIGURES)
     assert not {"script", "b", "link"} & set(page.tags)
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
     assert HOSTILE in page.text and "The trace is consistent." in page.text

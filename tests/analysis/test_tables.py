@@ -36,12 +36,12 @@ def test_a_missing_table_names_the_remedy(simulate):
 
 def test_a_later_simulation_opens_too(small, doctor, analyze, tmp_path):
     with doctor(small) as file:
-        file.attrs["command"] = "barrier"
+        file.attrs["command"] = "later"
         del file["schedule"], file["links"], file["cycles"], file["packets"]
         file["barriers/delay"] = [4, 5]
         file["barriers/waits"] = [[1, 2], [3, 4]]
     assert takt.open(file.copy_path).barriers.loc[(1, 0)].tolist() == [5, 3]
-    assert "no replay for the command 'barrier'" in analyze("check", file.copy_path).out
+    assert "no replay for the command 'later'" in analyze("check", file.copy_path).out
     listed = analyze("plot", file.copy_path, "--list").out
     assert [line.split()[0] for line in listed.splitlines()] == ["buffers", "path", "ranks"]
 

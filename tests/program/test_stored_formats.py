@@ -1,0 +1,67 @@
+"""Files that a release stored must open in every later one. Never rebuild an archive that has been
+released: for a new format version, run this file to add another beside it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import traces
+
+ARCHIVES = Path(__file__).parent / "formats"
+RUNS = {
+    "permute": "permute --network torus:4x5 --repeat 2 --fail-link 0:0@2 --detail hops",
+    "fanout": "fanout --network multiring:11 --fail-link 0:0@2 --detail hops",
+    "route": "route --network mesh:3x3 --load 0.2 --flits 2 --warmup 10 --cycles 100",
+    "barrier": "barrier --network mesh:3x3",
+    "broadcast": "broadcast --network honeycomb:2",
+    "capacity": "capacity --network multiring:8 --simulate",
+}
+
+
+@pytest.fixture(params=sorted(ARCHIVES.glob("version-*.tar.xz")), ids=lambda path: path.name)
+def stored(request, takt):
+    subprocess.run(["tar", "-xf", request.param], cwd=takt.folder, check=True)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_checkpoints_resume_to_the_stored_trace(takt, stored, name):
+    takt(*RUNS[name].split(), "--checkpoint", name, "--trace", "resumed.h5", status=(0, 1))
+    then, now = (traces.read(takt.folder / path) for path in (f"{name}.h5", "resumed.h5"))
+    assert now["attrs"]["digest"] == then["attrs"]["digest"]
+    for column in then.keys() - {"attrs"}:
+        if not column.startswith("ranks/"):
+            np.testing.assert_array_equal(now[column], then[column], err_msg=column)
+
+
+@pytest.mark.parametrize("name", ["permute", "fanout"])
+def test_traces_replay(takt, stored, name):
+    done = subprocess.run(["takt-analyze", "check", takt.folder / f"{name}.h5"], check=False)
+    assert done.returncode == min(traces.read(takt.folder / f"{name}.h5")["attrs"]["lost"], 1)
+
+
+@pytest.mark.parametrize("name", ["schedule.h5", "schedule.csv"])
+def test_schedules_verify(takt, stored, name):
+    assert takt("verify", "--network", "torus:4x5", "--schedule", name)["conflict_free"]
+
+
+def make_archive(program, version):
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = [f"schedule --network torus:4x5 --output schedule.{end}" for end in ("h5", "csv")]
+        for name, run in RUNS.items():
+            jobs += [
+                f"{run} --trace {name}.h5",
+                f"{run} --trace x.h5 --checkpoint {name} --pause-at 3",
+            ]
+        for job in jobs:
+            done = subprocess.run([program, *job.split()], cwd=folder, check=False)
+            assert done.returncode in ((75,) if "--pause-at" in job else (0, 1))
+        shutil.make_archive(ARCHIVES / f"version-{version}", "xztar", folder)
+
+
+if __name__ == "__main__":
+    make_archive(os.path.abspath(sys.argv[1]), int(sys.argv[2]))
