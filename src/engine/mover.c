@@ -1,5 +1,7 @@
 #include "engine/mover.h"
 
+#include "engine/vector.h"
+
 #include <string.h>
 
 static bool build_shuffler(struct mover *mover, port_id port) {
@@ -96,7 +98,7 @@ static inline void copy_run(void *to, const void *from, uint32_t length) {
     if (length == 1)
         memcpy(to, from, sizeof(node_id));
     else
-        memcpy(to, from, length * sizeof(node_id));
+        move_words(to, from, length);
 }
 
 void mover_send(struct mover *mover, port_id port, const node_id *tags) {

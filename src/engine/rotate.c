@@ -3,8 +3,6 @@
 #include "core/memory.h"
 #include "engine/vector.h"
 
-#include <string.h>
-
 enum { GROUP = 4 * WIDTH };
 
 /* Short periods would spend more on calling memmove() than on moving. */
@@ -29,19 +27,19 @@ static void rotate_period(struct rotation rotation, node_id *tags, uint32_t coun
                           node_id *scratch) {
     const uint32_t up = rotation.shift;
     const uint32_t down = rotation.period - up;
-    const size_t rising = (count > up ? count - up : 0) * sizeof *tags;
-    const size_t falling = (count > down ? count - down : 0) * sizeof *tags;
+    const size_t rising = count > up ? count - up : 0;
+    const size_t falling = count > down ? count - down : 0;
     if (falling <= rising) {
         if (falling > 0)
-            memcpy(scratch, tags + down, falling);
+            move_words(scratch, tags + down, falling);
         if (rising > 0)
-            memmove(tags + up, tags, rising);
-        memcpy(tags, scratch, falling);
+            move_words(tags + up, tags, rising);
+        move_words(tags, scratch, falling);
     } else {
-        memcpy(scratch, tags, rising);
-        memmove(tags, tags + down, falling);
+        move_words(scratch, tags, rising);
+        move_words(tags, tags + down, falling);
         if (rising > 0)
-            memcpy(tags + up, scratch, rising);
+            move_words(tags + up, scratch, rising);
     }
 }
 

@@ -18,4 +18,8 @@ typedef uint32_t vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_a
 #define VECTOR_PERMUTE(values, places) __builtin_shuffle(values, places)
 #endif
 
+/* memmove() for words. The C library's takes a string instruction that is several times slower on
+ * some processors when the two ends lie a multiple of 4 KiB apart, as lanes often do. */
+void move_words(uint32_t *to, const uint32_t *from, size_t count);
+
 #endif

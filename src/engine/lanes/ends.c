@@ -3,8 +3,6 @@
 #include "core/sort.h"
 #include "engine/lanes/state.h"
 
-#include <string.h>
-
 enum { TILE = 2048 };
 
 struct places {
@@ -56,8 +54,7 @@ void lanes_inject(struct lane_model *self, const struct lane_hop *hop) {
     /* Summed over the ranks, as many nodes are without a source as without a destination. */
     self->holes[hop->lane] = self->silent_nodes;
     if (self->phase == TO_RELAYS)
-        memcpy(tags, self->destination_of + simulation->block.first,
-               simulation->block.count * sizeof *tags);
+        move_words(tags, self->destination_of + simulation->block.first, simulation->block.count);
     else
         refill_from_relays(self, hop, tags);
     if (simulation->recorder)

@@ -81,8 +81,8 @@ static void copy_rotated(const node_id *source, uint32_t row, uint32_t shift, ui
                          size_t count, node_id *out) {
     const uint32_t start = from + shift - (from + shift >= row ? row : 0);
     const size_t before_wrap = MIN(count, row - start);
-    memcpy(out, source + start, before_wrap * sizeof *out);
-    memcpy(out + before_wrap, source, (count - before_wrap) * sizeof *out);
+    move_words(out, source + start, before_wrap);
+    move_words(out + before_wrap, source, count - before_wrap);
 }
 
 static void read_part_of_row(const struct lookup *lookup, const node_id *table, node_id first,
