@@ -1,4 +1,4 @@
-"""A whole run with a hop trace, start-up and simulation included, against a plain write."""
+"""What hop rows add to a traced run, with logging and sorting, against a plain write."""
 
 import time
 from pathlib import Path
@@ -17,21 +17,31 @@ def plain_write_seconds(path: Path, size: int) -> float:
     with path.open("wb", buffering=0) as file:
         for done in range(0, size, len(piece)):
             file.write(piece[: size - done])
-    return time.perf_counter() - started
+    seconds = time.perf_counter() - started
+    path.unlink()
+    return seconds
+
+
+def traced(bench: Bench, words: tuple[str, ...], detail: str, ranks: int) -> tuple[float, int]:
+    """The quickest run's seconds, and the trace's size."""
+    path = bench.folder / "trace.h5"
+    seconds, size = float("inf"), 0
+    for _ in range(bench.arguments.tries):
+        summary = bench.once(*words, "--trace", path, "--detail", detail, ranks=ranks)
+        seconds, size = min(seconds, summary["wall_seconds"]), path.stat().st_size
+        path.unlink()
+    return seconds, size
 
 
 def run(bench: Bench) -> None:
-    path = bench.folder / "hops.h5"
     for words in CASES:
         for ranks in (1, 2):
-            traced, plain, size = [], [], 0
-            for _ in range(bench.arguments.tries):
-                summary = bench.once(*words, "--trace", path, "--detail", "hops", ranks=ranks)
-                traced.append(summary["wall_seconds"])
-                size = path.stat().st_size
-                path.unlink()
-                plain.append(plain_write_seconds(path, size))
-                path.unlink()
-            work = f"hop trace, {words[0]}, {words[2]}, {ranks} rank{'s' * (ranks > 1)}"
-            note = f"{size / 1e6:.0f} MB at {size / min(traced) / 1e6:.0f} MB/s"
-            bench.row(work, min(plain) / min(traced), "of a plain write", at_least=0.5, note=note)
+            base_seconds, base_size = traced(bench, words, "packets", ranks)
+            seconds, size = traced(bench, words, "hops", ranks)
+            tries = range(bench.arguments.tries)
+            plain = size / min(plain_write_seconds(bench.folder / "plain", size) for _ in tries)
+            rate = (size - base_size) / (seconds - base_seconds)
+            work = f"hop rows, {words[0]}, {words[2]}, {ranks} rank{'s' * (ranks > 1)}"
+            note = f"{rate / 1e6:.0f} against {plain / 1e6:.0f} MB/s"
+            note += f"; the whole run {size / seconds / 1e6:.0f} MB/s"
+            bench.row(work, rate / plain, "of a plain write", at_least=0.5, note=note)

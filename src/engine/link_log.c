@@ -2,25 +2,50 @@
 
 #include "core/sort.h"
 
-void link_log_add(struct link_log *log, port_id port, const node_id *nodes, const uint64_t *packets,
-                  size_t count) {
-    struct error *error = log->series.error;
-    size_t first = log->fresh.keys.count;
-    if (first + count > UINT32_MAX)
-        error_set(error, TAKT_BAD_INPUT,
-                  "one rank would log more than 2^32 hops in a cycle; use more ranks");
-    if (!error_free(error) || !list_reserve(&log->fresh.keys, count, error) ||
-        !list_reserve(&log->fresh.ports, count, error) ||
-        !list_reserve(&log->fresh.packets, count, error))
+/* A row is sorted as one word: its node's place, its port, and its packet. If the packet's top
+ * bit is set, the rest is an index into `long_packets`. */
+struct layout {
+    unsigned place_shift, port_shift;
+    uint64_t long_flag;
+};
+
+static struct layout layout_of(const struct link_log *log) {
+    const unsigned place_shift = 64 - MAX(bits_for(log->block.count), 1);
+    const unsigned port_shift = place_shift - bits_for(log->ports ? log->ports : NO_PORT);
+    return (struct layout){place_shift, port_shift, UINT64_C(1) << (port_shift - 1)};
+}
+
+static uint64_t shorten(struct link_log *log, uint64_t packet, uint64_t long_flag) {
+    const uint64_t index = log->fresh.long_packets.count;
+    if (packet < long_flag)
+        return packet;
+    if (index == long_flag)
+        error_set(log->series.error, TAKT_BAD_INPUT,
+                  "one rank would log too many hops in a cycle; use more ranks");
+    return index < long_flag && list_push(&log->fresh.long_packets, packet, log->series.error)
+               ? long_flag | index
+               : 0;
+}
+
+VECTORISED void link_log_add(struct link_log *log, port_id port, const node_id *nodes,
+                             const uint64_t *packets, size_t count) {
+    if (count == 0 || !list_reserve(&log->fresh.keys, count, log->series.error))
         return;
-    log->fresh.ports_fell |= first > 0 && port < log->fresh.ports.items[first - 1];
+    const struct layout layout = layout_of(log);
+    const uint64_t port_part = (uint64_t)port << layout.port_shift;
+    const node_id first_node = log->block.first;
+    uint64_t *keys = log->fresh.keys.items + log->fresh.keys.count;
+    uint64_t any = 0;
     for (size_t i = 0; i < count; i++) {
-        log->fresh.keys.items[first + i] =
-            (uint64_t)(nodes[i] - log->block.first) << 32 | (first + i);
-        log->fresh.ports.items[first + i] = port;
-        log->fresh.packets.items[first + i] = packets[i];
+        keys[i] =
+            ((uint64_t)(nodes[i] - first_node) << layout.place_shift | port_part) ^ packets[i];
+        any |= packets[i];
     }
-    log->fresh.keys.count = log->fresh.ports.count = log->fresh.packets.count = first + count;
+    for (size_t i = 0; any >= layout.long_flag && i < count; i++)
+        keys[i] ^= packets[i] ^ shorten(log, packets[i], layout.long_flag);
+    log->fresh.keys.count += count;
+    log->fresh.ports_fell |= port < log->fresh.last_port;
+    log->fresh.last_port = port;
 }
 
 /* Packets that share a link came in an order that depends on the partition. */
@@ -34,49 +59,32 @@ static void order_collisions(const uint32_t *nodes, const port_id *ports, uint64
         }
 }
 
-/* A model logs port by port, so ordering the ports only moves whole runs of rows. */
-static void order_ports(struct link_log *log, size_t count) {
-    const port_id *ports = log->fresh.ports.items;
-    LIST(uint64_t) runs = {0};
-    for (size_t row = 0; row < count; row++)
-        if ((row == 0 || ports[row] != ports[row - 1]) &&
-            !list_push(&runs, (uint64_t)ports[row] << 32 | row, log->series.error))
-            break;
-    sort_words(runs.items, runs.count);
-    uint64_t *ordered = log->fresh.spare.items;
-    for (size_t run = 0; run < runs.count; run++)
-        for (size_t row = (uint32_t)runs.items[run];
-             row < count && ports[row] == runs.items[run] >> 32; row++)
-            *ordered++ = log->fresh.keys.items[row];
-    free(runs.items);
-}
-
-static const uint64_t *sort_keys(struct link_log *log, size_t count) {
-    uint64_t *keys = log->fresh.keys.items;
-    uint64_t *spare = log->fresh.spare.items;
-    const unsigned bits = bits_for(log->block.count);
-    if (log->fresh.ports_fell)
-        order_ports(log, count);
-    return log->fresh.ports_fell && error_free(log->series.error)
-               ? sort_by_bits(spare, keys, count, 32, bits)
-               : sort_by_bits(keys, spare, count, 32, bits);
-}
-
-static void move_sorted(struct link_log *log, uint32_t cycle, size_t count) {
-    const uint64_t *keys = sort_keys(log, count);
-    size_t first = log->ready.nodes.count;
+VECTORISED static void move_sorted(struct link_log *log, uint32_t cycle, size_t count) {
+    const struct layout layout = layout_of(log);
+    const unsigned lowest = log->fresh.ports_fell ? layout.port_shift : layout.place_shift;
+    const uint64_t *restrict keys =
+        sort_by_bits(log->fresh.keys.items, log->fresh.spare.items, count, lowest, 64 - lowest);
+    const size_t first = log->ready.nodes.count;
     uint32_t *cycles = log->ready.cycles.items + first;
     uint32_t *nodes = log->ready.nodes.items + first;
     port_id *ports = log->ready.ports.items + first;
     uint64_t *packets = log->ready.packets.items + first;
     const node_id first_node = log->block.first;
+    const uint64_t below_place = (UINT64_C(1) << layout.place_shift) - 1;
     for (size_t i = 0; i < count; i++) {
         cycles[i] = cycle;
-        nodes[i] = first_node + (node_id)(keys[i] >> 32);
-        ports[i] = log->fresh.ports.items[(uint32_t)keys[i]];
-        packets[i] = log->fresh.packets.items[(uint32_t)keys[i]];
+        nodes[i] = first_node + (node_id)(keys[i] >> layout.place_shift);
+        ports[i] = (port_id)((keys[i] & below_place) >> layout.port_shift);
+        packets[i] = keys[i] & (2 * layout.long_flag - 1);
     }
-    order_collisions(nodes, ports, packets, count);
+    for (size_t i = 0; log->fresh.long_packets.count > 0 && i < count; i++)
+        if (packets[i] & layout.long_flag)
+            packets[i] = log->fresh.long_packets.items[packets[i] - layout.long_flag];
+    uint64_t shared_links = 0;
+    for (size_t i = 1; i < count; i++)
+        shared_links += (keys[i] ^ keys[i - 1]) >> layout.port_shift == 0;
+    if (shared_links > 0)
+        order_collisions(nodes, ports, packets, count);
 }
 
 static void set_ready_rows(struct link_log *log, size_t rows) {
@@ -96,7 +104,8 @@ void link_log_end_cycle(struct link_log *log, uint32_t cycle) {
         move_sorted(log, cycle, count);
         set_ready_rows(log, log->ready.nodes.count + count);
     }
-    log->fresh.keys.count = log->fresh.ports.count = log->fresh.packets.count = 0;
+    log->fresh.keys.count = log->fresh.long_packets.count = 0;
+    log->fresh.last_port = 0;
     log->fresh.ports_fell = false;
 }
 
@@ -109,10 +118,10 @@ void link_log_flush(struct link_log *log) {
 }
 
 void link_log_free(struct link_log *log) {
-    void *const lists[] = {
-        log->fresh.keys.items,    log->fresh.spare.items,   log->fresh.ports.items,
-        log->fresh.packets.items, log->ready.cycles.items,  log->ready.nodes.items,
-        log->ready.ports.items,   log->ready.packets.items, log->ready.counts.items};
+    void *const lists[] = {log->fresh.keys.items,         log->fresh.spare.items,
+                           log->fresh.long_packets.items, log->ready.cycles.items,
+                           log->ready.nodes.items,        log->ready.ports.items,
+                           log->ready.packets.items,      log->ready.counts.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
 }

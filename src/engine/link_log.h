@@ -9,10 +9,11 @@
 struct link_log {
     struct series series;
     struct block block;
-    struct { /* this cycle's rows, as they came */
+    uint32_t ports; /* all are below this; 0 if any may come */
+    struct {        /* this cycle's rows, as they came */
         LIST(uint64_t) keys, spare;
-        LIST(port_id) ports;
-        LIST(uint64_t) packets;
+        LIST(uint64_t) long_packets; /* ids that do not fit into a key */
+        port_id last_port;
         bool ports_fell;
     } fresh;
     struct { /* sorted, since the last flush */
@@ -33,6 +34,6 @@ void link_log_flush(struct link_log *log);
 void link_log_free(struct link_log *log);
 
 /* Memory for each row in the log's busiest cycle. */
-enum { LINK_LOG_BYTES_PER_ROW = 44 };
+enum { LINK_LOG_BYTES_PER_ROW = 34 };
 
 #endif

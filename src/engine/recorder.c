@@ -52,6 +52,7 @@ static double most_rows_per_cycle(const struct recorder *recorder, const struct 
 void recorder_plan(struct recorder *recorder, const struct model *model) {
     const struct simulation *simulation = recorder->simulation;
     recorder->hops.block = recorder->conflicts.block = simulation->block;
+    recorder->hops.ports = recorder->conflicts.ports = simulation->network->ports;
     recorder->rows_per_cycle = most_rows_per_cycle(recorder, model, simulation->partition.share);
     recorder_add_series(recorder, &recorder->cycles, &cycles_spec, model->cycles);
     recorder_add_series(recorder, &recorder->conflicts.series, &conflicts_spec, 0);

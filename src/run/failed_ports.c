@@ -19,7 +19,7 @@ static uint64_t count_reached(const struct network *network, struct error *error
         for (size_t i = 0; i < distances.counts.count; i++)
             reached += distances.counts.items[i];
     free(distances.counts.items);
-    return reached;
+    return MAX(reached, 1);
 }
 
 /* False, with the reason in `obstacle`, if no plan can do without the marked ports. */

@@ -104,10 +104,12 @@ void lanes_emit(struct model *model) {
 
 void lanes_interior(struct model *model) {
     struct lane_model *self = (struct lane_model *)model;
+    /* Back and forth, so that a cycle starts with the lanes that the last one left cached; but hop
+     * rows sort more quickly if their ports rise. */
+    const struct recorder *recorder = model->simulation->recorder;
+    const bool rising = model->simulation->cycle % 2 || (recorder && recorder->logs_hops);
     for (size_t i = 0; i < self->hop_count; i++) {
-        /* Back and forth, so that a cycle starts with the lanes that the last one left cached. */
-        const struct lane_hop *hop =
-            &self->hops[model->simulation->cycle % 2 ? i : self->hop_count - 1 - i];
+        const struct lane_hop *hop = &self->hops[rising ? i : self->hop_count - 1 - i];
         const bool crosses = mover_crosses(&self->mover, hop->port);
         if (!crosses)
             depart(self, hop);

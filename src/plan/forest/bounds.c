@@ -36,7 +36,8 @@ uint32_t cycle_bound(const struct network *network) {
     while ((slots / 2 + 1) * (slots - slots / 2 + 1) < network->nodes)
         slots++;
     const uint32_t diameter = reach_of(network).diameter;
-    return MAX(diameter, (uint32_t)ceil_div(slots, network_working_ports(network)));
+    const port_id ports = network_working_ports(network);
+    return MAX(diameter, (uint32_t)ceil_div(slots, MAX(ports, 1)));
 }
 
 bool paths_are_shortest(const struct network *network, uint64_t hops) {
