@@ -157,7 +157,7 @@ bool session_read_faults(struct session *session) {
         cut_cables(session, job_text(job, "fail-cables"));
     if (!faults_seal(faults, &job->team, &job->error))
         return false;
-    if (faults->links > 0)
+    if (faults->links > 0 || job_has(job, "faults"))
         job_add_results(job, "{sI}", "dead_links", (json_int_t)faults->links);
     if (faults->known_links > 0)
         job_add_results(job, "{sb}", "known_faults_avoided", false);
