@@ -3,6 +3,7 @@
 #include "trace/internal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static hid_t native_type(enum column_type type) {
     const hid_t types[] = {[COLUMN_U8] = H5T_NATIVE_UINT8,   [COLUMN_U16] = H5T_NATIVE_UINT16,
@@ -36,6 +37,20 @@ void store_close_datasets(struct store *store) {
     }
 }
 
+/* HDF5 would stamp the time on groups that it made itself. */
+static void create_groups_above(const struct dataset *dataset) {
+    const hid_t file = dataset->store->file;
+    hid_t properties = store_undated(H5P_GROUP_CREATE);
+    for (const char *end = dataset->path; (end = strchr(end + 1, '/'));) {
+        char group[sizeof dataset->path];
+        snprintf(group, sizeof group, "%.*s", (int)(end - dataset->path), dataset->path);
+        if (H5Lexists(file, group, H5P_DEFAULT) == 0)
+            H5Gclose(H5Gcreate2(file, group, H5P_DEFAULT, properties, H5P_DEFAULT));
+    }
+    H5Pclose(properties);
+}
+
+/* A column in chunks grows if it starts empty, and otherwise gets checksums. */
 static struct dataset *create(struct store *store, const char *group,
                               const struct column_spec *spec, uint64_t rows, uint64_t width,
                               hsize_t chunk_rows) {
@@ -46,18 +61,17 @@ static struct dataset *create(struct store *store, const char *group,
     dataset->width = width;
     const hsize_t shape[] = {rows, width};
     const hsize_t unlimited[] = {H5S_UNLIMITED};
-    hid_t space = H5Screate_simple(width ? 2 : 1, shape, chunk_rows ? unlimited : NULL);
-    hid_t link = H5Pcreate(H5P_LINK_CREATE);
-    hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_create_intermediate_group(link, 1);
+    hid_t space = H5Screate_simple(width ? 2 : 1, shape, chunk_rows && !rows ? unlimited : NULL);
+    hid_t layout = store_undated(H5P_DATASET_CREATE);
     H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
-    H5Pset_obj_track_times(layout, false);
     if (chunk_rows)
         H5Pset_chunk(layout, 1, &chunk_rows);
-    dataset->id =
-        H5Dcreate2(store->file, dataset->path, dataset->type, space, link, layout, H5P_DEFAULT);
+    if (chunk_rows && rows)
+        H5Pset_fletcher32(layout);
+    create_groups_above(dataset);
+    dataset->id = H5Dcreate2(store->file, dataset->path, dataset->type, space, H5P_DEFAULT, layout,
+                             H5P_DEFAULT);
     H5Pclose(layout);
-    H5Pclose(link);
     H5Sclose(space);
     store_set_attributes(store, dataset->path, json_pack("{ss}", "description", spec->description));
     return store_succeeded(store, dataset->id, dataset->path) ? dataset : NULL;
@@ -122,7 +136,10 @@ uint64_t dataset_rows(const struct dataset *dataset) {
 void store_add_columns(struct store *store, const char *group, const column_list *columns) {
     for (size_t i = 0; i < columns->count; i++) {
         const struct column *column = &columns->items[i];
-        struct dataset *dataset = store_add(store, group, column->spec, column->rows, 0);
+        /* Parallel HDF5 takes checksums only in collective writes. */
+        const uint64_t chunks = store->team->ranks == 1 ? ceil_div(column->rows, 1 << 16) : 0;
+        struct dataset *dataset = create(store, group, column->spec, column->rows, 0,
+                                         chunks ? ceil_div(column->rows, chunks) : 0);
         if (team_leads(store->team))
             dataset_write(dataset, 0, column->rows, column->values);
     }

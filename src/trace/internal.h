@@ -34,6 +34,9 @@ static inline bool store_succeeded(struct store *store, hid_t result, const char
     return store_checked(store, result, what) >= 0;
 }
 
+/* New creation properties without time stamps, so that equal schedules are equal files. */
+hid_t store_undated(hid_t kind);
+
 void store_close_datasets(struct store *store);
 
 /* Writes the pending attributes into `store->file`, which one rank has open. */

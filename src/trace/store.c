@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool a_close_failed; /* global, like the HDF5 state that it is about */
+static bool a_call_failed; /* global, like the HDF5 state that it is about */
 
 void store_library_start(void) {
     H5dont_atexit();
@@ -15,11 +15,12 @@ void store_library_start(void) {
 }
 
 void store_library_stop(void) {
-    if (!a_close_failed)
+    if (!a_call_failed)
         H5close();
 }
 
 hid_t store_checked(struct store *store, hid_t result, const char *what) {
+    a_call_failed |= result < 0;
     if (result < 0 && store->team)
         error_set(store->error, TAKT_MACHINE,
                   "cannot write %s to '%s' (%s); check the disk's free space and your quota", what,
@@ -54,6 +55,14 @@ static hid_t access_properties(void) {
     H5Pset_file_locking(properties, false, true);
     /* Rows are written once, in long runs, so a chunk cache would only copy them. */
     H5Pset_cache(properties, 0, 0, 0, 1);
+    /* Unlike the default, this format has checksums on its headers and chunk indices. */
+    H5Pset_libver_bounds(properties, H5F_LIBVER_V110, H5F_LIBVER_V110);
+    return properties;
+}
+
+hid_t store_undated(hid_t kind) {
+    hid_t properties = H5Pcreate(kind);
+    H5Pset_obj_track_times(properties, false);
     return properties;
 }
 
@@ -72,7 +81,9 @@ static void create_file(struct store *store) {
     hid_t properties = access_properties();
     if (store->team->ranks > 1)
         H5Pset_fapl_mpio(properties, store->team->communicator, MPI_INFO_NULL);
-    store->file = H5Fcreate(alias, H5F_ACC_TRUNC, H5P_DEFAULT, properties);
+    hid_t root = store_undated(H5P_FILE_CREATE);
+    store->file = H5Fcreate(alias, H5F_ACC_TRUNC, root, properties);
+    H5Pclose(root);
     store_checked(store, store->file, "the header");
     H5Pclose(properties);
 }
@@ -116,8 +127,8 @@ bool store_shares_disk(const struct store *store, int descriptor) {
 
 static void close_file(struct store *store) {
     store_close_datasets(store);
-    if (store->file >= 0 && !store_succeeded(store, H5Fclose(store->file), "the last part"))
-        a_close_failed = true;
+    if (store->file >= 0)
+        store_checked(store, H5Fclose(store->file), "the last part");
     store->file = H5I_INVALID_HID;
 }
 

@@ -72,8 +72,8 @@ bool store_read_columns(struct store *store, const char *group, const struct col
                         size_t count, uint64_t most_rows, column_list *columns);
 
 /* For a program that starts MPI through us: call these before it starts and before it stops.
- * HDF5 crashes when it shuts down after a file failed to close, as on a full disk, so we take
- * over the shutdown and leave it out in that case. */
+ * HDF5's shutdown crashes after a file failed to close, as on a full disk, and complains after a
+ * wrong checksum. So we take over the shutdown, and leave it out once a call has failed. */
 void store_library_start(void);
 void store_library_stop(void);
 

@@ -141,6 +141,20 @@ def test_a_foreign_newer_or_damaged_h5_is_refused(takt, tmp_path):
     assert "damaged" in refusal(*RING)
 
 
+@pytest.mark.parametrize("part", ["header", "values"])
+def test_a_flipped_bit_in_an_h5_is_noticed(takt, tmp_path, part):
+    path = tmp_path / "s.h5"
+    takt("schedule", *RING, "--output", "s.h5")
+    with h5py.File(path) as file:
+        cycle = file["schedule/cycle"].id
+        assert h5py.h5o.get_info(file["schedule"].id).ctime == 0
+        header, values = h5py.h5o.get_info(cycle).addr, cycle.get_chunk_info(0).byte_offset
+    damaged = bytearray(path.read_bytes())
+    damaged[header + 20 if part == "header" else values + 4] ^= 2
+    path.write_bytes(damaged)
+    assert "/schedule/cycle" in takt.refuses("verify", *RING, "--schedule", "s.h5")
+
+
 def test_output_that_cannot_be_written_is_refused(takt, tmp_path):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000_000, 50_000_000))
