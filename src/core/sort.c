@@ -34,6 +34,7 @@ uint64_t *sort_by_bits(uint64_t *words, uint64_t *spare, size_t count, unsigned 
         uint64_t mask = (UINT64_C(1) << width) - 1;
         size_t starts[1 << WIDEST];
         memset(starts, 0, sizeof *starts << width);
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             starts[words[i] >> low_bit & mask]++;
         for (size_t digit = 0, total = 0; digit <= mask; digit++) {
@@ -41,8 +42,11 @@ uint64_t *sort_by_bits(uint64_t *words, uint64_t *spare, size_t count, unsigned 
             starts[digit] = total;
             total += size;
         }
-        for (size_t i = 0; i < count; i++)
-            spare[starts[words[i] >> low_bit & mask]++] = words[i];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t word = words[i];
+            spare[starts[word >> low_bit & mask]++] = word;
+        }
         uint64_t *sorted = spare;
         spare = words;
         words = sorted;

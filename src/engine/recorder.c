@@ -96,19 +96,34 @@ static size_t local_links(const struct recorder *recorder) {
     return (size_t)recorder->simulation->block.count * recorder->simulation->network->ports;
 }
 
-/* All four arrays share one mapping, of which a model touches only the parts that it uses. */
+static size_t count_words(const struct recorder *recorder) {
+    const struct simulation *simulation = recorder->simulation;
+    return local_links(recorder) + simulation->block.count +
+           simulation->network->ports * (1 + scattered_loads_room(simulation->block.count));
+}
+
+/* All arrays share one mapping, of which a model touches only the parts that it uses. */
 static size_t count_bytes(const struct recorder *recorder) {
-    return (local_links(recorder) + recorder->simulation->block.count) * (sizeof(uint32_t) + 1);
+    return count_words(recorder) * sizeof(uint32_t) + local_links(recorder) +
+           recorder->simulation->block.count;
 }
 
 bool recorder_start(struct recorder *recorder) {
     struct simulation *simulation = recorder->simulation;
+    const struct block block = simulation->block;
+    const uint32_t ports = simulation->network->ports;
     recorder->loads = allocate_pages(count_bytes(recorder), simulation->error);
     if (!recorder->loads)
         return false;
     recorder->peaks = recorder->loads + local_links(recorder);
-    recorder->small_peaks = (uint8_t *)(recorder->peaks + simulation->block.count);
-    recorder->small_loads = recorder->small_peaks + simulation->block.count;
+    recorder->small_peaks = (uint8_t *)(recorder->loads + count_words(recorder));
+    recorder->scattered_loads =
+        (struct scattered_loads){.block = block,
+                                 .ports = ports,
+                                 .carries = recorder->loads,
+                                 .low_bytes = recorder->small_peaks + block.count,
+                                 .waiting_counts = recorder->peaks + block.count,
+                                 .waiting = recorder->peaks + block.count + ports};
     return true;
 }
 
@@ -191,6 +206,7 @@ static void write_loads(struct recorder *recorder) {
     const struct simulation *simulation = recorder->simulation;
     const struct block block = simulation->block;
     const size_t ports = simulation->network->ports;
+    const uint8_t *low_bytes = recorder->scattered_loads.low_bytes;
     const size_t tile_nodes = MAX((1 << 16) / ports, 16);
     uint32_t *tile = allocate(tile_nodes * ports, sizeof *tile, simulation->error);
     struct dataset *dataset =
@@ -199,7 +215,7 @@ static void write_loads(struct recorder *recorder) {
         size_t count = MIN(tile_nodes, block.count - first);
         for (size_t port = 0; port < ports; port++)
             for (size_t i = 0, link = port * block.count + first; i < count; i++, link++)
-                tile[i * ports + port] = recorder->loads[link] + recorder->small_loads[link];
+                tile[i * ports + port] = recorder->loads[link] + low_bytes[link];
         dataset_write(dataset, block.first + first, count, tile);
     }
     free(tile);
@@ -209,6 +225,7 @@ void recorder_finish(struct recorder *recorder) {
     static const struct column_spec spec = {
         "peak_buffer", COLUMN_U32, "most packets or blocks in transit held at the end of a cycle"};
     const struct simulation *simulation = recorder->simulation;
+    scattered_loads_settle(&recorder->scattered_loads);
     write_loads(recorder);
     for (size_t place = 0; place < simulation->block.count; place++)
         recorder->peaks[place] = MAX(recorder->peaks[place], recorder->small_peaks[place]);

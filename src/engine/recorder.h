@@ -5,6 +5,7 @@
 
 #include "core/ranges.h"
 #include "engine/link_log.h"
+#include "engine/scattered_loads.h"
 #include "engine/simulation.h"
 
 enum detail { DETAIL_SUMMARY, DETAIL_PACKETS, DETAIL_HOPS };
@@ -20,9 +21,10 @@ struct recorder {
     /* For models. */
     uint32_t *loads; /* by port, then local node */
     uint32_t *peaks; /* by local node */
-    /* The same again in bytes, for a model that updates them at random and so is bound by cache
-     * misses. In the trace, a load is the sum of the two, and a peak the larger. */
-    uint8_t *small_loads, *small_peaks;
+    /* The same again, for a model that updates them at random and so is bound by cache misses. In
+     * the trace, a peak is the larger of the two. */
+    struct scattered_loads scattered_loads;
+    uint8_t *small_peaks;
     bool logs_hops; /* in this cycle */
     struct link_log hops, conflicts;
     struct series packets; /* from DETAIL_PACKETS on: source, destination, hops, delivered */

@@ -126,9 +126,10 @@ bool snapshot_transfer(struct snapshot *snapshot, struct model *model) {
     snapshot_shared(snapshot, "first_failures", (uint64_t *)failures->first,
                     (size_t)FAILURE_KINDS * FAILURE_WORDS);
     if (recorder) {
+        scattered_loads_settle(&recorder->scattered_loads);
         snapshot_nodes(snapshot, "loads", COLUMN_U32, recorder->loads, simulation->network->ports,
                        simulation->block.count);
-        snapshot_nodes(snapshot, "small_loads", COLUMN_U8, recorder->small_loads,
+        snapshot_nodes(snapshot, "small_loads", COLUMN_U8, recorder->scattered_loads.low_bytes,
                        simulation->network->ports, simulation->block.count);
         snapshot_nodes(snapshot, "small_peaks", COLUMN_U8, recorder->small_peaks, 1, 0);
         snapshot_nodes(snapshot, "peaks", COLUMN_U32, recorder->peaks, 1, 0);

@@ -52,17 +52,35 @@ static void free_links(const struct packet_model *self, const node_id *nodes, si
         bytes[nodes[i] - first] &= HELD_MASK;
 }
 
-/* Returns the most that any of the nodes then holds. */
-static uint32_t enter_nodes(const struct packet_model *self, const node_id *nodes, size_t count) {
-    const struct occupancy occupancy = self->occupancy;
-    const node_id first = self->model.simulation->block.first;
-    uint32_t most = 0;
+/* Lists the places that pass their peak, which is `peak` unless each has its own. Other packets
+ * may yet leave them in this cycle, so the peaks wait until it ends. */
+ALWAYS_INLINE uint32_t *enter_each(struct occupancy occupancy, node_id first, const node_id *nodes,
+                                   size_t count, uint32_t peak, const uint8_t *own_peaks,
+                                   uint32_t *rising) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const uint32_t held = occupancy_enter(occupancy, nodes[i] - first);
-        most = MAX(most, held);
+        const uint32_t place = nodes[i] - first;
+        const uint32_t held = occupancy_enter(occupancy, place);
+        if (own_peaks) {
+            *rising = place;
+            rising += held > own_peaks[place];
+        } else if (UNLIKELY(held > peak)) {
+            *rising++ = place;
+        }
     }
-    return most;
+    return rising;
+}
+
+static void enter_nodes(struct packet_model *self, const node_id *nodes, size_t count) {
+    const struct simulation *simulation = self->model.simulation;
+    if (!list_reserve(&self->rising, count, simulation->error))
+        return;
+    const node_id first = simulation->block.first;
+    const uint8_t *peaks = simulation->recorder ? simulation->recorder->small_peaks : NULL;
+    uint32_t *end = self->rising.items + self->rising.count;
+    end = peaks ? enter_each(self->occupancy, first, nodes, count, 0, peaks, end)
+                : enter_each(self->occupancy, first, nodes, count, self->peak, NULL, end);
+    self->rising.count = (size_t)(end - self->rising.items);
 }
 
 static void report_collisions(struct packet_model *self, struct batch batch, port_id port) {
@@ -80,13 +98,8 @@ static void report_collisions(struct packet_model *self, struct batch batch, por
 }
 
 static void record_hops(const struct packet_model *self, struct batch batch, port_id port) {
-    const struct simulation *simulation = self->model.simulation;
-    struct recorder *recorder = simulation->recorder;
-    const size_t first_link = (size_t)port * simulation->block.count - simulation->block.first;
-    uint8_t *small_loads = recorder->small_loads;
-    for (size_t i = 0; i < batch.count; i++)
-        if (UNLIKELY(++small_loads[first_link + batch.nodes[i]] == 0))
-            recorder->loads[first_link + batch.nodes[i]] += UINT8_MAX + 1;
+    struct recorder *recorder = self->model.simulation->recorder;
+    scattered_loads_add(&recorder->scattered_loads, port, batch.nodes, batch.count);
     if (!recorder->logs_hops)
         return;
     node_id nodes[BATCH];
@@ -97,25 +110,6 @@ static void record_hops(const struct packet_model *self, struct batch batch, por
         numbers[i] = first_number + batch.ids[i];
     }
     recorder_log_hops(recorder, port, nodes, numbers, batch.count);
-}
-
-/* Other packets may yet leave these nodes in this cycle, so their peaks wait until it ends. */
-static void note_rising(struct packet_model *self, const node_id *nodes, size_t count) {
-    const struct simulation *simulation = self->model.simulation;
-    const uint8_t *peaks = simulation->recorder ? simulation->recorder->small_peaks : NULL;
-    const node_id first = simulation->block.first;
-    bool rises[BATCH];
-    for (size_t i = 0; i < count; i++)
-        rises[i] = occupancy_held(self->occupancy, nodes[i] - first) >
-                   (peaks ? peaks[nodes[i] - first] : self->peak);
-    if (!list_reserve(&self->rising, count, simulation->error))
-        return;
-    uint32_t *rising = self->rising.items + self->rising.count;
-    for (size_t i = 0; i < count; i++) {
-        *rising = nodes[i] - first;
-        rising += rises[i];
-    }
-    self->rising.count = (size_t)(rising - self->rising.items);
 }
 
 /* Takes out the packets without a next slot from `earliest` on. */
@@ -154,9 +148,7 @@ VECTORISED void packets_settle(struct packet_model *self, struct batch batch, sl
         end_journeys(self, &batch, next, self->end_slot, port);
     if (self->watcher && self->watcher->kind->arrive && port != NO_PORT)
         self->watcher->kind->arrive(self->watcher, port, batch.nodes, next, batch.count);
-    if (enter_nodes(self, batch.nodes, batch.count) > self->peak ||
-        self->model.simulation->recorder)
-        note_rising(self, batch.nodes, batch.count);
+    enter_nodes(self, batch.nodes, batch.count);
     if (soonest == latest)
         buckets_file_together(&self->buckets, &batch, soonest);
     else
