@@ -1,7 +1,6 @@
-/* How packets end, delivered or lost, and their rows of /packets. */
+/* How packets end, delivered or lost. */
 #include "core/random.h"
 #include "engine/packets/state.h"
-#include "parallel/redistribute.h"
 
 enum { LOST = -1 };
 
@@ -9,7 +8,11 @@ static void keep_outcome(struct packet_model *self, struct packet packet, node_i
                          node_id destination, int32_t delivered) {
     const struct outcome outcome = {source,    destination, self->round,
                                     packet.id, packet.hops, delivered};
-    bytes_append(&self->outcomes, &outcome, sizeof outcome, self->model.simulation->error);
+    byte_list *outcomes = &self->outcomes;
+    if (!list_reserve(outcomes, sizeof outcome, self->model.simulation->error))
+        return;
+    *(struct outcome *)(void *)(outcomes->items + outcomes->count) = outcome;
+    outcomes->count += sizeof outcome;
 }
 
 void packets_lose(struct packet_model *self, struct packet packet, enum failure_kind kind,
@@ -69,56 +72,4 @@ void packets_deliver(struct packet_model *self, const struct batch *batch, port_
     }
     *(port == NO_PORT ? &tally.delivered_in_place : &tally.delivered) += delivered;
     simulation->tally = tally;
-}
-
-/* Writes the rounds before `end_round`, and keeps the outcomes of the next. */
-static void write_rounds(struct packet_model *self, uint32_t end_round) {
-    struct simulation *simulation = self->model.simulation;
-    const struct block block = simulation->block;
-    const uint32_t first_id = traffic_packets_before(self->traffic, block.first);
-    const size_t local =
-        traffic_packets_before(self->traffic, block.first + block.count) - first_id;
-    const size_t rounds = end_round - self->recorded_rounds;
-    uint64_t *counts = allocate(rounds, sizeof *counts, simulation->error);
-    node_id *sources = allocate(rounds * local, sizeof *sources, simulation->error);
-    node_id *destinations = allocate(rounds * local, sizeof *destinations, simulation->error);
-    uint64_t *hops = allocate(rounds * local, sizeof *hops, simulation->error);
-    int32_t *delivered = allocate(rounds * local, sizeof *delivered, simulation->error);
-    if (error_free(simulation->error)) {
-        struct outcome *outcomes = (void *)self->outcomes.items;
-        size_t kept = 0;
-        for (size_t i = 0; i < self->outcomes.count / sizeof *outcomes; i++) {
-            const struct outcome outcome = outcomes[i];
-            if (outcome.round >= end_round) {
-                outcomes[kept++] = outcome;
-                continue;
-            }
-            const size_t row =
-                (outcome.round - self->recorded_rounds) * local + outcome.id - first_id;
-            sources[row] = outcome.source;
-            destinations[row] = outcome.destination;
-            hops[row] = outcome.hops;
-            delivered[row] = outcome.delivered;
-            counts[outcome.round - self->recorded_rounds]++;
-        }
-        self->outcomes.count = kept * sizeof *outcomes;
-    }
-    series_append(&simulation->recorder->packets, counts, rounds,
-                  (const void *const[]){sources, destinations, hops, delivered});
-    free(counts);
-    free(sources);
-    free(destinations);
-    free(hops);
-    free(delivered);
-}
-
-void packets_record(struct model *model) {
-    struct packet_model *self = (struct packet_model *)model;
-    struct simulation *simulation = model->simulation;
-    const uint32_t finished_rounds = simulation->cycle / self->period;
-    if (self->keeps_outcomes && finished_rounds > self->recorded_rounds &&
-        redistribute(simulation->team, &simulation->partition, &self->outcomes,
-                     sizeof(struct outcome), simulation->error))
-        write_rounds(self, finished_rounds);
-    self->recorded_rounds = finished_rounds;
 }

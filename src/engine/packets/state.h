@@ -73,6 +73,8 @@ void packets_receive(struct packet_model *self, const byte_list *message);
 void packets_deliver(struct packet_model *self, const struct batch *batch, port_id port);
 void packets_lose(struct packet_model *self, struct packet packet, enum failure_kind kind,
                   uint32_t cycle, node_id node, port_id port);
+
+/* rows.c */
 void packets_record(struct model *model);
 
 /* sample.c */
