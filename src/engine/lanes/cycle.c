@@ -2,8 +2,8 @@
  * is in the cache; one that crosses is split around the exchange. */
 #include "engine/lanes/state.h"
 
-void lanes_name_blocks(const struct lane_model *self, node_id route, const node_id *tags,
-                       size_t count, uint64_t *names) {
+VECTORISED void lanes_name_blocks(const struct lane_model *self, node_id route, const node_id *tags,
+                                  size_t count, uint64_t *names) {
     const struct network *network = self->model.simulation->network;
     if (self->phase == TO_RELAYS) {
         for (size_t i = 0; i < count; i++)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { GROUP = 256 }; /* places that share a bit of `holey` */
+enum { GROUP = BATCH }; /* places that share a bit of `holey` */
 
 static size_t holey_words(const struct lane_model *self) {
     return ceil_div(ceil_div(self->model.simulation->block.count, GROUP), 64);
@@ -106,20 +106,27 @@ void records_hold(struct lane_model *self, lane_id lane, bool held) {
     add_at_holes(self, lane, change, self->records.holes_held);
 }
 
-static void log_blocks(struct lane_model *self, const struct lane_hop *hop) {
+VECTORISED static void log_blocks(struct lane_model *self, const struct lane_hop *hop) {
     const struct simulation *simulation = self->model.simulation;
     const node_id *tags = lane_tags(self, hop->lane);
-    for (uint32_t first = 0; first < simulation->block.count; first += BATCH) {
-        node_id nodes[BATCH];
-        node_id present[BATCH];
-        uint64_t names[BATCH];
-        size_t count = 0;
-        for (uint32_t place = first; place < MIN(first + BATCH, simulation->block.count); place++) {
-            nodes[count] = simulation->block.first + place;
-            present[count] = tags[place];
-            count += tags[place] != HOLE;
+    for (uint32_t first = 0; first < simulation->block.count; first += GROUP) {
+        node_id nodes[GROUP];
+        node_id present[GROUP];
+        uint64_t names[GROUP];
+        size_t count = MIN(GROUP, simulation->block.count - first);
+        const node_id *blocks = tags + first;
+        number_nodes(simulation->block.first + first, count, nodes);
+        if (bit_test(holey_of(self, hop->lane), first / GROUP)) {
+            size_t kept = 0;
+            for (size_t i = 0; i < count; i++) {
+                nodes[kept] = nodes[i];
+                present[kept] = blocks[i];
+                kept += blocks[i] != HOLE;
+            }
+            blocks = present;
+            count = kept;
         }
-        lanes_name_blocks(self, hop->route, present, count, names);
+        lanes_name_blocks(self, hop->route, blocks, count, names);
         recorder_log_hops(simulation->recorder, hop->port, nodes, names, count);
     }
 }
