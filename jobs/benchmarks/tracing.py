@@ -1,7 +1,11 @@
-"""What hop rows add to a traced run, with logging and sorting, against a plain write."""
+"""What a trace adds to a run: hop rows, with logging and sorting, against a plain write."""
 
+import os
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks import Bench
 
@@ -11,37 +15,56 @@ CASES = [
 ]
 
 
-def plain_write_seconds(path: Path, size: int) -> float:
-    piece = memoryview(b"x" * (4 << 20))
+class Written(NamedTuple):
+    size: int
+    cached_seconds: float
+    flushed_seconds: float
+
+
+def timed(write: Callable[[], object], path: Path) -> Written:
     started = time.perf_counter()
+    write()
+    cached = time.perf_counter()
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+    written = Written(path.stat().st_size, cached - started, time.perf_counter() - started)
+    path.unlink()
+    return written
+
+
+def quickest(tries: list[Written]) -> Written:
+    return Written(*map(min, zip(*tries, strict=True)))
+
+
+def write_plainly(path: Path, size: int) -> None:
+    piece = memoryview(b"x" * (4 << 20))
     with path.open("wb", buffering=0) as file:
         for done in range(0, size, len(piece)):
             file.write(piece[: size - done])
-    seconds = time.perf_counter() - started
-    path.unlink()
-    return seconds
 
 
-def traced(bench: Bench, words: tuple[str, ...], detail: str, ranks: int) -> tuple[float, int]:
-    """The quickest run's seconds, and the trace's size."""
+def compare(bench: Bench, words: tuple[str, ...], ranks: int) -> None:
     path = bench.folder / "trace.h5"
-    seconds, size = float("inf"), 0
+    trace = partial(bench.once, *words, "--trace", path, "--detail", ranks=ranks)
+    tries: tuple[list[Written], ...] = [], [], []
+    # By turns, since a write's speed depends on how lately its pages were in use.
     for _ in range(bench.arguments.tries):
-        summary = bench.once(*words, "--trace", path, "--detail", detail, ranks=ranks)
-        seconds, size = min(seconds, summary["wall_seconds"]), path.stat().st_size
-        path.unlink()
-    return seconds, size
+        tries[0].append(timed(partial(trace, "packets"), path))
+        tries[1].append(timed(partial(trace, "hops"), path))
+        tries[2].append(timed(partial(write_plainly, path, tries[1][0].size), path))
+    without, with_hops, plain = map(quickest, tries)
+    for clock, target in ("cached_seconds", "page cache"), ("flushed_seconds", "disk"):
+        added = getattr(with_hops, clock) - getattr(without, clock)
+        rate, plain_rate = (
+            (with_hops.size - without.size) / added,
+            plain.size / getattr(plain, clock),
+        )
+        work = f"hop rows to the {target}, {words[0]}, {words[2]}, {ranks} rank{'s' * (ranks > 1)}"
+        note = f"{rate / 1e6:.0f} against {plain_rate / 1e6:.0f} MB/s"
+        bench.row(work, rate / plain_rate, "of a plain write", at_least=0.5, note=note)
 
 
 def run(bench: Bench) -> None:
     for words in CASES:
         for ranks in (1, 2):
-            base_seconds, base_size = traced(bench, words, "packets", ranks)
-            seconds, size = traced(bench, words, "hops", ranks)
-            tries = range(bench.arguments.tries)
-            plain = size / min(plain_write_seconds(bench.folder / "plain", size) for _ in tries)
-            rate = (size - base_size) / (seconds - base_seconds)
-            work = f"hop rows, {words[0]}, {words[2]}, {ranks} rank{'s' * (ranks > 1)}"
-            note = f"{rate / 1e6:.0f} against {plain / 1e6:.0f} MB/s"
-            note += f"; the whole run {size / seconds / 1e6:.0f} MB/s"
-            bench.row(work, rate / plain, "of a plain write", at_least=0.5, note=note)
+            compare(bench, words, ranks)
