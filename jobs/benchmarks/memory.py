@@ -1,16 +1,21 @@
 """Peak memory above that of an idle rank, with and without cut cables."""
 
+from statistics import median
+
 from benchmarks import Bench
 
 CASES = [("permute", "hypercube:24", 64), ("fanout", "hypercube:16", 512)]
 
 
+def _idle_bytes(bench: Bench, command: str, ranks: int) -> float:
+    """MPI's start varies by a megabyte, which is a fifth of what fan-out takes on a rank."""
+    runs = (bench.once(command, "--network", "hypercube:1", ranks=ranks) for _ in range(9))
+    return float(median(run["peak_rss_bytes"] for run in runs))
+
+
 def run(bench: Bench) -> None:
     for command, network, target in CASES:
-        idle = {
-            ranks: bench.once(command, "--network", "hypercube:1", ranks=ranks)["peak_rss_bytes"]
-            for ranks in (1, 2)
-        }
+        idle = {ranks: _idle_bytes(bench, command, ranks) for ranks in (1, 2)}
         for faults in ([], ["--fail-cables", "1%"]):
             runs = {
                 ranks: bench.once(command, "--network", network, *faults, ranks=ranks)

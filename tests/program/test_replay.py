@@ -74,6 +74,16 @@ def test_regenerated_lanes_equal_stored_relay_buffers(takt, seed):
     reference.all_to_all(trace).assert_matches(trace)
 
 
+@pytest.mark.parametrize(("ranks", "traffic"), [(1, "random"), (3, "shift:5")])
+def test_relays_miss_the_right_blocks_where_most_links_die(takt, ranks, traffic):
+    # The losses are then found from the blocks, and not from the dead links.
+    words = ["fanout", "--network", "torus:2x31", "--traffic", traffic]
+    faults = ["--fail-cables", "95%@150", "--fail-link", "7:2@20"]
+    takt(*words, *faults, *HOP_TRACE, ranks=ranks, status=1)
+    trace = traces.read(takt.folder / "run.h5")
+    reference.all_to_all(trace).assert_matches(trace)
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_bad_schedule_fails_in_every_way_that_the_reference_does(takt, ranks):
     # Bit by bit, all at once: bit reversal then piles 16 packets onto single links.

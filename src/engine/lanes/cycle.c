@@ -19,23 +19,50 @@ VECTORISED void lanes_name_blocks(const struct lane_model *self, node_id route, 
         names[i] = (uint64_t)tags[i] * network->nodes + numbers[i];
 }
 
-void lanes_lose(struct lane_model *self, const struct lane_hop *hop, uint32_t place,
-                enum failure_kind kind) {
+void lanes_lose(struct lane_model *self, const struct lane_hop *hop, const uint32_t *places,
+                size_t count, enum failure_kind kind) {
     struct simulation *simulation = self->model.simulation;
-    node_id *tag = lane_tags(self, hop->lane) + place;
-    simulation->failures.counts[kind]++;
-    if (UNLIKELY(failure_may_be_first(&simulation->failures, kind, simulation->cycle))) {
+    node_id *tags = lane_tags(self, hop->lane);
+    simulation->failures.counts[kind] += count;
+    self->holes[hop->lane] += count;
+    for (size_t i = 0;
+         i < count && failure_may_be_first(&simulation->failures, kind, simulation->cycle); i++) {
         uint64_t name = 0;
-        lanes_name_blocks(self, hop->route, tag, 1, &name);
+        lanes_name_blocks(self, hop->route, tags + places[i], 1, &name);
         failure_place(&simulation->failures, kind, simulation->cycle,
-                      simulation->block.first + place, hop->port, name);
+                      simulation->block.first + places[i], hop->port, name);
     }
-    if (self->missed_hops)
-        self->missed_hops[self->phase == TO_RELAYS ? self->source_of[*tag] : *tag] += hop->left + 1;
-    *tag = HOLE;
-    self->holes[hop->lane]++;
-    if (simulation->recorder)
-        records_note_hole(self, hop->lane, place);
+    node_id sources[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        sources[i] = tags[places[i]];
+        tags[places[i]] = HOLE;
+    }
+    for (size_t i = 0; self->phase == TO_RELAYS && i < count; i++)
+        sources[i] = self->source_of[sources[i]];
+    for (size_t i = 0; self->missed_hops && i < count; i++)
+        self->missed_hops[sources[i]] += hop->left + 1;
+    for (size_t i = 0; simulation->recorder && i < count; i++)
+        records_note_hole(self, hop->lane, places[i]);
+}
+
+/* No branch depends on a tag, so that many can be on their way from memory together. */
+static void lose_on_dead_links(struct lane_model *self, const struct lane_hop *hop,
+                               const struct port_faults *faults) {
+    const node_id *tags = lane_tags(self, hop->lane);
+    for (size_t first = 0; first < faults->dead_count; first += BATCH) {
+        const uint64_t *links = faults->links.items + first;
+        const size_t dead = MIN(BATCH, faults->dead_count - first);
+        node_id held[BATCH];
+        for (size_t i = 0; i < dead; i++)
+            held[i] = tags[fault_place(links[i])];
+        uint32_t places[BATCH];
+        size_t count = 0;
+        for (size_t i = 0; i < dead; i++) {
+            places[count] = fault_place(links[i]);
+            count += held[i] != HOLE;
+        }
+        lanes_lose(self, hop, places, count, FAILURE_DEAD_LINK);
+    }
 }
 
 static void depart(struct lane_model *self, const struct lane_hop *hop) {
@@ -46,10 +73,8 @@ static void depart(struct lane_model *self, const struct lane_hop *hop) {
         records_hold(self, hop->lane, false);
 
     const struct port_faults *faults = faults_on_port(&simulation->faults, hop->port);
-    const node_id *tags = lane_tags(self, hop->lane);
-    for (size_t i = 0; faults && i < faults->dead_count; i++)
-        if (tags[fault_place(faults->links.items[i])] != HOLE)
-            lanes_lose(self, hop, fault_place(faults->links.items[i]), FAILURE_DEAD_LINK);
+    if (faults)
+        lose_on_dead_links(self, hop, faults);
 
     simulation->tally.hops += simulation->block.count - self->holes[hop->lane];
     if (simulation->recorder)

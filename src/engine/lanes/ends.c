@@ -110,7 +110,7 @@ static void check_range(struct lane_model *self, const struct lane_hop *hop, uin
         return;
     for (uint32_t i = 0; i < count; i++)
         if (tags[i] != HOLE && tags[i] != expected[i]) {
-            lanes_lose(self, hop, place + i, FAILURE_WRONG_DESTINATION);
+            lanes_lose(self, hop, &(uint32_t){place + i}, 1, FAILURE_WRONG_DESTINATION);
             arrivals->holes++;
         }
 }

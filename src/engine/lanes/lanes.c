@@ -23,7 +23,7 @@ static double memory(const struct model *model, uint32_t local_nodes) {
         bytes += 2.0 * sizeof(uint64_t) * local_nodes;
     if (simulation->faults.links > 0)
         bytes += (double)sizeof(uint64_t) * network->nodes +
-                 (self->traffic ? relay_losses_memory(network, lanes, local_nodes) : 0);
+                 (self->traffic ? relay_losses_memory(simulation, lanes, local_nodes) : 0);
     return bytes + (simulation->recorder ? 3.0 * sizeof(uint32_t) * local_nodes : 0);
 }
 
@@ -108,9 +108,8 @@ static bool map_lanes(struct lane_model *self) {
     return true;
 }
 
-static bool start(struct model *model) {
-    struct lane_model *self = (struct lane_model *)model;
-    struct simulation *simulation = model->simulation;
+static bool set_up(struct lane_model *self) {
+    struct simulation *simulation = self->model.simulation;
     const struct network *network = simulation->network;
     self->holes = allocate(self->size->lanes, sizeof *self->holes, simulation->error);
     if (!map_lanes(self) || !mover_init(&self->mover, simulation, 1, self->single_port) ||
@@ -125,9 +124,17 @@ static bool start(struct model *model) {
     }
     if (simulation->faults.links > 0)
         self->missed_hops = allocate(network->nodes, sizeof(uint64_t), simulation->error);
-    if (self->missed_hops && self->traffic)
-        relay_losses_init(&self->relay_losses, simulation, self->destination_of, self->single_port);
     return error_free(simulation->error) && (!simulation->recorder || records_start(self));
+}
+
+static bool start(struct model *model) {
+    struct lane_model *self = (struct lane_model *)model;
+    struct simulation *simulation = model->simulation;
+    set_up(self);
+    if (simulation->faults.links > 0 && self->traffic &&
+        team_agree(simulation->team, simulation->error))
+        relay_losses_init(&self->relay_losses, simulation, self->destination_of, self->single_port);
+    return error_free(simulation->error);
 }
 
 static void finish(struct model *model, json_t *results) {

@@ -1,8 +1,8 @@
-/* A lane that has come by `prefix` loses, at a dead link of node v, the block from the source
- * v * prefix^-1. Each rank replays that for its own dead links, and tells the relays' owners. */
+/* For each window the ranks share out the lanes of the first all-to-all. A lane's losses are where
+ * two sets meet: the dead links on its ports, and its blocks that go on in the window. Going
+ * through the smaller one keeps all windows together in proportion to the hops of the run. */
 #include "engine/lanes/relay_losses.h"
 
-#include "core/sort.h"
 #include "parallel/redistribute.h"
 
 #include <string.h>
@@ -12,8 +12,17 @@ struct loss {
     uint32_t turn;
 };
 
+/* Blocks of one lane, with the routes by which their relays would send them on. */
+struct blocks {
+    node_id sources[BATCH], onward[BATCH];
+    size_t count;
+};
+
 /* Each window costs a replay, so it takes what the lanes leave of this many bytes per node. */
 enum { BYTES_PER_NODE = 400, SHORTEST_WINDOW = 512 };
+
+/* What it costs to find a block, in hops of following it. */
+enum { FINDING_COST = 8 };
 
 static uint32_t window_for(const struct network *network, uint32_t lanes) {
     const int64_t spare_bits = 8 * (BYTES_PER_NODE - (int64_t)lanes * (int64_t)sizeof(node_id));
@@ -21,9 +30,10 @@ static uint32_t window_for(const struct network *network, uint32_t lanes) {
     return (uint32_t)MIN(window, network->nodes);
 }
 
-double relay_losses_memory(const struct network *network, uint32_t lanes, uint32_t local_nodes) {
-    return (double)window_for(network, lanes) * local_nodes / 8 +
-           2.0 * sizeof(node_id) * network->nodes;
+double relay_losses_memory(const struct simulation *simulation, uint32_t lanes,
+                           uint32_t local_nodes) {
+    return (double)window_for(simulation->network, lanes) * local_nodes / 8 +
+           4.0 * sizeof(node_id) * simulation->network->nodes + deaths_memory(simulation);
 }
 
 static size_t lost_bytes(const struct relay_losses *losses) {
@@ -39,6 +49,21 @@ static void number_turns(struct relay_losses *losses) {
                 losses->turn_of[hops[i].route] = turn++;
 }
 
+static void index_packets(struct relay_losses *losses) {
+    const struct network *network = losses->simulation->network;
+    for (node_id source = 0; source < network->nodes; source++)
+        if (losses->destination_of[source] != NO_NODE) {
+            losses->route_of[source] =
+                network_route_between(network, source, losses->destination_of[source]);
+            losses->first_sender[losses->route_of[source]]++;
+        }
+    for (node_id route = 0; route < network->nodes; route++)
+        losses->first_sender[route + 1] += losses->first_sender[route];
+    for (node_id source = network->nodes; source-- > 0;)
+        if (losses->destination_of[source] != NO_NODE)
+            losses->senders[--losses->first_sender[losses->route_of[source]]] = source;
+}
+
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
                        const node_id *destination_of, bool single_port) {
     const struct network *network = simulation->network;
@@ -47,114 +72,219 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
                                     .timetable = timetable_open(network, single_port, error),
                                     .destination_of = destination_of,
                                     .words = ceil_div(simulation->block.count, 64)};
-    if (!losses->timetable || !timetable_prepare(losses->timetable, error))
+    if (!team_agree(simulation->team, error) ||
+        !deaths_gather(&losses->deaths, simulation, timetable_size(losses->timetable)->cycles) ||
+        !timetable_prepare(losses->timetable, error))
         return false;
     const uint32_t lanes = timetable_size(losses->timetable)->lanes;
     losses->window = window_for(network, lanes);
     losses->route_of = allocate(network->nodes, sizeof *losses->route_of, error);
     losses->turn_of = allocate(network->nodes, sizeof *losses->turn_of, error);
-    losses->prefixes = allocate(lanes, sizeof *losses->prefixes, error);
+    losses->first_sender = allocate(network->nodes + 1, sizeof *losses->first_sender, error);
+    losses->senders = allocate(network->nodes, sizeof *losses->senders, error);
+    losses->paths = allocate(lanes, sizeof *losses->paths, error);
     losses->in_window = allocate(ceil_div(network->nodes, 64), sizeof *losses->in_window, error);
     losses->lost = allocate_pages(lost_bytes(losses), error);
-    if (!error_free(error))
+    if (!list_reserve(&losses->window_routes, losses->window, error) || !error_free(error))
         return false;
-    for (node_id source = 0; source < network->nodes; source++)
-        if (destination_of[source] != NO_NODE)
-            losses->route_of[source] =
-                network_route_between(network, source, destination_of[source]);
+    index_packets(losses);
     number_turns(losses);
     return true;
 }
 
 void relay_losses_free(struct relay_losses *losses) {
+    for (lane_id lane = 0; losses->paths && lane < timetable_size(losses->timetable)->lanes; lane++)
+        free(losses->paths[lane].items);
     timetable_free(losses->timetable);
+    deaths_free(&losses->deaths);
     free(losses->route_of);
     free(losses->turn_of);
-    free(losses->prefixes);
+    free(losses->first_sender);
+    free(losses->senders);
+    free(losses->paths);
+    free(losses->window_routes.items);
     free(losses->in_window);
     release_pages(losses->lost, lost_bytes(losses));
-    free(losses->elsewhere.items);
+    free(losses->found.items);
 }
 
-static void file_loss(struct relay_losses *losses, struct loss loss) {
-    const struct block block = losses->simulation->block;
-    if (block_holds(block, loss.relay))
-        bit_set(losses->lost + (loss.turn - losses->first_turn) * losses->words,
-                loss.relay - block.first);
-    else
-        bytes_append(&losses->elsewhere, &loss, sizeof loss, losses->simulation->error);
-}
-
-/* The blocks from `sources` were lost on `route`; their relays would have sent them on by
- * route^-1 * (their packet's route). */
-static void lose_blocks(struct relay_losses *losses, node_id route, node_id *sources,
-                        size_t count) {
-    const struct network *network = losses->simulation->network;
-    node_id taken[BATCH];
-    node_id onward[BATCH];
-    for (size_t i = 0; i < count; i++) {
-        taken[i] = route;
-        onward[i] = losses->route_of[sources[i]];
-    }
-    network_route(network, taken, onward, count, onward);
-    const uint64_t *in_window = losses->in_window;
-    uint32_t due[BATCH];
-    size_t due_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        due[due_count] = i;
-        due_count += bit_test(in_window, onward[i]);
-    }
-    for (size_t i = 0; i < due_count; i++)
-        taken[i] = sources[due[i]]; /* NOLINT(clang-analyzer-core.*): filled up to due_count */
-    network_translate(network, taken, route, due_count, taken);
-    for (size_t i = 0; i < due_count; i++)
-        if (losses->destination_of[sources[due[i]]] != NO_NODE)
-            file_loss(losses, (struct loss){taken[i], losses->turn_of[onward[due[i]]]});
-}
-
-static void replay_hop(struct relay_losses *losses, const struct lane_hop *hop, uint32_t cycle) {
-    const struct simulation *simulation = losses->simulation;
-    const node_id prefix = hop->done ? losses->prefixes[hop->lane] : 0;
-    losses->prefixes[hop->lane] = network_neighbour(simulation->network, prefix, hop->port);
-    const struct port_faults *faults = faults_on_port(&simulation->faults, hop->port);
-    if (!faults)
+static void report(struct relay_losses *losses, node_id route, struct blocks *lost) {
+    const size_t count = lost->count;
+    lost->count = 0;
+    if (count == 0 ||
+        !list_reserve(&losses->found, count * sizeof(struct loss), losses->simulation->error))
         return;
-    const node_id back = network_inverse(simulation->network, prefix);
-    const size_t dead =
-        lower_bound(faults->links.items, faults->dead_count, (cycle + UINT64_C(1)) << 32);
+    network_translate(losses->simulation->network, lost->sources, route, count, lost->sources);
+    struct loss *found = (void *)(losses->found.items + losses->found.count);
+    for (size_t i = 0; i < count; i++)
+        found[i] = (struct loss){lost->sources[i], losses->turn_of[lost->onward[i]]};
+    losses->found.count += count * sizeof *found;
+}
+
+static inline void lose(struct relay_losses *losses, node_id route, struct blocks *lost,
+                        node_id source, node_id onward) {
+    lost->sources[lost->count] = source;
+    lost->onward[lost->count++] = onward;
+    if (lost->count == BATCH)
+        report(losses, route, lost);
+}
+
+/* Lists the places of the numbers that are in the set, which few are. */
+static size_t find_members(const uint64_t *set, const node_id *numbers, size_t count,
+                           uint32_t *places) {
+    size_t members = 0;
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t found = 0;
+#pragma GCC unroll 8
+        for (size_t i = MIN(first + 64, count); i-- > first;)
+            found = 2 * found + bit_test(set, numbers[i]);
+        for (; found; found &= found - 1)
+            places[members++] = (uint32_t)first + (uint32_t)__builtin_ctzll(found);
+    }
+    return members;
+}
+
+/* A lane that has come by `prefix` loses, at a dead link of node v, the block from the source
+ * v * prefix^-1. That would have gone on by route^-1 * (its packet's route). */
+VECTORISED static void visit_dead_links(struct relay_losses *losses, node_id route, node_id prefix,
+                                        struct taken_hop hop, struct blocks *lost) {
+    const struct network *network = losses->simulation->network;
+    const node_id back = network_inverse(network, prefix);
+    const node_id *route_of = losses->route_of;
+    const size_t dead = deaths_on_port(&losses->deaths, hop.port);
     for (size_t first = 0; first < dead; first += BATCH) {
-        node_id sources[BATCH];
+        const uint64_t *links = losses->deaths.links + losses->deaths.first[hop.port] + first;
         const size_t count = MIN(BATCH, dead - first);
+        node_id sources[BATCH];
+        node_id onward[BATCH];
+        node_id taken[BATCH];
+        for (size_t i = 0; i < count; i++) {
+            sources[i] = (node_id)(links[i] >> 32);
+            taken[i] = route;
+        }
+        network_translate(network, sources, back, count, sources);
+#pragma GCC unroll 8
         for (size_t i = 0; i < count; i++)
-            sources[i] = simulation->block.first + fault_place(faults->links.items[first + i]);
-        network_translate(simulation->network, sources, back, count, sources);
-        lose_blocks(losses, hop->route, sources, count);
+            onward[i] = route_of[sources[i]];
+        network_route(network, taken, onward, count, onward);
+        uint32_t due[BATCH];
+        for (size_t i = find_members(losses->in_window, onward, count, due); i-- > 0;)
+            if ((uint32_t)links[due[i]] <= hop.cycle &&
+                losses->destination_of[sources[due[i]]] != NO_NODE)
+                lose(losses, route, lost, sources[due[i]], onward[due[i]]);
     }
 }
 
-/* Ranks replay at their own pace, and meet whenever the losses for others have piled up. */
+static void follow_blocks(struct relay_losses *losses, node_id route, const taken_hops *path,
+                          struct blocks *blocks, struct blocks *lost) {
+    const struct deaths *deaths = &losses->deaths;
+    node_id nodes[BATCH];
+    memcpy(nodes, blocks->sources, blocks->count * sizeof *nodes);
+    for (const struct taken_hop *hop = path->items; hop < path->items + path->count; hop++) {
+        uint32_t hit[BATCH];
+        const uint64_t *dying = deaths->dying + hop->port * deaths->words;
+        for (size_t i = find_members(dying, nodes, blocks->count, hit); i-- > 0;)
+            if (deaths_dead_by(deaths, nodes[hit[i]], hop->port, hop->cycle))
+                lose(losses, route, lost, blocks->sources[hit[i]], blocks->onward[hit[i]]);
+        network_step(losses->simulation->network, hop->port, nodes, blocks->count, nodes);
+    }
+    blocks->count = 0;
+}
+
+/* The blocks that go on by `onward` belong to the packets whose route is route * onward. */
+static void visit_window_blocks(struct relay_losses *losses, node_id route, const taken_hops *path,
+                                struct blocks *lost) {
+    const struct network *network = losses->simulation->network;
+    const node_id back = network_inverse(network, route);
+    const uint32_t *first_sender = losses->first_sender;
+    struct blocks blocks;
+    blocks.count = 0;
+    for (size_t first = 0; first < losses->window_routes.count; first += BATCH) {
+        const node_id *onward = losses->window_routes.items + first;
+        const size_t count = MIN(BATCH, losses->window_routes.count - first);
+        node_id whole[BATCH];
+        for (size_t i = 0; i < count; i++)
+            whole[i] = back;
+        network_route(network, whole, onward, count, whole);
+        for (size_t i = 0; i < count; i++)
+            for (uint32_t at = first_sender[whole[i]]; at < first_sender[whole[i] + 1]; at++) {
+                blocks.sources[blocks.count] = losses->senders[at];
+                blocks.onward[blocks.count++] = onward[i];
+                if (blocks.count == BATCH)
+                    follow_blocks(losses, route, path, &blocks, lost);
+            }
+    }
+    follow_blocks(losses, route, path, &blocks, lost);
+}
+
+static void replay_lane(struct relay_losses *losses, node_id route, const taken_hops *path) {
+    size_t dead_links = 0;
+    for (size_t i = 0; i < path->count; i++)
+        dead_links += deaths_on_port(&losses->deaths, path->items[i].port);
+    struct blocks lost;
+    lost.count = 0;
+    if (dead_links > losses->window_routes.count * (path->count + FINDING_COST) / 2) {
+        visit_window_blocks(losses, route, path, &lost);
+    } else {
+        node_id prefix = 0;
+        for (size_t i = 0; dead_links > 0 && i < path->count; i++) {
+            visit_dead_links(losses, route, prefix, path->items[i], &lost);
+            prefix = network_neighbour(losses->simulation->network, prefix, path->items[i].port);
+        }
+    }
+    report(losses, route, &lost);
+}
+
+static void replay_cycle(struct relay_losses *losses, uint32_t cycle) {
+    const struct simulation *simulation = losses->simulation;
+    const struct lane_hop *hops = NULL;
+    const size_t count = timetable_next(losses->timetable, &hops);
+    for (const struct lane_hop *hop = hops; hop < hops + count; hop++) {
+        if (losses->turn_of[hop->route] % (uint32_t)simulation->team->ranks !=
+            (uint32_t)simulation->team->rank)
+            continue;
+        taken_hops *path = &losses->paths[hop->lane];
+        if (!list_push(path, ((struct taken_hop){cycle, hop->port}), simulation->error) ||
+            hop->left > 0)
+            continue;
+        replay_lane(losses, hop->route, path);
+        path->count = 0;
+    }
+}
+
+static void file_losses(struct relay_losses *losses) {
+    const struct loss *found = (const void *)losses->found.items;
+    const size_t total = losses->found.count / sizeof *found;
+    for (size_t first = 0; first < total; first += BATCH) {
+        const size_t count = MIN(BATCH, total - first);
+        uint64_t bits[BATCH];
+        for (size_t i = 0; i < count; i++) {
+            bits[i] = (found[first + i].turn - losses->first_turn) * losses->words * 64 +
+                      found[first + i].relay - losses->simulation->block.first;
+            __builtin_prefetch(losses->lost + bits[i] / 64);
+        }
+        for (size_t i = 0; i < count; i++)
+            bit_set(losses->lost, bits[i]);
+    }
+    losses->found.count = 0;
+}
+
+/* Ranks replay at their own pace, and meet whenever losses have piled up. */
 static void replay(struct relay_losses *losses) {
     struct simulation *simulation = losses->simulation;
-    const size_t pile = MAX(simulation->partition.share, 1 << 14) * sizeof(struct loss);
-    const uint32_t cycles =
-        simulation->faults.ports ? timetable_size(losses->timetable)->cycles : 0;
+    const size_t pile = MAX(simulation->partition.share / 4, 1 << 14) * sizeof(struct loss);
+    const uint32_t cycles = timetable_size(losses->timetable)->cycles;
+    if (losses->deaths.first[simulation->network->ports] == 0)
+        return;
     timetable_rewind(losses->timetable);
     uint32_t cycle = 0;
     for (uint64_t busy_ranks = 1; busy_ranks > 0;) {
-        while (cycle < cycles && losses->elsewhere.count < pile) {
-            const struct lane_hop *hops = NULL;
-            const size_t count = timetable_next(losses->timetable, &hops);
-            cycle++;
-            for (size_t i = 0; i < count; i++)
-                replay_hop(losses, &hops[i], cycle);
-        }
-        if (!redistribute(simulation->team, &simulation->partition, &losses->elsewhere,
+        while (cycle < cycles && losses->found.count < pile)
+            replay_cycle(losses, ++cycle);
+        if (!redistribute(simulation->team, &simulation->partition, &losses->found,
                           sizeof(struct loss), simulation->error))
             return;
-        const struct loss *arrived = (const void *)losses->elsewhere.items;
-        for (size_t i = 0; i < losses->elsewhere.count / sizeof *arrived; i++)
-            file_loss(losses, arrived[i]);
-        losses->elsewhere.count = 0;
+        file_losses(losses);
         busy_ranks = cycle < cycles;
         team_sum(simulation->team, &busy_ranks, 1);
     }
@@ -168,8 +298,11 @@ void relay_losses_cover(struct relay_losses *losses, uint32_t first_turn, uint32
     losses->end_turn = first_turn + losses->window;
     memset(losses->lost, 0, lost_bytes(losses));
     memset(losses->in_window, 0, ceil_div(nodes, 64) * sizeof *losses->in_window);
+    losses->window_routes.count = 0;
     for (node_id route = 1; route < nodes; route++)
-        if (losses->turn_of[route] - first_turn < losses->window)
+        if (losses->turn_of[route] - first_turn < losses->window) {
             bit_set(losses->in_window, route);
+            losses->window_routes.items[losses->window_routes.count++] = route;
+        }
     replay(losses);
 }

@@ -3,8 +3,16 @@
 #ifndef TAKT_ENGINE_LANES_RELAY_LOSSES_H
 #define TAKT_ENGINE_LANES_RELAY_LOSSES_H
 
+#include "engine/lanes/deaths.h"
 #include "engine/simulation.h"
 #include "plan/timetable.h"
+
+struct taken_hop {
+    uint32_t cycle;
+    port_id port;
+};
+
+typedef LIST(struct taken_hop) taken_hops;
 
 struct relay_losses {
     struct simulation *simulation;
@@ -12,19 +20,26 @@ struct relay_losses {
     const node_id *destination_of;
     node_id *route_of; /* by source: its packet's route, or 0 */
     uint32_t *turn_of; /* by route: how many lanes start before its own */
-    node_id *prefixes; /* by lane, during a replay */
+    /* The packets on route r are those of senders[first_sender[r] ... first_sender[r + 1]). */
+    uint32_t *first_sender;
+    node_id *senders;
+    struct deaths deaths; /* in the first all-to-all */
+    taken_hops *paths;    /* by lane, during a replay */
 
     uint32_t window, first_turn, end_turn;
+    LIST(node_id) window_routes;
     uint64_t *in_window; /* a bit for each route */
     size_t words;        /* for one lane */
     uint64_t *lost;      /* by turn in the window: a bit for each local relay */
-    byte_list elsewhere; /* losses at other ranks' relays */
+    byte_list found;     /* losses that the relays' owners have yet to hear of */
 };
 
+/* Collective. */
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
                        const node_id *destination_of, bool single_port);
 void relay_losses_free(struct relay_losses *losses);
-double relay_losses_memory(const struct network *network, uint32_t lanes, uint32_t local_nodes);
+double relay_losses_memory(const struct simulation *simulation, uint32_t lanes,
+                           uint32_t local_nodes);
 
 /* Makes sure that the window holds these turns. Collective when it has to move. */
 void relay_losses_cover(struct relay_losses *losses, uint32_t first_turn, uint32_t end_turn);

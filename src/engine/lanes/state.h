@@ -71,8 +71,9 @@ void lanes_enter_cycle(struct lane_model *self, uint32_t cycle);
 /* Turns tags, none a hole, into source * nodes + block number. At most BATCH. */
 void lanes_name_blocks(const struct lane_model *self, node_id route, const node_id *tags,
                        size_t count, uint64_t *names);
-void lanes_lose(struct lane_model *self, const struct lane_hop *hop, uint32_t place,
-                enum failure_kind kind);
+/* At most BATCH places, none a hole. */
+void lanes_lose(struct lane_model *self, const struct lane_hop *hop, const uint32_t *places,
+                size_t count, enum failure_kind kind);
 
 /* ends.c */
 void lanes_inject(struct lane_model *self, const struct lane_hop *hop);
