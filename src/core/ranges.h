@@ -18,7 +18,9 @@ bool ranges_parse(range_list *ranges, const char *option, const char *text, uint
 bool ranges_meet(const range_list *ranges, uint64_t first, uint64_t last);
 
 static inline bool ranges_hold(const range_list *ranges, uint64_t number) {
-    return ranges->count == 0 || ranges_meet(ranges, number, number);
+    return ranges->count == 0 ||
+           (number <= ranges->items[ranges->count - 1].last && number >= ranges->items[0].first &&
+            ranges_meet(ranges, number, number));
 }
 
 /* How many numbers were named. */

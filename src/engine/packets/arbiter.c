@@ -88,28 +88,47 @@ static void grant(struct arbiter *arbiter, uint32_t cycle, uint32_t speedup,
             output_of(arbiter, arbiter->crossed.items[i])->served = 0;
 }
 
-static void measure(const struct arbiter *arbiter, struct outcome *outcome) {
+static uint64_t deepest_output(const struct arbiter *arbiter, size_t first_crossed) {
+    uint64_t depth = 0;
+    for (size_t i = first_crossed; i < arbiter->crossed.count; i++)
+        depth = MAX(depth, output_of(arbiter, arbiter->crossed.items[i])->held);
+    return depth;
+}
+
+/* Output pools are emptied only when one that was just added to might set a record. */
+static void measure(struct arbiter *arbiter, uint32_t cycle, size_t first_granted,
+                    struct outcome *outcome) {
     outcome->delayed |= arbiter->waiting.count > 0;
     for (size_t i = 0; i < arbiter->waiting.count; i++)
         outcome->input_depth =
             MAX(outcome->input_depth, input_of(arbiter, arbiter->waiting.items[i])->held);
-    for (size_t i = 0; i < arbiter->crossed.count; i++)
-        outcome->output_depth =
-            MAX(outcome->output_depth, output_of(arbiter, arbiter->crossed.items[i])->held);
+    if (deepest_output(arbiter, first_granted) <= outcome->output_depth)
+        return;
+    send_off(arbiter, cycle);
+    const uint64_t depth = deepest_output(arbiter, 0);
+    outcome->output_depth = MAX(outcome->output_depth, depth);
+}
+
+/* The output depth that this speed-up and all higher ones have reached already. */
+static uint64_t least_depth_from(const struct arbiter *arbiter, uint32_t speedup) {
+    uint64_t least = UINT64_MAX;
+    for (uint32_t i = speedup - 1; i < MAX_SPEEDUP; i++)
+        least = MIN(least, arbiter->figures.output_depth[i]);
+    return least;
 }
 
 /* Cycles in which nothing waits or arrives only empty the pools, so they are skipped. */
 static struct outcome play_at(struct arbiter *arbiter, const struct transit *transits, size_t count,
                               uint32_t speedup) {
-    struct outcome outcome = {0};
+    struct outcome outcome = {.output_depth = least_depth_from(arbiter, speedup)};
     uint32_t cycle = 0;
     for (size_t next = 0; next < count || arbiter->waiting.count > 0;) {
         cycle = arbiter->waiting.count > 0 ? cycle + 1 : transits[next].arrival;
         while (next < count && transits[next].arrival == cycle)
             enqueue(arbiter, transits[next++]);
+        const size_t first_granted = arbiter->crossed.count;
         grant(arbiter, cycle, speedup, &outcome);
-        send_off(arbiter, cycle);
-        measure(arbiter, &outcome);
+        measure(arbiter, cycle, first_granted, &outcome);
     }
     send_off(arbiter, UINT32_MAX);
     return outcome;
@@ -134,14 +153,13 @@ bool arbiter_play(struct arbiter *arbiter, const struct transit *transits, size_
     struct crossbar_figures *figures = &arbiter->figures;
     /* Once all cross on arrival, a faster switch changes nothing. */
     struct outcome outcome = {.delayed = true};
-    arbiter->least_depth = UINT64_MAX;
     for (uint32_t i = 0; i < MAX_SPEEDUP; i++) {
         if (outcome.delayed)
             outcome = play_at(arbiter, transits, count, i + 1);
         figures->late[i] += outcome.late;
         figures->input_depth[i] = MAX(figures->input_depth[i], outcome.input_depth);
         figures->output_depth[i] = MAX(figures->output_depth[i], outcome.output_depth);
-        arbiter->least_depth = MIN(arbiter->least_depth, figures->output_depth[i]);
     }
+    arbiter->least_depth = least_depth_from(arbiter, 1);
     return true;
 }
