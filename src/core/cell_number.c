@@ -109,7 +109,7 @@ enum number_kind cell_number(struct cell cell, int64_t *value) {
     enum number_kind kind = scan_number(&text, memchr(text, ',', cell.length) != NULL, value);
     if (text == cell.text + cell.length)
         return kind;
-    if (cell_is_among(cell, "nan na <na> none null"))
+    if (cell_is_among(cell, "nan na n/a <na> none null"))
         return NUMBER_MISSING;
     return has_digit_groups(cell) ? NUMBER_GROUPED : NUMBER_TEXT;
 }

@@ -47,10 +47,9 @@ const char *comment_of(const char *line) {
     return starts_comment(line) ? line + strspn(line, "#") : NULL;
 }
 
-/* NetworkX ends each row of an edge list with the edge's attributes, in braces. */
 static bool ends_row(const char *line, const char *text) {
     return *text == '\0' || starts_comment(text) ||
-           (*text == '{' && text > line && text[-1] != '{' && (text[1] == '}' || text[1] == '\''));
+           (opens_attributes(text) && text > line && text[-1] != '{');
 }
 
 static char separator_of(const char *line) {

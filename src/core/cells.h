@@ -42,6 +42,11 @@ static inline bool is_digit(char character) {
     return character >= '0' && character <= '9';
 }
 
+/* NetworkX ends each row of an edge list with the edge's attributes, in braces. */
+static inline bool opens_attributes(const char *text) {
+    return text[0] == '{' && (text[1] == '}' || text[1] == '\'');
+}
+
 enum number_kind {
     NUMBER_WHOLE,
     NUMBER_THREE_DECIMALS, /* 0.000 or 1234.000: whole, and the point is a decimal one */

@@ -1,5 +1,7 @@
 #include "core/csv_writer.h"
 
+#include <string.h>
+
 enum { WIDEST = 10 };
 
 bool csv_begin(struct csv_writer *writer, struct output *output, const char *header, char separator,
@@ -9,6 +11,9 @@ bool csv_begin(struct csv_writer *writer, struct output *output, const char *hea
                          : NULL;
     writer->separator = separator;
     writer->used = 0;
+    for (unsigned quad = 0; quad <= CSV_QUADS; quad++)
+        for (unsigned place = 4, rest = quad; place-- > 0; rest /= 10)
+            writer->quads[quad][place] = (char)('0' + rest % 10);
     if (writer->stream && header)
         fprintf(writer->stream, "%s\n", header);
     return writer->stream != NULL;
@@ -19,13 +24,25 @@ void csv_flush(struct csv_writer *writer) {
     writer->used = 0;
 }
 
-static char *put_number(char *out, uint32_t value) {
-    size_t length = 1;
-    for (uint64_t bound = 10; value >= bound; bound *= 10)
-        length++;
-    for (size_t i = length; i-- > 0; value /= 10)
-        out[i] = (char)('0' + value % 10);
-    return out + length;
+/* Overwrites four bytes, however many of the quad's last `digits` it keeps. */
+ALWAYS_INLINE char *put_quad(const struct csv_writer *writer, char *out, uint32_t quad,
+                             size_t digits) {
+    memcpy(out, (const char *)writer->quads + 4 * ((size_t)quad + 1) - digits, 4);
+    return out + digits;
+}
+
+ALWAYS_INLINE char *put_short(const struct csv_writer *writer, char *out, uint32_t quad) {
+    return put_quad(writer, out, quad, 1U + (quad > 9) + (quad > 99) + (quad > 999));
+}
+
+ALWAYS_INLINE char *put_number(const struct csv_writer *writer, char *out, uint32_t value) {
+    const uint32_t high = value / CSV_QUADS;
+    if (high == 0)
+        return put_short(writer, out, value);
+    out = high < CSV_QUADS
+              ? put_short(writer, out, high)
+              : put_quad(writer, put_short(writer, out, high / CSV_QUADS), high % CSV_QUADS, 4);
+    return put_quad(writer, out, value % CSV_QUADS, 4);
 }
 
 void csv_row(struct csv_writer *writer, const uint32_t *values, size_t count) {
@@ -33,7 +50,7 @@ void csv_row(struct csv_writer *writer, const uint32_t *values, size_t count) {
         csv_flush(writer);
     char *out = writer->buffer + writer->used;
     for (size_t i = 0; i < count; i++) {
-        out = put_number(out, values[i]);
+        out = put_number(writer, out, values[i]);
         *out++ = writer->separator;
     }
     out[-1] = '\n';

@@ -4,10 +4,13 @@
 
 #include "core/output.h"
 
+enum { CSV_QUADS = 10000 };
+
 struct csv_writer {
     FILE *stream;
     char separator;
     size_t used;
+    char quads[CSV_QUADS + 1][4]; /* "0000" to "9999", and room to read past them */
     char buffer[1 << 16];
 };
 

@@ -45,7 +45,7 @@ bool lines_open(struct lines *lines, const char *what, const char *path, struct 
     *lines = (struct lines){.what = what, .path = path, .file = fopen(path, "r")};
     if (!lines->file)
         return cannot_read(lines, error);
-    lines->buffer = lines->next = lines->end = allocate(BUFFER_BYTES + 1, 1, error);
+    lines->buffer = lines->next = lines->end = allocate(BUFFER_BYTES + 1 + LINES_PADDING, 1, error);
     if (!lines->buffer || !refill(lines, error))
         return false;
     if (strncmp(lines->next, "\xEF\xBB\xBF", 3) == 0)

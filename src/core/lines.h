@@ -10,6 +10,9 @@
 #define MAX_LINE_BYTES 65536U
 #define MAX_LINES 4000000000U
 
+/* So many bytes may be read past the zero byte at the buffer's `end`. */
+enum { LINES_PADDING = 32 };
+
 struct lines {
     const char *what, *path; /* for messages */
     uint64_t number;         /* of the line last returned, from 1 */
@@ -23,6 +26,17 @@ void lines_close(struct lines *lines);
 
 /* The next line without its ending, valid until the next call. NULL at the end or on an error. */
 const char *lines_next(struct lines *lines, struct error *error);
+
+/* For a caller that has read from `next` to `stop` itself. Passes that line if it surely ends
+ * there; otherwise it is for lines_next(). */
+static inline bool lines_pass(struct lines *lines, const char *stop) {
+    const size_t length = (size_t)(stop - lines->next) + (*stop == '\r');
+    if (lines->next[length] != '\n' || length > MAX_LINE_BYTES || lines->number >= MAX_LINES)
+        return false;
+    lines->next += length + 1;
+    lines->number++;
+    return true;
+}
 
 /* Refuses the current line, with the file and the line number before the message. Yields false. */
 bool lines_refuse(const struct lines *lines, struct error *error, const char *format, ...)

@@ -1,7 +1,10 @@
-#include "core/table_layout.h"
+#include "core/table_plain.h"
+#include "core/table_start.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+const char table_from_one[] = " (if the file counts from 1, subtract 1 from each)";
 
 struct reader {
     const struct table_format *format;
@@ -9,6 +12,7 @@ struct reader {
     struct table_layout layout;
     struct table_row row;
     int64_t rows;
+    struct table_start start;
     /* 1.000 is one only in a file that also has a number such as 0.000. */
     struct error maybe_grouped;
     bool three_decimals;
@@ -17,37 +21,6 @@ struct reader {
     bool has_reals, decimal_commas;
     struct error grouping_comma, grouping_point;
 };
-
-/* NULL for anything but an unsigned number that is surely whole. */
-ALWAYS_INLINE const char *scan_plain(const char *text, int64_t *value) {
-    while (*text == ' ')
-        text++;
-    const char *start = text;
-    uint64_t sum = 0;
-    for (; is_digit(*text); text++)
-        sum = 10 * sum + (uint64_t)(*text - '0');
-    *value = (int64_t)sum;
-    if (UNLIKELY(*text == '.'))
-        return scan_number(&start, false, value) == NUMBER_WHOLE ? start : NULL;
-    return text > start && text - start < 16 ? text : NULL;
-}
-
-/* The fast way, for a full row of bare numbers. It leaves all else to read_any_row(). */
-static bool read_plain_row(struct reader *reader, const char *text) {
-    const struct table_layout *layout = &reader->layout;
-    for (unsigned i = 0; i < layout->width; i++) {
-        int64_t value = 0;
-        if (i > 0 && (!*text || *text++ != layout->separator))
-            return false;
-        text = scan_plain(text, &value);
-        if (!text || layout->roles[i] == ROLE_NOTE ||
-            (layout->roles[i] == ROLE_INDEX && value != reader->rows))
-            return false;
-        if (layout->roles[i] < TABLE_MAX_COLUMNS)
-            reader->row.values[layout->roles[i]] = value;
-    }
-    return *text == '\0';
-}
 
 static bool read_real(struct reader *reader, struct cell cell, enum number_kind kind, unsigned role,
                       struct error *error) {
@@ -175,22 +148,71 @@ static bool read_any_row(struct reader *reader, const char *line, const struct c
     return true;
 }
 
-/* False for a line with no row in it, and on an error. */
-static bool read_row(struct reader *reader, const char *line, struct error *error) {
-    if (UNLIKELY(reader->has_reals || !read_plain_row(reader, line))) {
-        struct cells cells;
-        split_row(reader, line, &cells);
-        if (cells.count == 0 && !reader->row.first_gap && !comment_of(line))
-            reader->row.first_gap = reader->lines.number;
-        if (cells.count == 0 || !read_any_row(reader, line, &cells, error))
-            return false;
-    }
+static void count_row(struct reader *reader) {
     reader->row.line = reader->lines.number;
-    reader->row.maybe_header = reader->layout.maybe_header && reader->rows == 0;
     if (reader->layout.numbered)
         reader->row.values[0] = reader->rows;
     reader->rows++;
-    return true;
+}
+
+/* Reads the first row from `line` on, and returns its line. NULL at the end, or on an error. */
+static const char *read_row(struct reader *reader, const char *line, struct cells *cells,
+                            struct error *error) {
+    for (; line; line = lines_next(&reader->lines, error)) {
+        split_row(reader, line, cells);
+        if (cells->count > 0)
+            break;
+        if (!reader->row.first_gap && !comment_of(line))
+            reader->row.first_gap = reader->lines.number;
+    }
+    if (!line || !read_any_row(reader, line, cells, error))
+        return NULL;
+    count_row(reader);
+    return line;
+}
+
+ALWAYS_INLINE bool read_next_row(struct reader *reader, struct error *error) {
+    const char *stop = reader->has_reals
+                           ? NULL
+                           : scan_plain_row(&reader->layout, reader->format->required, reader->rows,
+                                            reader->lines.next, reader->row.values);
+    if (stop && lines_pass(&reader->lines, stop)) {
+        count_row(reader);
+        return true;
+    }
+    struct cells cells;
+    return read_row(reader, lines_next(&reader->lines, error), &cells, error) != NULL;
+}
+
+/* Reads the first row and, if that may be pandas' header, the second. The first is then held in
+ * `start`, unless it surely is one. False if `row` is not left with a row. */
+static bool read_first_rows(struct reader *reader, struct error *error) {
+    struct cells cells;
+    const char *line = table_find_layout(&reader->lines, reader->format, &reader->layout, error);
+    reader->row.numbered = reader->layout.numbered;
+    line = read_row(reader, line, &cells, error);
+    reader->row.unnamed = line && !reader->layout.has_header ? cells.count : 0;
+    if (!line || !reader->layout.maybe_header)
+        return line != NULL;
+    start_begin(&reader->start, &reader->row, line);
+    line = read_row(reader, lines_next(&reader->lines, error), &cells, error);
+    reader->start.first.maybe_header =
+        !line || !start_is_header(&reader->start, reader->format, &reader->row, line, &cells);
+    if (!reader->start.first.maybe_header) {
+        reader->rows = 0;
+        count_row(reader);
+    }
+    return line != NULL;
+}
+
+static bool raise_doubts(const struct reader *reader, struct error *error) {
+    raise_doubt(reader->decimal_commas ? &reader->grouping_point : &reader->grouping_comma, error);
+    if (!reader->three_decimals)
+        raise_doubt(&reader->maybe_grouped, error);
+    /* Real columns are weights by distance, and the distance 0 counts for nothing. */
+    if (reader->start.odd && !reader->format->judges_start && !reader->has_reals)
+        table_refuse_start(reader->format, reader->row.path, reader->start.first.line, error);
+    return error_free(error);
 }
 
 bool table_read(const char *path, const struct table_format *format,
@@ -201,15 +223,17 @@ bool table_read(const char *path, const struct table_format *format,
         reader.row.values[i] = TABLE_EMPTY;
         reader.has_reals |= format->real[i];
     }
-    const char *line = lines_open(&reader.lines, format->what, path, error)
-                           ? table_find_layout(&reader.lines, format, &reader.layout, error)
-                           : NULL;
-    reader.row.numbered = reader.layout.numbered;
-    while (line &&
-           (read_row(&reader, line, error) ? take(context, &reader.row, error) : error_free(error)))
-        line = lines_next(&reader.lines, error);
+    bool more =
+        lines_open(&reader.lines, format->what, path, error) && read_first_rows(&reader, error);
+    bool taken = !reader.start.first.maybe_header || take(context, &reader.start.first, error);
+    while (more && taken) {
+        if (UNLIKELY(reader.start.watching)) {
+            start_watch(&reader.start, &reader.row);
+            reader.row.odd_start = reader.start.odd;
+        }
+        taken = take(context, &reader.row, error);
+        more = taken && read_next_row(&reader, error);
+    }
     lines_close(&reader.lines);
-    raise_doubt(reader.decimal_commas ? &reader.grouping_point : &reader.grouping_comma, error);
-    return (reader.three_decimals || raise_doubt(&reader.maybe_grouped, error)) && !line &&
-           error_free(error);
+    return raise_doubts(&reader, error) && taken;
 }

@@ -162,7 +162,9 @@ static void note_title(struct preamble *preamble, const char *line, const struct
         else if (cells->items[i].length > 0)
             text = cells->items[i];
     }
-    if (is_digit(cells->items[0].text[0]) || (numbers > 0 && filled <= preamble->names) ||
+    const bool failed_value = text.text[0] == '#' || cell_is_among(text, "inf -inf");
+    if (is_digit(cells->items[0].text[0]) || (failed_value && filled == 1) ||
+        (numbers > 0 && filled <= preamble->names) ||
         (!has_word(line) && strpbrk(line, "0123456789")))
         lines_refuse(preamble->lines, &preamble->mistyped, "'%s' %s", cell_excerpt(text).text,
                      number_complaint(NUMBER_TEXT));

@@ -8,8 +8,10 @@
 
 #include <inttypes.h>
 
-static const struct table_format format = {
-    .what = "schedule file", .names = {"route", "cycle", "port"}, .required = 3};
+static const struct table_format format = {.what = "schedule file",
+                                           .names = {"route", "cycle", "port"},
+                                           .required = 3,
+                                           .judges_start = true};
 
 struct reading {
     const struct network *network;

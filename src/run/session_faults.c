@@ -33,18 +33,30 @@ struct fault {
     uint64_t node, port, cycle;
 };
 
-static bool in_range(const char *where, const char *what, uint64_t value, uint64_t least,
+/* An option with its value, or a file with a line. */
+struct origin {
+    const char *name;
+    uint64_t line;
+};
+
+static bool in_range(struct origin origin, const char *what, uint64_t value, uint64_t least,
                      uint64_t most, struct error *error) {
-    return value == EVERY || (value >= least && value <= most) ||
-           refuse(error, "%s: there is no %s %" PRId64 "; %ss run from %" PRIu64 " to %" PRIu64,
-                  where, what, (int64_t)value, what, least, most);
+    if (value == EVERY || (value >= least && value <= most))
+        return true;
+    char line[32] = "";
+    if (origin.line)
+        snprintf(line, sizeof line, ", line %" PRIu64, origin.line);
+    return refuse(error,
+                  "%s%s: there is no %s %" PRId64 "; %ss run from %" PRIu64 " to %" PRIu64 "%s",
+                  origin.name, line, what, (int64_t)value, what, least, most,
+                  origin.line && least == 0 && value == most + 1 ? table_from_one : "");
 }
 
 static uint32_t first_dead_cycle(struct fault fault) {
     return fault.cycle == EVERY ? KNOWN_BEFOREHAND : (uint32_t)fault.cycle;
 }
 
-static bool add_fault(struct faults *faults, const char *where, struct fault fault,
+static bool add_fault(struct faults *faults, struct origin where, struct fault fault,
                       struct error *error) {
     if (!in_range(where, "node", fault.node, 0, faults->network->nodes - 1U, error) ||
         !in_range(where, "port", fault.port, 0, faults->network->ports - 1U, error) ||
@@ -77,7 +89,7 @@ static void add_typed(struct session *session, const struct option *option, bool
         if ((!has_node || scan_field(&text, &fault.node)) &&
             (!has_node || !has_port || scan_word(&text, ":")) &&
             (!has_port || scan_field(&text, &fault.port)) && scan_cycle(text, &fault))
-            add_fault(&session->simulation.faults, where, fault, &job->error);
+            add_fault(&session->simulation.faults, (struct origin){where, 0}, fault, &job->error);
         else
             error_set(&job->error, TAKT_BAD_INPUT, "%s: write it as %s", where,
                       option->about.argument);
@@ -85,17 +97,17 @@ static void add_typed(struct session *session, const struct option *option, bool
 }
 
 static bool add_row(void *faults, const struct table_row *row, struct error *error) {
-    char where[512];
-    snprintf(where, sizeof where, "%.480s, line %" PRIu64, row->path, row->line);
     uint64_t values[3];
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         if (row->values[i] < 0 && row->values[i] != TABLE_EMPTY)
-            return refuse(error, "%s: %" PRId64 " is negative; leave a cell empty to say 'none'",
-                          where, row->values[i]);
+            return refuse(error,
+                          "%s, line %" PRIu64 ": %" PRId64
+                          " is negative; leave a cell empty to say 'none'",
+                          row->path, row->line, row->values[i]);
         values[i] = row->values[i] == TABLE_EMPTY ? EVERY : (uint64_t)row->values[i];
     }
     /* A trace's /faults writes "known beforehand" as cycle 0. */
-    return add_fault(faults, where,
+    return add_fault(faults, (struct origin){row->path, row->line},
                      (struct fault){values[0], values[1], values[2] ? values[2] : EVERY}, error);
 }
 
@@ -128,7 +140,8 @@ static bool cut_cables(struct session *session, const char *text) {
                       "--fail-cables is '%s'; write a share such as 1%% or 0.5%%@20, or a whole "
                       "number of the %" PRIu64 " cables",
                       text, cables);
-    if (!in_range("--fail-cables", "cycle", fault.cycle, 1, MAX_CYCLES, &job->error))
+    if (!in_range((struct origin){"--fail-cables", 0}, "cycle", fault.cycle, 1, MAX_CYCLES,
+                  &job->error))
         return false;
     /* A share that is not zero cuts at least one. */
     const double count = share ? MAX(round(amount * (double)cables / 100), amount > 0) : amount;

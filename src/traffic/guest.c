@@ -4,64 +4,91 @@
 
 #include <inttypes.h>
 
+static const struct table_format format = {.what = "mapping file",
+                                           .names = {"guest", "host"},
+                                           .required = 2,
+                                           .aliases = {"guest_node", "host_node"},
+                                           .numbered = true,
+                                           .judges_start = true};
+
+struct map_row {
+    node_id nodes[2]; /* of the guest and the host */
+    uint32_t line;
+};
+
 struct map_reader {
-    struct guest *guest;
-    const struct network *host;
-    uint32_t *lines[2]; /* by guest node and by host node: where it was named */
-    uint64_t rows;
+    const struct network *networks[2];
+    const char *path;
+    LIST(struct map_row) rows;
+    bool numbered, maybe_header;
 };
 
 static bool take_row(void *context, const struct table_row *row, struct error *error) {
-    static const char *const sides[] = {"guest", "host"};
     struct map_reader *reader = context;
-    const struct network *networks[] = {reader->guest->network, reader->host};
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        const int64_t node = row->values[i];
-        if (i == 0 && row->numbered && node >= networks[i]->nodes)
-            return refuse(error,
-                          "%s, line %" PRIu64 ": the guest %s has only %u nodes; give one line to "
-                          "each, and name the column 'host' if it has a header",
-                          row->path, row->line, networks[i]->name, networks[i]->nodes);
-        if (node < 0 || node >= networks[i]->nodes)
+    const struct network *guest = reader->networks[0];
+    reader->numbered = row->numbered;
+    reader->maybe_header |= row->maybe_header;
+    if (row->numbered && row->values[0] >= guest->nodes + reader->maybe_header)
+        return refuse(error,
+                      "%s, line %" PRIu64 ": the guest %s has only %u nodes; give one line to "
+                      "each, and name the column 'host' if it has a header",
+                      row->path, row->line, guest->name, guest->nodes);
+    for (size_t side = row->numbered; side < 2; side++) {
+        const struct network *network = reader->networks[side];
+        const int64_t node = row->values[side];
+        if (node < 0 || node >= network->nodes)
             return refuse(error,
                           "%s, line %" PRIu64 ": the %s has no node %" PRId64
-                          "; the nodes of %s run from 0 to %u",
-                          row->path, row->line, sides[i], node, networks[i]->name,
-                          networks[i]->nodes - 1);
-        if (reader->lines[i][node])
-            return refuse(error,
-                          "%s: lines %u and %" PRIu64 " both name %s node %" PRId64
-                          "; give each guest node one host node of its own",
-                          row->path, reader->lines[i][node], row->line, sides[i], node);
-        reader->lines[i][node] = (uint32_t)row->line;
+                          "; the nodes of %s run from 0 to %u%s",
+                          row->path, row->line, format.names[side], node, network->name,
+                          network->nodes - 1, node == network->nodes ? table_from_one : "");
     }
-    reader->guest->places[row->values[0]] = (node_id)row->values[1];
-    reader->rows++;
-    return true;
+    const struct map_row kept = {{(node_id)row->values[0], (node_id)row->values[1]},
+                                 (uint32_t)row->line};
+    /* So many rows name some node twice, even without a header. */
+    return list_push(&reader->rows, kept, error) && reader->rows.count <= guest->nodes + 1;
+}
+
+/* `lines` says, by guest node and by host node, where each was named. */
+static void place_nodes(const struct map_reader *reader, uint32_t *const lines[2], node_id *places,
+                        struct error *error) {
+    const struct network *guest = reader->networks[0];
+    /* pandas calls unnamed columns 0 and 1. Such a row is a header if it is the one too many. */
+    const bool headed = reader->maybe_header && reader->rows.count == guest->nodes + 1;
+    for (size_t i = headed; i < reader->rows.count && error_free(error); i++) {
+        struct map_row row = reader->rows.items[i];
+        row.nodes[0] -= headed && reader->numbered;
+        for (size_t side = 0; side < 2; side++) {
+            if (lines[side][row.nodes[side]])
+                error_set(error, TAKT_BAD_INPUT,
+                          "%s: lines %u and %u both name %s node %u; give each guest node one host "
+                          "node of its own",
+                          reader->path, lines[side][row.nodes[side]], row.line, format.names[side],
+                          row.nodes[side]);
+            lines[side][row.nodes[side]] = row.line;
+        }
+        places[row.nodes[0]] = row.nodes[1];
+    }
+    for (node_id node = 0; node < guest->nodes && error_free(error); node++)
+        if (!lines[0][node])
+            error_set(error, TAKT_BAD_INPUT,
+                      "%s places %zu of the %u nodes of %s, and not node %u; give each a host node",
+                      reader->path, reader->rows.count, guest->nodes, guest->name, node);
 }
 
 static bool read_map(struct guest *guest, const char *path, const struct network *host,
                      struct error *error) {
-    static const struct table_format format = {.what = "mapping file",
-                                               .names = {"guest", "host"},
-                                               .required = 2,
-                                               .aliases = {"guest_node", "host_node"},
-                                               .numbered = true};
-    const node_id nodes = guest->network->nodes;
-    struct map_reader reader = {.guest = guest,
-                                .host = host,
-                                .lines = {allocate(nodes, sizeof(uint32_t), error),
-                                          allocate(host->nodes, sizeof(uint32_t), error)}};
-    guest->places = allocate(nodes, sizeof *guest->places, error);
-    if (error_free(error) && table_read(path, &format, take_row, &reader, error))
-        for (node_id node = 0; node < nodes && error_free(error); node++)
-            if (!reader.lines[0][node])
-                error_set(error, TAKT_BAD_INPUT,
-                          "%s places %" PRIu64 " of the %u nodes of %s, and not node %u; give each "
-                          "a host node",
-                          path, reader.rows, nodes, guest->network->name, node);
-    free(reader.lines[0]);
-    free(reader.lines[1]);
+    struct map_reader reader = {.networks = {guest->network, host}, .path = path};
+    uint32_t *const lines[] = {allocate(guest->network->nodes, sizeof(uint32_t), error),
+                               allocate(host->nodes, sizeof(uint32_t), error)};
+    guest->places = allocate(guest->network->nodes, sizeof *guest->places, error);
+    if (error_free(error))
+        table_read(path, &format, take_row, &reader, error);
+    if (error_free(error))
+        place_nodes(&reader, lines, guest->places, error);
+    free(reader.rows.items);
+    free(lines[0]);
+    free(lines[1]);
     return error_free(error);
 }
 

@@ -13,14 +13,15 @@ static const struct table_format format = {
     .names = {"source", "destination"},
     .required = 2,
     .aliases = {"src from sender", "dst dest to target receiver"},
-    .numbered = true};
+    .numbered = true,
+    .judges_start = true};
 
 struct reading {
     const struct network *network;
     const char *path;
     LIST(uint64_t) pairs;
     LIST(uint32_t) lines;
-    bool numbered, maybe_header;
+    bool numbered, maybe_header, odd_start;
     bool takes_groups;  /* which only the columns source and destination can spell */
     uint64_t first_gap; /* the line of the first empty row between two others */
 };
@@ -52,6 +53,7 @@ static bool take_row(void *context, const struct table_row *row, struct error *e
         reading->takes_groups &= !row->numbered;
     }
     reading->first_gap = row->first_gap;
+    reading->odd_start = row->odd_start;
     for (unsigned column = row->numbered; column <= DESTINATION; column++)
         if (UNLIKELY((uint64_t)row->values[column] > reading->network->nodes))
             return no_such_node(reading, row->line, column, row->values[column], error);
@@ -81,6 +83,22 @@ static uint32_t count_repeats(const struct reading *reading, size_t first, uint3
     return most;
 }
 
+/* Whether no two rows, from `first` on, share a source or a destination. This is the common case,
+ * and bits stay in the cache where counts do not. */
+static bool is_permutation(const struct reading *reading, size_t first, struct error *error) {
+    const size_t words = reading->network->nodes / 64 + 1;
+    uint64_t *seen = allocate(2 * words, sizeof *seen, error);
+    bool distinct = seen != NULL;
+    for (unsigned column = SOURCE; column <= DESTINATION; column++)
+        for (size_t row = first; distinct && row < reading->pairs.count; row++) {
+            const node_id node = end_of(reading->pairs.items[row], column);
+            distinct = !bit_test(seen + column * words, node);
+            bit_set(seen + column * words, node);
+        }
+    free(seen);
+    return distinct;
+}
+
 /* Whether the rows after the first fill every node alike. */
 static bool first_row_is_extra(const struct reading *reading, struct error *error) {
     const size_t rows = reading->pairs.count - 1;
@@ -103,7 +121,7 @@ static void drop_numeric_header(struct reading *reading, struct error *error) {
         reading->lines.items[i] = reading->lines.items[i + 1];
     }
     reading->pairs.count = rows;
-    reading->maybe_header = false;
+    reading->maybe_header = reading->odd_start = false;
 }
 
 /* The first row with `node` in `column`, or the number of rows. */
@@ -182,7 +200,9 @@ static bool check_repeats(const struct reading *reading, uint32_t *per_node, str
     const uint32_t most = reading->takes_groups ? MAX_PER_NODE : 1;
     size_t row = 0;
     unsigned column = SOURCE;
-    *per_node = count_repeats(reading, 0, most + 1, &row, &column, error);
+    *per_node = is_permutation(reading, 0, error)
+                    ? 1
+                    : count_repeats(reading, 0, most + 1, &row, &column, error);
     if (*per_node <= most)
         return error_free(error);
     if (!reading->takes_groups)
@@ -192,6 +212,13 @@ static bool check_repeats(const struct reading *reading, uint32_t *per_node, str
                   "times; split the file",
                   reading->path, reading->lines.items[row],
                   end_of(reading->pairs.items[row], column), format.names[column], most);
+}
+
+/* A row 0,1 is also odd if it alone turns a permutation into a group. */
+static bool check_start(const struct reading *reading, uint32_t per_node, struct error *error) {
+    const bool odd = reading->odd_start ||
+                     (reading->maybe_header && per_node > 1 && is_permutation(reading, 1, error));
+    return !odd || table_refuse_start(&format, reading->path, reading->lines.items[0], error);
 }
 
 static bool sort_by_source(struct traffic *traffic, struct error *error) {
@@ -222,7 +249,9 @@ bool traffic_read_file(struct traffic *traffic, const char *path, struct error *
     table_read(path, &format, take_row, &reading, error);
     drop_numeric_header(&reading, error);
     bool valid = error_free(error) && check_row_count(&reading, error) &&
-                 check_nodes(&reading, error) && check_repeats(&reading, &traffic->per_node, error);
+                 check_nodes(&reading, error) &&
+                 check_repeats(&reading, &traffic->per_node, error) &&
+                 check_start(&reading, traffic->per_node, error);
     free(reading.lines.items);
     traffic->pairs = reading.pairs.items;
     traffic->packets = (uint32_t)reading.pairs.count;

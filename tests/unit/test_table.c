@@ -1,3 +1,4 @@
+#include "core/csv_writer.h"
 #include "core/lines.h"
 #include "core/table.h"
 #include "support/scratch.h"
@@ -60,6 +61,7 @@ static void files_as_people_save_them_read_alike(void **state) {
         "source,destination\n0 30\n1 2\n",
         ",source,destination\n7,0,30\n8,1,2\n",
         "Unnamed: 0,destination,note,source\n7,30,\"a, \"\"b\"\"\",0\n8,2,,1\n",
+        "0,1\n0.0,30.0\n1.0,2.0\n",
         ",0,1\n7,0,30\n8,1,2\n",
         "Traffic of run 3,,\n2026-01-05\n\nsource,destination\n0,30\n1,2\n",
         "From source to destination\nsource,destination\n0,30\n1,2\n",
@@ -95,6 +97,62 @@ static void optional_columns_may_be_empty(void **state) {
     assert_reads(&faults, "node,port\n", "");
 }
 
+static void a_first_row_that_pandas_may_have_written_is_judged_by_the_rest(void **state) {
+    const char *const settled[][2] = {
+        {"0,1\n", "a0b1"},
+        {"0,1\n2,3\n9,5\n", "a0b1a2b3a9b5"},
+        {"0,1\n7,0\n1,7\n", "a0b1a7b0a1b7"},
+        {"0 1\n7 5\n", "a0b1a7b5"},
+        {"0, 1\n7, 5\n", "a0b1a7b5"},
+        {"0,1\n7,5,3\n", "a0b1a7b5c3"},
+        {"node,port\n0,1\n7,5\n", "a0b1a7b5"},
+        {"0\n5\n9\n", "a0a5a9"},
+        {"0\n0\n9\n5\n", "a0a9a5"},
+        {"0,1,2\n7,,5.0\n", "a7c5"},
+    };
+    for (size_t i = 0; i < COUNT_OF(settled); i++)
+        assert_reads(&faults, settled[i][0], settled[i][1]);
+    const char *const open[] = {"0,1\n7,5\n", "0;1;2\n7;;5\n", "0,1\n0,1\n1,2\n", "0\n9\n5\n"};
+    for (size_t i = 0; i < COUNT_OF(open); i++)
+        assert_unreadable(&faults, scratch_text(open[i]), "line 1: this row may be data");
+}
+
+/* Rows after the first take the fast way, if they can. */
+static void numbers_of_every_length_and_form_are_exact(void **state) {
+    for (int64_t power = 1; power < INT64_C(1000000000000); power *= 10)
+        for (int64_t value = power - 1; value <= 2 * power; value += power / 3 + 1) {
+            char file[TEXT_BYTES];
+            char rows[TEXT_BYTES];
+            const double real = (double)value;
+            snprintf(file, sizeof file, "7,,\n%" PRId64 ",%.18e,%.1f\r\n%.18e,,\n", value, real,
+                     real, real);
+            snprintf(rows, sizeof rows, "a7a%" PRId64 "b%" PRId64 "c%" PRId64 "a%" PRId64, value,
+                     value, value, value);
+            assert_reads(&faults, file, rows);
+        }
+    assert_unreadable(&faults, scratch_text("7\n1.250000000000000000e+01\n"), "not a whole");
+    assert_unreadable(&faults, scratch_text("7\n1.200000000000000100e+01\n"), "not a whole");
+    assert_unreadable(&faults, scratch_text("7,1\n7,1.05\n"), "not a whole");
+}
+
+static void the_writer_spells_numbers_of_every_length(void **state) {
+    static struct csv_writer writer;
+    struct error error = {0};
+    struct output output;
+    assert_true(output_begin(&output, "numbers.csv", true, &error));
+    assert_true(csv_begin(&writer, &output, NULL, ',', 0, &error));
+    for (uint64_t power = 1; power <= UINT32_MAX; power *= 10) {
+        const uint32_t row[] = {(uint32_t)power - 1, (uint32_t)power, UINT32_MAX / (uint32_t)power};
+        char text[TEXT_BYTES];
+        const int length = snprintf(text, sizeof text, "%u,%u,%u\n", row[0], row[1], row[2]);
+        writer.used = 0;
+        csv_row(&writer, row, COUNT_OF(row));
+        assert_int_equal(writer.used, length);
+        assert_memory_equal(writer.buffer, text, writer.used);
+    }
+    output_discard(&output);
+}
+
 static void what_could_be_misread_is_refused(void **state) {
     const char *const cases[][2] = {
         {"O,30\n1,2\n", "line 1: 'O' is not a whole number"},
@@ -120,6 +178,7 @@ static void what_could_be_misread_is_refused(void **state) {
         {"5,1e400\n", "limit of 18 digits"},
         {"5,18446744073709551617\n", "limit of 18 digits"},
         {"1,2\n#N/A,3\n", "line 2: source '#N/A'"},
+        {"#DIV/0!\n3\n", "line 1: '#DIV/0!'"},
         {"1,2\n3,nan\n", "line 2: the destination is missing"},
         {"1,2\n3,\"4\n", "quote"},
         {"1,2\n3,\x1B[0m\n", "'\\x1B[0m'"},
@@ -153,6 +212,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_as_people_save_them_read_alike),
         cmocka_unit_test(optional_columns_may_be_empty),
+        cmocka_unit_test(a_first_row_that_pandas_may_have_written_is_judged_by_the_rest),
+        cmocka_unit_test(numbers_of_every_length_and_form_are_exact),
+        cmocka_unit_test(the_writer_spells_numbers_of_every_length),
         cmocka_unit_test(what_could_be_misread_is_refused),
         cmocka_unit_test(lines_are_whole_across_refills_and_up_to_the_limit),
     };

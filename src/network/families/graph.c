@@ -12,7 +12,13 @@ struct graph {
 
 /* Each is source << NODE_BITS | destination. */
 enum { NODE_BITS = 30 };
-typedef LIST(uint64_t) link_list;
+
+struct reading {
+    LIST(uint64_t) links;
+    uint64_t rows, header_line; /* the line of a first row that may be pandas' header, or 0 */
+    node_id highest[2];         /* by column */
+    bool unindexed;             /* some row does not look like pandas' index and two nodes */
+};
 
 static const struct table_format format = {
     .what = "edge list",
@@ -20,23 +26,58 @@ static const struct table_format format = {
     .required = 2,
     .aliases = {"src from u node1 node_1 FromNodeId", "target dst dest to v node2 node_2 ToNodeId"},
     .weighted = true,
+    .judges_start = true,
 };
 
 static bool take_edge(void *context, const struct table_row *row, struct error *error) {
-    link_list *links = context;
+    struct reading *reading = context;
     for (unsigned end = 0; end < 2; end++)
         if (row->values[end] < 0 || row->values[end] >= MAX_NODES)
             return refuse(error,
                           "edge list '%s', line %" PRIu64 ": %s %" PRId64 " is not from 0 to %u; "
                           "number the nodes 0, 1, 2, ...",
                           row->path, row->line, format.names[end], row->values[end], MAX_NODES - 1);
-    if (links->count >= UINT32_MAX - 2)
+    if (reading->links.count >= UINT32_MAX - 2)
         return refuse(error, "edge list '%s' has more than the limit of 2^31 edges; use a family",
                       row->path);
     const uint64_t a = (uint64_t)row->values[0];
     const uint64_t b = (uint64_t)row->values[1];
-    return a == b || (list_push(links, a << NODE_BITS | b, error) &&
-                      list_push(links, b << NODE_BITS | a, error));
+    if (row->maybe_header)
+        reading->header_line = row->line;
+    reading->unindexed |= row->unnamed != 3 || a != reading->rows;
+    reading->rows++;
+    reading->highest[0] = MAX(reading->highest[0], (node_id)a);
+    reading->highest[1] = MAX(reading->highest[1], (node_id)b);
+    return a == b || (list_push(&reading->links, a << NODE_BITS | b, error) &&
+                      list_push(&reading->links, b << NODE_BITS | a, error));
+}
+
+static bool check_rows(const struct reading *reading, const char *path, struct error *error) {
+    /* In a ring or a path with weights, the second column would reach as far as the first. */
+    if (!reading->unindexed && reading->highest[1] < reading->highest[0])
+        return table_refuse_index(&format, path, error);
+    return reading->links.count > 0 ||
+           refuse(error, "edge list '%s' has no edges; write one per line, as two node numbers",
+                  path);
+}
+
+/* Most lists rightly begin with 0,1. It is odd only as the one edge too many for a regular graph.
+ */
+static bool check_start(const struct network *network, const char *path, uint64_t line,
+                        struct error *error) {
+    const struct graph *graph = network->data;
+    bool odd = line > 0 && network->ports > 3;
+    for (node_id node = 0; odd && node < network->nodes; node++)
+        odd = graph->starts[node + 1] - graph->starts[node] + (node > 1) == network->ports;
+    return !odd || table_refuse_start(&format, path, line, error);
+}
+
+static const uint64_t *sort_links(const struct reading *reading, uint64_t *spare) {
+    const unsigned bits = bits_for(MAX(reading->highest[0], reading->highest[1]) + 1);
+    uint64_t *links = reading->links.items;
+    uint64_t *sorted = sort_by_bits(links, spare, reading->links.count, 0, bits);
+    return sort_by_bits(sorted, sorted == links ? spare : links, reading->links.count, NODE_BITS,
+                        bits);
 }
 
 /* Keeps each of the sorted links once. Nodes have no gaps, so there are no more than links. */
@@ -73,12 +114,15 @@ static bool check_connected(const struct network *network, const char *path, str
     if (queue && seen) {
         size_t queued = 1;
         seen[0] = true;
-        for (size_t i = 0; i < queued; i++)
+        for (size_t i = 0; i < queued; i++) {
+            __builtin_prefetch(&graph->starts[queue[MIN(i + 16, queued - 1)]]);
+            __builtin_prefetch(&graph->neighbours[graph->starts[queue[MIN(i + 8, queued - 1)]]]);
             for (uint32_t k = graph->starts[queue[i]]; k < graph->starts[queue[i] + 1]; k++)
                 if (!seen[graph->neighbours[k]]) {
                     seen[graph->neighbours[k]] = true;
                     queue[queued++] = graph->neighbours[k];
                 }
+        }
         for (node_id node = 0; node < network->nodes && error_free(error); node++)
             if (!seen[node])
                 error_set(error, TAKT_BAD_INPUT,
@@ -94,19 +138,17 @@ static bool check_connected(const struct network *network, const char *path, str
 static bool build(struct network *network, const char *path, struct error *error) {
     if (!*path)
         return network_misspelt(network, "the name of an edge list must follow", error);
-    link_list links = {0};
-    if (table_read(path, &format, take_edge, &links, error) && links.count == 0)
-        error_set(error, TAKT_BAD_INPUT,
-                  "edge list '%s' has no edges; write one per line, as two node numbers", path);
-    uint64_t *spare = error_free(error) ? allocate(links.count, sizeof *spare, error) : NULL;
+    struct reading reading = {0};
+    const bool read =
+        table_read(path, &format, take_edge, &reading, error) && check_rows(&reading, path, error);
+    uint64_t *spare = read ? allocate(reading.links.count, sizeof *spare, error) : NULL;
     network->data = spare ? allocate(1, sizeof(struct graph), error) : NULL;
-    const bool indexed =
-        network->data &&
-        index_links(network, path, sort_by_bits(links.items, spare, links.count, 0, 2 * NODE_BITS),
-                    links.count, error);
-    free(links.items);
+    const bool indexed = network->data && index_links(network, path, sort_links(&reading, spare),
+                                                      reading.links.count, error);
+    free(reading.links.items);
     free(spare);
-    return indexed && check_connected(network, path, error);
+    return indexed && check_connected(network, path, error) &&
+           check_start(network, path, reading.header_line, error);
 }
 
 static void step(const struct network *network, port_id port, const node_id *nodes, size_t count,

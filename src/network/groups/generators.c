@@ -20,6 +20,7 @@ struct reading {
     size_t list_length; /* of the lists of images so far, or 0 */
     point list_start;
     bool has_cycles, surely_cycles;
+    bool indexed; /* each line begins with pandas' index */
 };
 
 enum { WIDTH = MAX_POINTS + 1 };
@@ -157,6 +158,35 @@ static bool is_heading(const struct reading *reading, const char *line) {
     return lead > 0;
 }
 
+/* pandas calls unnamed columns 0, 1, ..., and its index nothing. As a generator, the former would
+ * move nothing. */
+static bool is_frame_header(struct reading *reading, const char *line) {
+    struct cells cells;
+    cells_split(line, 0, &cells);
+    if (reading->count > 0 || cells.count < 2 || cells.separator == ' ')
+        return false;
+    const bool indexed = cells.items[0].length == 0;
+    bool numbers = true;
+    for (unsigned i = indexed; i < cells.count; i++) {
+        int64_t name = 0;
+        numbers &= cell_number(cells.items[i], &name) == NUMBER_WHOLE && name == i - indexed;
+    }
+    const bool header = numbers || is_heading(reading, line);
+    if (header)
+        reading->indexed = indexed;
+    return header;
+}
+
+/* Passes the index, where it counts the rows. */
+static const char *after_index(const struct reading *reading, const char *line) {
+    const char *rest = line;
+    int64_t index = 0;
+    return reading->indexed && scan_number(&rest, false, &index) == NUMBER_WHOLE &&
+                   (size_t)index == reading->count
+               ? rest
+               : line;
+}
+
 static bool check_whole(const struct reading *reading, struct error *error) {
     if (reading->count == 0)
         return refuse(error, "generator file '%s' is empty; write one permutation per line",
@@ -192,7 +222,8 @@ bool generators_read(const char *path, struct generators *generators, struct err
     lines_open(&reading.lines, "generator file", path, error);
     while (error_free(error) && (line = lines_next(&reading.lines, error))) {
         struct written written = {0};
-        if (!is_heading(&reading, line) && scan_line(&reading, line, &written, error) &&
+        if (!is_frame_header(&reading, line) && !is_heading(&reading, line) &&
+            scan_line(&reading, after_index(&reading, line), &written, error) &&
             written.count + written.cycles > 0)
             add_generator(&reading, &written, error);
     }
