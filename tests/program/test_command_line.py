@@ -64,7 +64,7 @@ def test_what_cannot_fit_is_refused_before_it_starts(takt):
         assert "of memory" in takt.refuses(*words, status=3, **capped(resource.RLIMIT_AS, 1 << 30))
 
 
-@pytest.mark.parametrize("room", [5_000, 30_000, 60_000])
+@pytest.mark.parametrize("room", [5_000, 20_000, 38_000])
 def test_a_disk_that_fills_up_leaves_no_file(takt, room):
     words = [*CUBE.split(), "--trace", "run.h5", "--detail", "hops"]
     assert "run.h5" in takt.refuses(*words, status=3, **capped(resource.RLIMIT_FSIZE, room))
