@@ -22,7 +22,8 @@ def run(bench: Bench) -> None:
         (256, 16, "uniform", 20000, None),
         (65536, 16, "uniform", 8000, 0.05),
         (65536, 4, "hyperbolic", 8000, 0.05),
-        (65536, 2, "exponential:0.9", 500, None),
+        (65536, 2, "exponential:0.9", 2000, 0.05),
+        (65536, 8, "inverse-square", 500, 0.05),
     ]:
         words = ("--network", multiring(nodes, rings), "--distances", distances, *optimal)
         result = bench.best("capacity", *words, "--simulate", "--cycles", cycles)
@@ -30,6 +31,11 @@ def run(bench: Bench) -> None:
         work = f"slotted rings, {nodes} nodes, {rings} rings, {distances}"
         note = f"{rate / 1e6:,.0f} million slot moves/s"
         bench.row(work, rate / bench.memcpy_rate, "R", at_least=target, note=note)
+
+    switched = ("--network", "multiring:65536", "--switched", "--simulate", "--cycles", 40)
+    result = bench.best("capacity", *switched)
+    rate = result["slot_moves"] / result["seconds"] / bench.memcpy_rate
+    bench.row("slotted rings, multiring:65536, switched", rate, "R", at_least=0.05)
 
     for nodes, rings in [(16, 4), (256, 16)]:
         result = bench.best("rings", "--nodes", nodes, "--rings", rings)

@@ -1,237 +1,278 @@
 /* One cycle of the slotted rings. A node sees its rings in the order of their ports, and nothing
- * that it does touches another node, so the order of the nodes does not matter. */
+ * that it does touches another node, so each step can be taken for a batch of nodes at once. */
 #include "engine/rings/state.h"
 #include "engine/vector.h"
 
-/* `words` is passed as a constant, so that the usual packet of one word pays for no more. */
-
-ALWAYS_INLINE struct queue *queue_at(const struct ring_model *self, uint32_t place, uint32_t ring) {
-    return &self->queues[(size_t)place * self->rings + ring];
+/* Keeps the places whose queue's length is from `least` to `most`. */
+static void keep(struct places *places, const uint32_t *lengths, uint32_t least, uint32_t most) {
+    size_t count = 0;
+    for (size_t i = 0, all = places->count; i < all; i++) {
+        const bool kept = lengths[i] - least <= most - least;
+        places->items[count] = places->items[i];
+        count += kept;
+    }
+    places->count = count;
 }
 
-static bool grow_pool(struct ring_model *self) {
-    struct error *error = self->model.simulation->error;
-    const size_t cell = self->pool.count / (self->words + 1);
-    if (cell == NO_NODE)
-        return refuse(error, "one rank's queues hold over 2^32 packets; lower --queue-depth");
-    if (!list_reserve(&self->pool, self->words + 1, error))
-        return false;
-    self->pool.items[self->pool.count] = NO_NODE;
-    self->pool.count += self->words + 1;
-    self->spare = (uint32_t)cell;
-    return true;
+bool rings_enqueue(struct ring_model *self, const struct places *places,
+                   const struct parcels *parcels, uint32_t *lengths) {
+    for (size_t i = 0; self->held && i < places->count; i++)
+        self->held[places->items[i]]++;
+    return queues_push(&self->queues, places, parcels, lengths, self->model.simulation->error);
 }
 
-/* Returns the queue's length. Without memory, it claims that the queue is full. */
-ALWAYS_INLINE uint32_t enqueue(struct ring_model *self, uint32_t place, uint32_t ring,
-                               const uint32_t *packet, size_t words) {
-    if (UNLIKELY(self->spare == NO_NODE) && !grow_pool(self))
-        return UINT32_MAX;
-    struct queue *queue = queue_at(self, place, ring);
-    const uint32_t fresh = self->spare;
-    uint32_t *cell = self->pool.items + fresh * (words + 1);
-    self->spare = cell[0];
-    for (size_t word = 0; word < words; word++)
-        cell[word + 1] = packet[word];
-    *(queue->length ? self->pool.items + queue->tail * (words + 1) : &queue->head) = fresh;
-    queue->tail = fresh;
-    waiting_on(self, ring)[place / GROUP] |= 1U << place % GROUP;
-    self->counts[ring].queued++;
-    if (self->held)
-        self->held[place]++;
-    return ++queue->length;
-}
-
-void rings_enqueue(struct ring_model *self, uint32_t place, uint32_t ring, const uint32_t *packet) {
-    enqueue(self, place, ring, packet, self->words);
-}
-
-ALWAYS_INLINE uint32_t make_packet(struct ring_model *self, uint32_t place, size_t words) {
+static bool make_packets(struct ring_model *self, const struct places *places, uint32_t *lengths) {
     const struct simulation *simulation = self->model.simulation;
     const node_id nodes = simulation->network->nodes;
-    const node_id node = simulation->block.first + place;
-    const uint32_t serial = self->made[place]++;
-    port_id ring = 0;
-    const uint32_t beyond = node + sampler_draw(&self->samplers[self->kind_of[place]],
-                                                hash_pair(self->draw_key, node, serial), &ring);
-    const uint32_t packet[PACKET_WORDS] = {beyond >= nodes ? beyond - nodes : beyond, node, serial};
-    self->packets_made++;
-    return enqueue(self, place, ring, packet, words);
+    const node_id first = simulation->block.first;
+    const uint64_t key = self->draw_key;
+    const size_t count = places->count;
+    struct parcels made;
+    uint64_t randoms[MOST_PLACES];
+    struct draw draws[MOST_PLACES];
+    for (size_t i = 0; i < count; i++) {
+        made.words[SOURCE][i] = first + places->items[i];
+        made.words[SERIAL][i] = self->made[places->items[i]];
+        made.words[HOPS][i] = 0;
+        randoms[i] = hash_pair(key, made.words[SOURCE][i], made.words[SERIAL][i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        draws[i] = sampler_aim(&self->samplers[self->kind_of[places->items[i]]], randoms[i]);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t beyond = made.words[SOURCE][i] + sampler_take(draws[i], &made.rings[i]);
+        made.words[DESTINATION][i] = MIN(beyond, beyond - nodes);
+    }
+    for (size_t i = 0; i < count; i++)
+        self->made[places->items[i]] = made.words[SERIAL][i] + 1;
+    self->packets_made += count;
+    return rings_enqueue(self, places, &made, lengths);
 }
 
-/* The packet that stalls the generator waits as one too many in its queue. */
-ALWAYS_INLINE void generate(struct ring_model *self, uint32_t place, size_t words) {
-    while (make_packet(self, place, words) <= self->setup.depth)
-        continue;
+/* The packet that stalls a generator waits as one too many in its queue. Empties `places`. */
+static void generate(struct ring_model *self, struct places *places) {
+    uint32_t lengths[MOST_PLACES];
+    while (places->count > 0 && make_packets(self, places, lengths))
+        keep(places, lengths, 0, self->setup.depth);
 }
 
-ALWAYS_INLINE void board(struct ring_model *self, uint32_t place, uint32_t ring, size_t words,
-                         bool switched) {
-    struct queue *queue = queue_at(self, place, ring);
-    const uint32_t first = queue->head;
-    uint32_t *cell = self->pool.items + first * (words + 1);
-    for (uint32_t word = 0; word < words; word++)
-        slots_of(self, ring, word)[place] =
-            cell[word + 1] - (word == HOPS ? self->model.simulation->cycle : 0);
-    queue->head = cell[0];
-    cell[0] = self->spare;
-    self->spare = first;
-    const uint32_t length = --queue->length;
-    waiting_on(self, ring)[place / GROUP] &= ~((uint32_t)(length == 0) << place % GROUP);
-    self->counts[ring].boarded++;
-    if (self->held)
-        self->held[place]--;
-    if (!switched && length == self->setup.depth)
-        generate(self, place, words);
+static void board(struct ring_model *self, struct places *places, port_id ring) {
+    struct simulation *simulation = self->model.simulation;
+    const size_t count = places->count;
+    struct parcels parcels;
+    uint32_t lengths[MOST_PLACES];
+    if (count == 0 ||
+        !queues_pop(&self->queues, places, ring, &parcels, lengths, simulation->error))
+        return;
+    for (uint32_t word = 0; word < self->words; word++) {
+        uint32_t *slots = slots_of(self, ring, word);
+        const uint32_t now = word == HOPS ? simulation->cycle : 0;
+        for (size_t i = 0; i < count; i++)
+            slots[places->items[i]] = parcels.words[word][i] - now;
+    }
+    for (size_t i = 0; self->held && i < count; i++)
+        self->held[places->items[i]]--;
+    self->counts[ring].boarded += count;
+    if (self->setup.switched)
+        return;
+    keep(places, lengths, self->setup.depth, self->setup.depth);
+    generate(self, places);
 }
 
-/* `last_hop` is the cycle in which the packet came here. */
-ALWAYS_INLINE void take_off(struct ring_model *self, uint32_t place, uint32_t ring,
-                            uint32_t last_hop, uint32_t *packet, size_t words) {
-    for (uint32_t word = 0; word < words; word++)
-        packet[word] = slots_of(self, ring, word)[place] + (word == HOPS ? last_hop : 0);
-    slots_of(self, ring, DESTINATION)[place] = EMPTY;
-    self->counts[ring].left++;
+/* `last_hop` is the cycle in which the packets came here. */
+static void take_off(struct ring_model *self, const struct places *places, port_id ring,
+                     uint32_t last_hop, struct parcels *parcels) {
+    for (uint32_t word = 0; word < self->words; word++) {
+        const uint32_t *slots = slots_of(self, ring, word);
+        const uint32_t then = word == HOPS ? last_hop : 0;
+        for (size_t i = 0; i < places->count; i++)
+            parcels->words[word][i] = slots[places->items[i]] + then;
+    }
+    uint32_t *destinations = slots_of(self, ring, DESTINATION);
+    for (size_t i = 0; i < places->count; i++)
+        destinations[places->items[i]] = EMPTY;
+    self->counts[ring].left += places->count;
 }
 
-static void note_ending(struct ring_model *self, node_id node, const uint32_t *packet,
-                        int32_t delivered) {
-    const struct simulation *simulation = self->model.simulation;
-    const struct ending ending = {node, {packet[0], packet[1], packet[2], packet[3]}, delivered};
-    if (simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS)
-        list_push(&self->endings, ending, simulation->error);
+/* Takes packets off for good. In a switched multiring new ones replace them. */
+static void end_trips(struct ring_model *self, const struct places *places, port_id ring,
+                      bool lost) {
+    struct simulation *simulation = self->model.simulation;
+    struct parcels parcels;
+    take_off(self, places, ring, simulation->cycle - lost, &parcels);
+    for (size_t i = 0; lost && i < places->count; i++)
+        failure_place(&simulation->failures, FAILURE_DEAD_LINK, simulation->cycle,
+                      simulation->block.first + places->items[i], ring,
+                      packet_id(self, parcels.words[SOURCE][i], parcels.words[SERIAL][i]));
+    if (simulation->recorder)
+        rings_record_endings(self, places, &parcels, lost ? -1 : (int32_t)simulation->cycle);
+    uint32_t lengths[MOST_PLACES];
+    if (self->setup.switched && places->count > 0)
+        make_packets(self, places, lengths);
 }
 
-static uint32_t next_ring(const struct ring_model *self, node_id node, uint32_t ring,
-                          node_id destination) {
-    const struct simulation *simulation = self->model.simulation;
-    const uint32_t route =
-        destination - node + (destination < node ? simulation->network->nodes : 0);
-    if (self->only_ring[route] != NO_PORT)
-        return self->only_ring[route];
+static void deliver(struct ring_model *self, const struct places *places, port_id ring) {
+    struct simulation *simulation = self->model.simulation;
+    if (places->count == 0)
+        return;
+    uint64_t digest[2] = {0};
+    for (size_t i = 0; i < places->count; i++) {
+        const uint64_t node = simulation->block.first + places->items[i];
+        const uint64_t hash = hash_pair(self->digest_key, node << 32 | ring, simulation->cycle);
+        digest[0] += hash;
+        digest[1] += hash >> 32;
+    }
+    simulation->tally.delivered += places->count;
+    simulation->tally.digest[0] += digest[0];
+    simulation->tally.digest[1] += digest[1];
+    end_trips(self, places, ring, false);
+}
+
+static port_id draw_ring(const struct ring_model *self, node_id node, port_id ring,
+                         uint32_t route) {
     const double *shares = self->setup.shares + (size_t)route * self->rings;
     const uint64_t random =
-        hash_pair(self->turn_key, (uint64_t)node << 32 | ring, simulation->cycle);
+        hash_pair(self->turn_key, (uint64_t)node << 32 | ring, self->model.simulation->cycle);
     double left = (double)(random >> 11) * 0x1p-53;
-    uint32_t chosen = 0;
-    for (uint32_t next = 0; next < self->rings && left >= 0; next++) {
+    port_id chosen = 0;
+    for (port_id next = 0; next < self->rings && left >= 0; next++) {
         chosen = shares[next] > 0 ? next : chosen;
         left -= shares[next];
     }
     return chosen;
 }
 
-ALWAYS_INLINE void unload(struct ring_model *self, uint32_t place, uint32_t ring, size_t words,
-                          bool switched) {
-    struct simulation *simulation = self->model.simulation;
-    const node_id node = simulation->block.first + place;
-    uint32_t packet[PACKET_WORDS] = {0};
-    take_off(self, place, ring, simulation->cycle, packet, words);
-    if (switched && packet[DESTINATION] != node) {
-        enqueue(self, place, next_ring(self, node, ring, packet[DESTINATION]), packet, words);
-        return;
+static void change_rings(struct ring_model *self, const struct places *places, port_id ring) {
+    const struct simulation *simulation = self->model.simulation;
+    struct parcels parcels;
+    uint32_t lengths[MOST_PLACES];
+    take_off(self, places, ring, simulation->cycle, &parcels);
+    for (size_t i = 0; i < places->count; i++) {
+        const node_id node = simulation->block.first + places->items[i];
+        const uint32_t ahead = parcels.words[DESTINATION][i] - node;
+        const uint32_t route = MIN(ahead, ahead + simulation->network->nodes);
+        const port_id only = self->only_ring[route];
+        parcels.rings[i] = only != NO_PORT ? only : draw_ring(self, node, ring, route);
     }
-    const uint64_t hash =
-        hash_pair(self->digest_key, (uint64_t)node << 32 | ring, simulation->cycle);
-    simulation->tally.delivered++;
-    simulation->tally.digest[0] += hash;
-    simulation->tally.digest[1] += hash >> 32;
-    if (words > 1)
-        note_ending(self, node, packet, (int32_t)simulation->cycle);
-    if (switched)
-        make_packet(self, place, words);
+    if (places->count > 0)
+        rings_enqueue(self, places, &parcels, lengths);
 }
 
-/* A bit for each slot of a group that its node must empty, or can fill. */
-ALWAYS_INLINE uint32_t find_work(const uint32_t *slots, node_id first_node, uint32_t waiting,
-                                 bool switched) {
+/* A bit for each slot of a group. */
+struct slot_bits {
+    uint32_t arrived, vacant; /* the second once the first are taken off */
+};
+
+ALWAYS_INLINE struct slot_bits look_at(const uint32_t *slots, node_id first_node) {
     const vector places = {0, 1, 2, 3, 4, 5, 6, 7};
     const vector bits = {1, 2, 4, 8, 16, 32, 64, 128};
-    vector work = {0};
+    vector arrived = {0};
+    vector empty = {0};
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < GROUP; i += WIDTH) {
         const vector destinations = VECTOR_FROM(slots + i);
-        const vector empty = (vector)(destinations == EMPTY);
-        const vector arrived =
-            switched ? ~empty : (vector)(destinations == places + i + first_node);
-        work |= (arrived | (empty & waiting)) & (bits << i);
+        arrived |= (vector)(destinations == places + i + first_node) & (bits << i);
+        empty |= (vector)(destinations == EMPTY) & (bits << i);
     }
-    work |= VECTOR_PERMUTE(work, places ^ 4);
-    work |= VECTOR_PERMUTE(work, places ^ 2);
-    work |= VECTOR_PERMUTE(work, places ^ 1);
-    return work[0];
+    /* Even places gather the first, and odd ones the second. */
+    const vector odd = -(places & 1);
+    vector both = VECTOR_CHOOSE(odd, empty, arrived) |
+                  VECTOR_PERMUTE(VECTOR_CHOOSE(odd, arrived, empty), places ^ 1);
+    both |= VECTOR_PERMUTE(both, places ^ 2);
+    both |= VECTOR_PERMUTE(both, places ^ 4);
+    return (struct slot_bits){both[0], both[0] | both[1]};
 }
 
-/* Slots are first only listed, so that their queues can be on their way from memory together. */
-ALWAYS_INLINE void serve(struct ring_model *self, uint32_t ring, size_t words, bool switched) {
+ALWAYS_INLINE size_t list_places(uint32_t *places, size_t count, uint32_t first, uint32_t bits) {
+    for (; UNLIKELY(bits); bits &= bits - 1)
+        places[count++] = first + (uint32_t)__builtin_ctz(bits);
+    return count;
+}
+
+/* Returns the place after the batch. */
+ALWAYS_INLINE uint32_t serve_unswitched(struct ring_model *self, port_id ring, uint32_t first) {
     const struct block block = self->model.simulation->block;
     const uint32_t *slots = slots_of(self, ring, DESTINATION);
-    const uint32_t *waiting = waiting_on(self, ring);
-    for (uint32_t first = 0; first < block.count;) {
-        uint32_t places[BATCH + GROUP];
-        size_t count = 0;
-        for (; first < block.count && count < BATCH; first += GROUP)
-            for (uint32_t work = find_work(slots + first, block.first + first,
-                                           waiting[first / GROUP], switched);
-                 UNLIKELY(work); work &= work - 1)
-                places[count++] = first + (uint32_t)__builtin_ctz(work);
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(self->pool.items +
-                               queue_at(self, places[i], ring)->head * (words + 1));
-        for (size_t i = 0; i < count; i++) {
-            if (slots[places[i]] != EMPTY)
-                unload(self, places[i], ring, words, switched);
-            if (queue_at(self, places[i], ring)->length > 0)
-                board(self, places[i], ring, words, switched);
-        }
+    const uint32_t *waiting = queues_waiting(&self->queues, ring);
+    struct places arrivals;
+    struct places starts;
+    arrivals.count = starts.count = 0;
+    for (; first < block.count && (arrivals.count | starts.count) < BATCH; first += GROUP) {
+        const struct slot_bits bits = look_at(slots + first, block.first + first);
+        arrivals.count = list_places(arrivals.items, arrivals.count, first, bits.arrived);
+        starts.count =
+            list_places(starts.items, starts.count, first, bits.vacant & waiting[first / GROUP]);
     }
+    deliver(self, &arrivals, ring);
+    board(self, &starts, ring);
+    return first;
 }
 
-VECTORISED static void serve_ring(struct ring_model *self, uint32_t ring) {
-    if (self->words > 1)
-        serve(self, ring, PACKET_WORDS, self->setup.switched);
-    else if (self->setup.switched)
-        serve(self, ring, 1, true);
-    else
-        serve(self, ring, 1, false);
+/* Every slot is emptied, and its packet may join this very ring's queue. */
+ALWAYS_INLINE uint32_t serve_switched(struct ring_model *self, port_id ring, uint32_t first) {
+    const struct block block = self->model.simulation->block;
+    const uint32_t *slots = slots_of(self, ring, DESTINATION);
+    const uint32_t *waiting = queues_waiting(&self->queues, ring);
+    struct places arrivals;
+    struct places others;
+    arrivals.count = others.count = 0;
+    const uint32_t end = MIN(first + BATCH, block.count);
+    for (uint32_t at = first; at < end; at += GROUP) {
+        const struct slot_bits bits = look_at(slots + at, block.first + at);
+        arrivals.count = list_places(arrivals.items, arrivals.count, at, bits.arrived);
+        others.count = list_places(others.items, others.count, at, ~bits.vacant);
+    }
+    deliver(self, &arrivals, ring);
+    change_rings(self, &others, ring);
+    others.count = 0;
+    for (uint32_t at = first; at < end; at += GROUP)
+        others.count = list_places(others.items, others.count, at, waiting[at / GROUP]);
+    board(self, &others, ring);
+    return end;
+}
+
+VECTORISED static void serve_ring(struct ring_model *self, port_id ring) {
+    for (uint32_t first = 0; first < self->model.simulation->block.count;)
+        first = self->setup.switched ? serve_switched(self, ring, first)
+                                     : serve_unswitched(self, ring, first);
 }
 
 void rings_fill(struct ring_model *self) {
     const struct simulation *simulation = self->model.simulation;
     const uint64_t population = (uint64_t)self->setup.depth * self->rings;
-    for (uint32_t place = 0; place < simulation->block.count; place++) {
+    for (uint32_t first = 0; first < simulation->block.count; first += BATCH) {
+        struct places places = {.count = MIN(BATCH, simulation->block.count - first)};
+        uint32_t lengths[MOST_PLACES];
+        number_nodes(first, places.count, places.items);
         if (!self->setup.switched)
-            generate(self, place, self->words);
+            generate(self, &places);
         for (uint64_t i = 0; self->setup.switched && i < population; i++)
-            make_packet(self, place, self->words);
+            make_packets(self, &places, lengths);
         if (!error_free(simulation->error))
             return;
     }
-    for (uint32_t ring = 0; ring < self->rings; ring++)
+    for (port_id ring = 0; ring < self->rings; ring++)
         serve_ring(self, ring);
 }
 
-static void lose(struct ring_model *self, uint32_t place, port_id ring) {
+static void lose_on_dead_links(struct ring_model *self, port_id ring) {
     struct simulation *simulation = self->model.simulation;
-    const node_id node = simulation->block.first + place;
-    uint32_t packet[PACKET_WORDS];
-    take_off(self, place, ring, simulation->cycle - 1, packet, PACKET_WORDS);
-    simulation->failures.counts[FAILURE_DEAD_LINK]++;
-    failure_place(&simulation->failures, FAILURE_DEAD_LINK, simulation->cycle, node, ring,
-                  packet_id(self, packet[SOURCE], packet[SERIAL]));
-    note_ending(self, node, packet, -1);
-    if (self->setup.switched)
-        make_packet(self, place, PACKET_WORDS);
+    const struct port_faults *faults = faults_on_port(&simulation->faults, ring);
+    const uint32_t *slots = slots_of(self, ring, DESTINATION);
+    for (size_t i = 0; faults && i < faults->dead_count;) {
+        struct places places;
+        for (places.count = 0; i < faults->dead_count && places.count < BATCH; i++)
+            if (slots[fault_place(faults->links.items[i])] != EMPTY)
+                places.items[places.count++] = fault_place(faults->links.items[i]);
+        simulation->failures.counts[FAILURE_DEAD_LINK] += places.count;
+        end_trips(self, &places, ring, true);
+    }
 }
 
 void rings_emit(struct model *model) {
     struct ring_model *self = (struct ring_model *)model;
     struct simulation *simulation = model->simulation;
     for (port_id ring = 0; ring < self->rings; ring++) {
-        const struct port_faults *faults = faults_on_port(&simulation->faults, ring);
-        for (size_t i = 0; faults && i < faults->dead_count; i++)
-            if (slots_of(self, ring, DESTINATION)[fault_place(faults->links.items[i])] != EMPTY)
-                lose(self, fault_place(faults->links.items[i]), ring);
+        lose_on_dead_links(self, ring);
         struct ring_counts *counts = &self->counts[ring];
         counts->hops += counts->boarded - counts->left;
         simulation->tally.hops += counts->boarded - counts->left;

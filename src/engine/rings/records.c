@@ -42,6 +42,21 @@ void rings_record_hops(struct ring_model *self, port_id ring) {
         log_hops(self, ring);
 }
 
+void rings_record_endings(struct ring_model *self, const struct places *places,
+                          const struct parcels *parcels, int32_t delivered) {
+    const struct simulation *simulation = self->model.simulation;
+    if (simulation->recorder->detail < DETAIL_PACKETS ||
+        !list_reserve(&self->endings, places->count, simulation->error))
+        return;
+    for (size_t i = 0; i < places->count; i++) {
+        struct ending *ending = &self->endings.items[self->endings.count++];
+        ending->node = simulation->block.first + places->items[i];
+        ending->delivered = delivered;
+        for (size_t word = 0; word < PACKET_WORDS; word++)
+            ending->packet[word] = parcels->words[word][i];
+    }
+}
+
 VECTORISED static void raise_peaks(const uint32_t *held, size_t count, uint32_t *restrict peaks) {
     for (size_t place = 0; place < count; place++)
         peaks[place] = MAX(peaks[place], held[place]);

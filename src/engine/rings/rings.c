@@ -12,7 +12,7 @@ static double memory(const struct model *model, uint32_t local_nodes) {
     const struct ring_model *self = (const struct ring_model *)model;
     const struct network *network = model->simulation->network;
     const double per_link = sizeof(struct queue) + sizeof(uint32_t) * (double)self->words +
-                            sizeof(uint32_t) * (self->words + 1.0) * (self->setup.depth + 1.0);
+                            sizeof(uint32_t) * (self->words + 1.0) * (self->setup.depth + 2.0);
     const double per_route = sizeof(double) * (self->rings + 2.0) +
                              (sizeof(double) + sizeof(struct choice)) * (double)self->setup.kinds;
     return (per_link * self->rings + 3 * sizeof(uint32_t)) * local_nodes +
@@ -77,8 +77,8 @@ static bool allocate_state(struct ring_model *self) {
     self->page_bytes =
         (self->stride * self->rings * self->words + 2 * (size_t)LANE_MARGIN) * sizeof(uint32_t);
     self->pages = allocate_pages(self->page_bytes, error);
-    self->waiting = allocate(self->stride / GROUP * self->rings, sizeof *self->waiting, error);
-    self->queues = allocate(places * self->rings, sizeof *self->queues, error);
+    queues_init(&self->queues, self->stride, self->rings, self->words,
+                (self->setup.depth + 1.0) * (double)places * self->rings, error);
     self->samplers = allocate(self->setup.kinds, sizeof *self->samplers, error);
     self->kind_of = allocate(places, sizeof *self->kind_of, error);
     self->made = allocate(places, sizeof *self->made, error);
@@ -127,12 +127,24 @@ static bool has_settled(const struct ring_model *self, double last_death) {
            estimate.margin <= self->setup.precision * scale;
 }
 
+/* What has joined a ring's queues has boarded, or is still there. */
+static void count_queued(struct ring_model *self) {
+    for (port_id ring = 0; ring < self->rings; ring++) {
+        const struct queue *queues = self->queues.all + ring * self->stride;
+        uint64_t queued = self->counts[ring].boarded;
+        for (size_t place = 0; place < self->stride; place++)
+            queued += queues[place].length;
+        self->counts[ring].queued = queued;
+    }
+}
+
 static void review(struct model *model) {
     struct ring_model *self = (struct ring_model *)model;
     const struct simulation *simulation = model->simulation;
     struct mark *mark = settling_next_mark(&self->settling);
     *mark = (struct mark){0, simulation->tally.delivered,
                           simulation->failures.counts[FAILURE_DEAD_LINK]};
+    count_queued(self);
     memcpy(mark->rings, self->counts, self->rings * sizeof *self->counts);
     team_sum(simulation->team, (uint64_t *)mark, mark_words(self->rings));
     mark->cycle = simulation->cycle;
@@ -177,12 +189,12 @@ static void release(struct model *model) {
     struct ring_model *self = (struct ring_model *)model;
     for (size_t kind = 0; self->samplers && kind < self->setup.kinds; kind++)
         free(self->samplers[kind].items);
+    queues_free(&self->queues);
     mover_free(&self->mover);
     release_pages(self->pages, self->page_bytes);
-    void *const arrays[] = {self->only_ring,  self->samplers,      self->kind_of,
-                            self->made,       self->waiting,       self->queues,
-                            self->pool.items, self->counts,        self->settling.marks,
-                            self->held,       self->endings.items, self->endings_per_cycle.items};
+    void *const arrays[] = {self->only_ring, self->samplers,      self->kind_of,
+                            self->made,      self->counts,        self->settling.marks,
+                            self->held,      self->endings.items, self->endings_per_cycle.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     free(self);
@@ -241,7 +253,6 @@ struct model *slotted_rings_create(struct simulation *simulation, const struct r
                                 .draw_key = random_key(setup->seed, STREAM_TRAFFIC),
                                 .turn_key = random_key(setup->seed, STREAM_ROUTES),
                                 .digest_key = random_key(0, STREAM_DIGEST),
-                                .spare = NO_NODE,
                                 .settling.rings = network->ports};
     size_run(self);
     return &self->model;

@@ -16,12 +16,23 @@ typedef LIST(struct choice) sampler;
 bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,
                    port_id rings, struct error *error);
 
-static inline uint32_t sampler_draw(const sampler *choices, uint64_t random, port_id *ring) {
+/* A draw has two steps, so that a batch can fetch its choices in between. */
+struct draw {
+    const struct choice *choice;
+    uint32_t fraction;
+};
+
+static inline struct draw sampler_aim(const sampler *choices, uint64_t random) {
     const unsigned __int128 scaled = (unsigned __int128)random * choices->count;
     const struct choice *choice = &choices->items[(size_t)(scaled >> 64)];
-    const bool second = (uint64_t)scaled >> 32 >= choice->threshold;
-    *ring = choice->rings[second];
-    return choice->routes[second];
+    __builtin_prefetch(choice);
+    return (struct draw){choice, (uint32_t)((uint64_t)scaled >> 32)};
+}
+
+static inline uint32_t sampler_take(struct draw draw, port_id *ring) {
+    const bool second = draw.fraction >= draw.choice->threshold;
+    *ring = draw.choice->rings[second];
+    return draw.choice->routes[second];
 }
 
 #endif

@@ -5,22 +5,12 @@
 #include "core/random.h"
 #include "engine/mover.h"
 #include "engine/recorder.h"
+#include "engine/rings/queues.h"
 #include "engine/rings/rings.h"
 #include "engine/rings/sampler.h"
 #include "engine/rings/settling.h"
 
 #define EMPTY NO_NODE /* the destination in a slot without a packet */
-
-/* A packet has the words after the first only where a trace or a fault may have to name it. In a
- * slot, HOPS is less the cycle of boarding. */
-enum { DESTINATION, SOURCE, SERIAL, HOPS, PACKET_WORDS };
-
-enum { GROUP = 32 }; /* slots that are looked at together */
-
-/* A list of cells from the pool. A cell is the next cell's number, then a packet. */
-struct queue {
-    uint32_t head, tail, length;
-};
 
 struct ending {
     node_id node;
@@ -42,10 +32,7 @@ struct ring_model {
     struct mover mover;
     void *pages;
     size_t page_bytes, stride;
-    uint32_t *waiting;    /* by ring: a bit for each place whose queue is not empty */
-    struct queue *queues; /* by place, then ring */
-    LIST(uint32_t) pool;
-    uint32_t spare; /* the first of a list of free cells, or NO_NODE */
+    struct queues queues;
 
     uint64_t packets_made;
     struct ring_counts *counts; /* of this rank; only their sums over the ranks have a meaning */
@@ -66,10 +53,6 @@ static inline uint32_t *slots_of(const struct ring_model *self, uint32_t ring, u
            ((size_t)word * self->rings + ring) * self->stride;
 }
 
-static inline uint32_t *waiting_on(const struct ring_model *self, uint32_t ring) {
-    return self->waiting + ring * (self->stride / GROUP);
-}
-
 static inline uint64_t packet_id(const struct ring_model *self, uint32_t source, uint32_t serial) {
     return (uint64_t)serial * self->model.simulation->network->nodes + source;
 }
@@ -80,11 +63,14 @@ void rings_interior(struct model *model);
 void rings_absorb(struct model *model);
 /* Fills the queues and the slots, before the first cycle. */
 void rings_fill(struct ring_model *self);
-void rings_enqueue(struct ring_model *self, uint32_t place, uint32_t ring, const uint32_t *packet);
+bool rings_enqueue(struct ring_model *self, const struct places *places,
+                   const struct parcels *parcels, uint32_t *lengths);
 
 /* records.c: only with a recorder */
 extern const struct series_spec ring_packet_columns;
 void rings_record_hops(struct ring_model *self, port_id ring);
+void rings_record_endings(struct ring_model *self, const struct places *places,
+                          const struct parcels *parcels, int32_t delivered);
 void rings_record_cycle(struct ring_model *self);
 void rings_record(struct model *model);
 void rings_describe(struct model *model, struct store *store);

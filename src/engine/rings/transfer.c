@@ -13,12 +13,12 @@ static size_t record_bytes(const struct ring_model *self) {
 
 static void list_queues(const struct ring_model *self, byte_list *records) {
     const struct simulation *simulation = self->model.simulation;
-    for (size_t i = 0; i < (size_t)simulation->block.count * self->rings; i++) {
+    for (size_t i = 0; i < self->queues.count; i++) {
+        const struct queue queue = self->queues.all[i];
         uint32_t record[HEADER_WORDS + PACKET_WORDS] = {
-            simulation->block.first + (uint32_t)(i / self->rings), (uint32_t)(i % self->rings)};
-        for (size_t cell = self->queues[i].head; record[POSITION] < self->queues[i].length;
-             record[POSITION]++) {
-            const uint32_t *words = self->pool.items + cell * (self->words + 1);
+            simulation->block.first + (uint32_t)(i % self->stride), (uint32_t)(i / self->stride)};
+        for (uint32_t cell = queue.head; record[POSITION] < queue.length; record[POSITION]++) {
+            const uint32_t *words = queues_cell(&self->queues, cell);
             memcpy(record + HEADER_WORDS, words + 1, self->words * sizeof *words);
             if (!bytes_append(records, record, record_bytes(self), simulation->error))
                 return;
@@ -34,23 +34,31 @@ static int by_place_in_queue(const void *left, const void *right) {
     return (a[word] > b[word]) - (a[word] < b[word]);
 }
 
+static void restore_packet(struct ring_model *self, const uint32_t *record) {
+    struct places places;
+    struct parcels parcels;
+    uint32_t length = 0;
+    places.count = 1;
+    places.items[0] = record[NODE] - self->model.simulation->block.first;
+    parcels.rings[0] = (port_id)record[RING];
+    for (uint32_t word = 0; word < self->words; word++)
+        parcels.words[word][0] = record[HEADER_WORDS + word];
+    rings_enqueue(self, &places, &parcels, &length);
+}
+
 static void restore_queues(struct ring_model *self, byte_list *records) {
     const struct simulation *simulation = self->model.simulation;
     const size_t places = simulation->block.count;
-    memset(self->queues, 0, places * self->rings * sizeof *self->queues);
-    memset(self->waiting, 0, self->stride / GROUP * self->rings * sizeof *self->waiting);
+    queues_clear(&self->queues);
     if (self->held)
         memset(self->held, 0, places * sizeof *self->held);
-    self->pool.count = 0;
-    self->spare = NO_NODE;
     if (records->count > 0)
         qsort(records->items, records->count / record_bytes(self), record_bytes(self),
               by_place_in_queue);
     for (size_t at = 0; at < records->count; at += record_bytes(self)) {
         const uint32_t *record = (const void *)(records->items + at);
         if (record[RING] < self->rings && record[HEADER_WORDS] < simulation->network->nodes)
-            rings_enqueue(self, record[NODE] - simulation->block.first, record[RING],
-                          record + HEADER_WORDS);
+            restore_packet(self, record);
         else
             error_set(simulation->error, TAKT_BAD_INPUT,
                       "the checkpoint's queues are damaged; remove it to start afresh");

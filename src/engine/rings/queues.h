@@ -1,0 +1,62 @@
+/* A node's queue for each ring, and the packets that join and leave them. Every call takes a
+ * batch of distinct places and goes through it in passes, so that their cache misses overlap. */
+#ifndef TAKT_ENGINE_RINGS_QUEUES_H
+#define TAKT_ENGINE_RINGS_QUEUES_H
+
+#include "core/memory.h"
+
+/* A packet has the words after the first only where a trace or a fault may have to name it. In a
+ * slot, HOPS is less the cycle of boarding. */
+enum { DESTINATION, SOURCE, SERIAL, HOPS, PACKET_WORDS };
+
+enum { GROUP = 32, MOST_PLACES = BATCH + GROUP }; /* slots that are looked at together; a batch */
+
+struct places {
+    size_t count;
+    uint32_t items[MOST_PLACES];
+};
+
+/* One for each of some places. */
+struct parcels {
+    port_id rings[MOST_PLACES];
+    uint32_t words[PACKET_WORDS][MOST_PLACES];
+};
+
+/* A list of cells. The last, `tail`, is ready for the next packet. */
+struct queue {
+    uint32_t head, tail, length;
+};
+
+struct queues {
+    uint32_t words;    /* of a packet */
+    size_t stride;     /* places, in whole groups */
+    size_t count;      /* of queues */
+    struct queue *all; /* by ring, then place */
+    uint32_t *waiting; /* a bit for each that is not empty */
+
+    uint32_t *cells; /* each is the next cell's number, then a packet */
+    uint32_t used, capacity;
+    LIST(uint32_t) spare; /* cells that were used */
+};
+
+/* The cells grow past `packets` if they must. */
+bool queues_init(struct queues *queues, size_t stride, port_id rings, uint32_t words,
+                 double packets, struct error *error);
+void queues_free(struct queues *queues);
+void queues_clear(struct queues *queues);
+
+static inline const uint32_t *queues_cell(const struct queues *queues, uint32_t cell) {
+    return queues->cells + (size_t)cell * (queues->words + 1);
+}
+
+static inline const uint32_t *queues_waiting(const struct queues *queues, port_id ring) {
+    return queues->waiting + ring * (queues->stride / GROUP);
+}
+
+/* Both give the queues' new `lengths`. */
+bool queues_push(struct queues *queues, const struct places *places, const struct parcels *parcels,
+                 uint32_t *lengths, struct error *error);
+bool queues_pop(struct queues *queues, const struct places *places, port_id ring,
+                struct parcels *parcels, uint32_t *lengths, struct error *error);
+
+#endif
