@@ -57,7 +57,7 @@ static void hierarchical_routing_is_shortest_and_free_of_deadlock(void **state) 
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         struct error error = {0};
         struct network *network = open_network(spellings[i]);
-        struct routing *routing = hierarchical_routing(network, &error);
+        struct routing *routing = formula_routing(network, &error);
         struct metric *metric = metric_open(network, &error);
         assert_no_error(&error);
         for (unsigned differing = 0; differing <= 6; differing++)

@@ -4,12 +4,33 @@ bool active_init(struct active_set *set, size_t size, struct error *error) {
     set->groups = ceil_div(size, SET_GROUP);
     set->bits = allocate(set->groups, SET_GROUP / 8, error);
     set->used = allocate(set->groups, 1, error);
-    return set->bits && set->used;
+    set->asleep = allocate(set->groups, SET_GROUP / 8, error);
+    return set->bits && set->used && set->asleep;
 }
 
 void active_free(struct active_set *set) {
     free(set->bits);
     free(set->used);
+    free(set->asleep);
+}
+
+void active_put_to_sleep(struct active_set *set, uint32_t index) {
+    active_remove_if(set, index, true);
+    bit_set(set->asleep, index);
+    set->sleepers++;
+}
+
+void active_wake(struct active_set *set, uint32_t first, uint32_t count) {
+    for (uint32_t at = first, end = first + count; at < end; at = (at | 63) + 1) {
+        const uint64_t range = UINT64_MAX >> (64 - MIN(end - at, 64)) << at % 64;
+        const uint64_t woken = set->asleep[at / 64] & range;
+        if (!woken)
+            continue;
+        set->asleep[at / 64] ^= woken;
+        set->sleepers -= (size_t)__builtin_popcountll(woken);
+        set->bits[at / 64] |= woken;
+        set->used[at / SET_GROUP] = 1;
+    }
 }
 
 enum { UNROLLED = 4 };

@@ -11,6 +11,8 @@ struct active_set {
     uint64_t *bits;
     uint8_t *used; /* for each 64 words: whether any bit may be set */
     size_t groups;
+    uint64_t *asleep; /* members that are not listed until they are woken */
+    size_t sleepers;
 };
 
 enum { SET_GROUP = 64 * 64 };
@@ -29,6 +31,15 @@ static inline void active_add_if(const struct active_set *set, uint32_t index, b
 static inline void active_remove_if(const struct active_set *set, uint32_t index, bool condition) {
     set->bits[index / 64] &= ~((uint64_t)condition << index % 64);
 }
+
+/* Only members that can do nothing until they are woken may sleep, so no result depends on when
+ * they do. Doing it seldom spares a network that flows the cost of waking. */
+static inline bool is_bedtime(uint32_t cycle) {
+    return cycle % 16 == 0;
+}
+
+void active_put_to_sleep(struct active_set *set, uint32_t index);
+void active_wake(struct active_set *set, uint32_t first, uint32_t count);
 
 /* Words that fall due in one of the next few cycles. */
 struct delay_line {

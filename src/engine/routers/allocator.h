@@ -52,6 +52,20 @@ static inline uint32_t chunk_later(struct chunk chunk, size_t place) {
     return chunk.inputs[MIN(place + 2 * PREFETCH_AHEAD, chunk.last)];
 }
 
+/* Where most requests of a chunk cannot be met, those sleep until their router gets a credit or
+ * frees an output. */
+static inline void rest_if_jammed(const struct router_model *self, struct chunk chunk,
+                                  struct active_set *set) {
+    if (!is_bedtime(self->model.simulation->cycle))
+        return;
+    size_t blocked = 0;
+    for (size_t i = 0; i < chunk.count; i++)
+        blocked += self->requests[i].claim == 0;
+    for (size_t i = 0; 4 * blocked > 3 * chunk.count && i < chunk.count; i++)
+        if (self->requests[i].claim == 0)
+            active_put_to_sleep(set, chunk.inputs[i]);
+}
+
 struct port_askers {
     uint16_t first, last;
 };

@@ -222,6 +222,7 @@ void routers_allocate_channels(struct router_model *self) {
         find_heads(self, chunk);
         route_heads(self, chunk);
         gather_requests(self, chunk);
+        rest_if_jammed(self, chunk, &self->waiting);
         const struct sifted sifted = sift_requests(self, chunk, self->shift, false);
         const size_t winners = sifted.unrivalled + arbitrate(self, chunk.base, sifted.contested,
                                                              self->requests + sifted.unrivalled);

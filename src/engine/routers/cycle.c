@@ -5,8 +5,26 @@ static word_list *due(const struct router_model *self, enum line line) {
     return delay_slot(&self->lines[line], self->model.simulation->cycle);
 }
 
+/* Flits wait for a full buffer's first credit, and adaptive heads for any. */
+static void wake_for_credits(struct router_model *self, const word_list *credits) {
+    const bool adaptive = self->run.routing->adaptive;
+    for (size_t i = 0; i < credits->count; i++) {
+        const uint32_t output = credits->items[i];
+        if (adaptive && output < self->channels)
+            wake_router(self, &self->waiting, output);
+        if (self->outputs[output].used < self->run.design.buffer)
+            continue;
+        if (output < self->channels)
+            wake_router(self, &self->moving, output);
+        else
+            active_wake(&self->sending, (output - self->channels) >> self->shift, 1);
+    }
+}
+
 static void take_credits(struct router_model *self) {
     word_list *credits = due(self, LINE_CREDITS);
+    if (self->moving.sleepers + self->waiting.sleepers + self->sending.sleepers > 0)
+        wake_for_credits(self, credits);
     struct output *outputs = self->outputs;
     const uint32_t *items = credits->items;
     for (size_t i = 0, count = credits->count; i < count; i++)

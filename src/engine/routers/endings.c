@@ -37,7 +37,6 @@ static void count_delivery(struct router_model *self, const struct packet *packe
     simulation->tally.digest[0] += hash;
     simulation->tally.digest[1] += hash >> 32;
     simulation->tally.delivered++;
-    self->maxima[LAST_ARRIVAL] = cycle;
     if (is_measured(&self->run, cycle))
         batch_of(self, cycle)->flits += packet->head.flits;
     if (is_measured(&self->run, header->created)) {

@@ -50,7 +50,7 @@ void routers_finish(struct model *model, json_t *results) {
         add(results, json_pack("{sf}", "offered", (double)self->offered_flits / node_cycles));
     statistics_report(self->statistics, node_cycles, steady && cycles >= BATCHES, results);
     add(results, json_pack("{sI sI}", "latency_max", (json_int_t)self->maxima[LONGEST_LATENCY],
-                           "last_arrival", (json_int_t)self->maxima[LAST_ARRIVAL]));
+                           "last_arrival", (json_int_t)simulation_last_delivery(simulation)));
     add_loads(self, cycles, results);
     if (self->status == STATUS_DEADLOCK)
         json_object_set_new(results, "deadlock_cycle", routers_name_deadlock(self));

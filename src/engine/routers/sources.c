@@ -129,6 +129,9 @@ void routers_inject(struct router_model *self) {
             schedule_flit(self, simulation->cycle + 1, (own_port << self->shift) + source->vc,
                           flit);
             self->maxima[LAST_MOVE] = simulation->cycle;
+        } else if (is_bedtime(simulation->cycle) && (source->left > 0 || is_ready(self, source))) {
+            active_put_to_sleep(&self->sending, router);
+            continue;
         }
         if (source->left == 0)
             routers_plan_source(self, router);

@@ -123,7 +123,7 @@ enum line {
 
 enum sum { SUM_BEGUN, SUM_ENDED, SUM_UNREACHABLE, SUM_FLIT_HOPS, SUMS };
 
-enum maximum { LAST_MOVE, LAST_ARRIVAL, BUSY_UNTIL, LONGEST_LATENCY, MAXIMA };
+enum maximum { LAST_MOVE, UNUSED_MAXIMUM, BUSY_UNTIL, LONGEST_LATENCY, MAXIMA };
 
 enum status { STATUS_OK, STATUS_SATURATED, STATUS_DEADLOCK };
 
@@ -175,6 +175,12 @@ struct router_model {
 
 static inline uint32_t router_of(const struct router_model *self, uint32_t channel) {
     return divide(channel, self->by_channels);
+}
+
+/* Wakes the inputs of the channel's router. */
+static inline void wake_router(const struct router_model *self, struct active_set *set,
+                               uint32_t channel) {
+    active_wake(set, router_of(self, channel) * self->router_channels, self->router_channels);
 }
 
 static inline uint32_t output_of(const struct input *input, uint32_t channel) {

@@ -243,6 +243,9 @@ static void traverse(struct router_model *self, size_t count) {
     leave_inputs(self, count, credits, routed);
     for (size_t i = 0, left_over = enter_links(self, count, bodies, heads); i < left_over; i++)
         send_with_care(self, self->contested[i].output);
+    for (size_t i = 0; self->waiting.sleepers > 0 && i < count; i++)
+        if (self->outputs[self->requests[i].output].left == 0)
+            wake_router(self, &self->waiting, self->requests[i].output);
     self->maxima[LAST_MOVE] = cycle;
 }
 
@@ -250,6 +253,7 @@ void routers_allocate_switches(struct router_model *self) {
     active_list(&self->moving, &self->members, self->model.simulation->error);
     for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
         gather_requests(self, chunk);
+        rest_if_jammed(self, chunk, &self->moving);
         const struct sifted sifted = sift_requests(self, chunk, self->shift, true);
         const size_t winners = sifted.unrivalled + arbitrate(self, chunk.base, sifted.contested,
                                                              self->requests + sifted.unrivalled);

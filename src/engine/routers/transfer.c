@@ -38,6 +38,8 @@ static void save_item(struct router_model *self, byte_list *items, uint32_t wher
 
 static void save_items(struct router_model *self, byte_list *items) {
     const uint32_t now = self->model.simulation->cycle;
+    active_wake(&self->waiting, 0, self->channels);
+    active_wake(&self->moving, 0, self->channels);
     for (uint32_t channel = 0; channel < self->channels; channel++) {
         const struct queue *queue = &self->queues[channel];
         for (uint32_t handle = queue->first; handle;

@@ -1,41 +1,53 @@
-/* Shortest paths in a family that has a formula for its distances, and so needs no table of pairs.
- */
+/* Shortest paths in a family that has a formula for its distances, and so needs no table. */
 #include "network/distances.h"
-#include "plan/routing/links.h"
-
-struct formula {
-    struct routing routing;
-    struct links links;
-};
+#include "network/families.h"
+#include "plan/routing/kinds.h"
 
 static uint64_t closer(const struct routing *routing, node_id node, node_id destination) {
-    const struct links *links = &((const struct formula *)routing)->links;
-    node_id sources[MAX_ADAPTIVE_PORTS + 1];
-    node_id destinations[MAX_ADAPTIVE_PORTS + 1];
+    const struct network *network = routing->network;
+    node_id nodes[MAX_ADAPTIVE_PORTS + 1];
+    node_id targets[MAX_ADAPTIVE_PORTS + 1];
     uint32_t distances[MAX_ADAPTIVE_PORTS + 1];
-    for (size_t port = 0; port <= links->ports; port++) {
-        const node_id far = port < links->ports ? links_from(links, node)[port] : NO_NODE;
-        sources[port] = far == NO_NODE ? node : far;
-        destinations[port] = destination;
+    for (port_id port = 0; port <= network->ports; port++) {
+        const node_id far = port < network->ports ? network_neighbour(network, node, port) : node;
+        nodes[port] = far == NO_NODE ? node : far;
+        targets[port] = destination;
     }
-    routing->network->family->distance(routing->network, sources, destinations, links->ports + 1U,
-                                       distances);
+    network->family->distance(network, nodes, targets, network->ports + 1U, distances);
     uint64_t ports = 0;
-    for (size_t port = 0; port < links->ports; port++)
-        ports |= (uint64_t)(distances[port] < distances[links->ports]) << port;
+    for (port_id port = 0; port < network->ports; port++)
+        ports |= (uint64_t)(distances[port] < distances[network->ports]) << port;
     return ports;
 }
 
-static struct leg next(const struct routing *routing, node_id node, struct course *course) {
+static struct leg next_by_valleys(const struct routing *routing, node_id node,
+                                  struct course *course) {
     if (node == course->destination)
         return (struct leg){0};
     const port_id port = (port_id)__builtin_ctzll(closer(routing, node, course->destination));
-    return valley_leg(course, node, port,
-                      links_from(&((const struct formula *)routing)->links, node)[port]);
+    return valley_leg(course, node, port, network_neighbour(routing->network, node, port));
 }
 
-static void release(struct routing *routing) {
-    links_free(&((struct formula *)routing)->links);
+/* In HCN, HFN and HFCube a packet takes the lowest port that brings it closer, and leaves its
+ * module only when none inside does. Hops in a module commute, so their ports rise; and each link
+ * to another module leads to the next layer. */
+static struct leg next_by_modules(const struct routing *routing, node_id node,
+                                  struct course *course) {
+    if (node == course->destination)
+        return (struct leg){0};
+    const unsigned outward = bits_for(routing->network->nodes) / 2;
+    const uint64_t inside = closer(routing, node, course->destination) & ~(UINT64_C(1) << outward);
+    const uint16_t layer = (uint16_t)course->state;
+    course->state += !inside;
+    return (struct leg){1, (port_id)(inside ? (unsigned)__builtin_ctzll(inside) : outward), layer};
+}
+
+/* A path leaves a module at most twice by swapping, and once from a node (K, K). Zero in a network
+ * without modules. */
+static uint32_t module_layers(const struct network *network) {
+    if (network->family == &hfn_family)
+        return 3;
+    return network->family == &hcn_family || network->family == &hfcube_family ? 4 : 0;
 }
 
 bool formula_applies(const struct network *network) {
@@ -43,17 +55,16 @@ bool formula_applies(const struct network *network) {
 }
 
 struct routing *formula_routing(const struct network *network, struct error *error) {
-    static const struct routing_kind kind = {.next = next, .closer = closer, .release = release};
-    struct formula *self = routing_create(sizeof *self, &kind, "shortest", network, error);
+    static const struct routing_kind by_valleys = {.next = next_by_valleys, .closer = closer};
+    static const struct routing_kind by_modules = {.next = next_by_modules, .closer = closer};
+    const uint32_t layers = module_layers(network);
     struct distances distances = {0};
-    const bool ready = self && links_gather(&self->links, network, NULL, 0, error) &&
-                       network_distances(network, &distances, error);
+    struct routing *routing = NULL;
+    if (layers || network_distances(network, &distances, error))
+        routing = routing_create(sizeof *routing, layers ? &by_modules : &by_valleys, "shortest",
+                                 network, error);
+    if (routing)
+        routing->layers = layers ? layers : distances.diameter / 2 + 1;
     free(distances.counts.items);
-    if (!ready) {
-        routing_free(self ? &self->routing : NULL);
-        return NULL;
-    }
-    self->routing.layers = distances.diameter / 2 + 1;
-    self->routing.bytes = links_bytes(network);
-    return &self->routing;
+    return routing;
 }

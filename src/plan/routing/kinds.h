@@ -12,8 +12,6 @@ void *routing_create(size_t size, const struct routing_kind *kind, const char *n
 bool dimension_applies(const struct network *network);
 struct routing *dimension_routing(const struct network *network, struct error *error);
 struct routing *honeycomb_routing(const struct network *network, struct error *error);
-bool hierarchical_applies(const struct network *network);
-struct routing *hierarchical_routing(const struct network *network, struct error *error);
 struct routing *tree_routing(const struct routing_request *request, struct error *error);
 
 /* Shortest paths: from one search of a Cayley graph, from a formula, or from a search for each

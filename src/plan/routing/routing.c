@@ -26,8 +26,6 @@ static struct routing *shortest(const struct routing_request *request, bool adap
                                 struct error *error) {
     const struct network *network = request->network;
     const bool quick = table_routing_steps(network) <= QUICK_TABLE_STEPS;
-    if (!request->dead && hierarchical_applies(network) && !quick)
-        return hierarchical_routing(network, error);
     if (!request->dead && network_is_cayley(network) && (network->axis_count > 0 || !quick))
         return cayley_routing(network, error);
     if (!request->dead && formula_applies(network) && !quick)
