@@ -64,11 +64,19 @@ static enum takt_status run(takt_job *job, bool speaks) {
     return status;
 }
 
-int main(int count, const char **words) {
-    handle_signals();
+/* Not in takt_start(), since other programs may need what we leave out. */
+static void trim_open_mpi(void) {
     /* Our only windows are in shared memory. Open MPI 5 would also try UCX for them, and print an
      * error wherever that has no network. */
     setenv("OMPI_MCA_osc", "sm", 0);
+    /* We use no shared file pointers. Across hosts, Open MPI would make files for them beside each
+     * of ours, some for every rank, and an interrupted job would leave those behind. */
+    setenv("OMPI_MCA_sharedfp", "^lockedfile,individual", 0);
+}
+
+int main(int count, const char **words) {
+    handle_signals();
+    trim_open_mpi();
     int rank = 0;
     const char *refusal = takt_start(&rank);
     enum takt_status status = TAKT_BAD_INPUT;

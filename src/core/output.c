@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -75,13 +76,19 @@ bool output_begin(struct output *output, const char *path, bool overwrite, struc
     return true;
 }
 
+double disk_room(const char *path) {
+    struct statvfs disk;
+    if (statvfs(path, &disk) != 0 || disk.f_blocks == 0)
+        return INFINITY;
+    return (double)disk.f_bavail * (double)disk.f_frsize;
+}
+
 bool output_check_room(const struct output *output, double bytes, const char *remedy,
                        struct error *error) {
-    struct statvfs disk;
-    struct rlimit limit;
-    if (statvfs(output->temporary, &disk) != 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0)
-        return cannot_write(output->path, error);
-    double room = MIN((double)disk.f_bavail * (double)disk.f_frsize, (double)limit.rlim_cur);
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    const double free_bytes = disk_room(output->temporary);
+    const double room = MIN(free_bytes, (double)limit.rlim_cur);
     return bytes <= room ||
            machine_failure(error,
                            "'%s' would take about %s, but there is room for only %s; "

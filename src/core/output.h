@@ -20,6 +20,9 @@ struct output {
  * `output` must stay where it is until it is committed or discarded. */
 bool output_begin(struct output *output, const char *path, bool overwrite, struct error *error);
 
+/* The free bytes on the disk of `path`; infinite where it states no size, as under FUSE. */
+double disk_room(const char *path);
+
 /* Fails unless the file's disk, and the process's file size limit, have room for `bytes`.
  * The message offers another disk, or `remedy`. */
 bool output_check_room(const struct output *output, double bytes, const char *remedy,

@@ -1,13 +1,12 @@
 #include "engine/checkpoint.h"
 
+#include "core/output.h"
 #include "core/text.h"
 #include "engine/manifest.h"
 #include "engine/recorder.h"
 #include "engine/snapshot.h"
 
 #include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 struct checkpoint {
     struct model *model;
@@ -142,9 +141,8 @@ static double saved_bytes(const struct checkpoint *checkpoint) {
 bool checkpoint_check_room(const struct checkpoint *checkpoint, double row_bytes,
                            const struct store *trace, double trace_bytes) {
     const struct simulation *simulation = checkpoint->simulation;
-    struct statvfs disk;
-    if (team_leads(simulation->team) && fstatvfs(checkpoint->lock, &disk) == 0) {
-        const double room = (double)disk.f_bavail * (double)disk.f_frsize;
+    if (team_leads(simulation->team)) {
+        const double room = disk_room(checkpoint->folder);
         const double bytes = MAX(row_bytes - saved_bytes(checkpoint), 0) +
                              (store_shares_disk(trace, checkpoint->lock) ? trace_bytes : 0);
         if (bytes > room)
@@ -262,11 +260,8 @@ void checkpoint_close(struct checkpoint *checkpoint, bool finished) {
     if (!checkpoint)
         return;
     store_close(checkpoint->rows);
-    if (checkpoint->lock >= 0) {
-        if (finished || !manifest_exists(checkpoint->folder))
-            manifest_remove(checkpoint->folder);
-        close(checkpoint->lock);
-    }
+    if (checkpoint->lock >= 0)
+        manifest_unlock(checkpoint->folder, checkpoint->lock, finished);
     json_decref(checkpoint->identity);
     json_decref(checkpoint->files);
     free(checkpoint);

@@ -120,7 +120,7 @@ static void check_manifest(json_t *manifest, const char *path, struct error *err
     json_decref(seal);
 }
 
-bool manifest_exists(const char *folder) {
+static bool manifest_exists(const char *folder) {
     return access(path_in_folder(folder, MANIFEST).text, F_OK) == 0 || errno != ENOENT;
 }
 
@@ -129,6 +129,10 @@ bool manifest_is_locked(const char *folder) {
 }
 
 json_t *manifest_read(const char *folder, struct error *error) {
+    /* An NFS client remembers for a minute which names were absent, unless the folder is opened. */
+    DIR *listing = opendir(folder);
+    if (listing)
+        closedir(listing);
     const struct path path = path_in_folder(folder, MANIFEST);
     if (!manifest_exists(folder))
         return NULL;
@@ -159,10 +163,16 @@ void manifest_sweep(const char *folder, const json_t *manifest) {
         closedir(listing);
 }
 
-void manifest_remove(const char *folder) {
-    manifest_sweep(folder, NULL);
-    unlink(path_in_folder(folder, LOCK).text);
-    rmdir(folder);
+void manifest_unlock(const char *folder, int lock, bool finished) {
+    const bool removing = finished || !manifest_exists(folder);
+    if (removing) {
+        manifest_sweep(folder, NULL);
+        unlink(path_in_folder(folder, LOCK).text);
+    }
+    /* NFS keeps an open file under another name, so only now can the folder be empty. */
+    close(lock);
+    if (removing)
+        rmdir(folder);
 }
 
 json_t *manifest_hash_file(const struct team *team, const char *path, struct error *error) {

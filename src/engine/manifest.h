@@ -28,12 +28,12 @@ bool manifest_write(const char *folder, json_t *manifest, struct error *error);
 /* Removes those of our files that the manifest does not list; all of them if it is NULL. */
 void manifest_sweep(const char *folder, const json_t *manifest);
 
-/* Removes the checkpoint, and the folder unless other files are in it. */
-void manifest_remove(const char *folder);
+/* Gives up the lock. If the run is `finished` or has saved nothing, it removes the checkpoint, and
+ * the folder unless other files are in it. */
+void manifest_unlock(const char *folder, int lock, bool finished);
 
-/* Any rank may make these three. */
+/* Any rank may make these two. */
 bool manifest_is_locked(const char *folder);
-bool manifest_exists(const char *folder);
 
 /* NULL, without an error, if the folder holds no checkpoint. */
 json_t *manifest_read(const char *folder, struct error *error);

@@ -108,5 +108,6 @@ void session_finish_trace(struct session *session, struct model *model) {
                          json_pack("{ss si ss so}", "format", "takt-trace", "format_version",
                                    TRACE_VERSION, "detail", job_text(job, "detail"), "options",
                                    options_recorded(job)));
-    store_commit(trace, false);
+    /* The checkpoint is removed next, so a power cut must not be able to take the trace too. */
+    store_commit(trace, session->checkpoint != NULL);
 }

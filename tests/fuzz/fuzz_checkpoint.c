@@ -33,7 +33,7 @@ static void read_as_manifest(const uint8_t *data, size_t size) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0)
         return 0;
-    manifest_remove(folder);
+    manifest_unlock(folder, manifest_lock(folder, &(struct error){0}), true);
     const size_t choice = data[0] % (COUNT_OF(lines) + 1);
     if (choice == COUNT_OF(lines)) {
         read_as_manifest(data + 1, size - 1);

@@ -28,7 +28,7 @@ static void resume_forged(const struct forgery *forgery) {
     assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_BAD_INPUT);
     assert_non_null(strstr(takt_job_message(job), forgery->cause));
     takt_job_free(job);
-    manifest_remove(folder);
+    manifest_unlock(folder, manifest_lock(folder, &(struct error){0}), true);
 }
 
 static void impossible_values_are_refused(void **state) {
