@@ -63,5 +63,5 @@ set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "^${PROJECT_SOURCE_DIR}/build[^/]*/" "/
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, python3 (>= 3.11)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, python3 (>= 3.11) | python3-tomli")
 include(CPack)

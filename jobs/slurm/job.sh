@@ -28,6 +28,14 @@ learn_end_time() {
     export SLURM_JOB_END_TIME=$end
 }
 
+# Slurm sets SLURM_NTASKS only if a number of tasks was asked for, and not for --nodes alone. The
+# tasks of each node are always listed, as in 2(x3),1.
+count_tasks() {
+    local sum=${SLURM_TASKS_PER_NODE//x/}
+    sum=${sum//(/*(}
+    echo "${SLURM_NTASKS:-$((${sum//,/+}))}"
+}
+
 seconds_left() {
     echo $((SLURM_JOB_END_TIME - $(date +%s)))
 }

@@ -12,6 +12,6 @@ source "${TAKT_SCRIPTS:-$(dirname "$(squeue -h -j "$SLURM_JOB_ID" -o %o)")}/job.
 if command_takes "$1" --checkpoint && ! has_option --checkpoint "$@"; then
     set -- "$@" "--checkpoint=takt-$(hash_of "$@").checkpoint"
 fi
-launch "${SLURM_NTASKS:-1}" "$@"
+launch "$(count_tasks)" "$@"
 ((status != PAUSED)) || requeue
 exit "$status"

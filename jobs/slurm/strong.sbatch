@@ -9,7 +9,7 @@
 source "${TAKT_SCRIPTS:-$(dirname "$(squeue -h -j "$SLURM_JOB_ID" -o %o)")}/job.sh" || exit 2
 
 (($# > 1)) || refuse "usage: strong.sbatch FOLDER COMMAND [OPTION...]"
-tasks=${SLURM_NTASKS:-1}
+tasks=$(count_tasks)
 for ((ranks = 1; ranks < tasks; ranks *= 2)); do
     scale "$1" "$ranks" "${@:2}"
 done

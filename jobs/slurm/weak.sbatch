@@ -16,7 +16,7 @@ while [[ $# -gt 0 && $1 != -* ]]; do
     networks+=("$1")
     shift
 done
-tasks=${SLURM_NTASKS:-1}
+tasks=$(count_tasks)
 growth=$((1 << (${#networks[@]} - 1)))
 ((tasks % growth == 0)) ||
     refuse "${#networks[@]} networks need a multiple of $growth tasks, not $tasks; change --ntasks"

@@ -95,8 +95,11 @@ def _check_use(settings: Settings, options: dict[str, str], resolved: dict[str, 
 @functools.cache
 def _content_hash(path: str) -> str:
     try:
+        digest = hashlib.sha256()
         with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            while piece := file.read(1 << 20):
+                digest.update(piece)
+        return digest.hexdigest()
     except OSError as error:
         raise SweepError(f"cannot read '{path}': {error.strerror}; check the path") from None
 

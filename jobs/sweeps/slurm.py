@@ -1,6 +1,7 @@
 """Job arrays. Each has a folder of task files, named like the job, which tells what is queued."""
 
 import os
+import re
 import shutil
 import subprocess
 import uuid
@@ -12,7 +13,14 @@ from . import JOBS, SweepError
 from .runs import Run
 from .study import Study
 
-MOST_TASKS = 1000  # Slurm's default MaxArraySize allows no more
+MOST_TASKS = 1000
+
+
+def _array_size() -> int:
+    """A site may limit both the indices of an array and the number of its tasks."""
+    shown = subprocess.run(["scontrol", "show", "config"], capture_output=True, errors="replace")
+    limits = re.findall(r"(?:MaxArraySize|max_array_tasks) *= *([1-9]\d*)", shown.stdout)
+    return min([MOST_TASKS, *map(int, limits)])
 
 
 def _arrays(study: Study) -> Path:
@@ -45,9 +53,10 @@ def arrays_of(runs: list[Run]) -> Iterator[list[Run]]:
     shapes: dict[tuple[int, int | None], list[Run]] = defaultdict(list)
     for run in runs:
         shapes[run.ranks, run.ranks_per_node].append(run)
+    size = _array_size()
     for alike in shapes.values():
-        for first in range(0, len(alike), MOST_TASKS):
-            yield alike[first : first + MOST_TASKS]
+        for first in range(0, len(alike), size):
+            yield alike[first : first + size]
 
 
 def _shape_options(run: Run) -> list[str]:

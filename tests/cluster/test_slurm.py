@@ -73,6 +73,22 @@ def test_one_run_takes_the_site_settings(cluster, takt):
     assert found == [(2, job, takt(*SMALL)["digest"])]
 
 
+def test_a_job_that_asks_only_for_nodes_fills_them(cluster):
+    submit(cluster, "--nodes=1", "--exclusive", "run", *SMALL, "--trace=run.h5")
+    drain(cluster)
+    assert attributes(cluster.folder, "ranks") == [(4,)]
+    count = 'source "$0"; SLURM_TASKS_PER_NODE="12(x3),1,2(x2)" count_tasks'
+    assert (
+        cluster("env", "under_slurm=", "bash", "-c", count, cluster.jobs / "slurm/job.sh") == "41\n"
+    )
+
+
+def test_arrays_keep_to_the_site_s_size(cluster):
+    study = 'command = "fanout"\nnetwork = "hypercube:6"\nseed = [1, 2, 3]\n'
+    output = cluster.sweep(study, "--slurm", "--sbatch=--hold")
+    assert re.findall(r"^job \d+: (\d+) runs", output, re.MULTILINE) == ["2", "1"]
+
+
 def test_a_mistake_is_not_queued(cluster):
     output = cluster(cluster.jobs / "submit", "run", "fanout", "--network=cube:4", status=2)
     assert "cube" in output
