@@ -23,8 +23,9 @@ enum { BATCH = 256 };
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* Clusters mix processors, so hot loops are built twice and chosen when the program loads. */
-#if defined(__x86_64__) && !defined(__clang__)
+/* Clusters mix processors, so hot loops are built twice and chosen when the program loads. Older
+ * clang cannot link such clones from another file. */
+#if defined(__x86_64__) && (!defined(__clang__) || __clang_major__ >= 19)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED
