@@ -50,20 +50,30 @@ static void meet(struct simulation *simulation, const struct loop_limits *limits
     simulation->exchange.waiting_seconds += clock_seconds() - now;
 }
 
-static void show_progress(const struct model *model, const struct loop_limits *limits,
-                          uint32_t first_cycle, double started) {
+/* Collective. Hops measure the work better than cycles do, since most of a static schedule's hops
+ * fall in a few of its cycles. A model that reviews its run knows its cycles better. */
+static double share_done(const struct model *model) {
     const struct simulation *simulation = model->simulation;
-    if (!limits->progress || !team_leads(simulation->team))
-        return;
-    double per_cycle = (clock_seconds() - started) / (simulation->cycle - first_cycle);
-    limits->progress(limits->progress_context, (double)simulation->cycle / model->cycles,
-                     per_cycle * (model->cycles - simulation->cycle));
+    if (model->kind->review || simulation->cycle == model->cycles)
+        return (double)simulation->cycle / model->cycles;
+    uint64_t hops = simulation->tally.hops;
+    team_sum(simulation->team, &hops, 1);
+    return MIN((double)hops / MAX(model->hops, 1), 0.999);
+}
+
+static void show_progress(const struct model *model, const struct loop_limits *limits,
+                          double done_before, double started) {
+    const double done = share_done(model);
+    if (limits->progress && team_leads(model->simulation->team) &&
+        (done > done_before || done == 1))
+        limits->progress(limits->progress_context, done,
+                         (clock_seconds() - started) * (1 - done) / MAX(done - done_before, 1e-12));
 }
 
 bool loop_run(struct model *model, const struct loop_limits *limits) {
     struct simulation *simulation = model->simulation;
-    const uint32_t first_cycle = simulation->cycle;
-    const uint32_t limit = limits->cycle > first_cycle ? limits->cycle : UINT32_MAX;
+    const uint32_t limit = limits->cycle > simulation->cycle ? limits->cycle : UINT32_MAX;
+    const double done_before = simulation->cycle ? share_done(model) : 0;
     exchange_open(&simulation->exchange);
     const double started = clock_seconds();
     double wanted = FIRST_BATCH;
@@ -82,7 +92,7 @@ bool loop_run(struct model *model, const struct loop_limits *limits) {
         /* Every rank has the same figures here, and so picks the same next meeting. */
         double growth = MEETING_SECONDS / MAX(values[BATCH_SECONDS], 1e-9);
         wanted = MAX(batch * MIN(growth, BATCH_GROWTH), FIRST_BATCH);
-        show_progress(model, limits, first_cycle, started);
+        show_progress(model, limits, done_before, started);
     }
     simulation->seconds += clock_seconds() - started;
     return team_agree(simulation->team, simulation->error);

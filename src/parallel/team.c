@@ -12,6 +12,12 @@ bool team_open(struct team *team, MPI_Comm communicator, struct error *error) {
     MPI_Finalized(&ended);
     if (!started || ended)
         return refuse(error, "MPI is not running; call takt_start() or MPI_Init() first");
+    int between_groups = 0;
+    if (communicator != MPI_COMM_NULL)
+        MPI_Comm_test_inter(communicator, &between_groups);
+    if (communicator == MPI_COMM_NULL || between_groups)
+        return refuse(error, "a job cannot run on %s; give it an intracommunicator",
+                      between_groups ? "an intercommunicator" : "MPI_COMM_NULL");
     MPI_Comm_dup(communicator, &team->communicator);
     MPI_Comm_set_errhandler(team->communicator, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(team->communicator, &team->rank);

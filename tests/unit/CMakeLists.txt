@@ -24,6 +24,14 @@ foreach(source ${test_sources})
   endforeach()
 endforeach()
 
+# A locale with a decimal comma. Its test is skipped where the system cannot make one.
+set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
+if(NOT EXISTS ${locales})
+  file(MAKE_DIRECTORY ${locales})
+  execute_process(COMMAND localedef -i de_DE -f ISO-8859-1 ${locales}/de_DE ERROR_QUIET)
+endif()
+set_tests_properties(test_library_on_1 PROPERTIES ENVIRONMENT LOCPATH=${locales})
+
 # The install tests build these programs. Here they only get a compile command, for clang-tidy.
 file(GLOB consumer_sources ../install/consumer/*.c)
 add_library(consumer_objects OBJECT EXCLUDE_FROM_ALL ${consumer_sources})
