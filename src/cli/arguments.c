@@ -39,14 +39,26 @@ static struct arguments pass_on_unknown(takt_job *job, const char *word) {
     return (struct arguments){job, TAKT_OK};
 }
 
+static struct arguments complain(takt_job *job, const struct takt_command *command,
+                                 const char *word, const char *problem, bool speaks) {
+    if (speaks)
+        fprintf(stderr, "takt: '%s': %s; see 'takt %s --help'\n", word, problem, command->name);
+    return stop(job, TAKT_BAD_INPUT);
+}
+
 static struct arguments read_options(poptContext context, const struct takt_command *command,
                                      takt_job *job, bool speaks) {
     int code = 0;
     while ((code = poptGetNextOpt(context)) > 0 && code != HELP) {
         const struct takt_option *option = takt_option_at(command, (size_t)code - 1);
         char *value = poptGetOptArg(context);
+        /* popt would take `--trace --json` for a file's name. */
+        const bool forgotten = value && strncmp(value, "--", 2) == 0;
         takt_job_set(job, option->name, option->argument ? value : NULL);
         free(value);
+        if (forgotten)
+            return complain(job, command, option->name, "an option follows in place of its value",
+                            speaks);
     }
     if (code == HELP) {
         if (speaks)
@@ -56,12 +68,15 @@ static struct arguments read_options(poptContext context, const struct takt_comm
     const char *bad = code < -1 ? poptBadOption(context, POPT_BADOPTION_NOALIAS) : NULL;
     if (code == POPT_ERROR_BADOPT && strncmp(bad, "--", 2) == 0)
         return pass_on_unknown(job, bad);
-    if (!bad && !poptPeekArg(context))
-        return (struct arguments){job, TAKT_OK};
-    if (speaks)
-        fprintf(stderr, "takt: '%s': %s; see 'takt %s --help'\n", bad ? bad : poptPeekArg(context),
-                bad ? poptStrerror(code) : "a value must follow its option", command->name);
-    return stop(job, TAKT_BAD_INPUT);
+    if (bad)
+        return complain(job, command, bad,
+                        code == POPT_ERROR_BADOPT ? "options are words after two dashes"
+                                                  : poptStrerror(code),
+                        speaks);
+    if (poptPeekArg(context))
+        return complain(job, command, poptPeekArg(context),
+                        "a value must follow its option, which starts with --", speaks);
+    return (struct arguments){job, TAKT_OK};
 }
 
 static bool is_one_of(const char *word, const char *plain, const char *dashed, const char *letter) {
@@ -71,6 +86,8 @@ static bool is_one_of(const char *word, const char *plain, const char *dashed, c
 struct arguments arguments_read(int count, const char **words, bool speaks) {
     if (count < 2 || is_one_of(words[1], "help", "--help", "-h")) {
         const struct takt_command *topic = count > 2 ? command_named(words[2]) : NULL;
+        if (count > 2 && !topic)
+            return (struct arguments){takt_job_new(words[2]), TAKT_MACHINE};
         if (speaks && topic)
             help_print_command(topic);
         else if (speaks)

@@ -79,8 +79,12 @@ void suggestions_add(struct suggestions *suggestions, const char *name) {
     size_t used = strlen(suggestions->names);
     snprintf(suggestions->names + used, sizeof suggestions->names - used, "%s%s",
              used ? ", " : "choose from ", name);
-    size_t distance = edit_distance(suggestions->typed, name);
-    if (distance <= 2 && (!suggestions->nearest || distance < suggestions->distance)) {
+    /* An abbreviation counts as one slip, and two slips turn any short word into another. */
+    const size_t length = strlen(suggestions->typed);
+    const bool abbreviates = length >= 3 && strncmp(suggestions->typed, name, length) == 0;
+    const size_t distance = abbreviates ? 1 : edit_distance(suggestions->typed, name);
+    if (distance <= (length > 4 ? 2U : 1U) &&
+        (!suggestions->nearest || distance < suggestions->distance)) {
         suggestions->nearest = name;
         suggestions->distance = distance;
     }

@@ -38,7 +38,8 @@ bool network_scan_radix(const struct network *network, const char **spelling, ui
 bool network_scan_size(const struct network *network, const char **spelling, const char *what,
                        uint64_t least, uint64_t *size, struct error *error) {
     char reason[96];
-    snprintf(reason, sizeof reason, "%s must be at least %" PRIu64, what, least);
+    snprintf(reason, sizeof reason, "%s must be at least %" PRIu64 ", in plain digits", what,
+             least);
     return (scan_size(spelling, size) && *size >= least) ||
            network_misspelt(network, reason, error);
 }

@@ -26,7 +26,10 @@ static const struct command *const commands[] = {
 
 const struct option network_options[] = {
     {{"network", "NET",
-      "hypercube:16, hypercube:8:radix=4, multiring:64K, torus:16x16x16, torus:8x8:oneway", NULL},
+      "FAMILY:SIZE, as in the examples below. The families are hypercube, multiring, torus, mesh, "
+      "folded, crossed, crossring, ccc, butterfly, star, pancake, otis, honeycomb, hcn, hfn, "
+      "hfcube, cayley:FILE and graph:FILE",
+      NULL},
      .required = true},
     END_OF_OPTIONS,
 };
@@ -55,8 +58,9 @@ const struct command *command_named(const char *name, struct error *error) {
             return commands[i];
         suggestions_add(&suggestions, commands[i]->about.name);
     }
-    error_set(error, TAKT_BAD_INPUT, "unknown command '%s'; %s", name,
-              suggestions_advice(&suggestions));
+    error_set(error, TAKT_BAD_INPUT,
+              *name == '-' ? "a command must come before '%s'; %s" : "unknown command '%s'; %s",
+              name, suggestions_advice(&suggestions));
     return NULL;
 }
 

@@ -30,13 +30,30 @@ static json_t *bad_value(const struct option *option, const char *text, const ch
     return NULL;
 }
 
+static json_t *bad_number(const struct option *option, const char *text, bool has_unit,
+                          struct error *error) {
+    const bool whole = option->type == OPTION_INTEGER;
+    char most[32] = "";
+    char form[96] = "";
+    char expected[192];
+    if (option->most != 0 || whole)
+        snprintf(most, sizeof most, option->most != 0 ? " to %.15g" : " to 2^63 - 1", option->most);
+    if (has_unit)
+        snprintf(form, sizeof form, "; write %s like %s", option->about.argument,
+                 whole ? "4096 or 4K" : "0.5, with no unit");
+    snprintf(expected, sizeof expected, "a %snumber from %.15g%s%s", whole ? "whole " : "",
+             option->least, most, form);
+    return bad_value(option, text, expected, error);
+}
+
 static json_t *to_number(const struct option *option, const char *text, struct error *error) {
     const bool whole = option->type == OPTION_INTEGER;
     char *end = NULL;
     double real = strtod(text, &end);
     bool valid = *text && !*end && isfinite(real);
     uint64_t integer = 0;
-    if (parse_size(text, &integer)) {
+    const bool sized = parse_size(text, &integer);
+    if (sized) {
         real = (double)integer;
         valid = integer <= INT64_MAX;
     } else if (whole) {
@@ -46,14 +63,7 @@ static json_t *to_number(const struct option *option, const char *text, struct e
     }
     if (valid && real >= option->least && (option->most == 0 || real <= option->most))
         return whole ? json_integer((json_int_t)integer) : json_real(real);
-    char expected[128];
-    int used = snprintf(expected, sizeof expected, "a %snumber from %.15g", whole ? "whole " : "",
-                        option->least);
-    if (option->most != 0)
-        snprintf(expected + used, sizeof expected - (size_t)used, " to %.15g", option->most);
-    else if (whole)
-        snprintf(expected + used, sizeof expected - (size_t)used, " to 2^63 - 1");
-    return bad_value(option, text, expected, error);
+    return bad_number(option, text, end != text && *end && !sized, error);
 }
 
 /* Where the path starts in an option's text, or NULL if it holds none. */
@@ -70,10 +80,15 @@ static const char *path_in(const struct option *option, const char *text) {
 static json_t *to_text(const struct option *option, const char *text, const char *folder,
                        struct error *error) {
     const char *path = path_in(option, text);
-    if (path && !*path)
-        return bad_value(option, text, "given a path", error);
+    if (path && (!*path || strcmp(path, "-") == 0))
+        return bad_value(option, text, "given a file's path", error);
+    /* A shell leaves the tilde alone after "file:" or "--trace=". */
+    const char *home = getenv("HOME");
+    const char *rest = path;
+    if (path && home && scan_word(&rest, "~/"))
+        folder = home;
     json_t *value = path && *path != '/'
-                        ? json_sprintf("%.*s%s/%s", (int)(path - text), text, folder, path)
+                        ? json_sprintf("%.*s%s/%s", (int)(path - text), text, folder, rest)
                         : json_string(text);
     return value ? value : bad_value(option, text, "UTF-8 text, and so must its folder", error);
 }

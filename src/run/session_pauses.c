@@ -17,7 +17,8 @@ bool session_check_pauses(struct session *session) {
         if (job_has(job, pauses[i]) && !job_has(job, "checkpoint"))
             return refuse(&job->error, "--%s would stop the run and lose it; add --checkpoint DIR",
                           pauses[i]);
-    return true;
+    return job_has(job, "checkpoint") || !json_object_get(job->typed, "checkpoint-interval") ||
+           refuse(&job->error, "--checkpoint-interval has nowhere to save; add --checkpoint DIR");
 }
 
 static uint64_t hash_of_wiring(const struct network *network) {

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import shlex
 import signal
@@ -46,6 +47,18 @@ CUBE = "permute --network hypercube:4"
         (f"{CUBE} --trace . --overwrite", "not a regular file"),
         (f"{CUBE} --ranks 4", "mpirun -n"),
         (f"{CUBE} --time-limit 5", "add --checkpoint"),
+        (f"{CUBE} --checkpoint-interval 5", "add --checkpoint"),
+        (f"{CUBE} --checkpoint saved --time-limit 1:00:00", "write SECONDS like"),
+        (f"{CUBE} --message-bytes 4KB", "write BYTES like 4096 or 4K"),
+        (f"{CUBE} --trace --json", "in place of its value"),
+        (f"{CUBE} --trace -", "a file's path"),
+        ("permute -network hypercube:4", "two dashes"),
+        ("permute --net hypercube:4", "did you mean 'network'"),
+        ("permute --network cube:4", "choose from hypercube"),
+        ("permute --network torus:4,4", "',4' is not understood"),
+        ("permute --network multiring:1e3", "plain digits"),
+        ("--network hypercube:4 permute", "a command must come before"),
+        ("help permut", "did you mean 'permute'"),
     ],
 )
 def test_bad_input_gets_one_message(takt, words, message):
@@ -188,6 +201,20 @@ def test_every_command_has_help_with_examples(takt):
         command = line.split()[0]
         assert f"takt {command} " in takt.run(command, "--help").stdout.split("Examples:")[1]
     assert "delivered               16\n" in takt.run(*CUBE.split()).stdout
+
+
+def test_the_help_names_every_family(takt):
+    families = takt.refuses("info", "--network", "?").split("choose from ")[1].strip().split(", ")
+    assert set(families) <= set(re.findall(r"\w+", takt.run("info", "--help").stdout))
+
+
+def test_a_tilde_stands_for_the_home_folder(takt):
+    home = takt.folder / "home"
+    home.mkdir()
+    (home / "pairs.txt").write_text("1\n0\n")
+    words = ["permute", "--network=hypercube:1", "--traffic=file:~/pairs.txt", "--trace=~/run.h5"]
+    assert takt(*words, env={"HOME": str(home)})["delivered"] == 2
+    assert (home / "run.h5").exists()
 
 
 def test_a_lone_run_needs_no_temporary_folder(takt):

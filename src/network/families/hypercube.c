@@ -1,17 +1,14 @@
 /* hypercube:DIGITS[:radix=P]. A port adds a constant to one digit, modulo P. */
-#include "core/text.h"
 #include "network/families.h"
 #include "network/lattice.h"
 
 static bool build(struct network *network, const char *spelling, struct error *error) {
     uint64_t digits = 0;
     uint64_t radix = 0;
-    if (!scan_size(&spelling, &digits) || digits == 0)
-        return network_misspelt(network, "the number of digits must be at least 1", error);
-    if (!network_scan_radix(network, &spelling, &radix, error))
+    if (!network_scan_size(network, &spelling, "the number of digits", 1, &digits, error) ||
+        !network_scan_radix(network, &spelling, &radix, error) ||
+        !network_scan_end(network, spelling, error))
         return false;
-    if (*spelling)
-        return network_misspelt(network, "only a radix may follow the number of digits", error);
     for (uint64_t i = 0; i < digits; i++)
         if (!lattice_add_axis(network, radix, error) ||
             !lattice_add_digit(network, radix, DIGIT_COMPLETE, error))

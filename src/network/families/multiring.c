@@ -24,17 +24,14 @@ static bool build_with_steps(struct network *network, const char *spelling, stru
 static bool build(struct network *network, const char *spelling, struct error *error) {
     uint64_t nodes = 0;
     uint64_t radix = 0;
-    if (!scan_size(&spelling, &nodes) || nodes < 2)
-        return network_misspelt(network, "the number of nodes must be at least 2", error);
-    if (!lattice_add_axis(network, nodes, error))
+    if (!network_scan_size(network, &spelling, "the number of nodes", 2, &nodes, error) ||
+        !lattice_add_axis(network, nodes, error))
         return false;
     if (scan_word(&(const char *){spelling}, ":steps="))
         return build_with_steps(network, spelling, error);
-    if (!network_scan_radix(network, &spelling, &radix, error))
+    if (!network_scan_radix(network, &spelling, &radix, error) ||
+        !network_scan_end(network, spelling, error))
         return false;
-    if (*spelling)
-        return network_misspelt(network, "only a radix or steps may follow the number of nodes",
-                                error);
     radix = MIN(radix, nodes);
     for (uint64_t stride = 1; stride < nodes; stride *= radix)
         if (!lattice_add_digit(network, MIN(radix, ceil_div(nodes, stride)), DIGIT_COMPLETE, error))

@@ -6,14 +6,13 @@
 static bool build(struct network *network, const char *spelling, struct error *error) {
     do {
         uint64_t side = 0;
-        if (!scan_size(&spelling, &side) || side < 2)
-            return network_misspelt(network, "each side must be at least 2", error);
-        if (!lattice_add_axis(network, side, error))
+        if (!network_scan_size(network, &spelling, "each side", 2, &side, error) ||
+            !lattice_add_axis(network, side, error))
             return false;
     } while (scan_word(&spelling, "x"));
     enum digit_wiring wiring = scan_word(&spelling, ":oneway") ? DIGIT_ONE_WAY : DIGIT_TWO_WAY;
-    if (*spelling)
-        return network_misspelt(network, "only ':oneway' may follow the sides", error);
+    if (!network_scan_end(network, spelling, error))
+        return false;
     for (unsigned i = 0; i < network->axis_count; i++)
         if (!lattice_add_digit(network, network->axes[i].side, wiring, error))
             return false;
