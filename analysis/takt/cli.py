@@ -1,4 +1,4 @@
-"""The program takt-analyze. A command imports pandas and Matplotlib only if it needs them."""
+"""The program takt-analyze. Each command imports only the libraries that it needs."""
 
 import argparse
 import math
@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import commands
-from .check import MAX_HOPS
 from .errors import InputError, Status
 from .text import printable
+
+MAX_HOPS = 100_000_000
 
 EXAMPLES = """examples:
   takt-analyze check run.h5
@@ -153,6 +154,8 @@ def _fail(message: str, status: Status) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     # A batch system ends jobs with SIGTERM; as an exception, it removes unfinished files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Nothing here uses BLAS, whose pool of one thread per core is slow to start on a cluster.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         options = _parser().parse_args(arguments)
         status: Status = options.run(options)

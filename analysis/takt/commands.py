@@ -4,22 +4,26 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import check as checking
-from . import path as paths
-from . import summary as summaries
 from .errors import InputError, Status
 from .output import new_file, refuse_existing
 from .text import aligned, printable
-from .trace import reading
 
 if TYPE_CHECKING:
     from .study import Findings
+    from .trace import Trace
 
 FORMATS = ("png", "pdf", "svg")
+
+
+def _reading(options: Namespace) -> AbstractContextManager["Trace"]:
+    from .trace import reading
+
+    return reading(options.trace)
 
 
 def _targets(options: Namespace, names: list[str], endings: list[str], kind: str) -> list[Path]:
@@ -51,14 +55,18 @@ def _wrote(path: Path) -> None:
 
 def summary(options: Namespace) -> Status:
     """print a run's results, cost and provenance"""
-    with reading(options.trace) as trace:
-        print(json.dumps(trace.summary) if options.json else summaries.describe(trace))
+    from .summary import describe
+
+    with _reading(options) as trace:
+        print(json.dumps(trace.summary) if options.json else describe(trace))
     return Status.DONE
 
 
 def check(options: Namespace) -> Status:
     """replay a run independently, and confirm its hops, conflicts and deliveries"""
-    with reading(options.trace) as trace:
+    from . import check as checking
+
+    with _reading(options) as trace:
         verdict = checking.check(trace, int(options.max_hops))
     if options.json:
         print(json.dumps({"consistent": verdict.consistent, **asdict(verdict)}))
@@ -72,24 +80,26 @@ def check(options: Namespace) -> Status:
 
 def path(options: Namespace) -> Status:
     """list the hops of one packet or block"""
-    with reading(options.trace) as trace:
-        journey = paths.follow(trace, options.packet, options.block)
+    from .path import describe, follow
+
+    with _reading(options) as trace:
+        journey = follow(trace, options.packet, options.block)
     if options.json:
         print(json.dumps({**asdict(journey), "hops": [hop._asdict() for hop in journey.hops]}))
     else:
-        print(paths.describe(journey))
+        print(describe(journey))
     return Status.DONE
 
 
 def export(options: Namespace) -> Status:
     """write tables as CSV"""
-    from .export import save_csv, table_parts, write_csv
+    from .export import save_csv, table_as_csv
 
-    with reading(options.trace) as trace:
+    with _reading(options) as trace:
         names = list(dict.fromkeys(options.tables or ["summary", *trace.tables]))
-        tables = [table_parts(trace, name) for name in names]
+        tables = [table_as_csv(trace, name) for name in names]
         if len(options.tables) == 1 and options.output in (None, Path("-")):
-            write_csv(tables[0], sys.stdout)
+            sys.stdout.buffer.writelines(tables[0])
             return Status.DONE
         for parts, target in zip(tables, _targets(options, names, ["csv"], "tables"), strict=True):
             save_csv(parts, target, options.overwrite)
@@ -102,7 +112,7 @@ def plot(options: Namespace) -> Status:
     from .figures import Subject, choose
     from .figures.style import save_figure
 
-    with reading(options.trace) as trace:
+    with _reading(options) as trace:
         subject = Subject(trace, options.packet, options.block)
         figures = choose(subject, options.figures)
         if options.list:
@@ -124,7 +134,7 @@ def report(options: Namespace) -> Status:
     from .figures import Subject
     from .report import run_page
 
-    with reading(options.trace) as trace:
+    with _reading(options) as trace:
         target = options.output or options.trace.with_suffix(".html")
         _guard(options, [target])
         with new_file(target, options.overwrite) as temporary:

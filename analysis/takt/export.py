@@ -1,14 +1,23 @@
 """Tables as CSV."""
 
+from __future__ import annotations
+
+import csv
+import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+import numpy as np
 
+from .arrays import CHUNK
+from .digits import csv_rows
 from .output import new_file
 from .trace import Trace
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _inert(value: Any) -> Any:
@@ -24,23 +33,45 @@ def _inert(value: Any) -> Any:
     return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-def write_csv(parts: Iterable[pd.DataFrame], stream: TextIO) -> None:
+def _header(names: Iterable[Any]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(_inert, names))
+    return line.getvalue().encode()
+
+
+def frames_as_csv(parts: Iterable[pd.DataFrame]) -> Iterator[bytes]:
     for number, part in enumerate(parts):
         table = part.reset_index(drop=part.index.names[0] is None, allow_duplicates=True)
         for name in table.select_dtypes(exclude=["number", "bool"]):
             table[name] = table[name].map(_inert)
-        header = [_inert(name) for name in table.columns] if number == 0 else False
-        table.to_csv(stream, header=header, index=False, lineterminator="\n")
+        if number == 0:
+            yield _header(table.columns)
+        yield table.to_csv(header=False, index=False, lineterminator="\n").encode()
 
 
-def save_csv(parts: Iterable[pd.DataFrame], path: Path, overwrite: bool) -> None:
-    with new_file(path, overwrite) as temporary, temporary.open("w", encoding="utf-8") as stream:
-        write_csv(parts, stream)
+def _integers_as_csv(trace: Trace, name: str) -> Iterator[bytes]:
+    for rows in trace.parts(name, CHUNK):
+        axes = [np.arange(r.start, r.stop) for label, r in trace.axes(name, rows).items() if label]
+        arrays = trace.arrays(name, rows)
+        if rows.start == 0:
+            yield _header([*filter(None, trace.axes(name, rows)), *arrays])
+        yield csv_rows([*map(np.ravel, np.meshgrid(*axes, indexing="ij")), *arrays.values()])
 
 
-def table_parts(trace: Trace, name: str) -> Iterable[pd.DataFrame]:
-    """A table of the trace in chunks; `summary` is its attributes, as one row."""
+def table_as_csv(trace: Trace, name: str) -> Iterator[bytes]:
+    """A table of the trace in parts; `summary` is its attributes, as one row."""
     if name == "summary" and name not in trace:
-        return [pd.DataFrame([trace.summary])]
-    trace.shape(name)  # An unknown table is refused now, before any file is made.
-    return trace.chunks(name, 1 << 18)
+        import pandas as pd
+
+        return frames_as_csv([pd.DataFrame([trace.summary])])
+    # An unknown table is refused here, before any file is made.
+    trace.shape(name)
+    types = [trace.dataset(f"{name}/{column}").dtype for column in trace.columns(name)]
+    if name != "ranks" and types and all(each.kind in "iu" for each in types):
+        return _integers_as_csv(trace, name)
+    return frames_as_csv(trace.chunks(name, CHUNK))
+
+
+def save_csv(parts: Iterable[bytes], path: Path, overwrite: bool) -> None:
+    with new_file(path, overwrite) as temporary, temporary.open("wb") as stream:
+        stream.writelines(parts)

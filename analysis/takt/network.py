@@ -17,7 +17,9 @@ def bounded(trace: Trace, name: str, low: int, high: int, rows: slice = slice(No
     if values.size and not low <= int(values.min()) <= int(values.max()) <= high:
         bad = values.min() if int(values.min()) < low else values.max()
         raise trace.damaged(f"/{name} holds {bad}, outside {low} to {high}")
-    return values.astype(np.int32)
+    return (
+        values.view(np.int32) if values.dtype == np.uint32 else values.astype(np.int32, copy=False)
+    )
 
 
 NEVER = 2**31 - 1  # later than any cycle
@@ -71,7 +73,7 @@ class Network:
     def step(self, node: Array, port: Array) -> Array:
         """Where each link leads; -1 where it is absent."""
         if self.form == "table":
-            return np.asarray(self._neighbours[node, port])
+            return np.asarray(self._neighbours.take(self.link(node, port)))
         port = port.astype(np.intp)
         if self._flips is not None:
             return np.asarray(node ^ self._flips.take(port))
@@ -86,14 +88,16 @@ class Network:
         """node * route, in a Cayley graph."""
         if self.sides:
             return self._combine(node, route, 1)
-        node, rest = np.array(node), np.array(route)
         first_port, remainder, _ = self._words
-        moving = np.flatnonzero(rest)
-        while moving.size:
-            node[moving] = self._neighbours[node[moving], first_port[rest[moving]]]
-            rest[moving] = remainder[rest[moving]]
-            moving = moving[rest[moving] > 0]
-        return node
+        reached, which = np.array(node), np.arange(node.size)
+        while which.size:
+            if not route.all():
+                reached[which] = node
+                going = np.flatnonzero(route)
+                which, node, route = which.take(going), node.take(going), route.take(going)
+            route = route.astype(np.intp)
+            node, route = self.step(node, first_port.take(route)), remainder.take(route)
+        return reached
 
     def route(self, source: Array, destination: Array) -> Array:
         """The route that leads from each source to its destination, in a Cayley graph."""
@@ -105,20 +109,23 @@ class Network:
     def _words(self) -> tuple[Array, Array, Array]:
         """Where hops do not commute: each route's first port, what is left of it, its inverse."""
         ahead, every = self._neighbours, np.arange(self.nodes)
-        back = np.argsort(ahead, axis=0)
-        if (np.take_along_axis(ahead, back, axis=0) != every[:, None]).any():
+        back = np.full((self.ports, self.nodes), -1, np.int32)
+        for port in range(self.ports):
+            back[port, ahead[:, port]] = every
+        if min(ahead.min(), back.min()) < 0:
             raise self._trace.damaged("a port in /network does not permute the nodes")
-        first_port, remainder = np.zeros((2, self.nodes), np.int32)
+        first_port = np.zeros(self.nodes, np.min_scalar_type(self.ports))
+        remainder = np.zeros(self.nodes, np.int32)
         inverse = np.full(self.nodes, -1, np.int32)
         left_factor = self._left_products()
         inverse[0], level = 0, np.zeros(1, np.int64)
         while level.size:
             found = []
-            for port in range(self.ports):
-                rest = level[inverse[left_factor[level, port]] < 0]
-                new = left_factor[rest, port]
+            for port, products in enumerate(left_factor.take(level, axis=0).T):
+                unseen = np.flatnonzero(inverse.take(products) < 0)
+                rest, new = level.take(unseen), products.take(unseen).astype(np.intp)
                 first_port[new], remainder[new] = port, rest
-                inverse[new] = back[inverse[rest], port]
+                inverse[new] = back[port].take(inverse.take(rest))
                 found.append(new)
             level = np.concatenate(found)
         if (inverse < 0).any():
@@ -128,14 +135,16 @@ class Network:
     def _left_products(self) -> Array:
         """By node and port: the port's generator times the node."""
         ahead = self._neighbours
-        products = np.full_like(ahead, -1)
-        products[0], level = ahead[0], np.zeros(1, np.int64)
+        products, seen = np.zeros_like(ahead), np.zeros(self.nodes, bool)
+        products[0], seen[0], level = ahead[0], True, np.zeros(1, np.int64)
         while level.size:
             found = []
-            for port in range(self.ports):
-                parents = level[products[ahead[level, port], 0] < 0]
-                products[ahead[parents, port]] = ahead[products[parents], port]
-                found.append(ahead[parents, port])
+            for port, children in enumerate(ahead.take(level, axis=0).T):
+                unseen = np.flatnonzero(~seen.take(children))
+                new = children.take(unseen).astype(np.intp)
+                seen[new] = True
+                products[new] = self.step(products.take(level.take(unseen), axis=0), np.array(port))
+                found.append(new)
             level = np.concatenate(found)
         return products
 

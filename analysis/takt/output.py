@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +26,7 @@ def refuse_existing(paths: Iterable[Path], overwrite: bool) -> None:
 def new_file(path: Path, overwrite: bool) -> Iterator[Path]:
     """Gives a temporary path to write to, which becomes `path` if the block succeeds."""
     refuse_existing([path], overwrite)
-    temporary = path.with_name(f".takt-{secrets.token_hex(8)}.part")
+    temporary = path.with_name(f".takt-{os.urandom(8).hex()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary.touch(exist_ok=False)

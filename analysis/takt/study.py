@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from . import page
 from .errors import InputError
-from .export import save_csv
+from .export import frames_as_csv, save_csv
 from .figures.style import render, save_figure
 from .output import new_file, refuse_existing
 from .runs import collect
@@ -100,7 +100,7 @@ class Findings:
         refuse_existing(targets, overwrite)
         images = {part.name: part.render("png") for part in figures.values()}
         for path, table in sheets.items():
-            save_csv([table], path, overwrite)
+            save_csv(frames_as_csv([table]), path, overwrite)
         for path, part in figures.items():
             save_figure(
                 images[part.name] if ending == "png" else part.render(ending), path, overwrite

@@ -57,6 +57,7 @@ class Trace:
     def __init__(self, path: Path, file: h5py.File) -> None:
         self.path = path
         self._file = file
+        self._datasets: dict[str, h5py.Dataset] = {}
         self.summary: dict[str, Any] = self.attributes("/")
 
     def __enter__(self) -> Trace:
@@ -83,6 +84,7 @@ class Trace:
         return table
 
     def close(self) -> None:
+        self._datasets.clear()
         self._file.close()
 
     @property
@@ -124,10 +126,12 @@ class Trace:
 
     def dataset(self, name: str) -> h5py.Dataset:
         """A column, such as `links/load`, still on disk. Slicing it gives a NumPy array."""
-        found = self._object(name)
-        if not isinstance(found, h5py.Dataset) or not found.shape:
-            raise self.damaged(f"/{name} is not a column")
-        return found
+        if name not in self._datasets:
+            found = self._object(name)
+            if not isinstance(found, h5py.Dataset) or not found.shape:
+                raise self.damaged(f"/{name} is not a column")
+            self._datasets[name] = found
+        return self._datasets[name]
 
     def column(self, name: str) -> Array:
         return np.asarray(self.dataset(name)[:])
@@ -155,33 +159,46 @@ class Trace:
             raise self.damaged(f"the columns of /{table} differ in length")
         return widest
 
-    def table(self, name: str, start: int = 0, stop: int | None = None) -> pd.DataFrame:
-        """The stored rows from `start` up to `stop`. A nodes x ports array gives a row per link."""
-        import pandas as pd
-
+    def axes(self, name: str, rows: slice) -> dict[str | None, range]:
+        """What numbers a table's rows: one range, with or without a name, or a product of two."""
         shape = self.shape(name)
-        rows = range(shape[0])[start:stop]
         first = 1 if name == "cycles" else 0
-        index: pd.Index[Any] = pd.RangeIndex(rows.start + first, rows.stop + first)
-        index.name = ROW_NAMES.get(name)
-        if len(shape) > 1:
-            by_link = shape == (self.summary.get("nodes"), self.summary.get("ports"))
-            names = ["node", "port"] if by_link else ["row", "column"]
-            index = pd.MultiIndex.from_product([index, range(math.prod(shape[1:]))], names=names)
-        data = {}
+        numbers = range(first, first + shape[0])[rows]
+        if len(shape) == 1:
+            return {ROW_NAMES.get(name): numbers}
+        by_link = shape == (self.summary.get("nodes"), self.summary.get("ports"))
+        outer, inner = ("node", "port") if by_link else ("row", "column")
+        return {outer: numbers, inner: range(math.prod(shape[1:]))}
+
+    def arrays(self, name: str, rows: slice) -> dict[str, Array]:
+        """A table's columns. A nodes x ports array gives a row per link."""
+        shape, data = self.shape(name), {}
         for column in _in_reading_order(self.columns(name)):
-            values = self.dataset(f"{name}/{column}")[rows.start : rows.stop]
+            values = self.dataset(f"{name}/{column}")[rows]
             spread = len(shape) > values.ndim
             data[column] = values.repeat(math.prod(shape[1:])) if spread else values.ravel()
-        table = pd.DataFrame(data, index=index, copy=False)
+        return data
+
+    def parts(self, name: str, rows: int) -> Iterator[slice]:
+        """Ranges of stored rows that give about `rows` rows each; one if the table is empty."""
+        shape = self.shape(name)
+        return pieces(max(shape[0], 1), rows // max(math.prod(shape[1:]), 1))
+
+    def table(self, name: str, start: int = 0, stop: int | None = None) -> pd.DataFrame:
+        """The stored rows from `start` up to `stop`."""
+        import pandas as pd
+
+        axes = self.axes(name, slice(start, stop))
+        levels = [pd.RangeIndex(r.start, r.stop, name=label) for label, r in axes.items()]
+        index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
+        table = pd.DataFrame(self.arrays(name, slice(start, stop)), index=index, copy=False)
         if name == "ranks" and "host" in table:
             table["host"] = table["host"].map(dict(enumerate(self.hosts)))
         return table
 
     def chunks(self, name: str, rows: int = 1 << 20) -> Iterator[pd.DataFrame]:
         """A table in parts of about `rows` rows; an empty table gives one empty part."""
-        shape = self.shape(name)
-        for part in pieces(max(shape[0], 1), rows // max(math.prod(shape[1:]), 1)):
+        for part in self.parts(name, rows):
             yield self.table(name, part.start, part.stop)
 
     @property

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import takt
+from takt.digits import csv_rows
 from takt.output import new_file
 
 
@@ -94,10 +95,12 @@ def test_summary(small, analyze):
     assert ["digest", summary["digest"]] in lines
 
 
-def test_check_starts_without_pandas_and_matplotlib(small):
-    words = [sys.executable, "-X", "importtime", "-m", "takt", "check", small]
+@pytest.mark.parametrize("command", ["check {}", "export {} hops", "--help"])
+def test_commands_import_only_what_they_need(small, command):
+    words = [sys.executable, "-X", "importtime", "-m", "takt", *command.format(small).split()]
     imports = subprocess.run(words, capture_output=True, text=True, check=True).stderr
-    assert "h5py" in imports and "pandas" not in imports and "matplotlib" not in imports
+    assert ("numpy" in imports) == (command != "--help")
+    assert "pandas" not in imports and "matplotlib" not in imports
 
 
 def test_path_is_the_same_with_and_without_hop_rows(simulate, analyze):
@@ -133,6 +136,25 @@ def test_export_round_trips(small, analyze, tmp_path):
     assert (tmp_path / "conflicts.csv").read_text() == "cycle,node,port,packet\n"
     assert (tmp_path / "schedule-products.csv").exists()
     analyze("export", small, "hop").assert_refused("'hop'", "hops")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i4", "u4", "i8", "u8"])
+def test_whole_numbers_of_every_length_are_spelt_right(dtype):
+    limits = np.iinfo(dtype)
+    near = [sign * (10**power + by) for power in range(20) for by in (-1, 0, 1) for sign in (1, -1)]
+    values = [value for value in near if limits.min < value < limits.max] + [limits.min, limits.max]
+    for count in range(1, len(values) + 1):
+        column = np.array(values[:count], dtype)
+        assert csv_rows([column, column]).decode() == "".join(f"{v},{v}\n" for v in values[:count])
+
+
+@pytest.mark.parametrize("table", ["cycles", "links", "packets", "schedule", "faults"])
+def test_export_in_parts_gives_what_pandas_would(simulate, analyze, monkeypatch, table):
+    monkeypatch.setattr("takt.export.CHUNK", 9)
+    path = simulate("permute --network torus:5x3 --fail-node 3@2")
+    frame = takt.open(path).table(table)
+    expected = frame.to_csv(index=frame.index.names[0] is not None)
+    assert analyze("export", path, table).out == expected
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "\r=1"])

@@ -1,5 +1,7 @@
 """Decides whether a trace is consistent, by its sums and by an independent replay."""
 
+import sys
+
 from ..replay.watch import Watch
 from ..replay.workloads import WORKLOADS, obstacle
 from ..trace import Trace
@@ -9,9 +11,7 @@ from .run import Replay
 from .totals import check_shapes, check_totals
 from .verdict import Verdict
 
-__all__ = ["MAX_HOPS", "Verdict", "check"]
-
-MAX_HOPS = 100_000_000
+__all__ = ["Verdict", "check"]
 
 HOP_RULES = (
     "they chain from their sources, take one hop a cycle at most, use live links only, "
@@ -42,7 +42,7 @@ def _replay(trace: Trace, verdict: Verdict, max_hops: int) -> None:
         verdict.not_checked.append(f"single hops outside {limits}: the trace has no rows for them")
 
 
-def check(trace: Trace, max_hops: int = MAX_HOPS) -> Verdict:
+def check(trace: Trace, max_hops: int = sys.maxsize) -> Verdict:
     """A run whose hops are not all in the trace is replayed whole if it has at most `max_hops`."""
     lost, conflicts, shared_links = (
         trace.count(key) if key in trace.summary else 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, pieces
 from ..network import NEVER, Faults, Network, bounded
 from ..replay.watch import Watch
 from ..trace import Trace
@@ -28,8 +28,8 @@ def free_latency(trace: Trace, hops: Array, flits: Array) -> Array:
     return np.asarray(2 + router + hops * (router + link) + flits)
 
 
-def measured_latencies(trace: Trace) -> Array:
-    created, delivered = trace.column("packets/created"), trace.column("packets/delivered")
+def measured_latencies(trace: Trace, rows: slice = slice(None)) -> Array:
+    created, delivered = (trace.dataset(f"packets/{c}")[rows] for c in ("created", "delivered"))
     measured = delivered > 0
     if "load" in trace.summary:
         warmup = trace.count("warmup")
@@ -38,19 +38,28 @@ def measured_latencies(trace: Trace) -> Array:
 
 
 def _check_packets(trace: Trace, verdict: Verdict) -> None:
-    delivered = bounded(trace, "packets/delivered", STRANDED, trace.count("cycles"))
+    cycles = trace.count("cycles")
+    endings = np.zeros(cycles + 1 - STRANDED, np.int64)  # the fates are the last, from the end
+    measured = waited = 0
+    for rows in pieces(trace.count("packets"), 1 << 20):
+        delivered = bounded(trace, "packets/delivered", STRANDED, cycles, rows)
+        np.add.at(endings, delivered, 1)
+        hops, flits, created = (
+            trace.dataset(f"packets/{column}")[rows] for column in ("hops", "flits", "created")
+        )
+        early = (delivered >= 0) & (delivered - created < free_latency(trace, hops, flits))
+        if early.any():
+            packet = rows.start + early.argmax()
+            verdict.wrong("/packets", f"packet {packet} is faster than the delays allow")
+        latencies = measured_latencies(trace, rows)
+        measured, waited = measured + latencies.size, waited + int(latencies.sum(dtype=np.int64))
     for key, fate in FATES.items():
-        verdict.expect_attribute(trace, key, int((delivered == fate).sum()), "/packets/delivered")
-    arrivals = np.bincount(delivered[delivered > 0], minlength=trace.count("cycles") + 1)[1:]
-    if (arrivals != trace.column("cycles/delivered")).any():
+        verdict.expect_attribute(trace, key, int(endings[fate]), "/packets/delivered")
+    if (endings[1 : cycles + 1] != trace.column("cycles/delivered")).any():
         verdict.wrong("/cycles/delivered", "it does not count the arrivals in /packets")
-    hops, flits, created = (trace.column(f"packets/{c}") for c in ("hops", "flits", "created"))
-    early = (delivered >= 0) & (delivered - created < free_latency(trace, hops, flits))
-    if early.any():
-        verdict.wrong("/packets", f"packet {early.argmax()} is faster than the delays allow")
-    latencies, stated = measured_latencies(trace), trace.summary.get("latency_mean")
-    if latencies.size and not (isinstance(stated, float) and np.isclose(stated, latencies.mean())):
-        verdict.wrong("latency_mean", f"it is {stated}, but /packets gives {latencies.mean():g}")
+    stated = trace.summary.get("latency_mean")
+    if measured and not (isinstance(stated, float) and np.isclose(stated, waited / measured)):
+        verdict.wrong("latency_mean", f"it is {stated}, but /packets gives {waited / measured:g}")
 
 
 class _Heads:
@@ -60,8 +69,10 @@ class _Heads:
         self.trace, self.verdict, self.network = trace, verdict, Network(trace)
         self.faults = Faults(trace, self.network)
         self.place = bounded(trace, "packets/source", 0, self.network.nodes - 1)
-        self.cycle = np.full(self.place.size, -NEVER, np.int64)
-        self.hops = np.zeros(self.place.size, np.int64)
+        self.delay = min(sum(_delays(trace)), NEVER)
+        self.cycle = np.full(self.place.size, -self.delay, np.int32)
+        self.hops = np.zeros(self.place.size, np.int32)
+        self.last_slot = -1
 
     def _refute(self, broken: Array, packet: Array, what: str) -> None:
         if broken.any():
@@ -73,31 +84,42 @@ class _Heads:
         packet, node, port = (bounded(trace, f"hops/{c}", 0, n - 1, rows) for c, n in highs.items())
         cycle = bounded(trace, "hops/cycle", 1, NEVER, rows)
         slots = cycle * np.int64(network.nodes * network.ports) + network.link(node, port)
-        self._refute(np.diff(slots) <= 0, packet[1:], "shares a link, or is out of order")
+        shared = np.diff(slots, prepend=self.last_slot) <= 0
+        self._refute(shared, packet, "shares a link, or is out of order")
+        self.last_slot = int(slots[-1])
         self._refute(self.faults.dead(node, port, cycle), packet, "takes a dead link")
-        order = np.argsort(packet, kind="stable")
-        packet, node, port, cycle = (column[order] for column in (packet, node, port, cycle))
-        far, first = network.step(node, port), np.diff(packet, prepend=-1) != 0
-        self._refute(node != np.where(first, self.place[packet], np.roll(far, 1)), packet, "jumps")
-        gap = cycle - np.where(first, self.cycle[packet], np.roll(cycle, 1))
-        self._refute(gap < sum(_delays(trace)), packet, "is faster than the delays allow")
-        last = np.roll(first, -1)
-        self.place[packet[last]], self.cycle[packet[last]] = far[last], cycle[last]
-        self.hops += np.bincount(packet, minlength=self.hops.size)
+        # Sorting keys is several times faster than argsort().
+        keys = packet.astype(np.int64) << 32 | np.arange(packet.size)
+        keys.sort()
+        self._chain(keys >> 32, keys & 0xFFFFFFFF, node, network.step(node, port), cycle)
+
+    def _chain(self, packet: Array, order: Array, node: Array, far: Array, cycle: Array) -> None:
+        """`order` puts the hops in the order of `packet`, which rises."""
+        node, far, cycle = (column.take(order) for column in (node, far, cycle))
+        last = np.append(np.flatnonzero(packet[1:] != packet[:-1]), packet.size - 1)
+        first, seen = np.append(0, last[:-1] + 1), packet.take(last)
+        place, since = np.roll(far, 1), np.roll(cycle, 1)
+        place[first], since[first] = self.place.take(seen), self.cycle.take(seen)
+        self._refute(node != place, packet, "jumps")
+        self._refute(cycle - self.delay < since, packet, "is faster than the delays allow")
+        self.place[seen], self.cycle[seen] = far.take(last), cycle.take(last)
+        self.hops[seen] += last - first + 1
 
     def finish(self) -> None:
-        packet = np.arange(self.place.size)
-        watched = Watch(self.trace, "watch-packets").has(packet)
-        miscounted = self.hops != self.trace.column("packets/hops")
-        self._refute(watched & miscounted, packet, "has not the hops that /packets counts")
-        arrived = watched & (self.trace.column("packets/delivered") > 0)
-        astray = self.place != self.trace.column("packets/destination")
-        self._refute(arrived & astray, packet, "does not end at its destination")
+        watch = Watch(self.trace, "watch-packets")
+        for rows, delivered in self.trace.blocks("packets/delivered"):
+            packet = np.arange(rows.start, rows.stop)
+            watched = watch.has(packet)
+            miscounted = self.hops[rows] != self.trace.dataset("packets/hops")[rows]
+            self._refute(watched & miscounted, packet, "has not the hops that /packets counts")
+            astray = self.place[rows] != self.trace.dataset("packets/destination")[rows]
+            astray &= watched & (delivered > 0)
+            self._refute(astray, packet, "does not end at its destination")
 
 
 def _check_hops(trace: Trace, verdict: Verdict) -> None:
     heads = _Heads(trace, verdict)
-    for rows, _ in trace.blocks("hops/packet"):
+    for rows in pieces(trace.shape("hops")[0]):
         heads.take(rows)
     heads.finish()
     if verdict.consistent:

@@ -1,6 +1,7 @@
 """Plays a run again, a few cycles at a time, and compares as it goes."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -82,8 +83,14 @@ class Replay:
                 flight.advance(last, window)
                 if self._ledger and flight.wakes == NEVER:
                     self._ledger.settle(flight)
-        if self._ledger:
-            self._ledger.add_buffers(window)
+        # The two jobs share nothing that they change, and NumPy lets them use a core each.
+        with ThreadPoolExecutor(1) as helper:
+            buffers = helper.submit(self._ledger.add_buffers, window) if self._ledger else None
+            self._compare(window)
+            if buffers:
+                buffers.result()
+
+    def _compare(self, window: Window) -> None:
         for rows, colliding in window.rows():
             if self._ledger and self._conflicts:
                 self._ledger.add_hops(rows)

@@ -98,9 +98,10 @@ class Window(Observer):
 
     def _decode(self, keys: Array, packets: Array) -> tuple[Rows, Array]:
         packet, slot = packets.take(keys & ((1 << self._row_bits) - 1)), keys >> self._row_bits
-        repeated = np.flatnonzero(slot[1:] == slot[:-1])
-        colliding = np.union1d(repeated, repeated + 1)
-        packet[colliding] = packet[colliding][np.lexsort((packet[colliding], slot[colliding]))]
+        colliding = np.flatnonzero(slot[1:] == slot[:-1])
+        if colliding.size:
+            colliding = np.union1d(colliding, colliding + 1)
+            packet[colliding] = packet[colliding][np.lexsort((packet[colliding], slot[colliding]))]
         port = slot & ((1 << self._port_bits) - 1)
         slot >>= self._port_bits
         node = slot & ((1 << self._node_bits) - 1)
@@ -112,13 +113,13 @@ class Window(Observer):
         # By node and cycle, departures first: then no running count exceeds a cycle's last.
         events.sort()
         for part in pieces(events.size):
-            node = events[part] >> self._cycle_bits + 1
-            level = np.zeros(node.size + 1, np.int32)  # before each event, and after the last
-            np.cumsum((events[part] & 1) * 2 - 1, dtype=np.int32, out=level[1:])
-            edges = np.flatnonzero(np.concatenate([[True], node[1:] != node[:-1], [True]]))
-            touched = node.take(edges[:-1]).astype(np.intp)
-            at_edges = level.take(edges)
-            base = held.take(touched) - at_edges[:-1]
-            held[touched] = base + at_edges[1:]
-            highest = base + np.maximum.reduceat(level[1:], edges[:-1])
-            peak[touched] = np.maximum(peak.take(touched), highest)
+            node = (events[part] >> self._cycle_bits + 1).astype(np.int64, copy=False)
+            # The count runs on over the nodes. Under each node's number, its maximum starts anew.
+            level = np.cumsum((events[part] & 1) * 2 - 1, dtype=np.int64)
+            level += node << 32
+            ends = np.append(np.flatnonzero(node[1:] != node[:-1]), node.size - 1)
+            touched, last = node.take(ends), level.take(ends)
+            rise = np.maximum.accumulate(level, out=level).take(ends) - last
+            now = held.take(touched) + np.diff(last - (touched << 32), prepend=0)
+            held[touched] = now
+            np.maximum.at(peak, touched, (now + rise).astype(peak.dtype))

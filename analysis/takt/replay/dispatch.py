@@ -104,11 +104,13 @@ class Words:
         rows = _rows(self._trace, "schedule", numbers)
         words = self._trace.dataset("schedule/word")[rows][numbers - rows.start]
         fields = words[:, None] >> (np.cumsum(self._bits) - self._bits) & (2**self._bits - 1)
-        packet, stage = np.nonzero(fields)
-        port = self._first_port[stage] + fields[packet, stage].astype(np.int32) - 1
+        taken = np.flatnonzero(fields != 0)
+        packet = taken // max(self._bits.size, 1)
+        stage = taken - packet * self._bits.size
+        port = self._first_port.take(stage) + fields.take(taken).astype(np.int32) - 1
         if port.max(initial=0) >= self._ports:
             raise self._trace.damaged(f"/schedule uses a port outside 0 to {self._ports - 1}")
-        return packet, self._cycle[stage], port
+        return packet, self._cycle.take(stage), port
 
     def dispatch(self, numbers: Array, source: Array, target: Array) -> tuple[Routes, Array]:
         return chain_rows(*self.hops(numbers), numbers.size), np.zeros(1, np.int32)

@@ -54,14 +54,17 @@ def _from_rows(trace: Trace, network: Network, cycles: int) -> Routes:
 
 def chain_rows(route: Array, cycle: Array, port: Array, routes: int) -> Routes:
     """From one row per hop, in any order."""
-    order = np.lexsort((port, cycle, route))
-    route = route[order]
-    step = np.arange(1, route.size + 1, dtype=np.int32)
-    opens, closes = np.diff(route, prepend=-1) != 0, np.diff(route, append=-1) != 0
+    same = route[1:] == route[:-1]
+    if not ((route[1:] > route[:-1]) | same & (cycle[1:] > cycle[:-1])).all():
+        order = np.lexsort((port, route.astype(np.int64) << 31 | cycle))
+        route, cycle, port = (column.take(order) for column in (route, cycle, port))
+        same = route[1:] == route[:-1]
+    opens = np.flatnonzero(np.append(True, ~same)[: route.size])
     first = np.zeros(routes, np.int32)
-    first[route[opens]] = step[opens]
-    after = np.where(closes, END, step + 1)
-    cycle, port, after = map(_with_end, (cycle[order], port[order], after))
+    first[route.take(opens)] = opens + 1
+    after = np.arange(2, route.size + 2, dtype=np.int32)
+    after[opens - 1] = END
+    cycle, port, after = map(_with_end, (cycle, port, after))
     return Routes(cycle, port, after, first, np.zeros_like(first))
 
 
