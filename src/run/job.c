@@ -1,18 +1,17 @@
 /* The life of a job, behind the public header. */
 #include "core/clock.h"
 #include "core/output.h"
-#include "core/random.h"
 #include "parallel/launch.h"
 #include "run/options.h"
 #include "run/report.h"
 #include "run/resolve.h"
+#include "run/unanimity.h"
 #include "trace/store.h"
 
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 const char *takt_start(int *rank) {
     static struct error error;
@@ -70,29 +69,12 @@ void takt_job_set(takt_job *job, const char *name, const char *value) {
     }
 }
 
-/* Ranks with different options would wait for each other for ever, or give a wrong result. */
-static bool check_same_on_all(takt_job *job) {
-    json_t *request = json_pack("[sO]", job->command->about.name, job->typed);
-    char *text = json_dumps(request, JSON_SORT_KEYS);
-    const uint64_t mine = text ? XXH3_64bits(text, strlen(text)) : 0;
-    uint64_t leaders = mine;
-    team_broadcast(&job->team, &leaders, sizeof leaders);
-    if (mine != leaders)
-        error_set(&job->error, TAKT_BAD_INPUT,
-                  "rank %d has another command or other options than rank 0; give all ranks the "
-                  "same, or each job its own communicator",
-                  job->team.rank);
-    free(text);
-    json_decref(request);
-    return team_agree(&job->team, &job->error);
-}
-
 static void run(takt_job *job) {
     job->options = json_object();
     job->results = json_object();
     if (error_free(&job->error) && options_resolve(job))
         job_add_results(job, "{ss}", "command", job->command->about.name);
-    if (team_agree(&job->team, &job->error) && check_same_on_all(job))
+    if (team_agree(&job->team, &job->error) && job_is_unanimous(job))
         (job_flag(job, "resolve") ? job_resolve : job->command->run)(job);
     if (team_agree(&job->team, &job->error) || job->error.status == TAKT_PAUSED)
         job->report = report_format(job->results, job_flag(job, "json"));

@@ -66,8 +66,7 @@ static json_t *to_number(const struct option *option, const char *text, struct e
     return bad_number(option, text, end != text && *end && !sized, error);
 }
 
-/* Where the path starts in an option's text, or NULL if it holds none. */
-static const char *path_in(const struct option *option, const char *text) {
+const char *option_path_in(const struct option *option, const char *text) {
     static const char *const prefixes[] = {"file:", "graph:", "cayley:"};
     for (size_t i = 0;
          (option->type == OPTION_TEXT || option->type == OPTION_LIST) && i < COUNT_OF(prefixes);
@@ -79,7 +78,7 @@ static const char *path_in(const struct option *option, const char *text) {
 
 static json_t *to_text(const struct option *option, const char *text, const char *folder,
                        struct error *error) {
-    const char *path = path_in(option, text);
+    const char *path = option_path_in(option, text);
     if (path && (!*path || strcmp(path, "-") == 0))
         return bad_value(option, text, "given a file's path", error);
     /* A shell leaves the tilde alone after "file:" or "--trace=". */

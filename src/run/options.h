@@ -8,6 +8,9 @@
 const struct option *option_named(const struct command *command, const char *name,
                                   const char *where, struct error *error);
 
+/* Where the path starts in an option's text, or NULL if it holds none. */
+const char *option_path_in(const struct option *option, const char *text);
+
 /* Fills `job->options`. Not collective. */
 bool options_resolve(struct takt_job *job);
 

@@ -108,6 +108,31 @@ def test_an_error_on_one_rank_ends_all(takt):
     assert done.stderr.count("pairs.txt") == 1
 
 
+def test_ranks_must_find_the_same_input(takt):
+    for folder, pairs in (("here", "1\n0\n"), ("there", "0\n1\n")):
+        (takt.folder / folder).mkdir()
+        (takt.folder / folder / "pairs.txt").write_text(pairs)
+    words = takt.command("permute", "--network", "hypercube:1", "--traffic", "file:pairs.txt")
+    launch = [
+        "mpirun",
+        "-n",
+        "1",
+        "-wdir",
+        "here",
+        *words,
+        ":",
+        "-n",
+        "1",
+        "-wdir",
+        "there",
+        *words,
+    ]
+    done = subprocess.run(launch, cwd=takt.folder, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2
+    assert "rank 1 finds another" in done.stderr
+    assert "a pipe" in takt.refuses(*CUBE.split(), "--faults", "/dev/stdin", ranks=2)
+
+
 def start_long_run(takt, *more, **options):
     words = takt.command("fanout", "--network", "hypercube:17", "--trace", "run.h5", *more)
     return subprocess.Popen(words, cwd=takt.folder, **options)
