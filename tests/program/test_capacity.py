@@ -55,6 +55,20 @@ def capacity(takt, nodes, steps, *words, **options):
     return takt("capacity", "--network", network, *words, **options)
 
 
+def test_the_optimum_of_a_large_multiring(takt):
+    # With two rings, the routes are best cut in two by the ratio of their hops.
+    nodes, step = 70001, 9
+    first = np.arange(1, nodes)
+    second = first * pow(step, -1, nodes) % nodes
+    order = np.argsort(first / second)
+    weights = traffic("hyperbolic", nodes)[1:]
+    rising = np.cumsum((weights * first)[order])
+    falling = (weights * second).sum() - np.cumsum((weights * second)[order])
+    words = ("--assignment", "optimal", "--distances", "hyperbolic")
+    best = nodes / np.interp(0, rising - falling, rising)
+    assert capacity(takt, nodes, (1, step), *words)["capacity"] == pytest.approx(best, rel=1e-7)
+
+
 def both_ways(*steps):
     return [signed for step in steps for signed in (step, -step)]
 

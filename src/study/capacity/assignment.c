@@ -11,6 +11,9 @@
 
 enum { TUNING_ROUNDS = 60, FIRST_MOVES_PER_RING = 4 };
 
+/* Up to here the program is quick even after a poor guess. */
+enum { FEW_ROUTES = 1 << 16, REFINING_ROUNDS_PER_RING = 16 };
+
 bool assignment_init(struct assignment *assignment, const struct rings *rings,
                      struct error *error) {
     *assignment =
@@ -198,6 +201,42 @@ static void optimise(struct optimiser *self, struct assignment *assignment) {
         read_solution(self, assignment);
 }
 
+/* A few heavy routes can stall the tuning far from the right prices, and then the program needs a
+ * good part of all routes. Here a move is a whole assignment, the cheapest at some prices. Trials
+ * stay near the best prices so far, since the program's own swing widely. */
+static void refine_guess(struct rings *rings, double *guess, double *scratch, struct error *error) {
+    const uint32_t count = rings->count;
+    double *first_loads = scratch;
+    double *trial = scratch + count;
+    double *changes = scratch + 2 * (size_t)count;
+    uint32_t *all = allocate(count, sizeof *all, error);
+    double bound = rings_price(rings, guess, first_loads);
+    double busiest = INFINITY;
+    struct balance *balance =
+        all && !isinf(bound) ? balance_new(count, first_loads, 1, error) : NULL;
+    for (uint32_t round = 0;
+         balance && round < REFINING_ROUNDS_PER_RING * count &&
+         balance_solve(balance, &busiest, trial) && busiest > bound * (1 + 1e-5);
+         round++) {
+        double total = 0;
+        for (uint32_t ring = 0; ring < count; ring++)
+            total += guess[ring];
+        for (uint32_t ring = 0; ring < count; ring++)
+            trial[ring] = MAX(0.9 * guess[ring] / total + 0.1 * trial[ring], 1e-12);
+        const double tried = rings_price(rings, trial, changes);
+        if (tried > bound)
+            memcpy(guess, trial, count * sizeof *guess);
+        bound = MAX(bound, tried);
+        for (uint32_t ring = 0; ring < count; ring++) {
+            all[ring] = ring;
+            changes[ring] -= first_loads[ring];
+        }
+        balance_offer(balance, 0, count, all, changes);
+    }
+    balance_free(balance);
+    free(all);
+}
+
 bool assign_optimal(struct assignment *assignment, struct rings *rings, struct error *error) {
     const size_t count = rings->count;
     struct optimiser self = {
@@ -212,6 +251,8 @@ bool assign_optimal(struct assignment *assignment, struct rings *rings, struct e
             self.guess[ring] = MAX(assignment->prices[ring], 1e-12);
         rings_tune_prices(rings, self.guess, INFINITY, &(unsigned){TUNING_ROUNDS},
                           self.guess + count);
+        if (rings->nodes > FEW_ROUTES)
+            refine_guess(rings, self.guess, self.guess + count, error);
         rings_price(rings, self.guess, assignment->loads);
         if (check_reach(rings, error) &&
             (self.balance = balance_new(rings->count, assignment->loads, rings->nodes, error)))
