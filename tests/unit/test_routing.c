@@ -129,7 +129,7 @@ static struct routing *open_routing(const char *name, const struct network *netw
                                     const uint64_t *dead) {
     struct error error = {0};
     struct routing *routing =
-        routing_open(&(struct routing_request){name, network, dead, 0}, &error);
+        routing_open(&(struct routing_request){name, network, dead, 0, 0}, &error);
     assert_no_error(&error);
     return routing;
 }

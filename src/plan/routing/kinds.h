@@ -20,6 +20,7 @@ struct routing *cayley_routing(const struct network *network, struct error *erro
 bool formula_applies(const struct network *network);
 struct routing *formula_routing(const struct network *network, struct error *error);
 double table_routing_steps(const struct network *network);
+/* Whether the table is small enough to be chosen where there is another way. */
 bool table_routing_fits(const struct network *network);
 struct routing *table_routing(const struct routing_request *request, bool keep_distances,
                               struct error *error);

@@ -33,14 +33,16 @@ static struct routing *shortest(const struct routing_request *request, bool adap
     return table_routing(request, adaptive, error);
 }
 
-static struct routing *family_default(const struct network *network, bool adaptive,
+static struct routing *family_default(struct routing_request request, bool adaptive,
                                       struct error *error) {
+    const struct network *network = request.network;
     if (network_is_all_digits(network) || network->family == &mesh_family ||
         (dimension_applies(network) && !network_is_cayley(network) && !table_routing_fits(network)))
         return dimension_routing(network, error);
     if (network->family == &honeycomb_family)
         return honeycomb_routing(network, error);
-    return shortest(&(struct routing_request){.network = network}, adaptive, error);
+    request.dead = NULL;
+    return shortest(&request, adaptive, error);
 }
 
 /* Known faults are avoided if the table and the virtual channels allow it. The caller needs `times`
@@ -53,7 +55,7 @@ static struct routing *default_for(const struct routing_request *request, uint32
             return around;
         routing_free(around);
     }
-    return family_default(request->network, more > 0, error);
+    return family_default(*request, more > 0, error);
 }
 
 static struct routing *open_dimension(const struct routing_request *request, struct error *error) {

@@ -49,8 +49,9 @@ struct routing {
 struct routing_request {
     const char *name; /* NULL for the network's default */
     const struct network *network;
-    const uint64_t *dead; /* bit node * ports + port for each link to avoid; NULL if none */
-    uint32_t vcs;         /* 0 for as many as it takes */
+    const uint64_t *dead;       /* bit node * ports + port for each link to avoid; NULL if none */
+    uint32_t vcs;               /* 0 for as many as it takes */
+    double other_ranks_on_host; /* which will hold the same tables */
 };
 
 struct routing *routing_open(const struct routing_request *request, struct error *error);

@@ -1,24 +1,42 @@
 /* Shortest paths on any graph, around any dead links: a port for each node and destination. */
+#include "core/text.h"
 #include "network/distances.h"
 #include "plan/routing/links.h"
 
 #include <string.h>
 
-enum { MOST_NODES = 1 << 15, UNSEEN = UINT16_MAX };
+enum { MOST_NODES = 1 << 16, MOST_NODES_UNASKED = 1 << 15 };
 
 struct table {
     struct routing routing;
     struct links links;
     uint32_t *heights;
     port_id *ports;      /* by destination, then node; NO_PORT if there is no path */
-    uint16_t *distances; /* the same, or one destination's if they are not kept */
+    uint16_t *distances; /* the same; NULL if they are not kept */
 };
 
-struct search {
-    node_id *queue;
-    /* Valleys on the rest of each node's path, doubled, plus one if its first link rises. */
-    uint16_t *shapes;
+/* A link, listed at the node that it leads to. */
+struct inlet {
+    uint16_t sender;
+    port_id port;
+    uint16_t rises;
 };
+
+/* A node takes the least of its neighbours' offers. From the top, an offer holds the distance, the
+ * path's shape, a number that settles ties, and the port. A shape is the valleys on the path,
+ * doubled, plus one if its first link rises. */
+enum { TIE_SHIFT = 14, SHAPE_SHIFT = 30, DISTANCE_SHIFT = 46 };
+#define NO_OFFER UINT64_MAX
+
+struct search {
+    struct inlet *inlets; /* in the places of the links' `senders` */
+    uint64_t *offers;
+    node_id *queue;
+};
+
+static size_t table_bytes(const struct network *network) {
+    return (size_t)network->nodes * network->nodes * sizeof(uint16_t);
+}
 
 static size_t entry(const struct table *self, node_id node, node_id destination) {
     return (size_t)destination * self->links.nodes + node;
@@ -53,51 +71,56 @@ static void release(struct routing *routing) {
     struct table *self = (struct table *)routing;
     links_free(&self->links);
     free(self->heights);
-    free(self->ports);
-    free(self->distances);
+    release_pages(self->ports, table_bytes(routing->network));
+    release_pages(self->distances, table_bytes(routing->network));
 }
 
-/* Of the ports that lead closer, one with the fewest valleys ahead. Ties go to the lowest on a
- * grid, which resembles dimension order, and elsewhere are scattered to spread the load. */
-static port_id choose_port(const struct table *self, const uint16_t *distances, uint16_t *shapes,
-                           node_id node, node_id destination) {
-    const node_id *far = links_from(&self->links, node);
-    const uint32_t scatter = self->routing.network->axis_count
-                                 ? 0
-                                 : (destination * 0x9E3779B1U + node) * 0x85EBCA6BU | 1;
-    uint64_t best = UINT64_MAX;
-    for (uint32_t port = 0; port < self->links.ports; port++) {
-        const node_id to = far[port] == NO_NODE ? node : far[port];
-        const uint32_t rises = self->heights[to] > self->heights[node];
-        const uint64_t shape = (shapes[to] + 1U - rises) / 2 * 2 + rises;
-        const uint64_t key = shape << 32 | ((port + 1) * scatter & 0xFFFF0000) | port;
-        best = MIN(best, distances[to] < distances[node] ? key : UINT64_MAX);
-    }
-    shapes[node] = (uint16_t)(best >> 32);
-    return (port_id)best;
-}
-
-static void search_from(struct table *self, struct search search, uint16_t *distances,
-                        node_id destination) {
-    const struct links *links = &self->links;
-    port_id *ports = &self->ports[entry(self, 0, destination)];
-    memset(ports, 0xFF, links->nodes * sizeof *ports);
-    memset(distances, 0xFF, links->nodes * sizeof *distances);
-    distances[destination] = search.shapes[destination] = 0;
+/* Ties go to the lowest port on a grid, which resembles dimension order, and elsewhere are
+ * scattered to spread the load. */
+ALWAYS_INLINE void make_offers(const struct table *self, struct search search, node_id destination,
+                               bool scatters) {
+    const size_t *first_inlet = self->links.first_sender;
+    memset(search.offers, 0xFF, self->links.nodes * sizeof *search.offers);
+    search.offers[destination] = 0;
     search.queue[0] = destination;
     for (size_t done = 0, count = 1; done < count; done++) {
         const node_id node = search.queue[done];
-        if (node != destination)
-            ports[node] = choose_port(self, distances, search.shapes, node, destination);
-        self->routing.layers = MAX(self->routing.layers, search.shapes[node] / 2U + 1);
-        const uint16_t further = (uint16_t)(distances[node] + 1);
-        for (size_t i = links->first_sender[node]; i < links->first_sender[node + 1]; i++) {
-            const node_id sender = links->senders[i];
-            search.queue[count] = sender;
-            count += distances[sender] == UNSEEN;
-            distances[sender] = MIN(distances[sender], further);
+        const uint64_t further = ((search.offers[node] >> DISTANCE_SHIFT) + 1) << DISTANCE_SHIFT;
+        const uint64_t shape = (uint16_t)(search.offers[node] >> SHAPE_SHIFT);
+        const uint64_t by_slope[] = {further | (shape + 1) / 2 * 2 << SHAPE_SHIFT,
+                                     further | (shape | 1) << SHAPE_SHIFT};
+        for (size_t i = first_inlet[node], end = first_inlet[node + 1]; i < end; i++) {
+            const struct inlet inlet = search.inlets[i];
+            const uint32_t scatter = (destination * 0x9E3779B1U + inlet.sender) * 0x85EBCA6BU | 1;
+            const uint64_t tie = scatters ? (inlet.port + 1U) * scatter >> 16 : 0;
+            const uint64_t offer = by_slope[inlet.rises] | tie << TIE_SHIFT | inlet.port;
+            const uint64_t known = search.offers[inlet.sender];
+            search.offers[inlet.sender] = MIN(known, offer);
+            search.queue[count] = inlet.sender;
+            count += known == NO_OFFER;
         }
     }
+}
+
+VECTORISED static void search_from(struct table *self, struct search search, node_id destination) {
+    if (self->routing.network->axis_count > 0)
+        make_offers(self, search, destination, false);
+    else
+        make_offers(self, search, destination, true);
+    const size_t nodes = self->links.nodes;
+    port_id *ports = &self->ports[entry(self, 0, destination)];
+    uint16_t worst_shape = 0;
+    for (size_t node = 0; node < nodes; node++) {
+        const uint64_t offer = search.offers[node];
+        const uint16_t none = (uint16_t) - (offer >> 63);
+        const uint16_t shape = (uint16_t)(offer >> SHAPE_SHIFT) & (uint16_t)~none;
+        ports[node] = (port_id)(offer % (1 << TIE_SHIFT)) | none;
+        worst_shape = MAX(worst_shape, shape);
+    }
+    self->routing.layers = MAX(self->routing.layers, worst_shape / 2U + 1);
+    for (size_t node = 0; self->distances && node < nodes; node++)
+        self->distances[entry(self, 0, destination) + node] =
+            (uint16_t)(search.offers[node] >> DISTANCE_SHIFT);
 }
 
 /* A grid's numbers slope evenly. Other numbers may be arbitrary, so there the nodes get lower in
@@ -123,23 +146,38 @@ static void assign_heights(struct table *self, node_id *queue) {
     }
 }
 
+/* `filled` is zeroed, with a place for each node. */
+static void list_inlets(const struct table *self, struct inlet *inlets, uint64_t *filled) {
+    const struct links *links = &self->links;
+    for (node_id node = 0; node < links->nodes; node++)
+        for (port_id port = 0; port < links->ports; port++) {
+            const node_id far = links_from(links, node)[port];
+            if (far != NO_NODE)
+                inlets[links->first_sender[far] + filled[far]++] =
+                    (struct inlet){(uint16_t)node, port, self->heights[far] > self->heights[node]};
+        }
+}
+
 static bool fill(struct table *self, bool keep_distances, struct error *error) {
     const size_t nodes = self->links.nodes;
-    const struct search search = {allocate(nodes + 1, sizeof *search.queue, error),
-                                  allocate(nodes, sizeof *search.shapes, error)};
-    self->ports = allocate(nodes * nodes, sizeof *self->ports, error);
-    self->distances = allocate(keep_distances ? nodes * nodes : nodes, sizeof(uint16_t), error);
+    const struct search search = {
+        allocate(self->links.first_sender[nodes], sizeof *search.inlets, error),
+        allocate(nodes, sizeof *search.offers, error),
+        allocate(nodes + 1, sizeof *search.queue, error)};
+    self->ports = allocate_pages(table_bytes(self->routing.network), error);
+    if (keep_distances)
+        self->distances = allocate_pages(table_bytes(self->routing.network), error);
     self->heights = allocate(nodes, sizeof *self->heights, error);
-    const bool ready =
-        search.queue && search.shapes && self->ports && self->distances && self->heights;
-    if (ready)
+    if (search.inlets && search.offers && search.queue && self->heights && error_free(error)) {
         assign_heights(self, search.queue);
-    for (node_id destination = 0; ready && destination < nodes; destination++)
-        search_from(self, search, self->distances + (keep_distances ? destination * nodes : 0),
-                    destination);
+        list_inlets(self, search.inlets, search.offers);
+        for (node_id destination = 0; destination < nodes; destination++)
+            search_from(self, search, destination);
+    }
+    free(search.inlets);
+    free(search.offers);
     free(search.queue);
-    free(search.shapes);
-    return ready;
+    return error_free(error);
 }
 
 double table_routing_steps(const struct network *network) {
@@ -147,7 +185,8 @@ double table_routing_steps(const struct network *network) {
 }
 
 bool table_routing_fits(const struct network *network) {
-    return network->nodes <= MOST_NODES && table_routing_steps(network) <= MAX_ALL_PAIRS_STEPS;
+    return network->nodes <= MOST_NODES_UNASKED &&
+           table_routing_steps(network) <= MAX_ALL_PAIRS_STEPS;
 }
 
 struct routing *table_routing(const struct routing_request *request, bool keep_distances,
@@ -156,7 +195,7 @@ struct routing *table_routing(const struct routing_request *request, bool keep_d
         {.next = next, .reaches = reaches, .release = release},
         {.next = next, .reaches = reaches, .closer = closer, .release = release}};
     const struct network *network = request->network;
-    if (!table_routing_fits(network)) {
+    if (network->nodes > MOST_NODES || table_routing_steps(network) > MAX_ALL_PAIRS_STEPS) {
         error_set(error, TAKT_BAD_INPUT,
                   "shortest paths on %s%s need a table of all pairs, which is limited to %d nodes "
                   "and to nodes^2 * ports = %.0e; use --routing tree, or a smaller network",
@@ -164,11 +203,19 @@ struct routing *table_routing(const struct routing_request *request, bool keep_d
                   MAX_ALL_PAIRS_STEPS);
         return NULL;
     }
+    const double bytes = (double)table_bytes(network) * (1 + keep_distances);
+    const double on_host = bytes * (1 + request->other_ranks_on_host);
+    if (on_host > (double)memory_available_on_host()) {
+        error_set(error, TAKT_MACHINE,
+                  "the tables of shortest paths on %s need %s on one host, which is more than is "
+                  "available; use fewer ranks on each host, or --routing tree",
+                  network->name, format_bytes(on_host).text);
+        return NULL;
+    }
     struct table *self =
         routing_create(sizeof *self, &kinds[keep_distances], "shortest", network, error);
     if (!self)
         return NULL;
-    const double bytes = (double)network->nodes * network->nodes * (keep_distances ? 4 : 2);
     self->routing.avoids_faults = true;
     self->routing.bytes = bytes + links_bytes(network);
     if (links_gather(&self->links, network, request->dead, bytes, error) &&

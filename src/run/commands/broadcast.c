@@ -30,14 +30,17 @@ static void broadcast(struct session *session) {
     struct takt_job *job = session->job;
     uint64_t *dead = faults_gather_known(&session->simulation.faults, &job->team, &job->error);
     const char *method = dead && !job_has(job, "method") ? "flood" : job_text(job, "method");
+    const struct routing_request request = {.network = session->network,
+                                            .dead = dead,
+                                            .other_ranks_on_host =
+                                                team_sum_on_host(&job->team, 1) - 1};
     struct broadcast_plan plan;
     struct routing *routing = NULL;
     struct model *model = NULL;
     if (broadcast_plan_open(&plan, session->network, method, (uint64_t)job_integer(job, "source"),
                             &job->error) &&
         plan.method != BROADCAST_FLOOD)
-        routing = routing_open(&(struct routing_request){.network = session->network, .dead = dead},
-                               &job->error);
+        routing = routing_open(&request, &job->error);
     if (error_free(&job->error)) {
         add_plan(job, &plan, routing, dead != NULL);
         model = broadcast_create(&session->simulation, &plan, routing, dead);

@@ -104,7 +104,8 @@ static struct routing *open_routing(struct session *session) {
     struct takt_job *job = session->job;
     uint64_t *dead = faults_gather_known(&session->simulation.faults, &job->team, &job->error);
     const struct routing_request request = {job_text(job, "routing"), session->network, dead,
-                                            count_of(job, "vcs")};
+                                            count_of(job, "vcs"),
+                                            team_sum_on_host(&job->team, 1) - 1};
     struct routing *routing = error_free(&job->error) ? routing_open(&request, &job->error) : NULL;
     free(dead);
     return routing;
