@@ -44,7 +44,6 @@ struct plan {
     const struct network *network;
     const char *method; /* how it was made: "two-sided", "file", ... */
     uint32_t cycles;
-    bool shortest_paths;
     double mean_hops;   /* over all routes, the empty one included */
     struct slot *slots; /* those in use, sorted by cycle and port */
     uint32_t slot_count;

@@ -64,3 +64,7 @@ struct plan *schedule_build(const struct network *network, const char *method,
 uint32_t schedule_lower_bound(const struct network *network) {
     return cycle_bound(network);
 }
+
+bool schedule_has_shortest_paths(const struct plan *plan) {
+    return plan->mean_hops == least_mean_hops(plan->network);
+}

@@ -12,4 +12,7 @@ bool schedule_check_method(const char *method, struct error *error);
 /* No conflict-free static schedule is shorter. */
 uint32_t schedule_lower_bound(const struct network *network);
 
+/* Whether every route is known to take a shortest path. It may search the whole network. */
+bool schedule_has_shortest_paths(const struct plan *plan);
+
 #endif

@@ -50,7 +50,7 @@ static void every_method_works_on_small_graphs(void **state) {
         struct plan *best = proven_plan(network, "best");
         struct plan *two_sided = proven_plan(network, "two-sided");
         struct plan *one_sided = proven_plan(network, "one-sided");
-        assert_true(one_sided->shortest_paths);
+        assert_true(schedule_has_shortest_paths(one_sided));
         plan_free(best);
         plan_free(two_sided);
         plan_free(one_sided);
@@ -83,6 +83,20 @@ static void lengths_meet_the_published_ones(void **state) {
         struct network *network = open_network(cases[i].network);
         struct plan *plan = proven_plan(network, "best");
         assert_in_range(plan->cycles, 1, cases[i].cycles);
+        plan_free(plan);
+        network_free(network);
+    }
+}
+
+static void long_thin_networks_come_near_their_diameter(void **state) {
+    const char *const samples[] = {"multiring:100003:steps=1000,1001",
+                                   "multiring:100003:steps=6,10,15"};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct error error = {0};
+        struct network *network = open_network(samples[i]);
+        struct plan *plan = schedule_build(network, "best", &error);
+        assert_no_error(&error);
+        assert_in_range(plan->cycles, 1, 3 * schedule_lower_bound(network) / 2);
         plan_free(plan);
         network_free(network);
     }
@@ -130,6 +144,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_works_on_small_graphs),
         cmocka_unit_test(lengths_meet_the_published_ones),
+        cmocka_unit_test(long_thin_networks_come_near_their_diameter),
         cmocka_unit_test(any_one_failed_port_is_left_out),
         cmocka_unit_test(otis_words_are_tested),
     };

@@ -48,7 +48,7 @@ static void a_users_forest_loads(void **state) {
     assert_no_error(&error);
     assert_int_equal(plan->cycles, 4);
     assert_int_equal(plan->slot_count, 4);
-    assert_true(plan->shortest_paths && plan->mean_hops == 1.5);
+    assert_true(plan->mean_hops == 1.5);
     plan_free(plan);
     columns_free(&columns);
     network_free(network);

@@ -97,7 +97,7 @@ static void check_round_trip(const struct plan *plan, struct walk walk) {
     assert_no_error(&error);
     assert_int_equal(walk_plan(copy).digest, walk.digest);
     assert_int_equal(copy->cycles, plan->cycles);
-    assert_int_equal(copy->shortest_paths, plan->shortest_paths);
+    assert_true(copy->mean_hops == plan->mean_hops);
     plan_free(copy);
     columns_free(&columns);
 }
@@ -111,9 +111,9 @@ static void check_network(const char *spelling) {
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
         struct plan *plan = build(network, methods[i]);
         struct walk walk = walk_plan(plan);
-        assert_int_equal(plan->shortest_paths, walk.hops == distances);
+        assert_int_equal(schedule_has_shortest_paths(plan), walk.hops == distances);
         if (strcmp(network->family->name, "multiring") != 0 && strcmp(methods[i], "detours") != 0)
-            assert_true(plan->shortest_paths);
+            assert_true(schedule_has_shortest_paths(plan));
         assert_in_range(plan->cycles, schedule_lower_bound(network), longer);
         longer = plan->cycles;
         check_round_trip(plan, walk);

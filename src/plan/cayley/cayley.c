@@ -36,6 +36,13 @@ static struct plan *search_plan(struct workshop *shop, enum freedom freedom, uin
     return plan;
 }
 
+/* On a large network, the search does not come within 1.65 times the slots' bound. */
+static bool beyond_search(const struct plan *by_digits) {
+    const struct network *network = by_digits->network;
+    return network->nodes > SMALL_NETWORK &&
+           (digit_paths_are_shortest(network) || by_digits->cycles < 1.65 * slot_bound(network));
+}
+
 struct plan *cayley_schedule(const struct network *network, enum freedom freedom,
                              struct error *error) {
     const bool has_digits = digits_survive(network);
@@ -45,9 +52,7 @@ struct plan *cayley_schedule(const struct network *network, enum freedom freedom
         return NULL;
     struct plan *by_digits =
         has_digits && freedom != ONE_SIDED ? retimed_digits_plan(network, freedom, error) : NULL;
-    /* Once doubled digits are many, the search does not beat them while all their ports work. */
-    if (!error_free(error) || (by_digits && digit_paths_are_shortest(network) &&
-                               network->nodes > SMALL_NETWORK && freedom != DETOURS))
+    if (!error_free(error) || (by_digits && freedom != DETOURS && beyond_search(by_digits)))
         return by_digits;
     struct workshop shop;
     struct plan *searched =

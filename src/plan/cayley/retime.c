@@ -133,10 +133,8 @@ struct plan *digits_plan(const struct network *network, enum freedom freedom, st
     plain.spares = SPARES_NONE;
     plain.failed_ports = NULL;
     struct plan *plan = planner_build(&plain, freedom, error);
-    if (plan) {
+    if (plan)
         plan->network = network;
-        plan->shortest_paths &= digit_paths_are_shortest(network);
-    }
     return plan;
 }
 

@@ -32,8 +32,10 @@ struct search {
     struct workshop *shop;
     const struct subgroup *labelled;
     struct sketch trial, *best;
-    uint64_t best_score, most_work, draws;
+    uint64_t best_score, draws;
+    uint64_t budget, most_work;
     uint32_t bound;
+    double prefixes;       /* how many to start with */
     twig_list shape;       /* on trial */
     struct entrant leader; /* whose sketch is the best */
     node_list inverses, targets;
@@ -41,6 +43,11 @@ struct search {
 
 static uint32_t draw(struct search *search, size_t below) {
     return (uint32_t)(hash_pair(STREAM_PLANNER, search->draws++, 0) % below);
+}
+
+/* Its own, or the one that it has to beat. */
+static bool has_schedule(const struct search *search) {
+    return search->best_score >> 32 < MAX_CYCLES;
 }
 
 static bool is_over(const struct search *search) {
@@ -121,6 +128,8 @@ static void try_shape(struct search *search, struct entrant *entrant) {
         const struct sketch beaten = *search->best;
         *search->best = *trial;
         *trial = beaten;
+        if (!has_schedule(search))
+            search->most_work = MIN(search->most_work, search->shop->work + search->budget / 4);
         search->best_score = score;
         search->leader.subgroup = entrant->subgroup;
         copy_shape(&search->leader.shape, &search->shape, search->shop->error);
@@ -222,11 +231,14 @@ static bool take_up(struct search *search, const struct subgroup *subgroup) {
     return ready || subgroup_label_cosets(search->shop, subgroup);
 }
 
-/* On a ring, the first so many nodes tile it nearly as well as a subgroup would. */
-static void try_interval(struct search *search, struct entrant *entrant, node_id length) {
+/* On a ring, the first so many multiples of a step tile it nearly as well as a subgroup would. */
+static void try_interval(struct search *search, struct entrant *entrant, node_id step,
+                         node_id length) {
     start_shape(search, 0);
-    for (node_id node = 1; node < length; node++)
-        list_push(&search->shape, ((struct twig){node, NO_NODE, NO_PORT}), search->shop->error);
+    for (uint64_t i = 1, node = step; i < length && node != 0;
+         i++, node = (node + step) % search->shop->network->nodes)
+        list_push(&search->shape, ((struct twig){(node_id)node, NO_NODE, NO_PORT}),
+                  search->shop->error);
     try_shape(search, entrant);
 }
 
@@ -234,18 +246,24 @@ static void try_intervals(struct search *search, struct entrant *entrant, double
     const struct workshop *shop = search->shop;
     node_id below = 1;
     node_id above = NO_NODE;
+    node_id unit = shop->generators[0];
     for (port_id port = 0; port < shop->ports; port++) {
         const node_id step = MIN(shop->generators[port], shop->inverse_generators[port]);
         below = step <= root ? MAX(below, step) : below;
         above = step > root ? MIN(above, step) : above;
+        unit = step == 1 && unit != 1 ? shop->generators[port] : unit;
     }
-    try_interval(search, entrant, below * (node_id)(root / below + 0.5));
+    if (unit != 1 && unit != shop->network->nodes - 1) {
+        try_interval(search, entrant, unit, (node_id)root);
+        return;
+    }
+    try_interval(search, entrant, unit, below * (node_id)(root / below + 0.5));
     if (above <= LARGEST_SUBGROUP * root)
-        try_interval(search, entrant, above);
+        try_interval(search, entrant, unit, above);
 }
 
 static void enter(struct search *search, struct entrant *entrant) {
-    const double root = sqrt(search->shop->network->nodes);
+    const double root = search->prefixes;
     const size_t order = entrant->subgroup->members.count;
     const size_t size = (size_t)(1.2 * root / (double)order + 0.5);
     /* One that starts at twice the best is not worth finishing. */
@@ -255,9 +273,9 @@ static void enter(struct search *search, struct entrant *entrant) {
     if (order == 1 && search->shop->network->axis_count == 1)
         try_intervals(search, entrant, root);
     start_shape(search, find_anchor(search, entrant));
-    if (size <= 2)
+    if (size <= 2 || root < sqrt(search->shop->network->nodes))
         try_shape(search, entrant);
-    if (size > 1 && error_free(search->shop->error)) {
+    if (size > 1 && !is_over(search)) {
         extend_shape(search, size);
         try_shape(search, entrant);
     }
@@ -272,10 +290,10 @@ static int compare_entrants(const void *left, const void *right) {
 }
 
 /* Shapes of a few cosets are the quickest to try, and seldom far from the best. */
-static void line_up(const struct workshop *shop, const subgroup_list *subgroups,
+static void line_up(const struct search *search, const subgroup_list *subgroups,
                     struct entrant *entrants) {
     for (size_t i = 0; i < subgroups->count; i++) {
-        const double ideal = sqrt(shop->network->nodes) / (subgroups->items[i].connected ? 3 : 1.5);
+        const double ideal = search->prefixes / (subgroups->items[i].connected ? 3 : 1.5);
         const double ratio = (double)subgroups->items[i].members.count / ideal;
         entrants[i] =
             (struct entrant){&subgroups->items[i], .score = (uint64_t)(16 * MAX(ratio, 1 / ratio))};
@@ -283,16 +301,15 @@ static void line_up(const struct workshop *shop, const subgroup_list *subgroups,
     qsort(entrants, subgroups->count, sizeof *entrants, compare_entrants);
 }
 
-static void hold_contest(struct search *search, struct entrant *entrants, size_t count,
-                         uint64_t budget) {
+static void hold_contest(struct search *search, struct entrant *entrants, size_t count) {
     struct workshop *shop = search->shop;
+    const uint64_t budget = search->budget;
     const uint64_t start = shop->work;
     size_t entered = 0;
     for (; entered < count && !is_over(search); entered++) {
-        const bool has_one = search->best->covers[PREFIX].nodes.count > 0;
-        if (has_one && shop->work - start > budget / 2)
+        if (has_schedule(search) && shop->work - start > budget / 2)
             break;
-        search->most_work = shop->work + (has_one ? budget / 4 : 4 * budget);
+        search->most_work = shop->work + (has_schedule(search) ? budget / 4 : 4 * budget);
         enter(search, &entrants[entered]);
         search->most_work = UINT64_MAX;
     }
@@ -324,11 +341,11 @@ static void adopt_if_shorter(struct search *search, enum side side) {
 }
 
 /* Once the shape is fixed, the two sides no longer depend on each other's luck. */
-static void polish(struct search *search, uint64_t budget) {
+static void polish(struct search *search) {
     struct entrant *leader = &search->leader;
     if (!leader->subgroup)
         return;
-    search->most_work = search->shop->work + budget;
+    search->most_work = search->shop->work + search->budget / 4;
     leader->score = 2 * search->best_score;
     copy_shape(&search->shape, &leader->shape, search->shop->error);
     while (!is_over(search) && take_up(search, leader->subgroup)) {
@@ -343,22 +360,32 @@ static uint64_t budget_for(node_id nodes) {
     return MIN(10000ULL * nodes, 15000000 + 40ULL * nodes);
 }
 
+/* The diameter takes a pass over all links. In a large network it binds only if hops commute. */
+static uint32_t quick_bound(const struct network *network) {
+    return network->axis_count > 0 || network->nodes <= 1 << 16 ? cycle_bound(network)
+                                                                : slot_bound(network);
+}
+
 bool search_sketch(struct workshop *shop, unsigned effort, uint32_t to_beat, struct sketch *best) {
     const node_id nodes = shop->network->nodes;
+    const uint32_t bound = quick_bound(shop->network);
+    /* A long, thin network gains nothing from more prefixes than a few of its cross-sections. */
     struct search search = {.shop = shop,
                             .best = best,
                             .best_score = (uint64_t)to_beat << 32,
+                            .budget = effort * budget_for(nodes),
                             .most_work = UINT64_MAX,
-                            .bound = cycle_bound(shop->network)};
+                            .bound = bound,
+                            .prefixes = MIN(sqrt(nodes), 4.0 * nodes / bound)};
     subgroup_list subgroups = {0};
     struct entrant *entrants =
         subgroups_find(shop, (size_t)(LARGEST_SUBGROUP * sqrt(nodes)), &subgroups)
             ? allocate(subgroups.count, sizeof *entrants, shop->error)
             : NULL;
     if (entrants) {
-        line_up(shop, &subgroups, entrants);
-        hold_contest(&search, entrants, subgroups.count, effort * budget_for(nodes));
-        polish(&search, effort * budget_for(nodes) / 4);
+        line_up(&search, &subgroups, entrants);
+        hold_contest(&search, entrants, subgroups.count);
+        polish(&search);
         for (size_t i = 0; i < subgroups.count; i++)
             free(entrants[i].shape.items);
     }

@@ -30,16 +30,20 @@ static struct reach reach_of(const struct network *network) {
     return reach;
 }
 
-uint32_t cycle_bound(const struct network *network) {
+uint32_t slot_bound(const struct network *network) {
     /* A route is a prefix slot or none, then a suffix slot or none. */
     uint64_t slots = 0;
     while ((slots / 2 + 1) * (slots - slots / 2 + 1) < network->nodes)
         slots++;
-    const uint32_t diameter = reach_of(network).diameter;
     const port_id ports = network_working_ports(network);
-    return MAX(diameter, (uint32_t)ceil_div(slots, MAX(ports, 1)));
+    return (uint32_t)ceil_div(slots, MAX(ports, 1));
 }
 
-bool paths_are_shortest(const struct network *network, uint64_t hops) {
-    return hops == reach_of(network).hops;
+uint32_t cycle_bound(const struct network *network) {
+    const uint32_t diameter = reach_of(network).diameter;
+    return MAX(diameter, slot_bound(network));
+}
+
+double least_mean_hops(const struct network *network) {
+    return (double)reach_of(network).hops / network->nodes;
 }

@@ -8,9 +8,13 @@
 /* Outside the digits, a schedule is searched for in tables with a row per node, on every rank. */
 #define MAX_SEARCHED_NODES (1U << 26)
 
+/* From the number of slots alone. It never searches. */
+uint32_t slot_bound(const struct network *network);
+
+/* That or the diameter, whichever is more. */
 uint32_t cycle_bound(const struct network *network);
 
-/* Whether paths for all routes, with `hops` in all, are known to be shortest. */
-bool paths_are_shortest(const struct network *network, uint64_t hops);
+/* Over all routes, the empty one included. */
+double least_mean_hops(const struct network *network);
 
 #endif

@@ -4,7 +4,6 @@
 #include "plan/forest/forest_plan.h"
 
 #include "core/sort.h"
-#include "plan/forest/bounds.h"
 #include "plan/forest/export.h"
 
 #define IN_SUFFIX UINT32_MAX
@@ -280,7 +279,6 @@ struct plan *forest_plan(const struct network *network, struct forest *forest,
     *self = (struct forest_plan){
         .plan = {.kind = &kind,
                  .network = network,
-                 .shortest_paths = paths_are_shortest(network, locator->hops),
                  .cycles = forest->cycles,
                  .mean_hops = (double)locator->hops / network->nodes,
                  .slots = allocate(rows, sizeof(struct slot), error)},

@@ -47,10 +47,9 @@ struct tabulation {
     LIST(uint64_t) sides[2]; /* one product's prefixes and suffixes, as route << 32 | row */
 };
 
-static bool add_path(struct tabulation *work, uint32_t prefix, uint32_t suffix,
+static bool add_path(struct tabulation *work, node_id route, uint32_t prefix, uint32_t suffix,
                      struct error *error) {
     const struct forest_row *rows = work->forest->rows.items;
-    node_id route = network_product(work->network, work->routes[prefix], work->routes[suffix]);
     uint32_t *entry = work->locator->fields[0].table[route];
     if (entry[0] != NO_ROW)
         return refuse(error,
@@ -79,11 +78,20 @@ static bool pair_counts(const struct tabulation *work, uint64_t route_sum) {
 static bool add_product(struct tabulation *work, struct error *error) {
     const uint64_t *prefixes = work->sides[0].items;
     const uint64_t *suffixes = work->sides[1].items;
-    for (size_t p = 0; p < work->sides[0].count; p++)
-        for (size_t s = 0; s < work->sides[1].count; s++)
-            if (pair_counts(work, (prefixes[p] >> 32) + (suffixes[s] >> 32)) &&
-                !add_path(work, (uint32_t)prefixes[p], (uint32_t)suffixes[s], error))
-                return false;
+    for (size_t first = 0; first < work->sides[0].count; first += BATCH, prefixes += BATCH) {
+        const size_t count = MIN(BATCH, work->sides[0].count - first);
+        node_id starts[BATCH];
+        node_id ends[BATCH];
+        for (size_t p = 0; p < count; p++)
+            starts[p] = (node_id)(prefixes[p] >> 32);
+        for (size_t s = 0; s < work->sides[1].count; s++) {
+            network_translate(work->network, starts, (node_id)(suffixes[s] >> 32), count, ends);
+            for (size_t p = 0; p < count; p++)
+                if (pair_counts(work, starts[p] + (suffixes[s] >> 32)) &&
+                    !add_path(work, ends[p], (uint32_t)prefixes[p], (uint32_t)suffixes[s], error))
+                    return false;
+        }
+    }
     work->sides[0].count = work->sides[1].count = 0;
     return true;
 }

@@ -20,7 +20,7 @@ static void build(struct takt_job *job, const struct network *network) {
         job_add_results(job, "{ss sI sI sb sf}", "method", plan->method, "cycles",
                         (json_int_t)plan->cycles, "lower_bound",
                         (json_int_t)schedule_lower_bound(network), "shortest_paths",
-                        plan->shortest_paths, "mean_hops",
+                        schedule_has_shortest_paths(plan), "mean_hops",
                         plan->mean_hops * network->nodes / (network->nodes - 1));
     if (path && job_end_schedule(job, plan, &output))
         job_add_results(job, "{ss}", "output", path);
