@@ -118,6 +118,20 @@ static void any_one_failed_port_is_left_out(void **state) {
     }
 }
 
+static void a_ring_that_loses_a_direction_keeps_shortest_paths(void **state) {
+    struct network *network = open_network("torus:20x21x22");
+    network->failed_ports = calloc(network->ports, sizeof *network->failed_ports);
+    for (port_id port = 0; port < network->ports; port++) {
+        network->failed_ports[port] = true;
+        struct plan *plan = proven_plan(network, "best");
+        assert_true(schedule_has_shortest_paths(plan));
+        assert_in_range(plan->cycles, 1, 9 * schedule_lower_bound(network) / 5);
+        plan_free(plan);
+        network->failed_ports[port] = false;
+    }
+    network_free(network);
+}
+
 /* All words share a middle slot, and differ both before and after it. */
 static size_t spell_badly(const struct plan *plan, node_id destination, slot_id *word) {
     word[0] = destination % 2;
@@ -146,6 +160,7 @@ int main(void) {
         cmocka_unit_test(lengths_meet_the_published_ones),
         cmocka_unit_test(long_thin_networks_come_near_their_diameter),
         cmocka_unit_test(any_one_failed_port_is_left_out),
+        cmocka_unit_test(a_ring_that_loses_a_direction_keeps_shortest_paths),
         cmocka_unit_test(otis_words_are_tested),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

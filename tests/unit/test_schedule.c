@@ -205,17 +205,40 @@ static void other_networks_reach_the_documented_lengths(void **state) {
         const char *network, *method;
         uint32_t cycles;
     } cases[] = {
-        {"hypercube:9:radix=3", "best", 26},   {"hypercube:7:radix=4", "best", 22},
-        {"multiring:64K:radix=4", "best", 34}, {"hypercube:2:radix=8192", "best", 2},
-        {"hypercube:3:radix=64", "best", 25},  {"hypercube:3:radix=64", "detours", 13},
-        {"multiring:100000", "best", 61},      {"torus:8x8x8", "best", 13},
-        {"torus:16x16x16", "best", 37},        {"torus:40x40x40", "best", 139},
-        {"torus:16x16x16x16", "best", 97},     {"torus:8x8x8x8x8", "best", 59},
-        {"torus:4096x4096", "best", 4096},     {"torus:65536", "best", 32768},
-        {"hypercube:11", "one-sided", 187},    {"torus:40x40", "one-sided", 400},
+        {"hypercube:9:radix=3", "best", 26},
+        {"hypercube:7:radix=4", "best", 22},
+        {"multiring:64K:radix=4", "best", 34},
+        {"hypercube:2:radix=8192", "best", 2},
+        {"hypercube:3:radix=64", "best", 25},
+        {"hypercube:3:radix=64", "detours", 13},
+        {"torus:40x40x40", "detours", 125},
+        {"torus:24x25x26", "detours", 66},
+        {"torus:40x40x40:oneway", "detours", 241},
+        {"torus:5x5x5x5x5x5x5", "detours", 71},
+        {"multiring:100000", "best", 61},
+        {"torus:8x8x8", "best", 13},
+        {"torus:16x16x16", "best", 37},
+        {"torus:40x40x40", "best", 139},
+        {"torus:16x16x16x16", "best", 97},
+        {"torus:8x8x8x8x8", "best", 59},
+        {"torus:4096x4096", "best", 4096},
+        {"torus:65536", "best", 32768},
+        {"hypercube:11", "one-sided", 187},
+        {"torus:40x40", "one-sided", 400},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_in_range(length_of(cases[i].network, cases[i].method), 1, cases[i].cycles);
+}
+
+/* On each of these the diagonal wins: with equal sides, unequal ones, one way, and two axes a side.
+ */
+static void diagonals_pass_the_exact_test(void **state) {
+    const char *const spellings[] = {"torus:16x16x16", "torus:24x25x26", "torus:17x18x20:oneway",
+                                     "torus:6x6x6x6x6"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        assert_true(length_of(spellings[i], "detours") < length_of(spellings[i], "best"));
+        check_network(spellings[i]);
+    }
 }
 
 static void large_tori_come_near_the_bound(void **state) {
@@ -279,6 +302,7 @@ int main(void) {
         cmocka_unit_test(extreme_shapes_pass_the_exact_test),
         cmocka_unit_test(binary_networks_reach_the_documented_lengths),
         cmocka_unit_test(other_networks_reach_the_documented_lengths),
+        cmocka_unit_test(diagonals_pass_the_exact_test),
         cmocka_unit_test(large_tori_come_near_the_bound),
         cmocka_unit_test(batches_agree_with_single_packets),
         cmocka_unit_test(an_unknown_method_is_refused),

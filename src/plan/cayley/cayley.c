@@ -36,11 +36,14 @@ static struct plan *search_plan(struct workshop *shop, enum freedom freedom, uin
     return plan;
 }
 
-/* On a large network, the search does not come within 1.65 times the slots' bound. */
+/* On a large network, the search beats the digits only with steps that they lack, and does not come
+ * within 1.65 times the slots' bound. */
 static bool beyond_search(const struct plan *by_digits) {
     const struct network *network = by_digits->network;
+    const bool same_steps =
+        digit_paths_are_shortest(network) || network->digits[0].wiring == DIGIT_TWO_WAY;
     return network->nodes > SMALL_NETWORK &&
-           (digit_paths_are_shortest(network) || by_digits->cycles < 1.65 * slot_bound(network));
+           (same_steps || by_digits->cycles < 1.65 * slot_bound(network));
 }
 
 struct plan *cayley_schedule(const struct network *network, enum freedom freedom,

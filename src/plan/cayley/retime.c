@@ -4,11 +4,6 @@
 #include "network/lattice.h"
 #include "plan/forest/import.h"
 
-static port_id digit_ports(const struct network *network) {
-    const struct digit *top = &network->digits[network->digit_count - 1];
-    return (port_id)(top->first_port + top->ports);
-}
-
 /* The ports that work, as step << 32 | port, sorted. Released with free(). */
 static uint64_t *list_steps(const struct network *network, size_t *count, struct error *error) {
     uint64_t *steps = allocate(network->ports, sizeof *steps, error);
@@ -20,16 +15,42 @@ static uint64_t *list_steps(const struct network *network, size_t *count, struct
     return steps;
 }
 
-bool digits_survive(const struct network *network) {
-    for (port_id port = 0; network->digit_count > 0 && port < digit_ports(network); port++) {
-        bool found = !network_port_failed(network, port);
-        for (port_id other = 0; other < network->ports && !found; other++)
-            found = !network_port_failed(network, other) &&
-                    network_neighbour(network, 0, other) == network_neighbour(network, 0, port);
-        if (!found)
+/* Whether the port, or another with the same step, works. */
+static bool step_survives(const struct network *network, port_id port) {
+    bool found = !network_port_failed(network, port);
+    for (port_id other = 0; other < network->ports && !found; other++)
+        found = !network_port_failed(network, other) &&
+                network_neighbour(network, 0, other) == network_neighbour(network, 0, port);
+    return found;
+}
+
+/* The network without spares or faults, in which a ring that has lost a direction is one-way. It
+ * may then run backwards, which changes the routes' names but not the trees. False if a digit is
+ * lost. */
+static bool make_plain(const struct network *network, struct network *plain) {
+    *plain = *network;
+    plain->spares = SPARES_NONE;
+    plain->failed_ports = NULL;
+    for (struct digit *digit = plain->digits; digit < plain->digits + plain->digit_count; digit++) {
+        port_id surviving = 0;
+        for (port_id port = digit->first_port; port < digit->first_port + digit->ports; port++)
+            surviving += step_survives(network, port);
+        if (digit->wiring == DIGIT_TWO_WAY && surviving == 1) {
+            if (!step_survives(network, digit->first_port))
+                digit->first_port++;
+            digit->ports = 1;
+            digit->wiring = DIGIT_ONE_WAY;
+        }
+        if (surviving < digit->ports)
             return false;
+        plain->ports = plain->original_ports = (port_id)(digit->first_port + digit->ports);
     }
-    return network->digit_count > 0;
+    return plain->digit_count > 0;
+}
+
+bool digits_survive(const struct network *network) {
+    struct network plain;
+    return make_plain(network, &plain);
 }
 
 struct retiming {
@@ -128,10 +149,8 @@ static bool retime(const struct network *network, const struct column *columns, 
 }
 
 struct plan *digits_plan(const struct network *network, enum freedom freedom, struct error *error) {
-    struct network plain = *network;
-    plain.ports = plain.original_ports = digit_ports(network);
-    plain.spares = SPARES_NONE;
-    plain.failed_ports = NULL;
+    struct network plain;
+    make_plain(network, &plain);
     struct plan *plan = planner_build(&plain, freedom, error);
     if (plan)
         plan->network = network;

@@ -4,10 +4,11 @@
 
 #include "plan/forest/planner.h"
 
-/* Whether there are digits, and each of their steps is left on some port that works. */
+/* Whether there are digits, and each of their steps, or one of a two-way ring's, is left on some
+ * port that works. */
 bool digits_survive(const struct network *network);
 
-/* The digits' own schedule, which ignores all other ports and any failure. */
+/* The digits' own schedule, on their own ports, which must all work. */
 struct plan *digits_plan(const struct network *network, enum freedom freedom, struct error *error);
 
 /* The same paths, with each hop as early as a working port with its step is free. */

@@ -377,9 +377,11 @@ bool search_sketch(struct workshop *shop, unsigned effort, uint32_t to_beat, str
                             .most_work = UINT64_MAX,
                             .bound = bound,
                             .prefixes = MIN(sqrt(nodes), 4.0 * nodes / bound)};
+    /* A brief search does better with fewer subgroups. */
+    const bool conjugates = effort > 1 && shop->network->axis_count == 0;
     subgroup_list subgroups = {0};
     struct entrant *entrants =
-        subgroups_find(shop, (size_t)(LARGEST_SUBGROUP * sqrt(nodes)), &subgroups)
+        subgroups_find(shop, (size_t)(LARGEST_SUBGROUP * sqrt(nodes)), conjugates, &subgroups)
             ? allocate(subgroups.count, sizeof *entrants, shop->error)
             : NULL;
     if (entrants) {

@@ -65,7 +65,20 @@ static port_id port_in_order(const struct workshop *shop, unsigned order, port_i
     return (port_id)bijection_at(&shuffle, index);
 }
 
-bool subgroups_find(struct workshop *shop, size_t largest, subgroup_list *subgroups) {
+/* The conjugates of node 1 by the powers of a step. On cube-connected cycles these are the digits
+ * that one ring passes. */
+static void keep_conjugates(struct workshop *shop, struct closure *closure, node_id step,
+                            size_t largest, subgroup_list *subgroups) {
+    const struct network *network = shop->network;
+    for (node_id conjugate = 1; widen(shop, closure, conjugate, largest);) {
+        if (closure->count > 1)
+            keep(shop, &closure->members, false, subgroups);
+        conjugate = network_route_between(network, step, network_product(network, conjugate, step));
+    }
+}
+
+bool subgroups_find(struct workshop *shop, size_t largest, bool conjugates,
+                    subgroup_list *subgroups) {
     struct closure closure = {0};
     if (!list_push(&closure.members, 0, shop->error))
         return false;
@@ -82,6 +95,11 @@ bool subgroups_find(struct workshop *shop, size_t largest, subgroup_list *subgro
     while (closure.members.count < shop->network->nodes &&
            widen(shop, &closure, (node_id)closure.members.count, largest))
         keep(shop, &closure.members, false, subgroups);
+    for (port_id port = 0; conjugates && port < shop->ports; port++) {
+        truncate_closure(shop, &closure, 1);
+        closure.count = 0;
+        keep_conjugates(shop, &closure, shop->inverse_generators[port], largest, subgroups);
+    }
     truncate_closure(shop, &closure, 0);
     free(closure.members.items);
     return error_free(shop->error);

@@ -13,8 +13,10 @@ struct subgroup {
 typedef LIST(struct subgroup) subgroup_list;
 
 /* Lists some of at most `largest` members, the trivial one first: those that the ports generate in
- * various orders, and those that the lowest nodes do. */
-bool subgroups_find(struct workshop *shop, size_t largest, subgroup_list *subgroups);
+ * various orders, those that the lowest nodes do and, if asked, those that conjugates of node 1 do.
+ */
+bool subgroups_find(struct workshop *shop, size_t largest, bool conjugates,
+                    subgroup_list *subgroups);
 void subgroups_free(subgroup_list *subgroups);
 
 /* Numbers the right cosets in `shop->cosets`, from 0. */

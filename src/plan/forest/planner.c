@@ -8,6 +8,7 @@
 
 enum {
     BYTES_PER_BRANCH = 40, /* at least */
+    BYTES_PER_ROUTE = 8,   /* in a tabulated locator */
     SHORTLIST = 4,
     TRIES = 48, /* on each split */
     AIMS = 4    /* between a split's estimate and the best length so far */
@@ -41,13 +42,28 @@ static struct split two_sided_split(const struct network *network) {
     return best;
 }
 
+static const struct design {
+    bool (*fits)(const struct split *split, uint32_t cycles);
+    bool (*try)(const struct split *split, uint32_t aim, uint32_t seed, struct draft *draft,
+                struct error *error);
+} turns = {turns_fit, turns_try}, stairs = {stairs_fit, stairs_try},
+  diagonal = {diagonal_fits, diagonal_try};
+
+static const struct design *design_of(const struct split *split) {
+    if (!split->cut.digits)
+        return &turns;
+    return split->manner == DIAGONAL ? &diagonal : &stairs;
+}
+
 static void consider(struct shortlist *list, struct split split) {
-    if (!split.sides[0].digits || !split.sides[1].digits)
+    const struct design *design = design_of(&split);
+    if (!split.sides[0].digits || !split.sides[1].digits || !design->fits(&split, list->limit - 1))
         return;
-    split.estimate =
-        split.cut.digits ? stairs_estimate(&split, list->limit) : turns_estimate(&split);
-    if (split.estimate >= list->limit)
-        return;
+    split.estimate = list->limit - 1;
+    for (uint32_t too_few = 0; too_few + 1 < split.estimate;) {
+        const uint32_t middle = too_few + (split.estimate - too_few) / 2;
+        *(design->fits(&split, middle) ? &split.estimate : &too_few) = middle;
+    }
     unsigned place = MIN(list->count, SHORTLIST - 1);
     for (; place > 0 && list->splits[place - 1].estimate > split.estimate; place--)
         list->splits[place] = list->splits[place - 1];
@@ -63,7 +79,9 @@ static digit_set lowest_alike(const struct network *network, digit_set among) {
     digit_set alike = 0;
     for (unsigned i = 0; i < network->digit_count; i++) {
         bool partial = i + 1 == network->digit_count && !digit_paths_are_shortest(network);
-        if (&network->digits[i] == lowest || (network->digits[i].side == lowest->side && !partial))
+        const struct digit *digit = &network->digits[i];
+        if (digit == lowest ||
+            (digit->side == lowest->side && digit->wiring == lowest->wiring && !partial))
             alike |= 1U << i;
     }
     return alike & among;
@@ -83,25 +101,26 @@ static digit_set next_side(const struct network *network, digit_set side, digit_
 }
 
 static void consider_cut(struct shortlist *list, const struct network *network, digit_set cut,
-                         bool detours) {
+                         enum manner manner) {
     const digit_set among = all_digits(network) & ~cut;
     for (digit_set side = next_side(network, 0, among); side;
          side = next_side(network, side, among)) {
         struct split split = split_of(network, side, cut);
-        split.detours = detours;
+        split.manner = manner;
         consider(list, split);
     }
 }
 
-static bool improve(struct draft *draft, const struct network *network, bool detours,
+static bool improve(struct draft *draft, const struct network *network, enum manner manner,
                     struct error *error) {
     const uint32_t lower_bound = cycle_bound(network);
     if (draft->forest.cycles <= lower_bound)
         return true;
     struct shortlist list = {.limit = draft->forest.cycles};
-    consider_cut(&list, network, 0, false);
+    if (manner != DIAGONAL)
+        consider_cut(&list, network, 0, SHORTEST);
     for (digit_set left = all_digits(network); left; left &= ~lowest_alike(network, left))
-        consider_cut(&list, network, left & -left, detours);
+        consider_cut(&list, network, left & -left, manner);
     /* In branches. Further tries should cost less than running one permutation. */
     const uint64_t work_limit = MIN(8000 + network->nodes / 32, 200000);
     draft->work = 0;
@@ -113,7 +132,7 @@ static bool improve(struct draft *draft, const struct network *network, bool det
                 continue;
             uint32_t aim =
                 least + (uint32_t)((uint64_t)(draft->forest.cycles - least) * (try % AIMS) / AIMS);
-            if (!(split->cut.digits ? stairs_try : turns_try)(split, aim, try, draft, error))
+            if (!design_of(split)->try(split, aim, try, draft, error))
                 return false;
         }
     return true;
@@ -130,6 +149,15 @@ bool planner_check_memory(const struct network *network, double bytes, const cha
                            remedy);
 }
 
+static bool take_detours(struct draft *draft, const struct network *network, struct error *error) {
+    if (!improve(draft, network, TWO_HOPS, error) || !improve(draft, network, DIAGONAL, error))
+        return false;
+    return draft->locator.field_count > 0 ||
+           (planner_check_memory(network, (double)BYTES_PER_ROUTE * network->nodes,
+                                 ", or leave out --method", error) &&
+            locator_tabulate(&draft->locator, &draft->forest, network, error));
+}
+
 struct plan *planner_build(const struct network *network, enum freedom freedom,
                            struct error *error) {
     const struct split split =
@@ -140,8 +168,8 @@ struct plan *planner_build(const struct network *network, enum freedom freedom,
         return NULL;
     struct draft draft = {.forest.cycles = UINT32_MAX};
     if (!turns_try(&split, UINT32_MAX, 0, &draft, error) ||
-        (freedom >= ANY_SPLIT && !improve(&draft, network, false, error)) ||
-        (freedom == DETOURS && !improve(&draft, network, true, error))) {
+        (freedom >= ANY_SPLIT && !improve(&draft, network, SHORTEST, error)) ||
+        (freedom == DETOURS && !take_detours(&draft, network, error))) {
         draft_free(&draft);
         return NULL;
     }

@@ -5,32 +5,44 @@
 #include "plan/forest/box.h"
 #include "plan/forest/locator.h"
 
+/* What paths a cut through a digit may take. */
+enum manner {
+    SHORTEST,
+    TWO_HOPS, /* on a complete digit that is cut */
+    DIAGONAL
+};
+
 struct split {
     struct box sides[2];
-    struct box cut;    /* the digit that the cut goes through, or none */
-    bool detours;      /* a complete digit that is cut may take two hops */
+    struct box cut; /* the digit that the cut goes through, or none */
+    enum manner manner;
     uint32_t estimate; /* of the cycles, from port loads */
 };
 
 /* The shortest schedule so far. */
 struct draft {
-    struct forest forest; /* of UINT32_MAX cycles until there is one */
-    struct locator locator;
-    uint64_t work; /* the branches of all trees grown for it */
+    struct forest forest;   /* of UINT32_MAX cycles until there is one */
+    struct locator locator; /* without fields if it must be tabulated */
+    uint64_t work;          /* the branches of all trees grown for it */
 };
 
-/* Each design estimates its length on a split, and tries for `aim` cycles. A try replaces the draft
- * if it comes out shorter, and returns false only on an error. */
+/* Each design tells from port loads whether a split should fit in `cycles`, and tries for `aim`
+ * cycles. A try replaces the draft if it comes out shorter, and returns false only on an error. */
 
 /* A cut between digits. An aim of the two sides' cycles, or more, gives the two-sided schedule. */
-uint32_t turns_estimate(const struct split *split);
+bool turns_fit(const struct split *split, uint32_t cycles);
 bool turns_try(const struct split *split, uint32_t aim, uint32_t seed, struct draft *draft,
                struct error *error);
 
-/* A cut through a digit. The estimate is `limit` if it would be more. */
-uint32_t stairs_estimate(const struct split *split, uint32_t limit);
+/* A cut through a digit. */
+bool stairs_fit(const struct split *split, uint32_t cycles);
 bool stairs_try(const struct split *split, uint32_t aim, uint32_t seed, struct draft *draft,
                 struct error *error);
+
+/* The same with detours along a diagonal of the two sides. */
+bool diagonal_fits(const struct split *split, uint32_t cycles);
+bool diagonal_try(const struct split *split, uint32_t aim, uint32_t seed, struct draft *draft,
+                  struct error *error);
 
 /* An empty draft whose locator gives a route's number in each side's box. The cut digit's field,
  * if there is one, has no weights and is `*cut_field`. */

@@ -2,12 +2,12 @@
  * a coarse part, which goes with the suffix. The values fall into two flights. In flight s the
  * prefix has side s and the suffix the other side, so both sides' ports are busy all the time.
  *
- * A level is a copy of a side's box at one value of the digit. A step pairs one coarse level with
- * as many fine levels as are done by the time that it starts, so later steps are wider. */
+ * A step pairs one coarse level with as many fine levels as are done by the time that it starts, so
+ * later steps are wider. */
 #ifndef TAKT_PLAN_FOREST_STAIRS_H
 #define TAKT_PLAN_FOREST_STAIRS_H
 
-#include "plan/forest/split.h"
+#include "plan/forest/levels.h"
 
 enum { MAX_STEPS = 64 };
 
@@ -31,14 +31,5 @@ struct flight {
 /* Lays out two flights that should fit in `cycles`, going by port loads. False if none do. */
 bool stairs_lay_out(const struct split *split, uint32_t cycles, uint32_t seed,
                     struct flight flights[2]);
-
-static inline const struct digit *cut_digit(const struct split *split) {
-    return &split->cut.network->digits[__builtin_ctz(split->cut.digits)];
-}
-
-/* The hops to a value, as a flight counts it. */
-static inline uint32_t hops_to(const struct digit *digit, uint32_t value) {
-    return digit->wiring == DIGIT_COMPLETE ? value > 0 : value;
-}
 
 #endif

@@ -112,7 +112,8 @@ static bool fits(const struct split *split, uint32_t cycles, struct handover lat
             .cut_cycles =
                 cycles - (digit->wiring == DIGIT_TWO_WAY ? late.spines[s]
                                                          : MAX(late.spines[0], late.spines[1])),
-            .max_steps = digit->wiring == DIGIT_COMPLETE && !split->detours ? 1 : MAX_STEPS};
+            .max_steps =
+                digit->wiring == DIGIT_COMPLETE && split->manner == SHORTEST ? 1 : MAX_STEPS};
     return climb(budgets, flights);
 }
 
@@ -143,15 +144,7 @@ bool stairs_lay_out(const struct split *split, uint32_t cycles, uint32_t seed,
     return false;
 }
 
-uint32_t stairs_estimate(const struct split *split, uint32_t limit) {
+bool stairs_fit(const struct split *split, uint32_t cycles) {
     struct flight flights[2];
-    if (!stairs_lay_out(split, limit - 1, 0, flights))
-        return limit;
-    uint32_t too_few = 0;
-    uint32_t enough = limit - 1;
-    while (too_few + 1 < enough) {
-        uint32_t middle = too_few + (enough - too_few) / 2;
-        *(stairs_lay_out(split, middle, 0, flights) ? &enough : &too_few) = middle;
-    }
-    return enough;
+    return stairs_lay_out(split, cycles, 0, flights);
 }

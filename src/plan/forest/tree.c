@@ -26,6 +26,8 @@ struct bidder {
     LIST(struct offer) missed; /* offers of elements that are held in this cycle */
     struct offer held;
     bool holds;
+    struct offer echo; /* what it must take in the next cycle, if it `owes` that */
+    bool owes;
     /* If a search has come by: the port that would take over `held`, and that port's offer. */
     bool visited;
     port_id heir;
@@ -144,18 +146,37 @@ static bool add_branch(struct tree *tree, struct offer taken, port_id port, stru
     return list_push(&tree->branches, branch, error);
 }
 
+static void add_first_half(struct tree *tree, struct offer taken, port_id port,
+                           struct error *error) {
+    const struct branch branch = {taken.element, taken.parent, tree->cycles, port};
+    struct bidder *partner = &tree->bidders[tree->echoes[port]];
+    taken.parent = tree->branch_of[taken.element] = (uint32_t)tree->branches.count;
+    partner->echo = taken;
+    partner->owes = list_push(&tree->branches, branch, error);
+}
+
 bool tree_step(struct tree *tree, const bool *closed, struct error *error) {
     tree->cycles++;
-    for (port_id port = 0; port < tree->set.ports; port++)
-        if (tree->bidders[port].heap.count > 0 && !(closed && closed[port]))
+    for (port_id port = 0; port < tree->set.ports; port++) {
+        struct bidder *bidder = &tree->bidders[port];
+        if (bidder->owes) {
+            bidder->held = bidder->echo;
+            bidder->holds = true;
+            bidder->owes = false;
+        } else if (bidder->heap.count > 0 && !(closed && closed[port])) {
             match(tree, port, error);
+        }
+    }
     for (port_id port = 0; port < tree->set.ports && error_free(error); port++) {
         struct bidder *bidder = &tree->bidders[port];
         bidder->missed.count = 0;
         if (!bidder->holds)
             continue;
         bidder->holds = false;
-        add_branch(tree, bidder->held, port, error);
+        if (tree->echoes && tree->echoes[port] != NO_PORT)
+            add_first_half(tree, bidder->held, port, error);
+        else
+            add_branch(tree, bidder->held, port, error);
     }
     return error_free(error);
 }

@@ -31,6 +31,9 @@ struct tree {
     uint32_t cycles;              /* grown so far */
     const struct tree *rival;     /* optional, over the same set: what it has reached goes last */
     uint32_t first_row;           /* in the forest, once it is added to one */
+    /* Optional, by port: NO_PORT, or a port without arcs that repeats each hop in the next cycle.
+     * The element then has a branch for each hop, and is reached by the second. */
+    const port_id *echoes;
 
     struct element_set set;
     uint64_t key;

@@ -16,15 +16,16 @@ struct side {
     uint32_t last_fixed; /* the main tree's last cycle among the elements that cannot turn */
 };
 
-uint32_t turns_estimate(const struct split *split) {
+bool turns_fit(const struct split *split, uint32_t cycles) {
     const struct box *small = &split->sides[0];
     const struct box *large = &split->sides[1];
     if (small->cycles > large->cycles)
-        return UINT32_MAX; /* the same split the other way round serves */
+        return false; /* the same split the other way round serves */
     /* Two trees that share a box lose a cycle, since both start with the root's neighbours. */
     uint32_t by_load =
         MIN(large->cycles + small->cycles / 2 + 1, MAX(large->cycles + 1, 2 * small->cycles));
-    return MAX(by_load, small->cycles + MAX(small->diameter, large->diameter));
+    const uint32_t by_depth = small->cycles + MAX(small->diameter, large->diameter);
+    return MAX(by_load, by_depth) <= cycles;
 }
 
 /* Grows the main tree until it has all that the minor tree lacks. */
