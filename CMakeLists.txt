@@ -14,7 +14,12 @@ find_package(MPI REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
 # Without QUIET, CMake gives up on h5pcc when the build folder has a space in its path.
 find_package(HDF5 1.10.7 QUIET REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
+# Ask the header: older CMake takes every HDF5 that was itself built with CMake for serial.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h TAKT_HDF5_IS_PARALLEL)
+if(NOT TAKT_HDF5_IS_PARALLEL)
+  unset(TAKT_HDF5_IS_PARALLEL CACHE)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial, and Takt needs a parallel one. "
           "Install libhdf5-openmpi-dev, load your site's parallel HDF5 module, or set HDF5_ROOT.")
 endif()
@@ -50,8 +55,10 @@ if(TAKT_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 # GCC takes every batch array that a loop fills for uninitialised; clang-tidy checks that better.
+# Clang objects to enumerators in arithmetic, which are how C names its constants.
 set(takt_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-    -Wvla $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> $<$<BOOL:${TAKT_WERROR}>:-Werror>)
+    -Wvla $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+    $<$<C_COMPILER_ID:Clang>:-Wno-enum-float-conversion> $<$<BOOL:${TAKT_WERROR}>:-Werror>)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
@@ -63,7 +70,7 @@ if(TAKT_SANITIZE)
   target_sources(takt_objects PRIVATE tests/mpi_leaks.c)
 endif()
 target_include_directories(takt_objects PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_include_directories(takt_objects SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
+target_include_directories(takt_objects SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_compile_options(takt_objects PRIVATE ${takt_warnings})
 target_link_libraries(takt_objects PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} PkgConfig::JANSSON PkgConfig::CLP m)
 
