@@ -81,6 +81,11 @@ target_include_directories(takt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/i
 # In a C++ program, mpi.h would otherwise call for MPI's C++ library.
 target_compile_definitions(takt INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(takt PUBLIC MPI::MPI_C PRIVATE takt_objects)
+# GCC exports cloned functions although they are hidden, and a caller's own of the same name would
+# replace them. A sanitized build has more to export.
+if(NOT TAKT_SANITIZE)
+  target_link_options(takt PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+endif()
 
 add_executable(takt_program ${program_sources})
 set_target_properties(takt_program PROPERTIES OUTPUT_NAME takt)

@@ -23,9 +23,11 @@ enum { BATCH = 256 };
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* Clusters mix processors, so hot loops are built twice and chosen when the program loads. Older
- * clang cannot link such clones from another file. */
-#if defined(__x86_64__) && (!defined(__clang__) || __clang_major__ >= 19)
+/* Clusters mix processors, so hot loops are built twice and chosen when the program loads. Clang
+ * links such clones from version 19 on, if none is called above its definition; clang-tidy checks.
+ */
+#if defined(__x86_64__) &&                                                                         \
+    (!defined(__clang__) || __clang_major__ >= 19 || defined(__clang_analyzer__))
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED

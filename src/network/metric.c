@@ -116,15 +116,6 @@ void metric_free(struct metric *metric) {
     free(metric);
 }
 
-uint32_t metric_aim(struct metric *metric, node_id source, node_id target) {
-    uint32_t distance = 0;
-    metric->target = target;
-    if (metric->inward.levels)
-        return search(metric, source);
-    metric_remaining(metric, &source, 1, &distance);
-    return distance;
-}
-
 VECTORISED void metric_remaining(const struct metric *metric, const node_id *nodes, size_t count,
                                  uint32_t *out) {
     if (metric->binary_cube) {
@@ -147,4 +138,13 @@ VECTORISED void metric_remaining(const struct metric *metric, const node_id *nod
     network_route(metric->network, nodes, targets, count, out);
     for (size_t i = 0; i < count; i++)
         out[i] = metric->outward.levels[out[i]] - 1;
+}
+
+uint32_t metric_aim(struct metric *metric, node_id source, node_id target) {
+    uint32_t distance = 0;
+    metric->target = target;
+    if (metric->inward.levels)
+        return search(metric, source);
+    metric_remaining(metric, &source, 1, &distance);
+    return distance;
 }

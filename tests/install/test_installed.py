@@ -148,3 +148,9 @@ def test_the_python_package_installs(source, git_url, run, takt, tmp_path):
     assert where.startswith(str(site))
     digest = takt("permute", "--network", "hypercube:6", "--trace", "run.h5")["digest"]
     assert digest in run(site / "bin" / "takt-analyze", "summary", "run.h5", PYTHONPATH=str(site))
+
+
+def test_the_library_exports_only_its_own_names(run):
+    names = run("nm", "--dynamic", "--defined-only", BUILD / "libtakt.so").split()[2::3]
+    assert "takt_job_run" in names
+    assert [name for name in names if not name.startswith("takt_")] == []
