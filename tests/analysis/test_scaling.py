@@ -18,7 +18,9 @@ def folder(simulate, tmp_path):
         trace = simulate(f"fanout --network hypercube:{dimension} --seed {seed}", ranks)
         with h5py.File(shutil.copy(trace, tmp_path / f"{number}.h5"), "r+") as file:
             file.attrs["seconds"] = seconds
-            file["ranks/compute_seconds"][:] = seconds / ranks
+            file["ranks/waiting_seconds"][:] = waiting = 1.5 * (ranks - 1)
+            file["ranks/io_seconds"][:] = 1
+            file["ranks/compute_seconds"][:] = seconds - waiting - 1
     shutil.copy(simulate("permute --network torus:4x4x4"), tmp_path / "torus.h5")
     return tmp_path
 
@@ -42,8 +44,9 @@ def test_tables_figures_and_forecast(folder, analyze, program):
     assert forecast["ranks"].tolist() == [1, 2, 4, 8]
     with h5py.File(folder / "4.h5") as file:
         exchange = (file["ranks/messages"][:] * 1e-3 + file["ranks/bytes_sent"][:] / 1e6).max()
-    assert forecast["forecast_seconds"][:2].tolist() == pytest.approx([8, 4 + exchange])
+    assert forecast["forecast_seconds"][:2].tolist() == pytest.approx([7, 4 + exchange])
     assert forecast["error_percent"][1] == pytest.approx(100 * ((4 + exchange) / 5 - 1))
+    assert "unknown past 2 ranks" in out and "At 1 of those points the ranks waited" in out
     assert forecast["bytes_sent"][1] == forecast["measured_bytes"][1] > 0
     assert (folder / "scaling" / "index.html").read_text(encoding="utf-8").count("<img") == 4
     analyze("scaling", folder, "--no-forecast").assert_refused("--overwrite")

@@ -6,11 +6,12 @@ import pandas as pd
 
 from ..study import Findings, Part, read_runs
 from . import plots, tables
-from .forecast import Machine, NoForecastError, find_program, forecast
+from .forecast import Machine, NoForecastError, assessment, find_program, forecast
 
 MOST_LINES = 7
 DETAILS = ["hops", "fastest_seconds", "slowest_seconds", "compute_seconds", "exchange_seconds"]
-DETAILS += ["messages", "bytes_sent", "measured_bytes", "calibration"]
+DETAILS += ["messages", "bytes_sent", "measured_bytes", "calibration", "writing_seconds"]
+DETAILS += ["measured_waiting_seconds"]
 NEEDED = ("command", "network", "nodes", "ranks", "cycles", "hops", "seconds", "peak_rss_bytes")
 
 
@@ -70,13 +71,7 @@ class Study(Findings):
         if not found:
             return
         table = pd.concat(found, ignore_index=True)
-        errors = table.loc[~table["calibration"], "error_percent"].dropna()
-        tested = "It is untested: no workload was run at a second rank count."
-        if len(errors):
-            tested = (
-                f"Its error runs from {errors.min():+.0f}% to {errors.max():+.0f}% on the measured "
-                f"points that did not calibrate it ({len(errors)})."
-            )
+        tested = assessment(table)
         self.notes.append(f"The forecast is a model, for {machine}. {tested}")
         title = f"Forecast, not measurement: {machine}"
         ends = table[table["measured_seconds"].notna() | ~table.duplicated("workload", keep="last")]
