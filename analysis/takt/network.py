@@ -173,6 +173,8 @@ class Faults:
         self.cycles = bounded(trace, "faults/cycle", 0, NEVER)
         if (np.diff(self.links) <= 0).any():
             raise trace.damaged("/faults does not list each link once, by node and port")
+        self._touched = np.zeros(network.nodes, bool)
+        self._touched[node] = True
         self._listed = np.zeros(network.nodes * network.ports // 8 + 1, np.uint8)
         np.bitwise_or.at(self._listed, self.links >> 3, (1 << (self.links & 7)).astype(np.uint8))
 
@@ -182,7 +184,9 @@ class Faults:
     def dead(self, node: Array, port: Array, cycle: Array) -> Array:
         dead = np.zeros(node.size, bool)
         if self:
-            link = self._network.link(node, port)
+            near = np.flatnonzero(self._touched.take(node))
+            link = self._network.link(node.take(near), port.take(near))
             listed = np.flatnonzero(self._listed.take(link >> 3) >> (link & 7) & 1)
-            dead[listed] = self.cycles[np.searchsorted(self.links, link[listed])] <= cycle[listed]
+            near, death = near.take(listed), self.cycles[np.searchsorted(self.links, link[listed])]
+            dead[near] = death <= cycle.take(near)
         return dead

@@ -1,4 +1,4 @@
-"""`takt-analyze check` on hop traces, start-up included."""
+"""`takt-analyze check` and `export` on hop traces, start-up included."""
 
 import argparse
 import json
@@ -15,7 +15,9 @@ CASES = [
     "permute --network hypercube:18 --repeat 8",
     "permute --network hypercube:18 --method one-sided --repeat 8",
     "permute --network torus:40x40x40 --repeat 8",
+    "permute --network star:9 --repeat 4",
     "fanout --network hypercube:10",
+    "route --network torus:23x31 --traffic uniform --load 0.1 --cycles 16000",
 ]
 LARGE = "permute --network hypercube:20 --repeat 10"
 
@@ -38,6 +40,12 @@ def check(program: Path, trace: Path) -> tuple[float, int]:
     return json.loads(verdict)["hop_rows"] / (time.perf_counter() - started), usage.ru_maxrss << 10
 
 
+def export_seconds(program: Path, trace: Path) -> float:
+    started = time.perf_counter()
+    subprocess.run([program, "export", trace, "hops"], stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
 def run(bench: Bench) -> None:
     program, trace = bench.arguments.analyze.resolve(), bench.folder / "checked.h5"
     if not program.is_file():
@@ -47,8 +55,10 @@ def run(bench: Bench) -> None:
         hops = bench.once(*case.split(), "--detail", "hops", "--trace", trace)["hops"]
         tries = 1 if case == LARGE else bench.arguments.tries
         rate, peak = max(check(program, trace) for _ in range(tries))
-        trace.unlink()
         rows = f"{hops / 1e6:.0f} million rows"
         bench.row(f"check, {case}", rate / 1e6, "million rows/s", at_least=5, note=rows)
         if case == LARGE:
             bench.row(f"check, memory for {rows}", peak / 1e6, "MB", at_most=1000)
+            rate = hops / export_seconds(program, trace)
+            bench.row("export of those rows, to /dev/null", rate / 1e6, "million rows/s")
+        trace.unlink()

@@ -55,11 +55,16 @@ class Weave:
         steps, node = self._steps, node.copy()
         blocked = np.zeros(node.size, bool)
         for step in (steps.first[path], steps.second[path]):
-            while (going := np.flatnonzero(step != END)).size:
-                here, port = node[going], steps.port[step[going]]
-                blocked[going] |= self._world.faults.dead(here, port, np.zeros_like(here))
-                node[going] = self._world.network.step(here, port)
-                step[going] = steps.after[step[going]]
+            which, here = np.arange(node.size), node
+            while step.size:
+                if not step.all():
+                    node[which] = here
+                    going = np.flatnonzero(step != END)
+                    which, here, step = which.take(going), here.take(going), step.take(going)
+                step = step.astype(np.intp)
+                port = steps.port.take(step)
+                blocked[which[self._world.faults.dead(here, port, np.zeros_like(here))]] = True
+                here, step = self._world.network.step(here, port), steps.after.take(step)
         return blocked
 
     def _dodge(self, path: Array, source: Array, target: Array) -> None:

@@ -119,11 +119,11 @@ def _pair_up(trace: Trace, network: Network, suffix: Array, entry: Array) -> tup
     trace.shape("schedule/products")
     product = bounded(trace, "schedule/products/product", 0, NEVER)
     row = bounded(trace, "schedule/products/row", 0, suffix.size - 1)
-    leads_to = bounded(trace, "schedule/route", 0, NEVER)
+    leads_to = bounded(trace, "schedule/route", 0, NEVER if network.sides else network.nodes - 1)
     first, second = np.zeros(network.nodes, np.int32), np.zeros(network.nodes, np.int32)
     found = np.zeros(network.nodes, bool)
-    for number in np.unique(product):
-        rows = row[product == number]
+    order = np.argsort(product, kind="stable")
+    for rows in np.split(row.take(order), np.flatnonzero(np.diff(product.take(order))) + 1):
         heads, tails = rows[~suffix[rows]], rows[suffix[rows]]
         for part in pieces(heads.size, CHUNK // max(tails.size, 1)):
             head, tail = heads[part].repeat(tails.size), np.tile(tails, heads[part].size)
