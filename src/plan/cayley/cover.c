@@ -93,6 +93,8 @@ static void explore_nearest(struct growth *growth) {
     if (from.gap != nearest.gap)
         return;
     const node_id *children = workshop_children(shop, growth->task->side, nearest.node);
+    for (port_id port = 0; port < shop->ports; port++)
+        __builtin_prefetch(&shop->sightings[children[port]]);
     for (port_id port = 0; port < shop->ports; port++) {
         const node_id child = children[port];
         struct sighting *seen = &shop->sightings[child];

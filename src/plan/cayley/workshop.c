@@ -10,9 +10,9 @@ bool workshop_open(struct workshop *shop, const struct network *network, struct 
         .generators = allocate(network->ports, sizeof *shop->generators, error),
         .inverse_generators = allocate(network->ports, sizeof *shop->inverse_generators, error),
         .products = allocate(network->ports, sizeof *shop->products, error),
-        .marks = allocate(network->nodes, sizeof *shop->marks, error),
-        .cosets = allocate(network->nodes, sizeof *shop->cosets, error),
-        .sightings = allocate(network->nodes, sizeof *shop->sightings, error),
+        .marks = allocate_pages(network->nodes * sizeof *shop->marks, error),
+        .cosets = allocate_pages(network->nodes * sizeof *shop->cosets, error),
+        .sightings = allocate_pages(network->nodes * sizeof *shop->sightings, error),
         .error = error};
     for (port_id port = 0; port < network->ports && error_free(error); port++) {
         if (network_port_failed(network, port))
@@ -30,9 +30,9 @@ void workshop_close(struct workshop *shop) {
     free(shop->generators);
     free(shop->inverse_generators);
     free(shop->products);
-    free(shop->marks);
-    free(shop->cosets);
-    free(shop->sightings);
+    release_pages(shop->marks, shop->network->nodes * sizeof *shop->marks);
+    release_pages(shop->cosets, shop->network->nodes * sizeof *shop->cosets);
+    release_pages(shop->sightings, shop->network->nodes * sizeof *shop->sightings);
 }
 
 static void fill(node_id *nodes, size_t count, node_id node) {
