@@ -209,6 +209,7 @@ static void other_cayley_graphs_come_close_to_the_bound(void **state) {
                                    "folded:9",
                                    "crossring:10:weak",
                                    "multiring:1300:doubled",
+                                   "hypercube:2:radix=48:doubled",
                                    "multiring:999:steps=1,-7,50"};
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         struct network *network = open_network(samples[i]);

@@ -15,7 +15,8 @@
 enum {
     SPARE_PERCENT = 4, /* more lanes are tried until the cycles are this close to the bound */
     MOST_LANES_PER_PORT = 64,
-    SORTED_PER_PORT = 16 /* the last routes go longest first, so that all ports end together */
+    FRUITLESS_WIDENING = 4, /* it gives up at so many times the best window so far */
+    SORTED_PER_PORT = 16    /* the last routes go longest first, so that all ports end together */
 };
 
 struct setting {
@@ -64,7 +65,8 @@ static node_id search_breadth_first(struct cayley *state) {
     return found;
 }
 
-/* Neighbouring numbers have similar words, so they are shuffled. */
+/* Neighbouring numbers have similar words, so they are shuffled, and the sort keeps that order
+ * among routes of one length. */
 static bool order_routes(struct cayley *state, struct error *error) {
     const struct network *network = state->base.network;
     const node_id routes = network->nodes - 1;
@@ -80,10 +82,11 @@ static bool order_routes(struct cayley *state, struct error *error) {
     if (!keys)
         return false;
     for (node_id i = 0; i < count; i++)
-        keys[i] = (uint64_t)(state->longest - state->distances[last[i]]) << 32 | last[i];
+        keys[i] =
+            (uint64_t)(state->longest - state->distances[last[i]]) << 32 | (routes - count + i);
     sort_words(keys, count);
     for (node_id i = 0; i < count; i++)
-        last[i] = (node_id)keys[i];
+        last[i] = (node_id)bijection_at(&shuffle, (node_id)keys[i]) + 1;
     free(keys);
     return true;
 }
@@ -182,17 +185,23 @@ static bool choose_setting(struct cayley *state, struct error *error) {
     const uint32_t most = MIN(network->nodes - 1, MOST_LANES_PER_PORT * (uint32_t)network->ports);
     struct setting best = {0};
     uint32_t fewest = UINT32_MAX;
+    size_t leeway_count = COUNT_OF(leeways);
     for (uint32_t window = state->base.single_port ? 1 : 2U * network->ports;;
          window += window / 2) {
-        for (size_t i = 0; i < COUNT_OF(leeways); i++) {
+        uint32_t previous = 0;
+        bool leeway_matters = false;
+        for (size_t i = 0; i < leeway_count; i++) {
             if (!rehearse(state, (struct setting){window, leeways[i] / network->ports}, error))
                 return false;
             if (size->cycles * UINT64_C(100) <= size->lower_bound * (UINT64_C(100) + SPARE_PERCENT))
                 return true;
             best = size->cycles < fewest ? state->setting : best;
             fewest = MIN(fewest, size->cycles);
+            leeway_matters |= i > 0 && size->cycles != previous;
+            previous = size->cycles;
         }
-        if (window >= most)
+        leeway_count = leeway_matters ? leeway_count : 1;
+        if (window >= most || window > FRUITLESS_WIDENING * best.window)
             return rehearse(state, best, error);
     }
 }
