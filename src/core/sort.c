@@ -10,8 +10,19 @@ static int compare_words(const void *left, const void *right) {
 }
 
 void sort_words(uint64_t *words, size_t count) {
-    if (count > 1)
-        qsort(words, count, sizeof *words, compare_words);
+    enum { MANY = 1024 };
+    uint64_t *spare = count >= MANY ? malloc(count * sizeof *words) : NULL;
+    if (!spare) {
+        if (count > 1)
+            qsort(words, count, sizeof *words, compare_words);
+        return;
+    }
+    uint64_t varying = 1;
+    for (size_t i = 0; i < count; i++)
+        varying |= words[i] ^ words[0];
+    if (sort_by_bits(words, spare, count, 0, 64 - (unsigned)__builtin_clzll(varying)) == spare)
+        memcpy(words, spare, count * sizeof *words);
+    free(spare);
 }
 
 size_t lower_bound(const uint64_t *words, size_t count, uint64_t word) {
