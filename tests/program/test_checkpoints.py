@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 
+import h5py
 import pytest
 import traces
 
@@ -78,6 +79,20 @@ def test_signals_limits_and_kills_lose_nothing_that_was_saved(takt):
     takt(*LONG_RUN, *SAVED, ranks=2)
     traces.assert_same_data(takt.folder / "unbroken.h5", takt.folder / "run.h5")
     assert {path.name for path in takt.folder.iterdir()} == {"unbroken.h5", "run.h5"}
+
+
+def test_a_searched_timetable_is_saved_and_the_run_goes_on(takt):
+    run = ["fanout", "--network", "star:5", "--fail-link", "0:0@40", "--trace"]
+    takt(*run, "unbroken.h5", status=1)
+    often = [*run, "run.h5", *SAVED, "--checkpoint-interval", 0]
+    takt(*often, "--pause-at", 150, status=75)
+    with h5py.File(next(takt.folder.glob("*/checkpoint-state-*.h5"))) as state:
+        saved = {name: list(column) for name, column in state["schedule"].items()}
+    takt(*often, ranks=2, status=1)
+    traces.assert_same_data(takt.folder / "unbroken.h5", takt.folder / "run.h5")
+    trace = traces.read(takt.folder / "run.h5")
+    assert len(set(zip(saved["route"], saved.pop("lane"), strict=True))) == 119
+    assert saved == {name: list(trace[f"schedule/{name}"]) for name in ("route", "cycle", "port")}
 
 
 def test_slurm_s_end_time_is_the_default_limit(takt):

@@ -19,7 +19,17 @@ RUNS = {
     "route": "route --network mesh:3x3 --load 0.2 --flits 2 --warmup 10 --cycles 100",
     "barrier": "barrier --network mesh:3x3",
     "broadcast": "broadcast --network honeycomb:2",
-    "capacity": "capacity --network multiring:8 --simulate",
+    "capacity": "capacity --network multiring:8 --simulate --cycles 300",
+    # One for each planner, whose changes would otherwise strand checkpoints unnoticed.
+    "turns": "permute --network hypercube:11 --detail summary",
+    "stairs": "permute --network torus:8x8x8 --detail summary",
+    "diagonal": "permute --network torus:12x12x12:oneway --method detours --detail summary",
+    "cayley": "permute --network star:5 --detail summary",
+    "otis": "permute --network otis:3 --detail summary",
+    "dodge": "permute --network hypercube:5 --mirror --crossbar --fail-link 0:0",
+    "circuit": "circuit --network hypercube:5:doubled",
+    "timetable": "alltoall --network pancake:4",
+    "single-port": "alltoall --network torus:3x4 --single-port",
 }
 
 

@@ -63,12 +63,30 @@ static void the_radix_sort_is_stable(void **state) {
     }
 }
 
+static void few_words_and_many_are_sorted(void **state) {
+    enum { MOST = 5000 };
+    static uint64_t words[MOST];
+    for (size_t count = 5; count <= MOST; count *= 10)
+        for (unsigned shift = 0; shift < 64; shift += 21) {
+            uint64_t sum = 0;
+            for (size_t i = 0; i < count; i++)
+                sum += words[i] = ~(hash_pair(count, i, 0) >> shift);
+            sort_words(words, count);
+            for (size_t i = 0; i < count; i++) {
+                assert_true(i == 0 || words[i - 1] <= words[i]);
+                sum -= words[i];
+            }
+            assert_int_equal(sum, 0);
+        }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bijections_are_permutations_in_both_forms),
         cmocka_unit_test(all_orders_of_four_are_about_equally_likely),
         cmocka_unit_test(dividers_are_exact),
         cmocka_unit_test(the_radix_sort_is_stable),
+        cmocka_unit_test(few_words_and_many_are_sorted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

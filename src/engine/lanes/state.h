@@ -92,6 +92,8 @@ void records_end_cycle(struct lane_model *self);
 void records_complete_loads(struct lane_model *self);
 
 /* tables.c */
+/* Runs the timetable from its start to its end. */
+void lanes_write_timetable(struct lane_model *self, struct store *store, bool with_lanes);
 void lanes_describe(struct model *model, struct store *store);
 void lanes_write_packets(struct lane_model *self);
 

@@ -4,40 +4,48 @@
 
 enum { ROWS_AT_ONCE = 1 << 16 };
 
-void lanes_describe(struct model *model, struct store *store) {
+void lanes_write_timetable(struct lane_model *self, struct store *store, bool with_lanes) {
     static const struct column_spec specs[] = {
         {"route", COLUMN_I32, "the node that the lane's route reaches from node 0"},
         {"cycle", COLUMN_I32, "cycle of the hop, within one all-to-all"},
-        {"port", COLUMN_U16, "port of the hop"}};
-    struct lane_model *self = (struct lane_model *)model;
-    struct error *error = model->simulation->error;
+        {"port", COLUMN_U16, "port of the hop"},
+        {"lane", COLUMN_U32, "the lane of /state/tags that holds the route's blocks"}};
+    const size_t columns = COUNT_OF(specs) - !with_lanes;
+    const struct simulation *simulation = self->model.simulation;
+    struct error *error = simulation->error;
     column_list rows = {0};
     node_id *routes = columns_add(&rows, &specs[0], ROWS_AT_ONCE + MAX_PORTS, error);
     uint32_t *cycles = columns_add(&rows, &specs[1], ROWS_AT_ONCE + MAX_PORTS, error);
     port_id *ports = columns_add(&rows, &specs[2], ROWS_AT_ONCE + MAX_PORTS, error);
+    lane_id *lanes = columns_add(&rows, &specs[3], ROWS_AT_ONCE + MAX_PORTS, error);
     struct dataset *datasets[COUNT_OF(specs)];
-    for (size_t i = 0; i < COUNT_OF(specs); i++)
+    for (size_t i = 0; i < columns; i++)
         datasets[i] = store_add(store, "/schedule", &specs[i], self->size->hops, 0);
     store_set_attributes(store, "/schedule", json_pack("{ss}", "form", "timetable"));
 
     timetable_rewind(self->timetable);
     uint32_t cycle = 0;
     for (uint64_t written = 0;
-         team_leads(model->simulation->team) && error_free(error) && cycle < self->size->cycles;) {
+         team_leads(simulation->team) && error_free(error) && cycle < self->size->cycles;) {
         size_t count = 0;
         for (; count < ROWS_AT_ONCE && cycle < self->size->cycles; cycle++) {
             const struct lane_hop *hop = NULL;
             for (size_t left = timetable_next(self->timetable, &hop); left > 0; left--, hop++) {
                 routes[count] = hop->route;
                 cycles[count] = cycle + 1;
+                lanes[count] = hop->lane;
                 ports[count++] = hop->port;
             }
         }
-        for (size_t i = 0; i < COUNT_OF(specs); i++)
+        for (size_t i = 0; i < columns; i++)
             dataset_write(datasets[i], written, count, rows.items[i].values);
         written += count;
     }
     columns_free(&rows);
+}
+
+void lanes_describe(struct model *model, struct store *store) {
+    lanes_write_timetable((struct lane_model *)model, store, false);
 }
 
 struct completion {

@@ -1,19 +1,25 @@
-/* The lane model in a checkpoint. The timetable is not saved but run up to the saved cycle. */
+/* The lane model in a checkpoint. A resume runs the timetable up to the saved cycle. */
 #include "core/random.h"
 #include "engine/lanes/state.h"
 #include "engine/snapshot.h"
+
+/* Notes in `in_flight`, unless that is NULL, the lanes that are then between two hops. */
+static void seek_cycle(struct lane_model *self, bool *in_flight) {
+    const uint32_t last = self->model.simulation->cycle;
+    const uint32_t phase_start = last > self->size->cycles ? self->size->cycles : 0;
+    for (uint32_t cycle = phase_start + 1; cycle <= last; cycle++) {
+        lanes_enter_cycle(self, cycle);
+        for (size_t i = 0; in_flight && i < self->hop_count; i++)
+            in_flight[self->hops[i].lane] = self->hops[i].left > 0;
+    }
+}
 
 static void catch_up(struct lane_model *self) {
     const struct simulation *simulation = self->model.simulation;
     bool *in_flight = allocate(self->size->lanes, sizeof *in_flight, simulation->error);
     if (!in_flight)
         return;
-    const uint32_t phase_start = simulation->cycle > self->size->cycles ? self->size->cycles : 0;
-    for (uint32_t cycle = phase_start + 1; cycle <= simulation->cycle; cycle++) {
-        lanes_enter_cycle(self, cycle);
-        for (size_t i = 0; i < self->hop_count; i++)
-            in_flight[self->hops[i].lane] = self->hops[i].left > 0;
-    }
+    seek_cycle(self, in_flight);
     for (lane_id lane = 0; simulation->recorder && lane < self->size->lanes; lane++)
         if (in_flight[lane]) {
             records_find_holes(self, lane);
@@ -53,6 +59,11 @@ void lanes_transfer(struct model *model, struct snapshot *snapshot) {
         snapshot_mismatch(snapshot, "tags");
     if (!snapshot->saving)
         catch_up(self);
+    /* A later release may search for a better one, whereas those of digits reach their bound. */
+    if (snapshot->saving && !network_is_all_digits(model->simulation->network)) {
+        lanes_write_timetable(self, snapshot->store, true);
+        seek_cycle(self, NULL);
+    }
 }
 
 uint64_t lanes_fingerprint(struct model *model) {

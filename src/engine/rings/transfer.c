@@ -69,8 +69,11 @@ void rings_transfer(struct model *model, struct snapshot *snapshot) {
     struct ring_model *self = (struct ring_model *)model;
     struct settling *settling = &self->settling;
     byte_list records = {0};
-    if (snapshot->saving)
+    if (snapshot->saving) {
+        /* Another solver may find another optimum. */
+        rings_describe(model, snapshot->store);
         list_queues(self, &records);
+    }
     snapshot_records(snapshot, "queues", &records, record_bytes(self));
     if (!snapshot->saving)
         restore_queues(self, &records);
