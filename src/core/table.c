@@ -198,6 +198,7 @@ static bool read_first_rows(struct reader *reader, struct error *error) {
     line = read_row(reader, lines_next(&reader->lines, error), &cells, error);
     reader->start.first.maybe_header =
         !line || !start_is_header(&reader->start, reader->format, &reader->row, line, &cells);
+    reader->row.odd_start = reader->start.odd;
     if (!reader->start.first.maybe_header) {
         reader->rows = 0;
         count_row(reader);

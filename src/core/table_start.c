@@ -18,9 +18,10 @@ static uint64_t imbalance_of(const struct table_row *row) {
 }
 
 void start_begin(struct table_start *start, const struct table_row *first, const char *line) {
-    /* Blanks come from people, NumPy and NetworkX, which write no such header. */
+    /* Blanks mostly come from people, NumPy and NetworkX, which write no such header. */
     *start = (struct table_start){.first = *first,
                                   .columns = strchr(line, ' ') ? 0 : columns_in(line),
+                                  .indented = line[0] == ' ',
                                   .imbalance = imbalance_of(first)};
 }
 
@@ -31,6 +32,8 @@ static bool counts_on(const struct table_row *row) {
 
 bool start_is_header(struct table_start *start, const struct table_format *format,
                      const struct table_row *second, const char *line, const struct cells *cells) {
+    /* Between blanks, the index has no cell in the header. */
+    start->odd = start->indented && cells->count == start->first.unnamed + 1 && !second->values[0];
     if (start->columns != columns_in(line))
         return false;
     /* pandas writes a column with gaps as 3.0, but its name as 1. */

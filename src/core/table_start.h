@@ -9,6 +9,7 @@
 struct table_start {
     struct table_row first;
     unsigned columns;
+    bool indented;
     bool watching;      /* later rows may still change the verdict */
     bool odd;           /* the verdict so far: nothing shows that the first row is data */
     int64_t highest;    /* of a lone column */

@@ -55,6 +55,7 @@ def test_what_the_rows_settle_is_read(takt, tmp_path, words, rows, options):
         (GRAPH, REGULAR, HEADLESS, "or an index"),
         (ROUTE, WHOLE, HEADLESS, "or an index"),
         (ROUTE, PARTIAL, HEADLESS, "or an index"),
+        (ROUTE, WHOLE, {"sep": " "}, "line 1: this row may be data"),
         (ROUTE, WHOLE + 1, {}, "counts from 1"),
     ],
 )
