@@ -101,8 +101,8 @@ static void add_costs(struct session *session, double setup_seconds) {
     const double seconds = session->simulation.earlier_seconds + largest[0];
     const double hops = json_number_value(json_object_get(job->results, "hops"));
     job_add_results(job, "{sf sf sI sI}", "seconds", seconds, "setup_seconds", largest[1],
-                    "hops_per_second", (json_int_t)(hops / MAX(seconds, 1e-9)), "peak_rss_bytes",
-                    (json_int_t)largest[2]);
+                    "hops_per_second", (json_int_t)MIN(hops / MAX(seconds, 1e-9), 1e18),
+                    "peak_rss_bytes", (json_int_t)largest[2]);
 }
 
 static void simulate(struct session *session, struct model *model) {
