@@ -191,7 +191,8 @@ static void assert_few_collectives(const char *command, const char *network, con
     assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_OK);
     assert_int_equal(takt_job_integer(job, "cycles") * llabs(takt_job_integer(job, "repeat")),
                      cycles);
-    assert_in_range(collectives, 1, cycles / 4);
+    /* Ranks meet by the clock, so a slow machine has more meetings. */
+    assert_in_range(collectives, 1, cycles / 4 + (long)(200 * takt_job_real(job, "seconds")));
     takt_job_free(job);
 }
 
