@@ -35,9 +35,9 @@ static uint64_t hash_of_file(const char *path, struct error *error) {
     struct stat facts;
     if (!path || stat(path, &facts) != 0)
         return UNKNOWN;
-    if (S_ISFIFO(facts.st_mode) || S_ISCHR(facts.st_mode)) {
+    if (S_ISFIFO(facts.st_mode)) {
         error_set(error, TAKT_BAD_INPUT,
-                  "'%s' is a pipe or a device, but every rank must read all of it; save it as a "
+                  "'%s' is a pipe, but every rank must read all of it; save it as a "
                   "file first",
                   path);
         return UNKNOWN;
