@@ -69,7 +69,8 @@ void takt_job_set(takt_job *job, const char *name, const char *value) {
     }
 }
 
-static void run(takt_job *job) {
+static void run(void *context) {
+    takt_job *job = context;
     job->options = json_object();
     job->results = json_object();
     if (error_free(&job->error) && options_resolve(job))
@@ -91,7 +92,7 @@ enum takt_status takt_job_run(takt_job *job, MPI_Comm communicator) {
     /* The caller's locale may have a decimal comma, and our options and files never do. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t callers = uselocale(plain);
-    run(job);
+    store_library_quietly(run, job);
     uselocale(callers);
     freelocale(plain);
     team_close(&job->team);

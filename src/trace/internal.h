@@ -23,8 +23,6 @@ struct store {
     hid_t file;
     struct dataset *datasets;
     json_t *attributes; /* by path, until the commit */
-    H5E_auto2_t callers_printer;
-    void *callers_printer_data;
 };
 
 /* Passes an HDF5 result through, and sets the store's error if it is negative. */

@@ -19,6 +19,13 @@ void store_library_stop(void) {
         H5close();
 }
 
+void store_library_quietly(void (*work)(void *context), void *context) {
+    H5E_BEGIN_TRY {
+        work(context);
+    }
+    H5E_END_TRY;
+}
+
 hid_t store_checked(struct store *store, hid_t result, const char *what) {
     a_call_failed |= result < 0;
     if (result < 0 && store->team)
@@ -43,9 +50,6 @@ static struct store *new_store(const struct team *team, struct error *error) {
     store->folder = -1;
     store->file = H5I_INVALID_HID;
     store->attributes = json_object();
-    /* We report failures ourselves, in one line. */
-    H5Eget_auto2(H5E_DEFAULT, &store->callers_printer, &store->callers_printer_data);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     return store;
 }
 
@@ -173,7 +177,6 @@ void store_close(struct store *store) {
     if (store->team && team_leads(store->team))
         output_discard(&store->output);
     output_guard(&store->output, false);
-    H5Eset_auto2(H5E_DEFAULT, store->callers_printer, store->callers_printer_data);
     json_decref(store->attributes);
     free(store);
 }

@@ -77,6 +77,9 @@ bool store_read_columns(struct store *store, const char *group, const struct col
 void store_library_start(void);
 void store_library_stop(void);
 
+/* HDF5 prints no errors during `work`, since we report them ourselves, in one line. */
+void store_library_quietly(void (*work)(void *context), void *context);
+
 /* Such as "1.10.8". */
 void store_describe_library(char *text, size_t size);
 
