@@ -15,6 +15,14 @@ from typing import Any
 
 Summary = dict[str, Any]
 
+# Root may run, and so may more ranks than cores. Neither changes a run that needs neither.
+MPI_DEFAULTS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
 
 def memcpy_rate() -> float:
     """R: 4-byte words per second between two buffers of 4 MiB, the best of five tries."""
@@ -48,12 +56,11 @@ class Bench:
         """The JSON summary of one run in the scratch folder, with `wall_seconds` added."""
         launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
         command = [*launcher, str(self.arguments.takt.resolve()), *map(str, words), "--json"]
-        as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         started = time.perf_counter()
         done = subprocess.run(
             command,
             cwd=self.folder,
-            env={**as_root, **os.environ},
+            env={**MPI_DEFAULTS, **os.environ},
             capture_output=True,
             text=True,
             check=False,
