@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <takt/takt.h>
+#include <unistd.h>
 
 struct forgery {
     const char *command, *name;
@@ -15,7 +16,7 @@ struct forgery {
     const char *cause;
 };
 
-static void resume_forged(const struct forgery *forgery) {
+static takt_job *resume_forged(const struct forgery *forgery, int status) {
     char folder[] = "forged-XXXXXX";
     assert_non_null(mkdtemp(folder));
     takt_job *job = takt_job_new(forgery->command);
@@ -25,10 +26,10 @@ static void resume_forged(const struct forgery *forgery) {
     takt_job_set(job, "pause-at", "1");
     assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_PAUSED);
     forge_checkpoint(folder, forgery->name, forgery->row, forgery->value);
-    assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_BAD_INPUT);
-    assert_non_null(strstr(takt_job_message(job), forgery->cause));
-    takt_job_free(job);
+    assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), status);
+    unlink(path_in_folder(folder, "run.h5").text);
     manifest_unlock(folder, manifest_lock(folder, &(struct error){0}), true);
+    return job;
 }
 
 static void impossible_values_are_refused(void **state) {
@@ -40,14 +41,27 @@ static void impossible_values_are_refused(void **state) {
         {"fanout", "cycle", 0, 1 << 30, "cannot have made"},
         {"fanout", "tags", 0, 1 << 30, "'tags' does not fit"},
     };
-    for (size_t i = 0; i < COUNT_OF(forgeries); i++)
-        resume_forged(&forgeries[i]);
+    for (size_t i = 0; i < COUNT_OF(forgeries); i++) {
+        takt_job *job = resume_forged(&forgeries[i], TAKT_BAD_INPUT);
+        assert_non_null(strstr(takt_job_message(job), forgeries[i].cause));
+        takt_job_free(job);
+    }
+}
+
+static void a_huge_count_of_hops_overflows_no_rate(void **state) {
+    (void)state;
+    takt_job *job =
+        resume_forged(&(struct forgery){"permute", "tally", 0, INT64_C(1) << 62, NULL}, TAKT_OK);
+    assert_true(takt_job_integer(job, "hops") > INT64_C(1) << 62);
+    assert_true(takt_job_integer(job, "hops_per_second") > 0);
+    takt_job_free(job);
 }
 
 int main(void) {
     int rank = 0;
     takt_start(&rank);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(impossible_values_are_refused)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(impossible_values_are_refused),
+                                       cmocka_unit_test(a_huge_count_of_hops_overflows_no_rate)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     takt_stop();
     return failures;
