@@ -59,7 +59,9 @@ def test_a_disk_that_only_one_host_has_is_refused(spread):
     assert job.returncode == 2
 
 
-def test_an_interrupted_job_leaves_no_file(takt, spread):
+def test_an_interrupted_job_leaves_no_file(takt, spread, monkeypatch):
+    # Open MPI's default. With the other tests' 0, SIGKILL can overtake the handler of SIGTERM.
+    monkeypatch.setenv("OMPI_MCA_odls_base_sigkill_timeout", "1")
     job = spread("fanout", "--network=hypercube:16", "--trace=run.h5")
     while job.poll() is None and not any(path.stat().st_size for path in takt.folder.iterdir()):
         time.sleep(0.01)
