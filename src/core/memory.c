@@ -54,16 +54,6 @@ bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t size
     return true;
 }
 
-bool bytes_append(byte_list *list, const void *bytes, size_t count, struct error *error) {
-    if (count == 0)
-        return true;
-    if (!list_reserve(list, count, error))
-        return false;
-    memcpy(list->items + list->count, bytes, count);
-    list->count += count;
-    return true;
-}
-
 /* The rest of the first line of a kernel file that contains `label`, or false. */
 static bool kernel_text(const char *path, const char *label, char *rest, size_t size) {
     FILE *file = fopen(path, "r");

@@ -6,6 +6,7 @@
 #include "core/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Zeroed, and released with free(). Pages cost nothing until they are touched. */
 void *allocate(size_t count, size_t size, struct error *error);
@@ -38,7 +39,17 @@ bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t size
 
 typedef LIST(unsigned char) byte_list;
 
-bool bytes_append(byte_list *list, const void *bytes, size_t count, struct error *error);
+/* Inline, so that a record of a known size is copied without a call. */
+static inline bool bytes_append(byte_list *list, const void *bytes, size_t count,
+                                struct error *error) {
+    if (count == 0)
+        return true;
+    if (!list_reserve(list, count, error))
+        return false;
+    memcpy(list->items + list->count, bytes, count);
+    list->count += count;
+    return true;
+}
 
 /* Bytes that the processes of this job may still take on this host, all together. */
 uint64_t memory_available_on_host(void);

@@ -8,11 +8,7 @@ static void keep_outcome(struct packet_model *self, struct packet packet, node_i
                          node_id destination, int32_t delivered) {
     const struct outcome outcome = {source,    destination, self->round,
                                     packet.id, packet.hops, delivered};
-    byte_list *outcomes = &self->outcomes;
-    if (!list_reserve(outcomes, sizeof outcome, self->model.simulation->error))
-        return;
-    *(struct outcome *)(void *)(outcomes->items + outcomes->count) = outcome;
-    outcomes->count += sizeof outcome;
+    bytes_append(&self->outcomes, &outcome, sizeof outcome, self->model.simulation->error);
 }
 
 void packets_lose(struct packet_model *self, struct packet packet, enum failure_kind kind,
