@@ -18,6 +18,8 @@ for name, value in {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_orte_execute_quiet": "1",
+    # With epoll, the libevent in mpirun now and then adds a warning as it ends a failed job.
+    "EVENT_NOEPOLL": "1",
 }.items():
     os.environ.setdefault(name, value)
 
