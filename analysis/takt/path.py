@@ -27,8 +27,8 @@ def _recorded_hops(trace: Trace, packet: int) -> list[Hop]:
 
 def _routed(trace: Trace, packet: int) -> Journey:
     """Routers leave no schedule, so the hops must be in the trace."""
-    if not 0 <= packet < trace.count("packets"):
-        last = trace.count("packets") - 1
+    last = trace.count("packets") - trace.unsent - 1
+    if not 0 <= packet <= last:
         raise InputError(f"'{trace.path}' has no packet {packet}; packets count from 0 to {last}")
     source, destination, created, delivered, count = (
         int(trace.dataset(f"packets/{column}")[packet])

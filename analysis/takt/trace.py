@@ -106,6 +106,11 @@ class Trace:
         return "vcs" in self.summary
 
     @property
+    def unsent(self) -> int:
+        """Unreachable packets that a collective never gave to the routers. They have no rows."""
+        return self.count("unsent") if "unsent" in self.summary else 0
+
+    @property
     def title(self) -> str:
         network = self.summary.get("network", "an unnamed network")
         return f"{self.summary.get('command', '')} on {network}"

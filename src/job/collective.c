@@ -3,11 +3,6 @@
 #include "core/clock.h"
 #include "engine/collectives/collectives.h"
 
-static uint64_t count_packets(const struct collective *schedule, uint64_t nodes) {
-    return (uint64_t)collective_phases(schedule) * schedule->parts *
-           (schedule->request.kind == BROADCAST ? 1 : nodes) * (nodes - 1);
-}
-
 bool session_build_collective(struct session *session, struct collective *schedule,
                               enum collective_kind kind, takt_node source, const char *algorithm) {
     struct takt_job *job = session->job;
@@ -35,7 +30,7 @@ bool session_build_collective(struct session *session, struct collective *schedu
     comm_max(&job->comm, &seconds, 1);
     if (!comm_agree(&job->comm, &job->error))
         return false;
-    const uint64_t packets = count_packets(schedule, session->network->nodes);
+    const uint64_t packets = collective_deliveries(schedule, session->network->nodes);
     job_add_results(job, "{ss sI sI sI sI sb}", kind == BROADCAST ? "method" : "algorithm",
                     kind == BROADCAST ? "pipelined" : schedule->algorithm, "parts",
                     (json_int_t)schedule->parts, "cycles", (json_int_t)schedule->cycles,
@@ -76,8 +71,8 @@ static void finish(struct session *session, struct model *model) {
 void session_run_collective(struct session *session, struct collective *schedule) {
     struct takt_job *job = session->job;
     if (comm_is_root(&job->comm))
-        session->simulation.unreachable = count_packets(schedule, session->network->nodes) -
-                                          count_packets(schedule, schedule->members);
+        session->simulation.unreachable = collective_deliveries(schedule, session->network->nodes) -
+                                          collective_deliveries(schedule, schedule->members);
     session->finish = finish;
     session->add_times = add_times;
     session->times_context = schedule;

@@ -1,6 +1,7 @@
 """Traces of collectives and barriers."""
 
 import pytest
+import takt
 
 BROADCAST = "broadcast --network honeycomb:4 --method paper --source 9 --detail hops"
 ALLREDUCE = "allreduce --network mesh:4x3 --algorithm swing --fail-node 3 --detail hops"
@@ -33,3 +34,12 @@ def test_check_notices_a_wrong_cycle(simulate, analyze, doctor, words, column, c
     outcome = analyze("check", file.copy_path)
     assert outcome.status == 2
     assert "WRONG" in outcome.out
+
+
+def test_dead_nodes_are_as_unreachable_on_routers_as_without(simulate, analyze):
+    words = "allreduce --network torus:4x4 --fail-nodes 2 --message-bytes 4K --on routers"
+    trace = simulate(f"{words} --detail hops")
+    with takt.open(trace) as opened:
+        share = opened.count("unreachable") / opened.count("packets")
+    assert share == pytest.approx(1 - (14 * 13) / (16 * 15), abs=0.005)
+    assert analyze("check", trace).status == 0

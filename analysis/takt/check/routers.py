@@ -76,9 +76,10 @@ def _check_accepted(trace: Trace, verdict: Verdict) -> None:
 def _check_packets(trace: Trace, verdict: Verdict) -> None:
     cycles = trace.count("cycles")
     endings = np.zeros(cycles + 1 - STRANDED, np.int64)  # the fates are the last, from the end
+    endings[UNREACHABLE] = trace.unsent
     window = _measured_cycles(trace)
     measured = waited = longest = offered = accepted = 0
-    for rows in pieces(trace.count("packets"), 1 << 20):
+    for rows in pieces(trace.count("packets") - trace.unsent, 1 << 20):
         delivered = bounded(trace, "packets/delivered", STRANDED, cycles, rows)
         np.add.at(endings, delivered, 1)
         hops, flits, created = (
@@ -109,7 +110,7 @@ def _check_packets(trace: Trace, verdict: Verdict) -> None:
 def _check_injections(trace: Trace, verdict: Verdict) -> None:
     window = _measured_cycles(trace)
     measured = total = longest = 0
-    for rows in pieces(trace.count("packets"), 1 << 20):
+    for rows in pieces(trace.count("packets") - trace.unsent, 1 << 20):
         injected = bounded(trace, "packets/injected", -1, trace.count("cycles"), rows)
         hops, flits, created, delivered = (
             trace.dataset(f"packets/{column}")[rows]

@@ -5,6 +5,8 @@
 #include "job/route.h"
 #include "schedule/collective/export.h"
 
+#include <math.h>
+
 static bool check_on(const char *text, takt_error *error) {
     return strcmp(text, "schedule") == 0 || strcmp(text, "routers") == 0 ||
            refuse(error, "--on is '%s'; choose schedule or routers", text);
@@ -70,6 +72,23 @@ static bool check_terminals(const takt_network *network, takt_error *error) {
                   network->name);
 }
 
+/* The schedule has no messages for nodes that are no members, so the routers never see them. They
+ * are the same share of the packets as without routers. */
+static void add_unsent(struct session *session, void *context) {
+    struct takt_job *job = session->job;
+    const struct messages *messages = context;
+    const struct collective *schedule = messages->schedule;
+    const uint64_t served = collective_deliveries(schedule, schedule->members);
+    const uint64_t left_out = collective_deliveries(schedule, session->network->nodes) - served;
+    const double unsent =
+        ceil((double)left_out * (served ? (double)messages->list.count / (double)served : 1));
+    if (unsent > 0)
+        job_add_results(job, "{sI sI sI}", "packets",
+                        (json_int_t)(takt_job_real(job, "packets") + unsent), "unreachable",
+                        (json_int_t)(takt_job_real(job, "unreachable") + unsent), "unsent",
+                        (json_int_t)unsent);
+}
+
 static void run_on_routers(struct session *session, const struct collective *schedule) {
     struct takt_job *job = session->job;
     struct collective_traffic traffic = {.flit_bytes = (uint64_t)job_integer(job, "flit-bytes")};
@@ -81,6 +100,8 @@ static void run_on_routers(struct session *session, const struct collective *sch
                   "leave out --on routers, or choose a smaller network");
     else
         messages_list(&traffic.messages, schedule, &job->error);
+    session->extension =
+        (struct session_extension){.add_results = add_unsent, .context = &traffic.messages};
     if (route_open_workload(&workload, &job->comm, ""))
         route_run(session, &workload);
     workload_close(&workload);

@@ -150,6 +150,12 @@ static inline unsigned collective_phases(const struct collective *self) {
     return self->request.kind == ALLREDUCE ? 2 : 1;
 }
 
+/* How many pieces must arrive, if so many nodes take part. */
+static inline uint64_t collective_deliveries(const struct collective *self, uint64_t nodes) {
+    return (uint64_t)collective_phases(self) * self->parts *
+           (self->request.kind == BROADCAST ? 1 : nodes) * (nodes - 1);
+}
+
 /* The payload of a message of so many pieces, in whole bytes. */
 static inline uint64_t message_bytes(const struct collective *self, size_t pieces) {
     const uint64_t all = (uint64_t)self->parts * collective_owners(self);
