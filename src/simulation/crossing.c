@@ -124,3 +124,19 @@ bool crossings_find(crossing_list *crossings, const takt_network *network, takt_
         qsort(crossings->items, crossings->count, sizeof *crossings->items, by_far_node);
     return error_free(error);
 }
+
+void crossings_connect(struct exchange *exchange, const takt_network *network,
+                       const struct partition *partition, takt_error *error) {
+    struct peer_buffers *const sides[] = {&exchange->outgoing, &exchange->incoming};
+    const bool may_differ = network_is_cayley(network) || network->one_way;
+    crossing_list crossings = {0};
+    for (takt_port port = 0; port < network->ports; port++)
+        for (enum direction side = OUTGOING; side <= INCOMING; side++) {
+            if (side == OUTGOING || may_differ)
+                crossings_find(&crossings, network, port, side, partition, exchange->comm->rank,
+                               error);
+            for (size_t i = 0; i < crossings.count; i++)
+                exchange_connect(exchange, sides[side], crossings.items[i].peer, error);
+        }
+    free(crossings.items);
+}

@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "network/network.h"
+#include "parallel/exchange.h"
 #include "parallel/partition.h"
 
 /* Consecutive local nodes whose links join them to as many consecutive nodes of `peer`. */
@@ -24,5 +25,9 @@ enum direction { OUTGOING, INCOMING };
 bool crossings_find(crossing_list *crossings, const takt_network *network, takt_port port,
                     enum direction direction, const struct partition *partition, int rank,
                     takt_error *error);
+
+/* Names as the exchange's neighbours all ranks that this one's links lead to, or come from. */
+void crossings_connect(struct exchange *exchange, const takt_network *network,
+                       const struct partition *partition, takt_error *error);
 
 #endif

@@ -45,27 +45,6 @@ static bool prepare(struct model *model) {
     return true;
 }
 
-typedef LIST(int) peer_list;
-
-/* The ranks that a rank's links lead to, or come from. */
-static void find_peers(const struct simulation *simulation, const struct partition *partition,
-                       int rank, enum direction direction, peer_list *peers) {
-    const takt_network *network = simulation->network;
-    crossing_list crossings = {0};
-    uint8_t *known = allocate((size_t)partition->ranks, 1, simulation->error);
-    peers->count = 0;
-    for (takt_port port = 0; known && port < network->ports; port++) {
-        crossings_find(&crossings, network, port, network_is_cayley(network) ? direction : OUTGOING,
-                       partition, rank, simulation->error);
-        for (size_t i = 0; i < crossings.count; i++) {
-            const int peer = crossings.items[i].peer;
-            known[peer] = known[peer] || list_push(peers, peer, simulation->error);
-        }
-    }
-    free(known);
-    free(crossings.items);
-}
-
 struct rehearsal {
     struct sender sender;
     uint32_t cycle;
@@ -127,17 +106,6 @@ static bool forecast(struct model *model, const struct partition *partition,
                                    ranks, model->simulation->error);
 }
 
-static void connect_peers(struct simulation *simulation, enum direction direction) {
-    struct exchange *exchange = &simulation->exchange;
-    peer_list peers = {0};
-    find_peers(simulation, &simulation->partition, simulation->comm->rank, direction, &peers);
-    for (size_t i = 0; i < peers.count; i++)
-        exchange_connect(exchange,
-                         direction == OUTGOING ? &exchange->outgoing : &exchange->incoming,
-                         peers.items[i], simulation->error);
-    free(peers.items);
-}
-
 static size_t receipt_bytes(const struct broadcast_model *self) {
     return (size_t)RECEIPT_PLANES * self->model.simulation->range.count * sizeof(uint32_t);
 }
@@ -151,8 +119,8 @@ static bool start(struct model *model) {
     self->taken = allocate(words, sizeof *self->taken, simulation->error);
     self->wanted_twice = allocate(words, sizeof *self->wanted_twice, simulation->error);
     self->held = allocate(range.count, sizeof *self->held, simulation->error);
-    connect_peers(simulation, OUTGOING);
-    connect_peers(simulation, INCOMING);
+    crossings_connect(&simulation->exchange, simulation->network, &simulation->partition,
+                      simulation->error);
     if (self->timeline)
         broadcast_start_times(self);
     if (!error_free(simulation->error))

@@ -1,5 +1,6 @@
 /* Every transfer adds the sender's word to the receiver's, so one that is made twice shows. */
 #include "engine/collectives/state.h"
+#include "simulation/crossing.h"
 #include "simulation/snapshot.h"
 
 struct record {
@@ -10,16 +11,8 @@ struct record {
 bool cells_start(struct collective_model *self) {
     struct simulation *simulation = self->model.simulation;
     const struct collective *schedule = self->schedule;
-    struct exchange *exchange = &simulation->exchange;
-    for (takt_port port = 0; port < simulation->network->ports; port++)
-        for (takt_node node = 0; node < simulation->network->nodes; node++) {
-            const takt_node far = link_far(schedule, (uint32_t)port << schedule->node_bits | node);
-            const bool sends = range_holds(simulation->range, node);
-            if (far != TAKT_NO_NODE && sends != range_holds(simulation->range, far))
-                exchange_connect(exchange, sends ? &exchange->outgoing : &exchange->incoming,
-                                 partition_owner(&simulation->partition, sends ? far : node),
-                                 simulation->error);
-        }
+    crossings_connect(&simulation->exchange, simulation->network, &simulation->partition,
+                      simulation->error);
     self->relayed = allocate(schedule->journeys, sizeof *self->relayed, simulation->error);
     return error_free(simulation->error);
 }
