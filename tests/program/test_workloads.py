@@ -126,6 +126,22 @@ def test_results_and_traces_survive_other_rank_counts_and_pauses(takt):
     assert [*starts, whole["completion_ns"]] == [0, *ends]
 
 
+@pytest.mark.sanitized
+def test_ranks_with_many_peers_end_alike_on_other_rank_counts_and_after_a_pause(takt):
+    words = (*write(takt, *random_blocks(24, 2)), "--network", "torus:6x4", "--overhead", 30)
+    words += ("--injection-ports", 1, "--flit-bytes", 2048)
+    whole = takt(*words)
+    takt.run(*words, "--checkpoint", "saved", "--pause-at", whole["cycles"] // 3, status=75)
+    assert steady(takt(*words, "--checkpoint", "saved", ranks=2)) == steady(whole)
+
+
+def test_a_receivers_overhead_overlaps_the_next_message(takt):
+    words = write(takt, "recv 3200b from -1;" * 3, *["send 3200b to 0"] * 3)
+    for overhead in (40, 400):
+        ends = operations(takt, *words, "--overhead", overhead)["end_ns"]
+        assert list(np.diff(ends[:3])) == [max(100, overhead)] * 2
+
+
 @pytest.mark.parametrize(
     "spec", ["torus:4x3x2", "mesh:3x3", "dragonfly:1", "fattree:2:radix=3", "star:4", "otis:2"]
 )

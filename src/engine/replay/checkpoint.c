@@ -59,6 +59,7 @@ static void copy_rank(struct cursor *cursor, const takt_workload *workload, stru
 
 size_t replay_save(takt_workload *workload, takt_terminal terminal, void *bytes, size_t room) {
     struct cursor cursor = {.out = bytes, .size = room};
+    executor_take_deferred(workload->data);
     copy_rank(&cursor, workload, rank_on(workload, terminal));
     uint64_t hash = cursor.at <= room ? XXH3_64bits_withSeed(bytes, cursor.at, terminal) : 0;
     copy(&cursor, &hash, sizeof hash);

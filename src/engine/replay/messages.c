@@ -68,6 +68,15 @@ static void note_message(struct rank *rank, uint32_t operation, takt_terminal pe
     rank->records[record_number(rank, operation)].message = message;
 }
 
+/* `entry` is a queue's. The operation before it says where its successors begin. */
+ALWAYS_INLINE void prefetch_operation(const struct rank *rank, uint32_t entry) {
+    if (entry < 2)
+        return;
+    __builtin_prefetch(&rank->states[entry - 1]);
+    __builtin_prefetch(&rank->program->operations[entry - 2].successor_end);
+    __builtin_prefetch(&rank->program->operations[entry - 1].kind);
+}
+
 /* In an all-to-all, each send would otherwise begin with several cache misses. */
 ALWAYS_INLINE void prefetch_sends(const struct rank *rank) {
     const uint32_t next = rank->is.sends.first;
@@ -75,10 +84,7 @@ ALWAYS_INLINE void prefetch_sends(const struct rank *rank) {
         return;
     const takt_terminal peer = rank->program->operations[next - 1].peer;
     __builtin_prefetch(&rank->peers.items[home_of(peer, rank->peers.capacity)]);
-    const uint32_t later = MAX(rank->states[next - 1].next, 1) - 1;
-    __builtin_prefetch(&rank->states[later]);
-    __builtin_prefetch(&rank->program->operations[later]);
-    __builtin_prefetch(&rank->program->operations[later].successor_end);
+    prefetch_operation(rank, rank->states[next - 1].next);
 }
 
 static bool begin_transfer(struct executor *self, struct rank *rank, uint32_t sequence) {
@@ -126,17 +132,11 @@ static bool send_answer(struct executor *self, struct rank *rank, takt_message *
     return list_push(&rank->transfers, transfer, self->error);
 }
 
-/* Nothing is handed over before a port is free for it, so that answers can go first. */
 bool rank_next_chunk(struct executor *self, struct rank *rank, uint32_t packet_flits,
                      takt_message *message) {
     struct transfer *paused = NULL;
-    uint32_t busy = 0;
-    for (size_t i = rank->transfers.count; i-- > 0;) {
-        busy += rank->transfers.items[i].chunk != NONE;
+    for (size_t i = rank->transfers.count; i-- > 0;)
         paused = rank->transfers.items[i].chunk == NONE ? &rank->transfers.items[i] : paused;
-    }
-    if (busy == self->replay->injection_ports)
-        return false;
     if (rank->answers.count > 0)
         return send_answer(self, rank, message);
     if (!paused && rank->is.sends.first && begin_transfer(self, rank, message->sequence))
@@ -288,7 +288,7 @@ static bool is_due(const struct peer *peer, struct chunk chunk) {
 }
 
 /* The network may reorder chunks, but MPI's messages never overtake each other. */
-void rank_chunk_arrived(struct executor *self, struct rank *rank, struct chunk chunk) {
+static void chunk_arrived(struct executor *self, struct rank *rank, struct chunk chunk) {
     if (chunk.tag & ANSWER) {
         take_answer(self, rank, chunk.tag);
         return;
@@ -307,4 +307,44 @@ void rank_chunk_arrived(struct executor *self, struct rank *rank, struct chunk c
         take_chunk(self, rank, peer, chunk);
         i = rank->early.count;
     }
+}
+
+static void take_arrival(struct executor *self, const struct arrival *arrival) {
+    rank_advance(self, arrival->rank, arrival->time);
+    chunk_arrived(self, arrival->rank, arrival->chunk);
+    rank_advance(self, arrival->rank, arrival->time);
+}
+
+static struct arrival *deferred_at(struct executor *self, uint32_t number) {
+    return &self->deferred[number % DEFERRED_ARRIVALS];
+}
+
+static const struct peer *likely_peer(const struct arrival *arrival) {
+    const size_t capacity = arrival->rank->peers.capacity;
+    return &arrival->rank->peers.items[home_of(arrival->chunk.terminal, capacity)];
+}
+
+/* Among many peers, an arrival misses the cache for its peer and then for its receive. So it waits
+ * behind others while first the one is fetched, and then the other. */
+void executor_add_arrival(struct executor *self, struct arrival arrival) {
+    if (arrival.rank->peers.capacity <= FIRST_PEERS || !all_ports_are_busy(self, arrival.rank)) {
+        take_arrival(self, &arrival);
+        return;
+    }
+    __builtin_prefetch(likely_peer(&arrival));
+    __builtin_prefetch(&likely_peer(&arrival)->inbound.last);
+    *deferred_at(self, self->end_deferred++) = arrival;
+    const uint32_t count = self->end_deferred - self->first_deferred;
+    if (count > DEFERRED_ARRIVALS / 2) {
+        const struct arrival *older =
+            deferred_at(self, self->end_deferred - 1 - DEFERRED_ARRIVALS / 2);
+        prefetch_operation(older->rank, likely_peer(older)->posted.first);
+    }
+    if (count == DEFERRED_ARRIVALS)
+        take_arrival(self, deferred_at(self, self->first_deferred++));
+}
+
+void executor_take_deferred(struct executor *self) {
+    while (self->first_deferred != self->end_deferred)
+        take_arrival(self, deferred_at(self, self->first_deferred++));
 }

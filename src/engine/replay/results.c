@@ -8,6 +8,7 @@ struct replay_results replay_results(const takt_workload *workload) {
     enum { UNFINISHED = 2 * ACTIVITIES, UNRECEIVED, SUMS };
     uint64_t sums[SUMS] = {0};
     uint64_t last[] = {UINT64_MAX, NO_RANK};
+    executor_take_deferred(workload->data); /* after a deadlock */
     for (const struct rank *rank = self->ranks; rank < self->ranks + self->count; rank++) {
         for (size_t i = 0; i < ACTIVITIES; i++) {
             sums[2 * i] += (uint32_t)rank->is.spent[i];

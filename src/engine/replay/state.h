@@ -107,12 +107,22 @@ struct rank {
     struct record *records;
 };
 
+struct arrival {
+    struct rank *rank;
+    uint64_t time;
+    struct chunk chunk;
+};
+
+enum { DEFERRED_ARRIVALS = 32 };
+
 /* A workload's `data`. */
 struct executor {
     const struct replay *replay;
     takt_error *error;
     uint64_t overhead;
     uint32_t count;
+    struct arrival deferred[DEFERRED_ARRIVALS]; /* a ring */
+    uint32_t first_deferred, end_deferred;
     struct arena arena;  /* for the ranks' cpus, states, peers and records */
     struct rank ranks[]; /* by local terminal */
 };
@@ -145,6 +155,14 @@ static inline uint64_t rank_end(const struct rank *rank) {
     return rank->is.spent[COMPUTING] + rank->is.spent[SENDING] + rank->is.spent[WAITING];
 }
 
+/* Then nothing that the rank does can reach the network before one of its chunks has left. */
+static inline bool all_ports_are_busy(const struct executor *executor, const struct rank *rank) {
+    uint32_t busy = 0;
+    for (size_t i = 0; i < rank->transfers.count; i++)
+        busy += rank->transfers.items[i].chunk != NONE;
+    return busy == executor->replay->injection_ports;
+}
+
 /* executor.c */
 void rank_begin_iteration(struct executor *executor, struct rank *rank, uint64_t cause);
 /* Does all that falls due up to `time`, and moves the rank's clock there. */
@@ -160,7 +178,9 @@ void rank_post(struct executor *executor, struct rank *rank, uint32_t operation)
 bool rank_next_chunk(struct executor *executor, struct rank *rank, uint32_t packet_flits,
                      takt_message *message);
 void rank_chunk_left(struct executor *executor, struct rank *rank, uint32_t sequence);
-void rank_chunk_arrived(struct executor *executor, struct rank *rank, struct chunk chunk);
+/* It may be deferred while all the rank's ports are busy. */
+void executor_add_arrival(struct executor *executor, struct arrival arrival);
+void executor_take_deferred(struct executor *executor);
 
 /* checkpoint.c */
 size_t replay_save(takt_workload *workload, takt_terminal terminal, void *bytes, size_t room);

@@ -7,11 +7,8 @@ static double cycle_ps(const takt_workload *workload) {
     return replay_cycle_ns(workload->context) * PS_PER_NS;
 }
 
-static struct rank *advanced(takt_workload *workload, takt_terminal terminal, uint32_t cycle) {
-    struct rank *rank = rank_on(workload, terminal);
-    const double time = cycle * cycle_ps(workload) + 0.5;
-    rank_advance(workload->data, rank, (uint64_t)(int64_t)MIN(time, 0x1p62));
-    return rank;
+static uint64_t time_of(const takt_workload *workload, uint32_t cycle) {
+    return (uint64_t)(int64_t)MIN(cycle * cycle_ps(workload) + 0.5, 0x1p62);
 }
 
 /* A rank is taken to have a peer, and a message that waits, for each send of its widest round. */
@@ -66,14 +63,18 @@ static bool open(takt_workload *workload, const char *argument, takt_error *erro
     return true;
 }
 
+/* Nothing is handed over before a port is free for it, so that answers can go first. */
 static bool poll(takt_workload *workload, takt_message *message) {
-    struct rank *rank = advanced(workload, message->source, message->created);
+    struct rank *rank = rank_on(workload, message->source);
+    if (all_ports_are_busy(workload->data, rank))
+        return false;
+    rank_advance(workload->data, rank, time_of(workload, message->created));
     return rank_next_chunk(workload->data, rank, workload->packet_flits, message);
 }
 
 static uint32_t next_event(takt_workload *workload, takt_terminal terminal) {
     const struct rank *rank = rank_on(workload, terminal);
-    if (rank->timers.count == 0)
+    if (rank->timers.count == 0 || all_ports_are_busy(workload->data, rank))
         return TAKT_NEVER;
     const double cycle = ceil(((double)rank->timers.items[0].time - 0.5) / cycle_ps(workload));
     if (cycle < MAX_CYCLES)
@@ -85,15 +86,17 @@ static uint32_t next_event(takt_workload *workload, takt_terminal terminal) {
 }
 
 static void sent(takt_workload *workload, const takt_message *message, uint32_t cycle) {
-    rank_chunk_left(workload->data, advanced(workload, message->source, cycle), message->sequence);
+    struct rank *rank = rank_on(workload, message->source);
+    executor_take_deferred(workload->data);
+    rank_advance(workload->data, rank, time_of(workload, cycle));
+    rank_chunk_left(workload->data, rank, message->sequence);
 }
 
-/* A terminal that holds a message is not polled, so what the chunk sets off is done here. */
 static void delivered(takt_workload *workload, const takt_message *message, uint32_t cycle) {
-    struct rank *rank = advanced(workload, message->destination, cycle);
-    rank_chunk_arrived(workload->data, rank,
-                       (struct chunk){message->tag, message->source, message->sequence});
-    rank_advance(workload->data, rank, rank->is.now);
+    executor_add_arrival(workload->data,
+                         (struct arrival){rank_on(workload, message->destination),
+                                          time_of(workload, cycle),
+                                          {message->tag, message->source, message->sequence}});
 }
 
 static bool done(takt_workload *workload, takt_terminal terminal) {
