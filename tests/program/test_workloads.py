@@ -172,6 +172,11 @@ def test_a_halo_takes_the_closed_form(takt):
     assert summary["completion_ns"] == 3 * (700 + 100 + 100 + ENDS)
 
 
+def test_no_room_is_reserved_for_more_packets_than_a_workload_has(takt):
+    halo = "replay --network torus:16x16x16 --workload halo --message-bytes 8 --iterations 3"
+    assert takt(*halo.split(), "--buffer", 60000)["delivered"] == 3 * 6 * 16**3
+
+
 def test_an_exported_collective_replays(takt):
     network = ("--network", "torus:4x4", *LINKS)
     built = takt("allreduce", *network, "--algorithm", "ring", "--message-bytes", "16M",

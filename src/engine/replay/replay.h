@@ -61,6 +61,10 @@ static inline uint64_t replay_wire_bytes(const struct replay *replay, uint64_t b
 
 /* What the workload takes beside its graphs, on all processes together. */
 double replay_state_bytes(const struct replay *replay);
+/* No more packets are ever under way. */
+double replay_most_packets(const struct replay *replay);
+/* The time for its operations and packets at their ends, in words that memcpy would copy. */
+double replay_work(const struct replay *replay);
 
 /* survey.c. Collective, and agrees on the error. */
 bool replay_survey(struct replay *replay, takt_error *error);

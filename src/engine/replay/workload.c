@@ -24,6 +24,25 @@ double replay_state_bytes(const struct replay *replay) {
            application->ranks * per_rank + (double)survey->operations * per_operation;
 }
 
+/* Beside its full packets, a message may have a short one and an answer, and rounding adds one. A
+ * rank gets at most an iteration ahead of those that it sends to, since it also waits for them. */
+double replay_most_packets(const struct replay *replay) {
+    const struct survey *survey = &replay->survey;
+    const double iterations = replay->application->iterations;
+    const double packets =
+        3.0 * (double)survey->messages + (double)survey->bytes / (double)replay->packet_bytes;
+    return 1 + packets * MIN(iterations, 2) / iterations;
+}
+
+double replay_work(const struct replay *replay) {
+    enum { PER_OPERATION = 1200, PER_PACKET = 1200, PER_FLIT = 50 };
+    const struct survey *survey = &replay->survey;
+    const double bytes = (double)survey->bytes;
+    return PER_OPERATION * (double)survey->operations +
+           PER_PACKET * MAX((double)survey->messages, bytes / (double)replay->packet_bytes) +
+           PER_FLIT * bytes / (double)replay->flit_bytes;
+}
+
 static bool open_rank(struct executor *self, struct rank *rank) {
     const struct program *program = rank->program;
     const size_t records = (size_t)program->count * self->replay->application->iterations;

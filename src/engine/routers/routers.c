@@ -28,7 +28,8 @@ static double most_packets(const struct router_model *self, uint32_t routers) {
     const double per_router =
         per_channel * design->vcs * self->router_ports +
         self->terminal_ports * (design->switch_delay + self->terminal_delay + 1.0);
-    return MIN(routers * per_router, (double)self->model.id_limit);
+    const double limit = self->run.most_under_way;
+    return MIN(routers * per_router, limit > 0 ? limit : (double)self->model.id_limit);
 }
 
 static bool logs_hops(const struct simulation *simulation) {
@@ -299,7 +300,8 @@ static void size_run(struct router_model *self) {
         (uint32_t)MIN(MAX(run->workload->last_cycle, link_cycles) + self->settling, MAX_CYCLES);
     self->model.hops = packets * paths.hops;
     self->model.hops_per_node = network->ports;
-    self->model.words_per_hop = 100 + 100 * paths.flits;
+    self->model.words_per_hop =
+        100 + 100 * paths.flits + run->workload_words / MAX(self->model.hops, 1);
     self->model.schedule_bytes = (double)network->nodes * network->ports * sizeof(uint32_t);
 }
 

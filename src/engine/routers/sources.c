@@ -310,8 +310,11 @@ ALWAYS_INLINE void inject_all(struct router_model *self, bool plain) {
     /* Only a credit wakes a parked source, so it must wait for nothing else. */
     const bool may_park =
         should_park(self->model.simulation->cycle) && ports == 1 && !self->has_slow_links;
+    const bool plain_bodies = !plain && self->terminal_ports == 1 && !self->has_slow_links;
     for (size_t i = 0; i < self->members.count; i++) {
         const uint32_t index = self->members.items[i];
+        if (plain_bodies && self->injectors[index].left > 1 && send_flit(self, index, index, true))
+            continue;
         bool moved = false;
         for (uint32_t port = index * ports; port < (index + 1) * ports; port++)
             moved |= send_flit(self, index, port, plain);

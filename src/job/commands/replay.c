@@ -150,6 +150,8 @@ static void fit_routers(struct session *session, struct router_run *run) {
     run->workload->last_cycle =
         (uint32_t)MIN(replay->survey.chain_ns / replay_cycle_ns(replay), MAX_CYCLES - 1);
     run->packets_per_port = (hops + 1) * BUFFERED_PACKETS / 2;
+    run->most_under_way = replay_most_packets(replay);
+    run->workload_words = replay_work(replay);
     const uint64_t packet = replay->packet_bytes + replay->header_bytes;
     run->workload->packet_flits = (uint32_t)ceil_div(packet, replay->flit_bytes);
     run->design.buffer = (uint32_t)set_default(
