@@ -138,12 +138,24 @@ static void run_backwards(struct collective *self) {
     self->reducing_cycles = (uint32_t)self->ends.count - 1;
 }
 
+/* Empties the lists. Only relayed pieces take more transfers than there is then room for. */
+static bool make_room(struct collective *self, takt_error *error) {
+    const size_t count =
+        collective_deliveries(self, self->members) / (self->symmetric ? self->members : 1);
+    self->transfers.count = self->ends.count = self->legs.count = self->journeys = 0;
+    if (count > self->transfers.capacity) {
+        free(self->transfers.items);
+        self->transfers.items = allocate_huge(count * sizeof(struct transfer), error);
+        self->transfers.capacity = self->transfers.items ? count : 0;
+    }
+    return error_free(error) && list_push(&self->ends, 0, error);
+}
+
 static bool build(struct collective *self, const struct fabric *fabrics, struct candidate candidate,
                   takt_error *error) {
     self->algorithm = names[candidate.algorithm];
     self->parts = candidate.parts;
-    self->transfers.count = self->ends.count = self->legs.count = self->journeys = 0;
-    if (!list_push(&self->ends, 0, error))
+    if (!make_room(self, error))
         return false;
     for (const struct fabric *fabric = fabrics; fabric < fabrics + collective_phases(self);
          fabric++) {

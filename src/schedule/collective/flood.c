@@ -8,7 +8,7 @@
 #include "core/progress.h"
 #include "schedule/collective/fabric.h"
 
-enum { WINDOW = 64 };
+enum { WINDOW = 64, NODES_AHEAD = 3, USUAL_ITEMS = 8 /* of a link or node in a cycle */ };
 
 /* A link so slow is still given this share, so that no cycle takes for ever to fill. */
 #define LEAST_RATE (1.0 / 256)
@@ -170,6 +170,23 @@ static struct transfer transfer_of(const struct flood *self, struct claim claim)
     return (struct transfer){inlet.link | node, claim.item >> schedule->node_bits};
 }
 
+ALWAYS_INLINE void prefetch_items(const uint32_t *items) {
+    __builtin_prefetch(items);
+    __builtin_prefetch(items + USUAL_ITEMS);
+}
+
+/* A cycle touches more than the cache holds, so a node's data is fetched ahead of its turn. */
+ALWAYS_INLINE void prefetch_node(const struct flood *self, takt_node node) {
+    enum { LINE_WORDS = 8 };
+    const struct fabric *fabric = self->fabric;
+    const size_t words = self->row_bits / 64;
+    for (uint32_t i = fabric->first[node]; i < fabric->first[node + 1]; i++)
+        prefetch_items(self->feeds[i].window + self->feeds[i].next);
+    prefetch_items(self->arrivals + node * self->row_items + self->counts[node]);
+    for (size_t i = 0; i < words; i += LINE_WORDS)
+        __builtin_prefetch(self->has + node * words + i);
+}
+
 static void serve(struct flood *self, takt_node node, uint32_t quota) {
     const struct fabric *fabric = self->fabric;
     struct feed *first = self->feeds + fabric->first[node];
@@ -239,16 +256,17 @@ static void run(struct flood *self, struct pace pace) {
     const size_t before = schedule->transfers.count;
     const size_t total =
         schedule->symmetric ? wanted - schedule->parts : wanted * (schedule->members - 1);
-    if (!list_reserve(&schedule->transfers, total, self->error))
-        return;
     struct progress progress = progress_begin("building the collective", (double)total);
     for (size_t cycle = 0; schedule->transfers.count < before + total; cycle++) {
         const size_t kept = pace.lag + 1;
         memcpy(self->history + cycle % kept * nodes, self->counts, nodes * sizeof *self->counts);
         self->ready = self->history + (cycle < kept ? 0 : (cycle + 1) % kept) * nodes;
-        for (takt_node node = 0; node < nodes; node++)
+        for (takt_node node = 0; node < nodes; node++) {
+            if (node + NODES_AHEAD < nodes)
+                prefetch_node(self, node + NODES_AHEAD);
             if (self->counts[node] < wanted)
                 serve(self, node, pace.quota);
+        }
         if (schedule->transfers.count > schedule->ends.items[schedule->ends.count - 1] &&
             !list_push(&schedule->ends, schedule->transfers.count, self->error))
             return;

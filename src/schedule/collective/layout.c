@@ -71,6 +71,59 @@ static bool place_hop(struct layout *layout, struct send *send, uint32_t hop) {
     return true;
 }
 
+/* Moves the placed transfers up to cycle `last` to the schedule, by a stable counting sort, which
+ * keeps each message together. */
+static bool append_cycles(struct layout *layout, uint32_t last) {
+    struct collective *schedule = layout->fabric->schedule;
+    struct timed_transfer *placed = layout->placed.items;
+    const size_t count = layout->placed.count;
+    const uint32_t cycles = last - layout->appended;
+    if (!list_reserve(&schedule->ends, cycles + 1, layout->error))
+        return false;
+    size_t *next = schedule->ends.items + schedule->ends.count - 1;
+    memset(next + 1, 0, (cycles + 1) * sizeof *next);
+    for (size_t i = 0; i < count; i++)
+        if (placed[i].cycle <= last)
+            next[placed[i].cycle - layout->appended + 1]++;
+    for (uint32_t cycle = 1; cycle <= cycles + 1; cycle++)
+        next[cycle] += next[cycle - 1];
+    const size_t total = next[cycles + 1];
+    const size_t legs = schedule->journeys ? total - schedule->legs.count : 0;
+    if (!list_reserve(&schedule->transfers, total - schedule->transfers.count, layout->error) ||
+        !list_reserve(&schedule->legs, legs, layout->error))
+        return false;
+    if (legs > 0)
+        memset(schedule->legs.items + schedule->legs.count, 0, legs * sizeof(uint32_t));
+    layout->placed.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (placed[i].cycle > last) {
+            placed[layout->placed.count++] = placed[i];
+            continue;
+        }
+        const size_t at = next[placed[i].cycle - layout->appended]++;
+        schedule->transfers.items[at] = placed[i].transfer;
+        if (placed[i].leg)
+            schedule->legs.items[at] = placed[i].leg;
+    }
+    schedule->transfers.count = total;
+    schedule->legs.count += legs;
+    schedule->ends.count += cycles;
+    layout->appended = last;
+    layout->left_over = layout->placed.count;
+    return true;
+}
+
+/* No later send can take a cycle up to this one. */
+static uint32_t last_closed_cycle(const struct layout *layout) {
+    const struct collective *schedule = layout->fabric->schedule;
+    uint32_t last = layout->cycles;
+    for (uint32_t part = 0; part < schedule->parts; part++)
+        for (takt_node node = 0; node < schedule->chunks; node++)
+            if (is_member(schedule, node))
+                last = MIN(last, layout->node_served[part * schedule->chunks + node]);
+    return last;
+}
+
 bool layout_round(struct layout *layout) {
     struct collective *schedule = layout->fabric->schedule;
     struct send *const end = layout->round.items + layout->round.count;
@@ -92,37 +145,15 @@ bool layout_round(struct layout *layout) {
             if (hop < send->hops && !place_hop(layout, send, hop))
                 return false;
     layout->round.count = 0;
-    return true;
-}
-
-/* A stable counting sort by cycle, which keeps each message together. */
-static void append_by_cycle(const struct layout *layout) {
-    struct collective *schedule = layout->fabric->schedule;
-    const size_t count = layout->placed.count;
-    if (!list_reserve(&schedule->transfers, count, layout->error) ||
-        !list_reserve(&schedule->legs, count, layout->error) ||
-        !list_reserve(&schedule->ends, layout->cycles + 1, layout->error))
-        return;
-    size_t *next = schedule->ends.items + schedule->ends.count - 1;
-    memset(next + 1, 0, (layout->cycles + 1) * sizeof *next);
-    for (size_t i = 0; i < count; i++)
-        next[layout->placed.items[i].cycle + 1]++;
-    for (uint32_t cycle = 1; cycle <= layout->cycles; cycle++)
-        next[cycle] += next[cycle - 1];
-    for (size_t i = 0; i < count; i++) {
-        const struct timed_transfer placed = layout->placed.items[i];
-        schedule->legs.items[next[placed.cycle]] = placed.leg;
-        schedule->transfers.items[next[placed.cycle]++] = placed.transfer;
-    }
-    schedule->legs.count = schedule->transfers.count += count;
-    schedule->ends.count += layout->cycles;
+    return layout->placed.count < 2 * layout->left_over ||
+           append_cycles(layout, last_closed_cycle(layout));
 }
 
 bool layout_close(struct layout *layout) {
     for (takt_node node = 0; layout->distances && node < layout->fabric->nodes; node++)
         free(layout->distances[node]);
     if (error_free(layout->error))
-        append_by_cycle(layout);
+        append_cycles(layout, layout->cycles);
     void *const arrays[] = {layout->round.items, layout->paths.items, layout->placed.items,
                             layout->link_busy,   layout->node_served, layout->distances,
                             layout->queue};

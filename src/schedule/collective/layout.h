@@ -26,13 +26,14 @@ struct layout {
     takt_error *error;
     LIST(struct send) round;
     LIST(uint32_t) paths; /* the links of this round's sends, each from its end to its start */
-    LIST(struct timed_transfer) placed;
-    uint32_t *link_busy;   /* by link: the last cycle in which it is */
+    LIST(struct timed_transfer) placed; /* and not yet in the schedule */
+    size_t left_over;                   /* their count after the last were moved there */
+    uint32_t *link_busy;                /* by link: the last cycle in which it is */
     uint32_t *node_served; /* by part and node: when all that was sent to it has come */
     uint32_t **distances;  /* from each node, once they are needed */
     struct fabric turned;
     takt_node *queue;
-    uint32_t cycles;
+    uint32_t cycles, appended; /* in all, and in the schedule */
 };
 
 bool layout_open(struct layout *layout, const struct fabric *fabric, takt_error *error);
@@ -41,7 +42,7 @@ bool layout_open(struct layout *layout, const struct fabric *fabric, takt_error 
  * nodes in the same part. */
 bool layout_round(struct layout *layout);
 
-/* Appends all to the schedule, unless there is an error, and frees the layout. */
+/* Appends the rest to the schedule, unless there is an error, and frees the layout. */
 bool layout_close(struct layout *layout);
 
 #endif

@@ -92,7 +92,7 @@ static bool prove_phase(const struct collective *self, bool reducing, takt_error
     struct proof proof = {
         self,
         reducing,
-        .reached = allocate(ceil_div(collective_cells(self), 64), sizeof(uint64_t), error),
+        .reached = allocate_huge(ceil_div(collective_cells(self), 64) * sizeof(uint64_t), error),
         .last_used = allocate(collective_channels(self), sizeof(uint32_t), error),
         .relayed = allocate(self->journeys, sizeof(size_t), error),
         .targets = allocate(widest, sizeof(size_t), error)};

@@ -194,12 +194,12 @@ bool rival_spread(const struct fabric *fabric, enum rival rival, takt_error *err
     struct rival_run run = {rival,
                             schedule,
                             .node_at = allocate(fabric->nodes, sizeof(takt_node), error),
-                            .arrivals = allocate(cells, sizeof(uint32_t), error),
+                            .arrivals = allocate_huge(cells * sizeof(uint32_t), error),
                             .counts =
                                 allocate(collective_pieces(schedule), sizeof(uint32_t), error),
                             .ready = allocate(fabric->nodes, sizeof(uint32_t), error),
                             .sent = allocate(collective_pieces(schedule), sizeof(uint32_t), error),
-                            .has = allocate(ceil_div(cells, 64), sizeof(uint64_t), error)};
+                            .has = allocate_huge(ceil_div(cells, 64) * sizeof(uint64_t), error)};
     struct layout layout;
     if (layout_open(&layout, fabric, error) && plans)
         take_rounds(&run, &layout, plans);

@@ -1,12 +1,31 @@
 #include "core/progress.h"
 #include "schedule/collective/collective.h"
 
-/* A *place* is a cell, or after all of those, a journey. */
-static size_t place_of(const struct collective *self, size_t transfer, uint32_t relay,
-                       takt_node node) {
+/* A *place* is a cell, or after all of those, a journey. A piece's cells fill an odd number of
+ * cache lines, so that a node's spread over the cache's sets. */
+static size_t cell_place(const struct collective *self, size_t piece, takt_node node) {
+    return piece * (ceil_div(self->request.network->nodes, 8) | 1) * 8 + node;
+}
+
+static size_t journey_place(const struct collective *self, uint32_t journey) {
+    return cell_place(self, collective_pieces(self), 0) + journey;
+}
+
+ALWAYS_INLINE size_t place_of(const struct collective *self, size_t transfer, uint32_t relay,
+                              takt_node node) {
     const uint32_t leg = transfer_leg(self, transfer);
-    return leg & relay ? collective_cells(self) + leg / LEG_JOURNEY
-                       : cell_of(self, self->transfers.items[transfer].piece, node);
+    return leg & relay ? journey_place(self, leg / LEG_JOURNEY)
+                       : cell_place(self, self->transfers.items[transfer].piece, node);
+}
+
+ALWAYS_INLINE void prefetch_cells(const struct collective *self, size_t index,
+                                  const double *ready) {
+    enum { AHEAD = 24 };
+    if (self->symmetric || index + AHEAD >= self->transfers.count)
+        return;
+    const struct transfer later = self->transfers.items[index + AHEAD];
+    __builtin_prefetch(&ready[cell_place(self, later.piece, link_node(self, later.link))]);
+    __builtin_prefetch(&ready[cell_place(self, later.piece, self->far[later.link])]);
 }
 
 /* Returns when the message has arrived. */
@@ -18,9 +37,11 @@ static double send(const struct collective *self, size_t first, size_t end, doub
         link_hop_time(self->request.links, link_node(self, link), link_port(self, link),
                       message_bytes(self, end - first));
     double start = link_free[link_channel(self, link)];
-    for (size_t i = first; i < end; i++)
+    for (size_t i = first; i < end; i++) {
+        prefetch_cells(self, i, ready);
         start =
             MAX(start, ready[place_of(self, i, FROM_RELAY, link_node(self, transfers[i].link))]);
+    }
     link_free[link_channel(self, link)] = start + hop.busy;
     const double arrival = start + hop.busy + hop.latency;
     for (size_t i = first; i < end; i++) {
@@ -54,7 +75,7 @@ static double time_in_step(const struct collective *self) {
 double collective_time(const struct collective *self, takt_error *error) {
     if (self->stretch)
         return time_in_step(self);
-    const size_t bytes = (collective_cells(self) + self->journeys) * sizeof(double);
+    const size_t bytes = journey_place(self, self->journeys) * sizeof(double);
     double *ready = allocate_pages(bytes, error);
     double *link_free = allocate(collective_channels(self), sizeof *link_free, error);
     double completion = 0;
