@@ -1,16 +1,9 @@
 #include "core/cells.h"
 
-#include "core/plain_number.h"
-
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define DIGITS "0123456789"
-
-const char grouping_complaint[] =
-    "may have a thousands separator or decimals; save the numbers as plain digits";
 
 static struct cell trimmed(const char *start, const char *stop) {
     static const char blanks[] = " \t" NO_BREAK_SPACE;
@@ -18,17 +11,15 @@ static struct cell trimmed(const char *start, const char *stop) {
         start++;
     while (start < stop && memchr(blanks, stop[-1], sizeof blanks - 1))
         stop--;
+    if (stop - start >= 2 && *start == '"' && stop[-1] == '"')
+        return trimmed(start + 1, stop - 1);
     return (struct cell){start, (size_t)(stop - start)};
 }
 
 bool cell_is_among(struct cell cell, const char *words) {
-    while (words && *words) {
-        const size_t length = strcspn(words, " ");
-        if (length == cell.length && strncasecmp(words, cell.text, length) == 0)
-            return true;
-        words += length + (words[length] == ' ');
-    }
-    return false;
+    const size_t length = words ? strcspn(words, " ") : 0;
+    return length > 0 && ((length == cell.length && strncasecmp(words, cell.text, length) == 0) ||
+                          (words[length] && cell_is_among(cell, words + length + 1)));
 }
 
 /* A spreadsheet's failed formula must not make its row vanish, and 25% is a number. */
@@ -44,121 +35,78 @@ const char *comment_of(const char *line) {
     return starts_comment(line, line) ? line + strspn(line, "#%") : NULL;
 }
 
-/* Finds where the cells end, and the strongest separator outside quotes. */
-static const char *survey(const char *line, bool free_text, char *separator, bool *quoted) {
-    static const char by_strength[] = ";,|\t ";
-    const char *best = strchr(by_strength, ' ');
-    const char *text = line;
-    for (; *(text += strcspn(text, ";,|\t\"#%{")); text++) {
-        /* A quote inside a word, as in 19" rack, opens nothing. */
-        if (*text == '"' && (*quoted || text == line || strchr(";,|\t \"", text[-1])))
-            *quoted = !*quoted;
-        if (*quoted)
-            continue;
-        if (!free_text && (starts_comment(line, text) || opens_attributes(text)))
+bool cells_split(const char *line, struct cells *cells) {
+    for (const char *tried = ";,|\t "; !cells->separator; tried++) {
+        cells->separator = *tried;
+        if (*tried == ' ' || (strchr(line, *tried) && (cells_split(line, cells), cells->width > 1)))
             break;
-        const char *found = strchr(by_strength, *text);
-        best = found ? MIN(best, found) : best;
+        cells->separator = 0;
     }
-    *separator = *best;
-    return text;
-}
-
-bool cells_split_wide(const char *line, bool free_text, struct wide_cells *cells) {
-    const char separator = cells->separator;
-    bool open_quote = false;
-    const char *end =
-        comment_of(line) ? line : survey(line, free_text, &cells->separator, &open_quote);
-    if (separator || end == line)
-        cells->separator = separator;
     const bool blanks = cells->separator == ' ';
+    bool quoted = false;
     cells->count = cells->width = 0;
-    for (unsigned index = 0; line < end; index = MIN(index + 1, cells->room - 1), line++) {
-        while (*line == ' ' || (blanks && *line == '\t'))
-            line++;
-        const char *start = line;
-        for (bool quoted = false; line < end; line++) {
-            quoted ^= *line == '"' && *start == '"';
-            if (!quoted && (*line == cells->separator || (blanks && *line == '\t')))
-                break;
+    for (const char *start = comment_of(line) ? "" : line, *at = start;; at++) {
+        /* A quote inside a word, as in 19" rack, opens nothing. */
+        quoted ^= *at == '"' && (quoted || at == line || strchr(";,|\t \"", at[-1]));
+        const bool ends = !*at || (!quoted && !cells->free_text &&
+                                   (starts_comment(line, at) || opens_attributes(at)));
+        if (!ends && (quoted || (*at != cells->separator && !(blanks && *at == '\t'))))
+            continue;
+        if (at > start || !blanks) {
+            cells->width = MIN(cells->width + 1, cells->room);
+            cells->items[cells->width - 1] = trimmed(start, at);
+            cells->count = cells->items[cells->width - 1].length > 0 ? cells->width : cells->count;
         }
-        struct cell cell = trimmed(start, line);
-        if (cell.length >= 2 && cell.text[0] == '"' && cell.text[cell.length - 1] == '"')
-            cell = trimmed(cell.text + 1, cell.text + cell.length - 1);
-        cells->items[index] = cell;
-        cells->count = cell.length > 0 ? index + 1 : cells->count;
-        cells->width = blanks ? cells->count : index + 1 + (line < end);
+        if (ends)
+            return !quoted;
+        start = at + 1;
     }
-    return !open_quote;
-}
-
-bool cells_split(const char *line, char separator, bool free_text, struct cells *cells) {
-    struct wide_cells wide = {cells->items, MAX_CELLS, .separator = separator};
-    const bool closed = cells_split_wide(line, free_text, &wide);
-    cells->count = wide.count;
-    cells->separator = wide.separator;
-    return closed;
 }
 
 struct excerpt cell_excerpt(struct cell cell) {
     struct excerpt excerpt = {""};
     size_t used = 0;
-    size_t taken = 0;
-    for (; taken < cell.length && used + 8 < sizeof excerpt.text; taken++) {
-        const unsigned char byte = (unsigned char)cell.text[taken];
+    for (; cell.length > 0 && used + 8 < sizeof excerpt.text; cell.length--) {
+        const unsigned char byte = (unsigned char)*cell.text++;
         const bool printable = byte >= ' ' && byte <= '~';
         used += (size_t)snprintf(excerpt.text + used, 5, printable ? "%c" : "\\x%02X", byte);
     }
-    snprintf(excerpt.text + used, 4, "%s", taken < cell.length ? "..." : "");
+    snprintf(excerpt.text + used, 4, "%s", cell.length > 0 ? "..." : "");
     return excerpt;
-}
-
-/* `text` is a cell of its own, and may be changed. */
-static void read_decimal(char *text, struct number *number) {
-    char *digits = text + strspn(text, "+-");
-    char *point = digits + strspn(digits, DIGITS);
-    const size_t decimals = *point == '.' || *point == ',' ? strspn(point + 1, DIGITS) : 0;
-    if (*point == '.' || *point == ',') {
-        number->point = *point;
-        number->maybe_grouped = *digits > '0' && point - digits <= 3 && decimals == 3 && !point[4];
-        *point = '.';
-    }
-    char *end = NULL;
-    const long double value = strtold(text, &end);
-    const bool percent = strcmp(end, "%") == 0 || strcmp(end, " %") == 0;
-    if (end == text || (*end && !percent) || strpbrk(text, "xXnN"))
-        return;
-    number->real = (double)value / (percent ? 100 : 1);
-    number->kind = isfinite(number->real) ? NUMBER_REAL : NUMBER_TEXT;
-    const char *exponent = strpbrk(text, "eE");
-    if (fabsl(value) >= 1e18L) {
-        number->complaint = "has more than the limit of 18 digits; correct it";
-    } else if (decimals > 0 && exponent && strtol(exponent + 1, NULL, 10) > (long)decimals) {
-        number->complaint = "may have been rounded, since its last digits are not written; "
-                            "save the numbers as plain digits";
-    } else if (!percent && value == (int64_t)value) {
-        number->kind = NUMBER_WHOLE;
-        number->whole = (int64_t)value;
-    }
 }
 
 struct number cell_number(struct cell cell) {
     struct number number = {
         .complaint = "is not a whole number; correct it, or put # before a line that is not data"};
-    char text[128];
     if (cell.length > 0 && scan_plain(cell.text, &number.whole) == cell.text + cell.length)
         return (struct number){NUMBER_WHOLE, number.whole, .real = (double)number.whole};
     if (cell.length == 0 || cell_is_among(cell, "nan na n/a <na> none null"))
         return number;
-    number.kind = NUMBER_TEXT;
-    if (cell.length >= sizeof text)
-        return number;
-    memcpy(text, cell.text, cell.length);
-    text[cell.length] = '\0';
+    char text[128] = "";
+    memcpy(text, cell.text, cell.length < sizeof text ? cell.length : 0);
     /* Such as 1,048,576 or 1'024, also with ordinary, no-break or narrow spaces. */
-    if (cell.length > 4 && text[0] != '0' && !strchr(DIGITS, text[cell.length - 4]) &&
+    if (strlen(text) > 4 && text[0] != '0' && !strchr(DIGITS, text[cell.length - 4]) &&
         !text[strspn(text, DIGITS ".,' _\xE2\x80\xAF" NO_BREAK_SPACE)])
-        number.complaint = grouping_complaint;
-    read_decimal(text, &number);
+        number.complaint = GROUPING_COMPLAINT;
+    char *digits = text + strspn(text, "+-");
+    char *end = digits + strspn(digits, DIGITS);
+    const size_t decimals = *end == '.' || *end == ',' ? strspn(end + 1, DIGITS) : 0;
+    number.maybe_grouped = *digits > '0' && end - digits <= 3 && decimals == 3 && !end[4];
+    if (*end == '.' || *end == ',') {
+        number.point = *end;
+        *end = '.';
+    }
+    const long double value = strtold(text, &end);
+    const bool percent = strcmp(end, "%") == 0 || strcmp(end, " %") == 0;
+    const bool decimal = end > text && (!*end || percent) && !strpbrk(text, "xXnN");
+    const char *exponent = strpbrk(text, "eE");
+    number.real = decimal ? (double)value / (percent ? 100 : 1) : 0;
+    number.kind = decimal && isfinite(number.real) ? NUMBER_REAL : NUMBER_TEXT;
+    if (decimal && fabsl(value) >= 1e18L)
+        number.complaint = "has more than the limit of 18 digits; correct it";
+    else if (decimal && decimals > 0 && exponent && strtol(exponent + 1, NULL, 10) > (long)decimals)
+        number.complaint = "may have been rounded in its last digits; save it as plain digits";
+    else if (decimal && !percent && value == (number.whole = (int64_t)value))
+        number.kind = NUMBER_WHOLE;
     return number;
 }

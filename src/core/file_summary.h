@@ -4,11 +4,15 @@
 
 #include "core/basics.h"
 
+struct names {
+    char text[256]; /* in ASCII, with commas between them */
+};
+
 struct file_summary {
     const char *what; /* "edge list" */
     uint64_t rows;
-    char columns_ignored[256]; /* their names, in ASCII */
-    uint64_t flows;            /* of traffic: the pairs with an amount above 0 */
+    struct names columns_ignored;
+    uint64_t flows; /* of traffic: the pairs with an amount above 0 */
     /* Of graphs. */
     uint64_t edges, parallel_edges, loops_ignored;
     bool directed, terminals_renumbered;

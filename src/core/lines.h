@@ -2,21 +2,19 @@
 #ifndef TAKT_CORE_LINES_H
 #define TAKT_CORE_LINES_H
 
-#include "core/basics.h"
-#include "core/error.h"
+#include "core/memory.h"
 
 #include <stdio.h>
 
 #define MAX_LINE_BYTES 65536U
 #define MAX_LINES 4000000000U
 
-/* So many bytes may be read past the zero byte at the buffer's `end`. */
-enum { LINES_PADDING = 32 };
+enum { LINES_PADDING = 32 }; /* so many bytes may be read past the zero byte at `end` */
 
 struct lines {
     const char *what, *path; /* for messages */
-    uint64_t number;         /* of the line last returned, from 1 */
-    FILE *file;              /* NULL once all of it has been read */
+    uint64_t number;         /* of the current line, from 1 */
+    FILE *file;
     char *buffer, *next, *end;
 };
 
@@ -27,8 +25,7 @@ void lines_close(struct lines *lines);
 /* The next line without its ending, valid until the next call. NULL at the end or on an error. */
 const char *lines_next(struct lines *lines, takt_error *error);
 
-/* For a caller that has read from `next` to `stop` itself. Passes that line if it surely ends
- * there; otherwise it is for lines_next(). */
+/* For a caller that has read from `next` to `stop` itself. Passes that line if it surely ends. */
 static inline bool lines_pass(struct lines *lines, const char *stop) {
     const size_t length = (size_t)(stop - lines->next) + (*stop == '\r');
     if (lines->next[length] != '\n' || length > MAX_LINE_BYTES || lines->number >= MAX_LINES)

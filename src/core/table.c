@@ -1,247 +1,385 @@
-#include "core/plain_number.h"
-#include "core/table_header.h"
+/* Above the first row there may be comments, titles and a header. Nothing is skipped that could
+ * be a mistyped row, or a header that puts the columns in another order. */
+#include "core/table.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 
-const char table_from_one[] = " (if the file counts from 1, subtract 1 from each)";
+enum { MAX_CELLS = 256, MOST_TITLE_LINES = 1000 };
+
+/* A column's role is an index into the format's names, or one of these. */
+enum { ROLE_IGNORED = TABLE_MAX_COLUMNS, ROLE_INDEX, ROLE_TEXT_ONLY };
+
+struct header {
+    unsigned width;
+    unsigned char roles[MAX_CELLS + 1];
+    struct excerpt unknown[MAX_CELLS + 1]; /* by column: its name, if the format lacks it */
+    bool named, numbered, commented;
+    bool free_text;   /* an unknown column comes before a known one, so # is no comment */
+    bool prose;       /* has unknown words, and is a comment or has only blanks between them */
+    takt_error fault; /* raised if this turns out to be the header */
+};
 
 struct reader {
     const struct table_format *format;
     struct lines lines;
-    struct table_layout layout;
+    struct cells cells;
+    struct header header;
     struct table_row row;
-    int64_t rows, first_index;
-    /* For the point and the comma: the refusal of 1.000, unless a number such as 0.5 shows that
-     * the mark is a decimal one. */
+    char separator; /* 0 while no row has shown it */
+    unsigned names, titles, title_width;
+    int64_t first_index;
+    takt_error mistyped, title; /* refusals of a title that may be a row, and of the last title */
+    /* By point and comma: the refusal of 1.000, unless a number like 0.5 shows a decimal mark. */
     takt_error maybe_grouped[2];
     bool is_decimal[2], has_whole_with_point;
 };
 
+_Thread_local table_reader *table_migration;
+
+static void add_name(struct names *names, const char *name) {
+    const size_t used = strlen(names->text);
+    snprintf(names->text + used, sizeof names->text - used, "%s%s", used && *name ? "," : "", name);
+}
+
+static struct names names_of(const struct table_format *format) {
+    struct names names = {""};
+    for (unsigned i = 0; i < TABLE_MAX_COLUMNS && format->names[i]; i++)
+        add_name(&names, format->names[i]);
+    return names;
+}
+
+static bool raise_held(const takt_error *held, takt_error *error) {
+    return error_free(held) || refuse(error, "%s", held->message);
+}
+
 bool table_refuse_start(const struct table_format *format, const char *path, takt_error *error) {
-    return refuse(error,
+    return table_migration ||
+           refuse(error,
                   "%s '%s', line 1: this row may be data, or the numbers that pandas gives to "
                   "columns without names; put their names (from %s) above it if it is data, or "
                   "else in its place",
-                  format->what, path, table_names(format).text);
+                  format->what, path, names_of(format).text);
 }
 
-static bool read_value(struct reader *reader, struct cell cell, unsigned role, takt_error *error) {
+static unsigned char role_of(const struct reader *reader, struct cell name) {
+    for (unsigned i = 0; i < reader->names; i++)
+        if (cell_is_among(name, reader->format->names[i]) ||
+            cell_is_among(name, reader->format->aliases[i]))
+            return (unsigned char)i;
+    const bool index = name.length == 0 || cell_is_among(name, "index level_0 row") ||
+                       strncasecmp(name.text, "Unnamed:", 8) == 0;
+    return index ? ROLE_INDEX : ROLE_TEXT_ONLY;
+}
+
+/* Whether columns have the names that R (V1, V2, ... or x) or pandas (0, 1, ...) makes up. */
+static bool has_default_names(const struct cell *cells, unsigned count, bool of_r) {
+    char name[32];
+    snprintf(name, sizeof name, of_r ? "V%u%s" : "%u", count - !of_r, count == 1 ? " x" : "");
+    return count > 0 && cell_is_among(cells[count - 1], name) &&
+           (count == 1 || has_default_names(cells, count - 1, of_r));
+}
+
+/* The format's names in order, after an index if there is one. */
+static struct header in_order(const struct reader *reader, bool indexed) {
+    const struct table_format *format = reader->format;
+    const unsigned most = format->most_unnamed ? format->most_unnamed : reader->names;
+    const bool numbered = format->numbered && reader->cells.count == indexed + 1U;
+    struct header header = {indexed + (numbered ? 1 : most), {ROLE_INDEX}, .numbered = numbered};
+    for (unsigned i = indexed; i < header.width; i++)
+        header.roles[i] = (unsigned char)(i - indexed + numbered);
+    return header;
+}
+
+/* False if the line is no header at all. */
+static bool read_header(const struct reader *reader, struct header *header) {
+    const struct table_format *format = reader->format;
+    const struct cell *cells = reader->cells.items;
+    const unsigned count = header->width = reader->cells.count;
+    unsigned found = 0; /* a bit for each role */
+    for (unsigned i = 0; i < count; i++) {
+        const unsigned role = header->roles[i] = role_of(reader, cells[i]);
+        if (role == ROLE_TEXT_ONLY)
+            header->unknown[i] = cell_excerpt(cells[i]);
+        if (role < ROLE_IGNORED && found >> role & 1)
+            lines_refuse(&reader->lines, &header->fault,
+                         "the header has two columns for '%s'; remove one", format->names[role]);
+        header->free_text |= role < ROLE_IGNORED && found >> ROLE_TEXT_ONLY;
+        found |= 1U << role;
+    }
+    header->prose =
+        found >> ROLE_TEXT_ONLY && (header->commented || reader->cells.separator == ' ');
+    found %= 1U << ROLE_IGNORED;
+    if (!found && !header->commented) {
+        const bool indexed = cells[0].length == 0;
+        *header = in_order(reader, indexed);
+        return has_default_names(cells + indexed, count - indexed, true) ||
+               (indexed && (header->numbered || has_default_names(cells + 1, count - 1, false)));
+    }
+    const unsigned missing = (unsigned)__builtin_ctz(~found);
+    header->numbered = format->numbered && found == 1U << 1;
+    if (missing < format->required && !header->numbered)
+        lines_refuse(&reader->lines, &header->fault,
+                     "the header has no column '%s'; add or rename one (the columns are %s)",
+                     format->names[missing], names_of(format).text);
+    for (unsigned i = 0; i < count; i++)
+        if (header->roles[i] == ROLE_TEXT_ONLY &&
+            (missing >= reader->names - format->rarely_given ||
+             (format->remedy && !format->remedy(cells[i]))))
+            header->roles[i] = ROLE_IGNORED;
+    return found;
+}
+
+/* Takes in a line above the table. True if it is the first row instead. */
+static bool is_first_row(struct reader *reader, const char *line) {
+    const struct header *last = &reader->header;
+    const bool firm = last->width && !last->prose;
+    const char *comment = comment_of(line);
+    const char *label = comment ? strchr(comment, ':') : NULL; /* "# columns: port, node" */
+    struct cells *cells = &reader->cells;
+    cells->separator = 0;
+    cells_split(label ? label + 1 : comment ? comment : line, cells);
+    reader->row.marked |=
+        comment && cells->count == 1 && cell_is_among(*cells->items, reader->format->mark);
+    if (cells->count == 0 || (comment && firm && !last->commented))
+        return false;
+    const bool is_sound = error_free(&last->fault);
+    bool has_number = false;
+    struct cell text = {NULL};
+    for (unsigned i = cells->count; i-- > 0;) {
+        const struct number number = cell_number(cells->items[i]);
+        const bool is_note = is_sound && cells->count == last->width && *last->unknown[i].text;
+        has_number |= number.kind > NUMBER_TEXT;
+        text = number.kind == NUMBER_TEXT && !is_note ? cells->items[i] : text;
+    }
+    struct header header = {.named = true, .commented = comment};
+    const bool is_header = read_header(reader, &header);
+    /* Under a plain header, one number makes a row. Otherwise only notes may be text. */
+    if (!comment && (text.text ? has_number && is_sound && firm && !last->commented
+                               : !is_header || last->width))
+        return true;
+    if (is_header && !comment)
+        reader->mistyped = reader->title = (takt_error){0};
+    if (is_header && !(comment && header.prose && firm))
+        reader->header = header;
+    if (is_header || comment)
+        return false;
+    reader->title = (takt_error){0};
+    reader->title_width = cells->count;
+    reader->titles++;
+    if (isdigit((unsigned char)*cells->items->text) || *text.text == '#' ||
+        (has_number && cells->count <= reader->names))
+        lines_refuse(&reader->lines, &reader->mistyped, "'%s' %s", cell_excerpt(text).text,
+                     cell_number(text).complaint);
+    return lines_refuse(&reader->lines, &reader->title,
+                        "'%s' is neither a row of numbers nor a known header; name the columns %s, "
+                        "or put # before a title",
+                        cell_excerpt((struct cell){line, strlen(line)}).text,
+                        names_of(reader->format).text);
+}
+
+/* Reads up to the first row, which tells a header from a sentence that mentions a column. */
+static const char *find_first_row(struct reader *reader, takt_error *error) {
+    struct header *header = &reader->header;
+    const struct cell *cells = reader->cells.items;
+    const char *line = lines_next(&reader->lines, error);
+    while (line && !is_first_row(reader, line))
+        line = reader->titles < MOST_TITLE_LINES ? lines_next(&reader->lines, error) : NULL;
+    const unsigned count = line ? reader->cells.count : 0;
+    /* R's write.table puts each row's name first, in quotes, and has no cell above them. */
+    const bool row_names = count > 1 && count == header->width + 1 && *line == '"' &&
+                           cells->text > line && cells[1].text[-1] != '"' &&
+                           header->roles[0] != ROLE_INDEX;
+    const bool is_list = error_free(&header->fault) && header->roles[0] < ROLE_IGNORED;
+    const bool is_sentence =
+        header->prose && count - row_names != header->width && (header->commented || !is_list);
+    bool title_may_be_header = !header->commented;
+    if (line ? !header->width || is_sentence : header->commented) {
+        *header = in_order(reader, false);
+        reader->row.maybe_header = reader->lines.number == 1 &&
+                                   has_default_names(cells, count, false) && !strpbrk(line, " {");
+        title_may_be_header = !line || (reader->title_width >= count &&
+                                        reader->title_width <= header->width && !header->numbered);
+    } else if (row_names) {
+        memmove(header->roles + 1, header->roles, header->width);
+        memmove(header->unknown + 1, header->unknown, header->width++ * sizeof *header->unknown);
+        header->roles[0] = ROLE_INDEX;
+        header->unknown[0] = (struct excerpt){""};
+    }
+    const bool sound = raise_held(&header->fault, error) && raise_held(&reader->mistyped, error);
+    return sound && (!title_may_be_header || raise_held(&reader->title, error)) ? line : NULL;
+}
+
+static int64_t read_value(struct reader *reader, struct cell cell, unsigned role,
+                          takt_error *error) {
     const char *name = reader->format->names[role];
     const bool real = reader->format->real[role];
     const struct number number = cell_number(cell);
-    reader->row.reals[role] = number.real;
-    reader->row.values[role] = number.kind == NUMBER_WHOLE ? number.whole : -1;
-    if (number.kind == NUMBER_MISSING) {
-        reader->row.values[role] = TABLE_EMPTY;
-        return role >= reader->format->required ||
-               lines_refuse(&reader->lines, error,
-                            "the %s is missing; fill it in, or remove the row or any thousands "
-                            "separators",
-                            name);
-    }
-    if (number.kind < (real ? NUMBER_REAL : NUMBER_WHOLE))
-        return lines_refuse(&reader->lines, error, "%s '%s' %s", name, cell_excerpt(cell).text,
-                            real ? "is not a number; write it like 0.25, 2.5e-1 or 25%"
-                                 : number.complaint);
     const bool comma = number.point == ',';
+    if (number.kind == NUMBER_MISSING && role >= reader->format->required)
+        return TABLE_EMPTY;
+    if (number.kind == NUMBER_MISSING)
+        lines_refuse(&reader->lines, error,
+                     "the %s is missing; fill it in, or remove the row or any thousands separators",
+                     name);
+    if (number.kind < (real ? NUMBER_REAL : NUMBER_WHOLE))
+        lines_refuse(&reader->lines, error, "%s '%s' %s", name, cell_excerpt(cell).text,
+                     real ? "is not a number; write it like 0.25, 2.5e-1 or 25%"
+                          : number.complaint);
     if (number.maybe_grouped && error_free(&reader->maybe_grouped[comma]))
-        lines_refuse(&reader->lines, &reader->maybe_grouped[comma], "%s '%s' %s", name,
-                     cell_excerpt(cell).text, grouping_complaint);
+        lines_refuse(&reader->lines, &reader->maybe_grouped[comma], "%s '%s' " GROUPING_COMPLAINT,
+                     name, cell_excerpt(cell).text);
     reader->is_decimal[comma] |= number.point && !number.maybe_grouped;
     reader->has_whole_with_point |= number.maybe_grouped && !real && !comma;
-    return true;
+    reader->row.reals[role] = number.real;
+    return number.kind == NUMBER_WHOLE ? number.whole : -1;
 }
 
-static void scan_unused(const char *text, const char *end, int64_t *value) {
-    if (text == end || scan_plain(text, value) != end)
-        *value = text == end ? TABLE_EMPTY : -1;
-}
-
-/* Beside a lone column, an index that does not count the rows may be the first column. pandas
- * counts from 0, and R from 1. */
-static bool check_index(struct reader *reader, struct cell cell, takt_error *error) {
-    const struct number index = cell_number(cell);
-    if (reader->rows == 0)
-        reader->first_index = index.whole == 1;
-    return !reader->layout.numbered || index.kind == NUMBER_MISSING ||
-           (index.kind == NUMBER_WHOLE && index.whole == reader->first_index + reader->rows) ||
-           lines_refuse(&reader->lines, error,
-                        "the index column has '%s', so it does not count the rows; name that "
-                        "column '%s' if that is what it holds, or remove it",
-                        cell_excerpt(cell).text, reader->format->names[0]);
-}
-
-static bool refuse_unknown(const struct reader *reader, const char *name, takt_error *error) {
+static void read_cell(struct reader *reader, struct cell cell, unsigned column, takt_error *error) {
     const struct table_format *format = reader->format;
-    const bool own = format->remedy && !reader->layout.numbered;
-    return lines_refuse(&reader->lines, error, "the unknown column '%s' holds numbers; %s%s", name,
-                        own ? format->remedy((struct cell){name, strlen(name)})
-                            : "remove it, or give it a name from ",
-                        own ? "" : table_names(format).text);
+    const unsigned role = reader->header.roles[column];
+    const char *name = reader->header.unknown[column].text;
+    if (role < ROLE_IGNORED && format->unused[role]) {
+        int64_t whole = TABLE_EMPTY;
+        reader->row.values[role] =
+            scan_plain(cell.text, &whole) == cell.text + cell.length ? whole : -1;
+    } else if (role < ROLE_IGNORED) {
+        reader->row.values[role] = read_value(reader, cell, role, error);
+    } else if (role == ROLE_TEXT_ONLY && cell_number(cell).kind > NUMBER_TEXT) {
+        const bool own = format->remedy && !reader->header.numbered;
+        lines_refuse(&reader->lines, error, "the unknown column '%s' holds numbers; %s%s", name,
+                     own ? format->remedy((struct cell){name, strlen(name)})
+                         : "remove it, or give it a name from ",
+                     own ? "" : names_of(format).text);
+    } else if (role == ROLE_INDEX && reader->header.numbered) {
+        /* An index that does not count the rows, from 0 or from 1, may be the first column. */
+        const struct number index = cell_number(cell);
+        reader->first_index |= reader->row.index == 0 && index.whole == 1;
+        if (index.kind != NUMBER_MISSING &&
+            (index.kind != NUMBER_WHOLE || index.whole != reader->first_index + reader->row.index))
+            lines_refuse(&reader->lines, error,
+                         "the index column has '%s', so it does not count the rows; name that "
+                         "column '%s' if that is what it holds, or remove it",
+                         cell_excerpt(cell).text, format->names[0]);
+    }
 }
 
-static bool read_cells(struct reader *reader, const char *line, const struct cells *cells,
-                       takt_error *error) {
-    const struct table_layout *layout = &reader->layout;
+/* False if the line is empty, or on an error. */
+static bool read_any_row(struct reader *reader, const char *line, takt_error *error) {
+    const struct table_format *format = reader->format;
+    const struct header *header = &reader->header;
     const struct cell whole = {line, strlen(line)};
-    if (cells->count > layout->width)
+    struct cells cells = {reader->cells.items, MAX_CELLS, reader->separator,
+                          .free_text = header->free_text};
+    if (!cells_split(line, &cells))
         return lines_refuse(&reader->lines, error,
-                            "'%s' has %u columns instead of %u; remove thousands separators and "
-                            "any index column, or name all columns in a header, from %s%s",
-                            cell_excerpt(whole).text, cells->count, layout->width,
-                            table_names(reader->format).text,
-                            reader->format->wide_advice ? reader->format->wide_advice : "");
-    if (cells->separator == ' ' && layout->named && cells->count < layout->width &&
-        strstr(cells->items[0].text, "  ") &&
-        strstr(cells->items[0].text, "  ") < cells->items[cells->count - 1].text)
-        return lines_refuse(&reader->lines, error,
-                            "blanks do not show which column of '%s' is empty; separate the "
-                            "columns with commas",
-                            cell_excerpt(whole).text);
-    for (unsigned i = 0; i < layout->width && error_free(error); i++) {
-        const struct cell cell = i < cells->count ? cells->items[i] : (struct cell){line, 0};
-        if (layout->roles[i] < ROLE_IGNORED && reader->format->unused[layout->roles[i]])
-            scan_unused(cell.text, cell.text + cell.length, &reader->row.values[layout->roles[i]]);
-        else if (layout->roles[i] < ROLE_IGNORED)
-            read_value(reader, cell, layout->roles[i], error);
-        else if (layout->roles[i] == ROLE_INDEX)
-            check_index(reader, cell, error);
-        else if (layout->roles[i] == ROLE_TEXT_ONLY && cell_number(cell).kind > NUMBER_TEXT)
-            refuse_unknown(reader, layout->unknown[i].text, error);
+                            "a quote does not close; keep each cell on one line");
+    if (cells.count > 1)
+        reader->separator = cells.separator;
+    /* Where no cell may be empty, tabs only align. */
+    if (cells.separator == '\t' && !header->named && format->required > 1) {
+        cells.separator = ' ';
+        cells_split(line, &cells);
     }
-    return error_free(error);
-}
-
-/* Reads the first row from `line` on. False at the end, or on an error. */
-__attribute__((noinline)) static bool read_any_row(struct reader *reader, const char *line,
-                                                   takt_error *error) {
-    struct table_layout *layout = &reader->layout;
-    for (struct cells cells; line; line = lines_next(&reader->lines, error)) {
-        if (!cells_split(line, layout->separator, layout->free_text, &cells))
-            return lines_refuse(&reader->lines, error,
-                                "a quote does not close; keep each cell on one line");
-        const char separator = cells.separator;
-        /* Where no cell may be empty, tabs only align. */
-        if (separator == '\t' && !layout->named && reader->format->required > 1)
-            cells_split(line, ' ', false, &cells);
-        if (cells.count > 1)
-            layout->separator = separator;
-        if (cells.count > 0)
-            return read_cells(reader, line, &cells, error);
-        if (!reader->row.first_gap && !comment_of(line))
-            reader->row.first_gap = reader->lines.number;
-    }
-    return false;
+    const char *gap =
+        cells.count && cells.separator == ' ' ? strstr(cells.items->text, "  ") : NULL;
+    if (cells.count > header->width)
+        lines_refuse(&reader->lines, error,
+                     "'%s' has %u columns instead of %u; remove thousands separators and "
+                     "any index column, or name all columns in a header, from %s%s",
+                     cell_excerpt(whole).text, cells.count, header->width, names_of(format).text,
+                     format->wide_advice ? format->wide_advice : "");
+    if (gap && header->named && cells.count < header->width &&
+        gap < cells.items[cells.count - 1].text)
+        lines_refuse(&reader->lines, error,
+                     "blanks do not show which column of '%s' is empty; separate them with commas",
+                     cell_excerpt(whole).text);
+    for (unsigned i = 0; cells.count > 0 && i < header->width; i++)
+        read_cell(reader, i < cells.count ? cells.items[i] : (struct cell){"", 0}, i, error);
+    return cells.count > 0 && error_free(error);
 }
 
 /* The fast way, straight from the buffer. False if the next line is more than bare numbers. */
 ALWAYS_INLINE bool read_plain_row(struct reader *reader) {
-    const struct table_layout *layout = &reader->layout;
-    const char separator = layout->separator;
-    const unsigned width = layout->width;
-    const char *text = reader->lines.next;
-    for (unsigned i = 0;;) {
-        const unsigned role = layout->roles[i];
-        while (UNLIKELY(*text == ' '))
-            text++;
+    const struct header *header = &reader->header;
+    const char separator = reader->separator;
+    const char *at = reader->lines.next;
+    for (unsigned i = 0, width = header->width; i < width; i++) {
+        const unsigned role = header->roles[i];
         int64_t value = TABLE_EMPTY;
-        text = scan_plain(text, &value);
-        if (UNLIKELY(value == TABLE_EMPTY) && role == ROLE_INDEX && *text == '"') {
-            text = scan_plain(text + 1, &value);
-            if (*text++ != '"')
-                return false;
+        const bool present = i == 0 || (*at == separator && separator);
+        if (present) {
+            at += i > 0;
+            while (UNLIKELY(*at == ' '))
+                at++;
+            at = scan_plain(at, &value);
+            if (UNLIKELY(*at == '"') && value == TABLE_EMPTY) {
+                at = scan_plain(at + 1, &value);
+                if (*at++ != '"' || value == TABLE_EMPTY)
+                    return false;
+            }
         }
-        if (UNLIKELY(value == TABLE_EMPTY) &&
-            (i == 0 || role < reader->format->required || separator <= ' '))
+        if (UNLIKELY(value == TABLE_EMPTY) && (i == 0 || role < reader->format->required ||
+                                               (present ? separator <= ' ' : header->named)))
             return false;
-        if (UNLIKELY(*text == '.') &&
+        if (UNLIKELY(*at == '.') && present && value >= 0 &&
             (role == ROLE_IGNORED || (role < ROLE_IGNORED && reader->format->unused[role]))) {
-            text += strspn(text, ".0123456789e+-");
+            at += strspn(at, ".0123456789e+-");
             value = -1;
         }
+        if (UNLIKELY(opens_attributes(at + 1)) && *at == ' ' && !header->free_text)
+            at += strcspn(at, "\r\n");
         if (role < ROLE_IGNORED)
             reader->row.values[role] = value;
-        else if (role == ROLE_TEXT_ONLY || (role == ROLE_INDEX && layout->numbered &&
-                                            value != reader->first_index + reader->rows))
+        else if (role == ROLE_TEXT_ONLY || (role == ROLE_INDEX && header->numbered &&
+                                            value != reader->first_index + reader->row.index))
             return false;
-        if (++i == width)
-            break;
-        if (*text != separator || !separator) {
-            /* Without a header, a row may leave out its optional columns. */
-            if (layout->named || layout->roles[i] < reader->format->required)
-                return false;
-            for (; i < width; i++)
-                reader->row.values[layout->roles[i]] = TABLE_EMPTY;
-            break;
-        }
-        text++;
     }
-    if (UNLIKELY(*text == ' ') && opens_attributes(text + 1) && !layout->free_text)
-        text += strcspn(text, "\r\n");
-    return lines_pass(&reader->lines, text);
-}
-
-static bool check_marks(const struct reader *reader, takt_error *error) {
-    /* A real number's point is a decimal one, unless the file has decimal commas. */
-    const bool sure[] = {reader->is_decimal[0] ||
-                             !(reader->has_whole_with_point || reader->is_decimal[1]),
-                         reader->is_decimal[1]};
-    for (size_t mark = 0; mark < COUNT_OF(sure); mark++)
-        if (!sure[mark] && !error_free(&reader->maybe_grouped[mark]))
-            return refuse(error, "%s", reader->maybe_grouped[mark].message);
-    return error_free(error);
-}
-
-static struct file_summary summarise(const struct reader *reader) {
-    struct file_summary summary = {.what = reader->format->what, .rows = (uint64_t)reader->rows};
-    for (unsigned i = 0; i < reader->layout.width; i++) {
-        const size_t used = strlen(summary.columns_ignored);
-        if (*reader->layout.unknown[i].text)
-            snprintf(summary.columns_ignored + used, sizeof summary.columns_ignored - used, "%s%s",
-                     used ? "," : "", reader->layout.unknown[i].text);
-    }
-    return summary;
-}
-
-bool table_scan(const char *path, const struct table_format *format, table_taker *take,
-                void *context, struct file_summary *summary, takt_error *error) {
-    struct reader reader = {.format = format};
-    const struct table_layout *layout = &reader.layout;
-    const char *line = lines_open(&reader.lines, format->what, path, error)
-                           ? table_find_layout(&reader.lines, format, &reader.layout, error)
-                           : NULL;
-    reader.row = (struct table_row){.path = path,
-                                    .named = layout->named,
-                                    .marked = layout->marked,
-                                    .numbered = layout->numbered,
-                                    .maybe_header = layout->maybe_header};
-    for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++)
-        reader.row.values[i] = TABLE_EMPTY;
-    bool all_whole = true;
-    for (unsigned i = 0; i < layout->width; i++)
-        all_whole &= layout->roles[i] >= ROLE_IGNORED || !format->real[layout->roles[i]];
-    bool taken = true;
-    for (bool more = read_any_row(&reader, line, error); more;) {
-        reader.row.line = reader.lines.number;
-        if (layout->numbered)
-            reader.row.values[0] = reader.rows;
-        reader.rows++;
-        taken = take(context, &reader.row, error);
-        reader.row.maybe_header = false;
-        more = taken && ((all_whole && read_plain_row(&reader)) ||
-                         read_any_row(&reader, lines_next(&reader.lines, error), error));
-    }
-    lines_close(&reader.lines);
-    if (layout->maybe_header && reader.rows > 1 && !format->judges_start)
-        table_refuse_start(format, path, error);
-    *summary = summarise(&reader);
-    return check_marks(&reader, error) && taken;
+    return lines_pass(&reader->lines, at);
 }
 
 bool table_read(const char *path, const struct table_format *format, table_taker *take,
-                void *context, takt_error *error) {
-    struct file_summary summary;
-    const bool read = table_scan(path, format, take, context, &summary, error);
-    file_summary_report(&summary);
-    return read;
+                void *context, struct file_summary *summary, takt_error *error) {
+    if (table_migration)
+        return table_migration(path, format, take, context, summary, error);
+    struct cell cells[MAX_CELLS];
+    struct reader reader = {.format = format, .cells = {cells, MAX_CELLS}, .row.path = path};
+    struct table_row *row = &reader.row;
+    for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++) {
+        row->values[i] = TABLE_EMPTY;
+        reader.names += format->names[i] != NULL;
+    }
+    bool taken = lines_open(&reader.lines, format->what, path, error);
+    const char *line = taken ? find_first_row(&reader, error) : NULL;
+    bool all_whole = true;
+    for (unsigned i = 0; i < reader.header.width; i++)
+        all_whole &=
+            reader.header.roles[i] >= ROLE_IGNORED || !format->real[reader.header.roles[i]];
+    row->named = reader.header.named;
+    row->numbered = reader.header.numbered;
+    for (; line; line = taken ? lines_next(&reader.lines, error) : NULL)
+        for (bool read = read_any_row(&reader, line, error); read;
+             read = taken && all_whole && read_plain_row(&reader)) {
+            row->line = reader.lines.number;
+            row->text = line;
+            row->values[0] = row->numbered ? row->index : row->values[0];
+            taken = take(context, row, error);
+            row->index++;
+            line = reader.lines.next;
+        }
+    lines_close(&reader.lines);
+    if (row->maybe_header && row->index > 1 && !format->judges_start)
+        table_refuse_start(format, path, error);
+    /* A real number's point is a decimal one, unless the file has decimal commas. */
+    if (!reader.is_decimal[0] && (reader.has_whole_with_point || reader.is_decimal[1]))
+        raise_held(&reader.maybe_grouped[0], error);
+    if (!reader.is_decimal[1])
+        raise_held(&reader.maybe_grouped[1], error);
+    struct file_summary read = {format->what, .rows = (uint64_t)row->index};
+    for (unsigned i = 0; i < reader.header.width; i++)
+        add_name(&read.columns_ignored, reader.header.unknown[i].text);
+    if (summary)
+        *summary = read;
+    else
+        file_summary_report(&read);
+    return taken && error_free(error);
 }

@@ -4,23 +4,22 @@
 
 #include "core/cells.h"
 #include "core/file_summary.h"
-#include "core/memory.h"
 
 enum { TABLE_MAX_COLUMNS = 8 };
 
-/* An empty cell, or a column that the file lacks. */
-#define TABLE_EMPTY INT64_MIN
+#define TABLE_EMPTY INT64_MIN /* an empty cell, or a column that the file lacks */
+#define TABLE_FROM_ONE " (if the file counts from 1, subtract 1 from each)"
 
 struct table_row {
     int64_t values[TABLE_MAX_COLUMNS]; /* in the order of the format's names */
     double reals[TABLE_MAX_COLUMNS];   /* of real columns; a fraction's value is -1 */
-    const char *path;
-    uint64_t line;      /* from 1, as an editor shows it; it fits in 32 bits */
-    uint64_t first_gap; /* the line of the first empty row after the first row, or 0 */
-    bool named;         /* the file has a header */
-    bool marked;        /* the format's `mark` stands above the table */
-    bool numbered;      /* the file lacks the first column, and values[0] counts the rows */
-    bool maybe_header;  /* line 1 is 0,1,..., which is also how pandas names columns */
+    const char *path, *text;           /* the text ends at a zero byte or a line ending */
+    uint64_t line;                     /* from 1, as an editor shows it; it fits in 32 bits */
+    int64_t index;                     /* among the rows, from 0 */
+    bool named;                        /* the file has a header */
+    bool marked;                       /* the format's `mark` stands above the table */
+    bool numbered;     /* the file lacks the first column, and values[0] is the index */
+    bool maybe_header; /* line 1 is 0,1,..., which is also how pandas names columns */
 };
 
 struct table_format {
@@ -32,9 +31,7 @@ struct table_format {
     unsigned rarely_given; /* the last names, whose lack does not make unknown columns suspect */
     bool real[TABLE_MAX_COLUMNS];   /* by name: its numbers need not be whole */
     bool unused[TABLE_MAX_COLUMNS]; /* by name: may hold anything; -1 unless plainly whole */
-    /* A file of one column holds the second name. Empty rows are skipped, so the caller must
-     * check the number of rows. */
-    bool numbered;
+    bool numbered;                  /* a file of one column holds the second name; count its rows */
     bool judges_start;       /* the caller settles `maybe_header`, which is otherwise refused */
     const char *wide_advice; /* ends the refusal of a row with too many cells */
     const char *mark;        /* a word that a comment may consist of */
@@ -45,19 +42,16 @@ struct table_format {
 
 typedef bool table_taker(void *context, const struct table_row *row, takt_error *error);
 
-/* Calls `take` on each row, stops when it returns false, and reports the file's summary. Some
- * ambiguities show only at the end, so rows count only on success. */
-bool table_read(const char *path, const struct table_format *format, table_taker *take,
-                void *context, takt_error *error);
+/* Calls `take` on each row until it returns false. Some ambiguities show only at the end, so rows
+ * count only on success. It reports the summary, unless the caller takes that to complete it. */
+typedef bool table_reader(const char *path, const struct table_format *format, table_taker *take,
+                          void *context, struct file_summary *summary, takt_error *error);
+table_reader table_read;
 
-/* The same for a caller that completes the summary, and reports it. */
-bool table_scan(const char *path, const struct table_format *format, table_taker *take,
-                void *context, struct file_summary *summary, takt_error *error);
+/* While set, it reads this thread's tables instead, and settles their first rows. */
+extern _Thread_local table_reader *table_migration;
 
-/* Ends a message about a number that is one past the last. */
-extern const char table_from_one[];
-
-/* Refuses a first row that may be data or pandas' header. Yields false. */
+/* Refuses a first row that may be data or pandas' header. */
 bool table_refuse_start(const struct table_format *format, const char *path, takt_error *error);
 
 #endif

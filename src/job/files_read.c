@@ -18,7 +18,8 @@ void job_note_file(void *job, const struct file_summary *summary) {
                   unless_zero(summary->parallel_edges), "loops_ignored",
                   unless_zero(summary->loops_ignored), "flows", unless_zero(summary->flows),
                   "terminals_renumbered", summary->terminals_renumbered ? json_true() : NULL,
-                  "columns_ignored", *summary->columns_ignored ? summary->columns_ignored : NULL));
+                  "columns_ignored",
+                  *summary->columns_ignored.text ? summary->columns_ignored.text : NULL));
     if (summary->terminals_renumbered)
         job_warn(
             job,

@@ -58,7 +58,7 @@ static bool in_range(struct origin origin, const char *what, uint64_t value, uin
     return refuse(error,
                   "%s%s: there is no %s %" PRId64 "; %ss run from %" PRIu64 " to %" PRIu64 "%s",
                   origin.name, line, what, (int64_t)value, what, least, most,
-                  origin.line && least == 0 && value == most + 1 ? table_from_one : "");
+                  origin.line && least == 0 && value == most + 1 ? TABLE_FROM_ONE : "");
 }
 
 static uint32_t first_dead_cycle(struct fault fault) {
@@ -204,7 +204,7 @@ bool session_read_faults(struct session *session) {
     add_typed(session, &fault_options[1], true, false);
     add_typed(session, &fault_options[2], false, true);
     if (error_free(&job->error) && job_has(job, "faults"))
-        table_read(job_text(job, "faults"), &format, add_row, faults, &job->error);
+        table_read(job_text(job, "faults"), &format, add_row, faults, NULL, &job->error);
     for (size_t i = 0; i < COUNT_OF(lotteries); i++) {
         const char *text = job_text(job, lotteries[i].flag + strlen("--"));
         if (text)

@@ -6,11 +6,6 @@
 
 enum { SOURCE, DESTINATION, WEIGHT, PORT, FIRST_PRESET, TERMINALS = FIRST_PRESET + PRESETS };
 
-static const char *ignore_column(struct cell name) {
-    (void)name;
-    return NULL;
-}
-
 const struct table_format edge_list_format = {
     .what = "edge list",
     .names = {"source", "destination", "weight", "port", "latency", "bandwidth", "link_delay",
@@ -19,11 +14,11 @@ const struct table_format edge_list_format = {
     .aliases = {"src from u node node1 node_1 FromNodeId",
                 "target dst dest to v neighbour node2 node_2 ToNodeId"},
     .most_unnamed = 3,
+    .rarely_given = TABLE_MAX_COLUMNS - 2,
     .real = {[FIRST_PRESET + PRESET_LATENCY] = true, [FIRST_PRESET + PRESET_BANDWIDTH] = true},
     .unused = {[WEIGHT] = true},
     .judges_start = true,
     .mark = "directed",
-    .remedy = ignore_column,
 };
 
 bool graph_add_link(struct graph_file *file, struct listed_link link, takt_error *error) {
@@ -164,7 +159,7 @@ static bool check_unnamed(const struct edge_reading *reading, takt_error *error)
 bool graph_read_edges(struct graph_file *file, takt_error *error) {
     struct edge_reading reading = {.file = file};
     struct file_summary read;
-    if (table_scan(file->path, &edge_list_format, take_edge, &reading, &read, error) &&
+    if (table_read(file->path, &edge_list_format, take_edge, &reading, &read, error) &&
         reading.terminals.count > 0)
         count_terminals(&reading, error);
     free(reading.terminals.items);
@@ -172,9 +167,10 @@ bool graph_read_edges(struct graph_file *file, takt_error *error) {
         return false;
     file->summary.what = read.what;
     file->summary.rows = read.rows;
-    snprintf(file->summary.columns_ignored, sizeof read.columns_ignored, "%s%s%.240s",
+    snprintf(file->summary.columns_ignored.text, sizeof read.columns_ignored.text, "%s%s%.240s",
              reading.has_weights ? "weight" : "",
-             reading.has_weights && *read.columns_ignored ? "," : "", read.columns_ignored);
+             reading.has_weights && *read.columns_ignored.text ? "," : "",
+             read.columns_ignored.text);
     return reading.named || check_unnamed(&reading, error);
 }
 
@@ -242,7 +238,7 @@ bool graph_read_adjacency(struct graph_file *file, takt_error *error) {
                           "adjacency list '%s' has %" PRIu64 " rows, so there is no node %u%s; "
                           "give each node a row, and correct any line of counts",
                           file->path, file->summary.rows, link.to,
-                          link.to == file->summary.rows ? table_from_one : "");
+                          link.to == file->summary.rows ? TABLE_FROM_ONE : "");
         if (link.from == link.to)
             return refuse(error,
                           "adjacency list '%s': the row of node %u names that node itself; list "

@@ -76,7 +76,7 @@ static bool check_range(const struct table_row *row, size_t column, int64_t coun
                   "%s, line %" PRIu64 ": there is no %s %" PRId64 "; they run from 0 to %" PRId64
                   "%s",
                   row->path, row->line, format.names[column], value, count - 1,
-                  value == count ? table_from_one : "");
+                  value == count ? TABLE_FROM_ONE : "");
 }
 
 static bool take_row(void *context, const struct table_row *row, takt_error *error) {
@@ -197,7 +197,7 @@ static bool open_file(takt_routing *routing, const char *path, takt_error *error
     struct search search = {path, 0, allocate(nodes, 1, error),
                             allocate(nodes, sizeof *search.stack, error)};
     if (self->first_rows && search.marks && search.stack &&
-        table_read(path, &format, take_row, self, error))
+        table_read(path, &format, take_row, self, NULL, error))
         while (search.destination < nodes && check_paths_to(self, search, error))
             search.destination++;
     free(search.marks);

@@ -32,7 +32,7 @@ static bool add_row(struct reading *reading, const struct table_row *row, takt_e
 static bool take_row(void *context, const struct table_row *row, takt_error *error) {
     struct reading *reading = context;
     /* pandas calls unnamed columns 0,1,2. That could be a hop only if offset 0 also came back. */
-    if (UNLIKELY(row->maybe_header)) {
+    if (UNLIKELY(row->maybe_header && row->index == 0)) {
         reading->held_back = *row;
         return true;
     }
@@ -48,7 +48,7 @@ struct schedule *schedule_read_csv(const char *path, const takt_network *network
                                    takt_error *error) {
     struct reading reading = {.network = network};
     struct file_summary summary;
-    if (table_scan(path, &format, take_row, &reading, &summary, error) && reading.hops.count == 0)
+    if (table_read(path, &format, take_row, &reading, &summary, error) && reading.hops.count == 0)
         takt_fail(error, TAKT_BAD_INPUT,
                   "schedule file '%s' has no rows of numbers; give route,cycle,port for each hop",
                   path);

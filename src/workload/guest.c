@@ -43,7 +43,7 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
                           "; the nodes of %s run from 0 to %u%s",
                           row->path, row->line, formats[MAP_OF_NODES].names[side], node,
                           network->name, network->nodes - 1,
-                          node == network->nodes ? table_from_one : "");
+                          node == network->nodes ? TABLE_FROM_ONE : "");
     }
     const struct map_row kept = {{(takt_node)row->values[0], (takt_node)row->values[1]},
                                  (uint32_t)row->line};
@@ -85,7 +85,7 @@ takt_node *guest_read_map(const char *path, enum map_kind kind, const takt_netwo
                                allocate(host->nodes, sizeof(uint32_t), error)};
     takt_node *places = allocate(guest->nodes, sizeof *places, error);
     struct file_summary summary;
-    if (error_free(error) && table_scan(path, &formats[kind], take_row, &reader, &summary, error)) {
+    if (error_free(error) && table_read(path, &formats[kind], take_row, &reader, &summary, error)) {
         summary.rows = guest->nodes; /* without pandas' header */
         file_summary_report(&summary);
     }

@@ -18,7 +18,7 @@ struct matrix {
     uint32_t flits;
     flow_list *flows;
     struct lines lines;
-    struct wide_cells cells;
+    struct cells cells;
     takt_node rows;
     bool labelled;     /* each row starts with a label */
     bool maybe_header; /* the first row counts up, as pandas names columns */
@@ -35,7 +35,7 @@ static void add_label(struct label_hashes *hashes, struct cell label) {
 }
 
 /* Whether the cells from `first` on count from 0 or 1. */
-static bool count_up(const struct wide_cells *cells, unsigned first) {
+static bool count_up(const struct cells *cells, unsigned first) {
     const int64_t start = cell_number(cells->items[first]).whole == 1;
     for (unsigned i = first; i < cells->count; i++) {
         const struct number number = cell_number(cells->items[i]);
@@ -47,7 +47,7 @@ static bool count_up(const struct wide_cells *cells, unsigned first) {
 
 /* Above the first row: a title, or the columns' labels. */
 static bool take_heading(struct matrix *matrix) {
-    const struct wide_cells *cells = &matrix->cells;
+    const struct cells *cells = &matrix->cells;
     const takt_node size = matrix->terminals->nodes;
     bool is_heading = cell_number(cells->items[0]).kind <= NUMBER_TEXT &&
                       (cells->count == 1 || (!matrix->labelled && count_up(cells, 1)));
@@ -101,7 +101,7 @@ static bool take_cell(struct matrix *matrix, struct cell cell, takt_node column,
                             cell_excerpt(cell).text);
     if (number.maybe_grouped)
         lines_refuse(&matrix->lines, &matrix->maybe_grouped, "'%s' %s", cell_excerpt(cell).text,
-                     grouping_complaint);
+                     GROUPING_COMPLAINT);
     matrix->is_decimal |= number.point && !number.maybe_grouped;
     const struct flow flow = {matrix->rows, column, matrix->flits, number.real};
     return number.real == 0 || list_push(matrix->flows, flow, error);
@@ -117,8 +117,14 @@ static bool refuse_size(const struct matrix *matrix, const char *what, unsigned 
                         size);
 }
 
+/* A quick test for 0 and 0.0, which fill a sparse matrix. */
+static bool cell_is_zero(struct cell cell) {
+    return (cell.length == 1 && *cell.text == '0') ||
+           (cell.length == 3 && memcmp(cell.text, "0.0", 3) == 0);
+}
+
 static bool take_row(struct matrix *matrix, takt_error *error) {
-    const struct wide_cells *cells = &matrix->cells;
+    const struct cells *cells = &matrix->cells;
     const takt_node size = matrix->terminals->nodes;
     if (matrix->rows == 0 && take_heading(matrix))
         return true;
@@ -180,7 +186,7 @@ bool matrix_read(const char *path, const takt_network *terminals, bool counts, u
     lines_open(&matrix.lines, "traffic matrix", path, error);
     for (const char *line; error_free(error) && (line = lines_next(&matrix.lines, error));) {
         matrix.cells.separator = 0;
-        if (!cells_split_wide(line, false, &matrix.cells))
+        if (!cells_split(line, &matrix.cells))
             lines_refuse(&matrix.lines, error,
                          "a quote does not close; keep each cell on one line");
         else if (matrix.cells.count > 0)

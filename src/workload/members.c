@@ -80,7 +80,7 @@ static bool read_file(struct members *members, takt_error *error) {
                                                .required = 1,
                                                .aliases = {NULL, NULL, "arrival work"}};
     members->all_work_given = true;
-    if (!table_read(members->path, &format, take_row, members, error))
+    if (!table_read(members->path, &format, take_row, members, NULL, error))
         return false;
     if (members->rows.count == 0)
         return refuse(error, "%s names no node; give it a row for each member", members->path);

@@ -42,8 +42,7 @@ struct reading {
     LIST(uint32_t) lines;
     bool timed, has_rates; /* some row gives a cycle or a size; the first gives a rate */
     bool numbered, maybe_header;
-    bool takes_groups;  /* which only the columns source and destination can spell */
-    uint64_t first_gap; /* the line of the first empty row between two others */
+    bool takes_groups; /* which only the columns source and destination can spell */
 };
 
 static takt_node end_of(uint64_t pair, unsigned column) {
@@ -126,10 +125,9 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
     if (UNLIKELY(reading->pairs.count == 0)) {
         reading->numbered = row->numbered;
         reading->has_rates = row->values[RATE] != TABLE_EMPTY;
-        reading->maybe_header = row->maybe_header;
         reading->takes_groups &= !row->numbered;
     }
-    reading->first_gap = row->first_gap;
+    reading->maybe_header = row->maybe_header;
     for (unsigned column = row->numbered; column <= DESTINATION; column++)
         if (UNLIKELY((uint64_t)row->values[column] > reading->network->nodes))
             return no_such_node(reading, row->line, column, row->values[column], error);
@@ -229,8 +227,10 @@ static bool check_row_count(const struct reading *reading, takt_error *error) {
                       reading->path, reading->lines.items[network->nodes], network->nodes,
                       network->name);
     char gap[64] = "";
-    if (reading->first_gap)
-        snprintf(gap, sizeof gap, ", and line %" PRIu64 " is empty", reading->first_gap);
+    const uint32_t *lines = reading->lines.items;
+    for (size_t row = 1; row < rows && !*gap; row++)
+        if (lines[row] > lines[row - 1] + 1)
+            snprintf(gap, sizeof gap, ", and line %u has none", lines[row - 1] + 1);
     return refuse(error,
                   "traffic file '%s' lists %zu destinations for the %u nodes of %s%s; give one for "
                   "each node, or leave nodes out by using the columns source,destination",
@@ -317,7 +317,7 @@ static bool read_rows(struct reading *reading, takt_error *error) {
     reading->format.rarely_given = reading->generator ? RATE - FLITS : 0;
     if (!reading->generator)
         memset(&reading->format.names[CYCLE], 0, (RATE + 1 - CYCLE) * sizeof(const char *));
-    table_scan(reading->path, &reading->format, take_row, reading, &summary, error);
+    table_read(reading->path, &reading->format, take_row, reading, &summary, error);
     if (error_free(error) && reading->maybe_header)
         settle_start(reading, &summary, error);
     summary.flows = reading->flows.count;

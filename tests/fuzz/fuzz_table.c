@@ -26,7 +26,7 @@ static bool add_row(void *context, const struct table_row *row, takt_error *erro
 static uint64_t outcome(const struct table_format *format, const uint8_t *data, size_t size) {
     uint64_t hash = 0;
     takt_error error = {0};
-    table_read(fuzz_file(data, size), format, add_row, &hash, &error);
+    table_read(fuzz_file(data, size), format, add_row, &hash, NULL, &error);
     return XXH3_64bits_withSeed(error.message, strlen(error.message), hash);
 }
 

@@ -30,7 +30,8 @@ static bool print_row(void *context, const struct table_row *row, takt_error *er
 static void assert_reads(const struct table_format *format, const char *file, const char *rows) {
     char text[TEXT_BYTES] = "";
     takt_error error = {0};
-    if (!table_read(scratch_text(file), format, print_row, text, &error) || strcmp(text, rows) != 0)
+    if (!table_read(scratch_text(file), format, print_row, text, NULL, &error) ||
+        strcmp(text, rows) != 0)
         fail_msg("'%s' reads as '%s', not '%s': %s", file, text, rows, error.message);
 }
 
@@ -38,7 +39,7 @@ static void assert_unreadable(const struct table_format *format, const char *pat
                               const char *words) {
     char text[TEXT_BYTES] = "";
     takt_error error = {0};
-    if (table_read(path, format, print_row, text, &error))
+    if (table_read(path, format, print_row, text, NULL, &error))
         fail_msg("read '%s' instead of saying '%s'", text, words);
     assert_refused(&error, words);
 }

@@ -127,7 +127,7 @@ static void a_file_that_is_no_permutation_is_refused(void **state) {
         {"1,2\n4,1\n", "counted from 1"},
         {"2\n4\n1\n0\n", "line 2: destination 4 is not a node"},
         {"1,-1\n", "destination -1 is not a node"},
-        {"2\n\n1\n0\n", "3 destinations for the 4 nodes of multiring:4, and line 2 is empty"},
+        {"2\n\n1\n0\n", "3 destinations for the 4 nodes of multiring:4, and line 2 has none"},
         {"1\n2\n3\n0\n1\n2\n3\n", "line 5: more destinations than the 4 nodes"},
         {"0\n2\n3\n0\n1\n2\n3\n", "more destinations than the 4 nodes"},
         {"0 1\n0 2\n1 3\n2 0\n3 1\n3 3\n", "twice"},

@@ -162,8 +162,9 @@ static bool is_heading(const struct reading *reading, const char *line) {
 /* pandas calls unnamed columns 0, 1, ..., and its index nothing. As a generator, the former would
  * move nothing. */
 static bool is_frame_header(struct reading *reading, const char *line) {
-    struct cells cells;
-    cells_split(line, 0, false, &cells);
+    struct cell items[256];
+    struct cells cells = {items, .room = COUNT_OF(items)};
+    cells_split(line, &cells);
     if (reading->count > 0 || cells.count < 2 || cells.separator == ' ')
         return false;
     const bool indexed = cells.items[0].length == 0;

@@ -127,7 +127,7 @@ bool csv_holds_paths(const char *path) {
     struct stat facts;
     bool named = false;
     if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode))
-        table_scan(path, &probe, note_header, &named, &(struct file_summary){0}, &(takt_error){0});
+        table_read(path, &probe, note_header, &named, &(struct file_summary){0}, &(takt_error){0});
     return named;
 }
 
@@ -138,7 +138,7 @@ static bool take_row(void *reading, const struct table_row *row, takt_error *err
 struct schedule *paths_read_csv(const char *path, const takt_network *network,
                                 struct traffic **traffic, takt_error *error) {
     struct reading reading = {path, "line", .network = network};
-    table_read(path, &format, take_row, &reading, error);
+    table_read(path, &format, take_row, &reading, NULL, error);
     return assemble(&reading, traffic, error);
 }
 

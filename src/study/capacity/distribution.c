@@ -37,7 +37,8 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
     const int64_t distance = row->values[0];
     const double forward = row->reals[1];
     const double backward = row->values[2] == TABLE_EMPTY ? forward : row->reals[2];
-    if (distance == 0 && (row->maybe_header || (forward == 0 && backward == 0)))
+    if (distance == 0 &&
+        ((row->maybe_header && row->index == 0) || (forward == 0 && backward == 0)))
         return true;
     if (distance < 1 || distance > reading->nodes / 2)
         return refuse(error,
@@ -69,7 +70,7 @@ static bool read_file(double *traffic, uint32_t nodes, const char *path, takt_er
         .judges_start = true,
         .real = {false, true, true}};
     struct reading reading = {traffic, nodes, allocate(nodes / 2 + 1, sizeof(uint32_t), error)};
-    const bool read = reading.lines && table_read(path, &format, take_row, &reading, error);
+    const bool read = reading.lines && table_read(path, &format, take_row, &reading, NULL, error);
     free(reading.lines);
     return read;
 }

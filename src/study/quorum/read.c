@@ -42,7 +42,7 @@ bool quorum_read(quorum_set *set, const char *spec, uint32_t nodes, takt_error *
                                                .aliases = {"elements node member offset"}};
     const char *path = spec;
     if (scan_word(&path, "file:")
-            ? !table_read(path, &format, take_row, &(struct reading){set, nodes}, error)
+            ? !table_read(path, &format, take_row, &(struct reading){set, nodes}, NULL, error)
             : !read_list(set, spec, nodes, error))
         return false;
     quorum_tidy(set);
