@@ -360,11 +360,9 @@ bool table_read(const char *path, const struct table_format *format, table_taker
         for (bool read = read_any_row(&reader, line, error); read;
              read = taken && all_whole && read_plain_row(&reader)) {
             row->line = reader.lines.number;
-            row->text = line;
             row->values[0] = row->numbered ? row->index : row->values[0];
             taken = take(context, row, error);
             row->index++;
-            line = reader.lines.next;
         }
     lines_close(&reader.lines);
     if (row->maybe_header && row->index > 1 && !format->judges_start)

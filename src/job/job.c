@@ -9,6 +9,7 @@
 #include "job/resolve.h"
 #include "job/summary_file.h"
 #include "job/unanimity.h"
+#include "job/version_1/migration.h"
 #include "parallel/host_sharing.h"
 #include "parallel/launch.h"
 #include "simulation/checkpoint.h"
@@ -107,7 +108,7 @@ static void run(void *context) {
     struct claims claims = {0};
     if (comm_agree(&job->comm, &job->error) && job_is_unanimous(job) &&
         job_claim_outputs(job, &claims))
-        (job_flag(job, "resolve") ? job_resolve : run_command)(job);
+        version_1_run(job, job_flag(job, "resolve") ? job_resolve : run_command);
     job_mark_answered(job);
     if (job->answered || job->error.status == TAKT_PAUSED)
         job->report = report_format(job->results, job_flag(job, "json"));

@@ -65,8 +65,9 @@ struct takt_job {
     double started;
     json_t *configured; /* the configuration file, if any */
     json_t *options;    /* with the configuration file and defaults, typed, paths absolute */
-    json_t *results;    /* the same on all ranks */
-    bool flawed;        /* a conflict, a loss or a deadlock was found */
+    json_t *stated;  /* those that a migration has replaced, as they are recorded; null if absent */
+    json_t *results; /* the same on all ranks */
+    bool flawed;     /* a conflict, a loss or a deadlock was found */
     bool settles_links; /* its input files may ask for times, also without --message-bytes */
     bool on_routers;    /* they alone take any number of terminals, and time their links */
     bool replays;       /* links are always timed, and a hop's latency includes its router */

@@ -174,10 +174,13 @@ bool options_resolve(struct takt_job *job) {
 json_t *options_recorded(const struct takt_job *job) {
     json_t *recorded = json_object();
     const struct option *option = NULL;
-    for (size_t i = 0; (option = command_option_at(job->command, i)); i++)
-        if (!option->incidental && job_has(job, option->about.name))
-            json_object_set(recorded, option->about.name,
-                            json_object_get(job->options, option->about.name));
+    for (size_t i = 0; (option = command_option_at(job->command, i)); i++) {
+        const char *name = option->about.name;
+        json_t *stated = json_object_get(job->stated, name);
+        json_t *value = stated ? stated : json_object_get(job->options, name);
+        if (!option->incidental && value && !json_is_null(value))
+            json_object_set(recorded, name, value);
+    }
     return recorded;
 }
 

@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "schedule/repair/reroute.h"
 #include "schedule/stand_in.h"
-#include "simulation/manifest.h"
 #include "trace/store.h"
 
 const struct option repair_options[] = {
@@ -12,23 +11,13 @@ const struct option repair_options[] = {
     END_OF_OPTIONS,
 };
 
-/* A run that was saved in version 1 had no repair, and must end as it began. */
-static bool resumes_without_repair(const struct takt_job *job) {
-    takt_error error = {0}; /* opening the checkpoint will report it */
-    json_t *manifest =
-        job_has(job, "checkpoint") ? manifest_read(job_text(job, "checkpoint"), &error) : NULL;
-    const bool without = manifest && !json_object_get(json_object_get(manifest, "run"), "repair");
-    json_decref(manifest);
-    return without;
-}
-
 bool session_begin_repair(struct session *session) {
     struct takt_job *job = session->job;
     struct faults *faults = &session->simulation.faults;
     const char *choice = job_text(job, "repair");
     if (choice && strcmp(choice, "yes") != 0 && strcmp(choice, "no") != 0)
         return refuse(&job->error, "--repair is '%s'; write yes or no", choice);
-    if (!faults->known || (choice ? strcmp(choice, "no") == 0 : resumes_without_repair(job)))
+    if (!faults->known || (choice && strcmp(choice, "no") == 0))
         return false;
     json_object_set_new(job->options, "repair", json_string("yes"));
     job_add_results(job, "{sb}", "known_faults_avoided", true);

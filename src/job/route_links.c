@@ -2,32 +2,14 @@
  * of them. */
 #include "job/options.h"
 #include "job/route.h"
-#include "simulation/manifest.h"
 
 #include <math.h>
-
-/* Version 1 sent no header, and kept the link's delay and the buffers whatever the latency. Only
- * its runs have all three of these options, and they keep them when they are saved again. */
-static bool resumes_version_1(struct takt_job *job) {
-    json_t *manifest =
-        job_has(job, "checkpoint") ? manifest_read(job_text(job, "checkpoint"), &job->error) : NULL;
-    const json_t *run = json_object_get(manifest, "run");
-    const bool old = json_object_get(run, "message-bytes") && json_object_get(run, "link-delay") &&
-                     json_object_get(run, "hop-latency");
-    json_decref(manifest);
-    return old;
-}
 
 uint32_t route_choose_flits(struct session *session) {
     struct takt_job *job = session->job;
     if (!job_keep_one(job, "flits", "message-bytes") || !job_has(job, "message-bytes")) {
         session_check_links(session);
         return (uint32_t)job_integer(job, "flits");
-    }
-    if (resumes_version_1(job)) {
-        session->links = (struct link_model){0};
-        job_warn(job, "the checkpoint holds no times, so none are reported; for completion_ns, run "
-                      "again from the start");
     }
     const uint64_t flits = ceil_div(session->timeline.payload_bytes + session->links.header_bytes,
                                     (uint64_t)job_integer(job, "flit-bytes"));

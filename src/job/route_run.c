@@ -137,8 +137,7 @@ static void check_deadlock(struct takt_job *job, const takt_routing *routing) {
 
 void route_run(struct session *session, takt_workload *workload) {
     struct takt_job *job = session->job;
-    takt_routing *routing =
-        session_open_routing(session, job_text(job, "routing"), count_of(job, "vcs"));
+    takt_routing *routing = session_open_routing(session);
     if (routing && error_free(&job->error))
         choose_vcs(job, routing);
     if (comm_agree(&job->comm, &job->error) && routing) {

@@ -1,25 +1,8 @@
 #include "job/route_window.h"
 
 #include "simulation/loop.h"
-#include "simulation/manifest.h"
-
-/* In a checkpoint of version 1 the window is always fixed, whether or not it was typed. */
-static void migrate_options(struct takt_job *job) {
-    static const char *const options[] = {"warmup", "cycles"};
-    json_t *manifest = manifest_read(job_text(job, "checkpoint"), &job->error);
-    if (json_integer_value(json_object_get(manifest, "format_version")) == 1 ||
-        json_integer_value(json_object_get(manifest, "first_version")) == 1)
-        for (size_t i = 0; i < COUNT_OF(options); i++) {
-            json_t *saved = json_object_get(json_object_get(manifest, "run"), options[i]);
-            if (!job_has(job, options[i]) && json_is_integer(saved))
-                json_object_set(job->options, options[i], saved);
-        }
-    json_decref(manifest);
-}
 
 void route_plan_window(struct takt_job *job, struct router_run *run) {
-    if (job_has(job, "checkpoint"))
-        migrate_options(job);
     run->hurried = job_flag(job, "sweep");
     routers_plan_window(run,
                         job_has(job, "warmup") ? (uint32_t)job_integer(job, "warmup") : TAKT_NEVER,

@@ -1,7 +1,6 @@
 #include "job/session_routing.h"
 
 #include "parallel/hosts.h"
-#include "simulation/manifest.h"
 
 #include <inttypes.h>
 
@@ -25,27 +24,15 @@ static struct shared_table share_table(takt_routing *routing, size_t bytes, tabl
     return (struct shared_table){memory->bytes, memory, close_table};
 }
 
-static bool resumes_version_1(struct takt_job *job) {
-    struct manifest manifest = {0};
-    const bool found = job_has(job, "checkpoint") &&
-                       manifest_load(job_text(job, "checkpoint"), &manifest, &job->error) &&
-                       manifest.first_version == 1;
-    manifest_free(&manifest);
-    return found;
-}
-
-takt_routing *session_open_routing(struct session *session, const char *spec, uint32_t vcs) {
+takt_routing *session_open_routing(struct session *session) {
     struct takt_job *job = session->job;
     const struct takt_table_source source = {share_table, &job->comm};
-    const takt_routing request = {session->network, session->simulation.faults.known, vcs,
-                                  .other_ranks_on_host = comm_sum_on_host(&job->comm, 1) - 1,
-                                  .table_source = &source};
-    uint64_t migrates = resumes_version_1(job);
-    comm_broadcast(&job->comm, &migrates, sizeof migrates);
+    const takt_routing request = {
+        session->network, session->simulation.faults.known, (uint32_t)job_integer(job, "vcs"),
+        .other_ranks_on_host = comm_sum_on_host(&job->comm, 1) - 1, .table_source = &source};
     if (!comm_agree(&job->comm, &job->error))
         return NULL;
-    takt_routing *routing = migrates ? routing_open_unbalanced(&request, spec, &job->error)
-                                     : routing_open(&request, spec, &job->error);
+    takt_routing *routing = routing_open(&request, job_text(job, "routing"), &job->error);
     if (routing && routing_is_from_file(routing))
         job_add_results(job, "{so}", "routing_hash",
                         json_sprintf("%016" PRIx64, routing_file_hash(routing)));

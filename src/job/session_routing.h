@@ -5,8 +5,8 @@
 #include "job/session.h"
 #include "routing/routing.h"
 
-/* Collective, and agrees on the error; routing_free() is then collective too. A `spec` of NULL is
- * the network's default, and `vcs` may be 0 for as many as it takes. */
-takt_routing *session_open_routing(struct session *session, const char *spec, uint32_t vcs);
+/* Collective, and agrees on the error; routing_free() is then collective too. It goes by --routing
+ * and --vcs where they are given. */
+takt_routing *session_open_routing(struct session *session);
 
 #endif

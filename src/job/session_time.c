@@ -2,6 +2,7 @@
  * be compared. */
 #include "job/options.h"
 #include "job/session.h"
+#include "job/version_1/migration.h"
 
 const struct option link_options[] = {
     {{"message-bytes", "BYTES", "what each node sends; adds completion_ns and peak_buffer_bytes",
@@ -82,11 +83,6 @@ void session_add_completion(struct session *session, double nanoseconds, double 
 
 static void add_timeline(struct session *session) {
     struct timeline *timeline = &session->timeline;
-    if (timeline->has_gap) {
-        job_warn(session->job, "the checkpoint holds no times, so none are reported; for "
-                               "completion_ns, run again from the start");
-        return;
-    }
     timeline_finish(timeline);
     session_add_sizes(session, timeline->payload_bytes);
     session_add_completion(session, timeline->completion,
@@ -95,6 +91,7 @@ static void add_timeline(struct session *session) {
 }
 
 void session_add_times(struct session *session) {
+    version_1_add_times(session->job);
     if (!session_timeline(session))
         return;
     if (session->add_times)

@@ -124,7 +124,7 @@ bool manifest_is_locked(const char *folder) {
     return access(path_in_folder(folder, LOCK).text, F_OK) == 0;
 }
 
-json_t *manifest_read(const char *folder, takt_error *error) {
+static json_t *manifest_read(const char *folder, takt_error *error) {
     /* An NFS client remembers for a minute which names were absent, unless the folder is opened. */
     DIR *listing = opendir(folder);
     if (listing)

@@ -50,11 +50,8 @@ void manifest_sweep(const char *folder, const struct manifest *manifest);
  * the folder unless other files are in it. */
 void manifest_unlock(const char *folder, int lock, bool finished);
 
-/* Any rank may make the next four. */
+/* Any rank may make the next three. */
 bool manifest_is_locked(const char *folder);
-
-/* The file's own object, or NULL. */
-struct json_t *manifest_read(const char *folder, takt_error *error);
 
 /* False, without an error, if the folder holds no checkpoint. Free the manifest either way. */
 bool manifest_load(const char *folder, struct manifest *manifest, takt_error *error);

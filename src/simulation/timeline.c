@@ -148,11 +148,7 @@ static void checkpoint_logs(struct timeline *timeline, struct snapshot *snapshot
     free(saved.items);
 }
 
-bool timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot) {
-    if (!snapshot->saving)
-        timeline->has_gap = !store_has(snapshot->store, "/state/completion");
-    if (timeline->has_gap)
-        return false;
+void timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot) {
     share_maxima(timeline);
     uint64_t completion = 0;
     memcpy(&completion, &timeline->completion, sizeof completion);
@@ -161,7 +157,6 @@ bool timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot) {
     snapshot_shared(snapshot, "timed_peak", &timeline->peak, 1);
     snapshot_nodes(snapshot, "timed_held", COLUMN_I32, timeline->held, 1, 0);
     checkpoint_logs(timeline, snapshot);
-    return true;
 }
 
 void timeline_finish(struct timeline *timeline) {

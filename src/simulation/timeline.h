@@ -25,7 +25,6 @@ struct timeline {
     struct simulation *simulation;
     const struct link_model *links;
     uint64_t payload_bytes;
-    bool has_gap; /* it resumed from a checkpoint that holds no times */
 
     double completion; /* the last delivery */
     uint64_t peak;     /* packets in one node */
@@ -53,8 +52,8 @@ void timeline_add(struct timeline *timeline, enum movement movement, double time
 /* Counts the movements before `time`; none may be added there afterwards. */
 void timeline_advance(struct timeline *timeline, double time);
 
-/* Collective. Returns whether the checkpoint holds times, so that a model's own belong in it. */
-bool timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot);
+/* Collective. */
+void timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot);
 /* Collective. Makes `completion` and `peak` those of the whole run. */
 void timeline_finish(struct timeline *timeline);
 

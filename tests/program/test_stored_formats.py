@@ -1,6 +1,7 @@
 """Files that a release stored must open in every later one. Never rebuild an archive that has been
 released: for a new format version, run this file to add another beside it."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -43,6 +44,29 @@ SINCE_VERSION_2 = {
 SCHEDULES_SINCE_VERSION_2 = {
     "tailored-schedule.h5": "--network mesh:4x4 --traffic transpose",
     "repaired-schedule.h5": "--network torus:4x5 --fail-cables 2",
+}
+
+
+# A checkpoint names its files by absolute paths, and this one is the same in any folder.
+FILE = "/proc/self/cwd/input"
+ON_GRAPH = f"route --network graph:{FILE} --flits 2"
+OF_PACKETS = f"route --network mesh:2x2 --traffic file:{FILE}"
+VERSION_1_INPUTS = {
+    "repeated": (ON_GRAPH, "0 1\n0 1\n1 2\n2 3\n3 2\n3 2\n3 0\n"),
+    "ports": (ON_GRAPH, "source,port,destination\n0,1,1\n1,0,2\n2,1,3\n3,0,0\n"),
+    "latency": (ON_GRAPH, "# directed\nsource,target,latency,node\n0,1,50,7\n1,2,9,7\n2,3,5,7\n"),
+    "counts": (ON_GRAPH, "4 3\n0 1\n1 2\n2 3\n"),
+    "first-edge": (ON_GRAPH, "0,1\n0,2\n1,2\n2,3\n"),
+    "unnamed": (OF_PACKETS, "0,1,2\n0,3,5,2\n2,1,0,4\n"),
+    "aliases": (OF_PACKETS, "src,dst,time,size,bytes,rate\n0,3,4,2,64,1\n2,1,0,5,32,1\n"),
+    "headed": (OF_PACKETS, "0,1\n0,3\n1,2\n2,1\n3,0\n"),
+    "dropped": (OF_PACKETS, "0,1\n2.0,1.0\n3.0,0.0\n"),
+    "partial": (f"permute --network hypercube:4 --traffic file:{FILE}", "0,1\n2,3\n5,10\n"),
+    "faults": (f"permute --network torus:4x5 --faults {FILE}", "0,1\n2,3\n"),
+    "timed-permute": ("permute --network torus:4x5 --message-bytes 256 --hop-latency 7", ""),
+    "timed-fanout": ("fanout --network torus:4x5 --message-bytes 1000", ""),
+    "timed-broadcast": ("broadcast --network torus:4x4 --message-bytes 1M", ""),
+    "timed-route": ("route --network mesh:3x3 --message-bytes 100 --routing valiant", ""),
 }
 
 
@@ -94,6 +118,20 @@ def test_a_busy_route_of_version_1_resumes_with_its_message_bytes(takt):
             np.testing.assert_array_equal(now[column], then[column], err_msg=column)
 
 
+@pytest.mark.parametrize("name", VERSION_1_INPUTS)
+def test_version_1_resumes_on_its_own_files_with_its_own_results(takt, name):
+    archive = ARCHIVES / "version-1-inputs.tar.xz"
+    subprocess.run(["tar", "-xf", archive, f"./{name}"], cwd=takt.folder, check=True)
+    for path in (takt.folder / name).iterdir():
+        path.rename(takt.folder / path.name)
+    words = [*VERSION_1_INPUTS[name][0].split(), "--checkpoint", "saved"]
+    takt(*words, "--pause-at", 2, status=75)  # saved again, it is still a run of version 1
+    now, then = takt(*words, status=(0, 1)), json.loads((takt.folder / "summary.json").read_text())
+    costs = {"seconds", "setup_seconds", "hops_per_second", "peak_rss_bytes"}
+    for key in then.keys() - costs - {"warning", "flits"}:  # those two only repeat the input
+        assert now[key] == then[key], key
+
+
 @pytest.mark.parametrize("name", ["permute", "fanout"])
 def test_traces_replay(takt, stored, name):
     done = subprocess.run(["takt-analyze", "check", takt.folder / f"{name}.h5"], check=False)
@@ -120,6 +158,20 @@ def make_archive(program, version):
             done = subprocess.run([program, *job.split()], cwd=folder, check=False)
             assert done.returncode in ((75,) if "--pause-at" in job else (0, 1))
         shutil.make_archive(ARCHIVES / f"version-{version}", "xztar", folder)
+
+
+def make_archive_of_inputs(program):
+    with tempfile.TemporaryDirectory() as top:
+        for name, (words, text) in VERSION_1_INPUTS.items():
+            folder = Path(top, name)
+            folder.mkdir()
+            (folder / "input").write_text(text)
+            run = [program, *words.split(), "--json"]
+            whole = subprocess.run(run, cwd=folder, check=False, stdout=subprocess.PIPE)
+            (folder / "summary.json").write_bytes(whole.stdout)
+            run += ["--checkpoint", "saved", "--pause-at", "1"]
+            assert subprocess.run(run, cwd=folder, check=False).returncode == 75
+        shutil.make_archive(ARCHIVES / "version-1-inputs", "xztar", top)
 
 
 if __name__ == "__main__":

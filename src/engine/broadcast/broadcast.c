@@ -192,9 +192,11 @@ static void checkpoint(struct model *model, struct snapshot *snapshot) {
     snapshot_nodes(snapshot, "receipts", COLUMN_U32, self->receipts, RECEIPT_PLANES,
                    model->simulation->range.count);
     snapshot_list(snapshot, "senders", sender_fields, &self->senders);
-    if (self->timeline && timeline_checkpoint(self->timeline, snapshot))
+    if (self->timeline) {
+        timeline_checkpoint(self->timeline, snapshot);
         snapshot_nodes(snapshot, "free_times", COLUMN_F64, self->free_times,
                        model->simulation->network->ports + 1U, model->simulation->range.count);
+    }
     snapshot_list(snapshot, "messages", message_fields, &self->flight);
     checkpoint_hops(self, snapshot);
 }

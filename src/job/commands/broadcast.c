@@ -60,7 +60,7 @@ static void broadcast(struct session *session) {
     broadcast_schedule_open(&schedule, session->network, method,
                             (uint64_t)job_integer(job, "source"), &job->error);
     if (comm_agree(&job->comm, &job->error) && schedule.method != BROADCAST_FLOOD)
-        routing = session_open_routing(session, NULL, 0);
+        routing = session_open_routing(session);
     if (error_free(&job->error)) {
         add_schedule(session, &schedule, routing);
         model =
