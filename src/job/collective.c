@@ -2,18 +2,33 @@
 
 #include "core/clock.h"
 #include "engine/collectives/collectives.h"
+#include "simulation/manifest.h"
+
+#include <inttypes.h>
+
+/* Release 0.2.0 never let detours overlap, and its checkpoints tell so only by their hash. */
+static bool resumes_another_schedule(struct takt_job *job, const struct collective *schedule) {
+    struct manifest manifest = {0};
+    char hash[17];
+    snprintf(hash, sizeof hash, "%016" PRIx64, collective_hash(schedule));
+    const bool differs = job_has(job, "checkpoint") &&
+                         manifest_load(job_text(job, "checkpoint"), &manifest, &(takt_error){0}) &&
+                         !strstr(manifest.run, hash);
+    manifest_free(&manifest);
+    return differs;
+}
 
 bool session_build_collective(struct session *session, struct collective *schedule,
                               enum collective_kind kind, takt_node source, const char *algorithm) {
     struct takt_job *job = session->job;
     struct faults *faults = &session->simulation.faults;
-    const struct collective_request request = {kind,
-                                               session->network,
-                                               faults->known,
-                                               faults_reach(faults, &job->error),
-                                               source,
-                                               session->links.network ? &session->links : NULL,
-                                               (uint64_t)job_integer(job, "message-bytes")};
+    struct collective_request request = {kind,
+                                         session->network,
+                                         faults->known,
+                                         faults_reach(faults, &job->error),
+                                         source,
+                                         session->links.network ? &session->links : NULL,
+                                         .bytes = (uint64_t)job_integer(job, "message-bytes")};
     *schedule = (struct collective){0};
     if (collective_is_stretched(&request) &&
         (job->on_routers || job_has(job, "trace") || job_has(job, "output") ||
@@ -24,8 +39,13 @@ bool session_build_collective(struct session *session, struct collective *schedu
             "--output, --on routers or later fault; leave that out, or keep to 16384 nodes");
     const double started = clock_seconds();
     if (comm_agree(&job->comm, &job->error) &&
-        session_check_plan(session, collective_footprint(&request, algorithm)))
+        session_check_plan(session, collective_footprint(&request, algorithm)) &&
+        collective_build(schedule, &request, algorithm, &job->error) && schedule->transit > 0 &&
+        resumes_another_schedule(job, schedule)) {
+        collective_free(schedule);
+        request.never_overlaps = true;
         collective_build(schedule, &request, algorithm, &job->error);
+    }
     double seconds = clock_seconds() - started;
     comm_max(&job->comm, &seconds, 1);
     if (!comm_agree(&job->comm, &job->error))

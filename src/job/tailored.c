@@ -6,7 +6,6 @@
 #include "job/session.h"
 #include "job/traffic_choice.h"
 #include "schedule/stand_in.h"
-#include "schedule/tailored/estimate.h"
 #include "schedule/tailored/verify_paths.h"
 
 bool job_is_tailored(struct takt_job *job) {
@@ -61,21 +60,27 @@ static void read_schedule(struct takt_job *job, const takt_network *network,
         tailoring_bounds(network, dead, tailored->traffic, &tailored->report, &job->error);
 }
 
+bool job_check_tailoring(struct takt_job *job, const takt_network *network,
+                         const struct traffic *traffic, struct tailoring_estimate *estimate) {
+    *estimate = traffic ? tailoring_estimate(network, traffic, &job->error)
+                        : (struct tailoring_estimate){0};
+    const double hops = traffic ? estimate->mean_hops * traffic_packets(traffic) : 0;
+    if (hops >= MAX_PATH_STEPS)
+        takt_fail(&job->error, TAKT_BAD_INPUT,
+                  "a tailored schedule would have about %.2g hops, past the limit of %u; send "
+                  "fewer packets, or choose a smaller network",
+                  hops, MAX_PATH_STEPS);
+    return session_check_shared_plan(&(struct session){.job = job}, estimate->footprint);
+}
+
 static void build_schedule(struct takt_job *job, const takt_network *network,
                            const takt_dead_links *dead, struct tailored *tailored) {
     takt_error *error = &job->error;
     if (!tailored->traffic)
         tailored->traffic = job_open_traffic(job, network, 1);
     struct traffic *traffic = tailored->traffic;
-    const struct tailoring_estimate estimate =
-        traffic ? tailoring_estimate(network, traffic, error) : (struct tailoring_estimate){0};
-    const double hops = traffic ? estimate.mean_hops * traffic_packets(traffic) : 0;
-    if (hops >= MAX_PATH_STEPS)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "a tailored schedule would have about %.2g hops, past the limit of %u; send "
-                  "fewer packets, or choose a smaller network",
-                  hops, MAX_PATH_STEPS);
-    if (!session_check_shared_plan(&(struct session){.job = job}, estimate.footprint))
+    struct tailoring_estimate estimate;
+    if (!job_check_tailoring(job, network, traffic, &estimate))
         return;
     if (dry_run_forgoes(estimate.nanoseconds, estimate.footprint)) {
         tailored->schedule = stand_in_schedule(network, estimate.cycles, estimate.mean_hops, error);

@@ -3,6 +3,7 @@
 #define TAKT_JOB_TAILORED_H
 
 #include "job/session.h"
+#include "schedule/tailored/estimate.h"
 #include "schedule/tailored/tailor.h"
 
 struct tailored {
@@ -14,6 +15,11 @@ struct tailored {
 
 /* Collective. Whether --method or --schedule asks for one. */
 bool job_is_tailored(struct takt_job *job);
+
+/* Collective, and agrees on the error. Refuses a schedule that would be too large. `traffic` is
+ * NULL after an error. */
+bool job_check_tailoring(struct takt_job *job, const takt_network *network,
+                         const struct traffic *traffic, struct tailoring_estimate *estimate);
 
 /* Collective. Builds or reads the schedule with its traffic, and adds both to the results, with the
  * lower bounds. `tailored` starts zeroed, but for a traffic in the place of the options'. Call

@@ -11,11 +11,16 @@ static struct traffic *list_blocks(struct session *session) {
     takt_error *error = &session->job->error;
     const size_t count = (size_t)network->nodes * (network->nodes - 1);
     const double bytes = (double)count * sizeof(uint64_t);
-    if (!session_check_plan(session, (struct footprint){bytes, bytes}))
+    /* As many random packets serve for a quick refusal, and for a dry run. */
+    struct traffic *random = traffic_open_group("random", network, 1, network->nodes - 1, error);
+    struct tailoring_estimate estimate;
+    const bool fits = job_check_tailoring(session->job, network, random, &estimate) &&
+                      session_check_plan(session, (struct footprint){bytes, bytes});
+    if (fits && dry_run_forgoes(10 * (double)count, (struct footprint){bytes, bytes}))
+        return random;
+    traffic_free(random);
+    if (!fits)
         return NULL;
-    /* A dry run makes do with as many random packets. */
-    if (dry_run_forgoes(10 * (double)count, (struct footprint){bytes, bytes}))
-        return traffic_open_group("random", network, 1, network->nodes - 1, error);
     uint64_t *pairs = allocate(count, sizeof *pairs, error);
     for (uint64_t source = 0, *pair = pairs; pairs && source < network->nodes; source++)
         for (uint64_t destination = 0; destination < network->nodes; destination++)

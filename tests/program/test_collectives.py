@@ -201,10 +201,17 @@ def test_a_large_faulty_torus_is_stretched(takt):
     words = ("allgather", "--network", "torus:26x26x26", "--fail-cables", "1%", "--fail-nodes", 2)
     summary = takt(*words)
     assert (summary["stand_ins"], summary["lost"], summary["wrong_results"]) == (2, 0, 0)
-    assert summary["cycles"] == summary["stretch"] * summary["lower_bound"]
-    assert 3 <= summary["stretch"] <= 5
+    assert 1 < summary["cycles"] / (summary["stretch"] * summary["lower_bound"]) < 1.01
+    assert 2 <= summary["stretch"] <= 3
     assert summary["hops"] > summary["delivered"] == summary["packets"]
     assert "detours" in takt.refuses(*words, "--trace", "run.h5")
+
+
+@pytest.mark.parametrize(("size", "slowdown"), [("1K", 3), ("1G", 2)])
+def test_a_detour_has_three_hops_and_shares_its_links_with_one_other(takt, size, slowdown):
+    words = ("allreduce", "--network", "torus:26x26x26", "--message-bytes", size, "--dry-run")
+    faulty, healthy = takt(*words, "--fail-cables", 1), takt(*words)
+    assert faulty["completion_ns"] == pytest.approx(slowdown * healthy["completion_ns"], rel=0.02)
 
 
 def test_alltoall_runs_on_a_faulty_mesh(takt):

@@ -97,6 +97,14 @@ def test_what_version_2_added_resumes_and_verifies(takt):
         assert takt("verify", *words.split(), "--schedule", name)["conflict_free"]
 
 
+def test_a_collective_whose_detours_did_not_overlap_resumes_so(takt):
+    archive = ARCHIVES / "version-2-stretched.tar.xz"
+    subprocess.run(["tar", "-xf", archive], cwd=takt.folder, check=True)
+    words = "allgather --network torus:26x26x26 --fail-cables 3 --checkpoint stretched"
+    run = takt(*words.split())
+    assert (run["cycles"], run["digest"], run["wrong_results"]) == (8790, "4323fbb07568ee70", 0)
+
+
 def test_a_route_of_version_1_resumes_with_the_window_that_it_saved(takt):
     subprocess.run(["tar", "-xf", ARCHIVES / "version-1.tar.xz"], cwd=takt.folder, check=True)
     words = RUNS["route"].split(" --warmup")[0].split()

@@ -3,8 +3,6 @@
 #include "core/text.h"
 #include "schedule/collective/fabric.h"
 
-#include "schedule/repair/repair.h"
-
 #include <math.h>
 
 enum algorithm { BEST, TREE, BREADTH_FIRST, FIRST_RIVAL };
@@ -17,8 +15,6 @@ enum {
     MOST_NODES = 16384, /* of a schedule that lists every chunk */
     MOST_LAG = 8,
     LOOK_AHEAD = 64,
-    USUAL_STRETCH = 3, /* for estimates, as is the next */
-    DETOUR_NANOSECONDS = 3000,
     MOST_PARTS = 64,      /* of a chunk, but for a broadcast's */
     CHEAP_CELLS = 1 << 22 /* chunks are cut only as far as that keeps to so many cells */
 };
@@ -155,6 +151,9 @@ static bool build(struct collective *self, const struct fabric *fabrics, struct 
                   takt_error *error) {
     self->algorithm = names[candidate.algorithm];
     self->parts = candidate.parts;
+    /* A tree does other work while a piece is on a detour. */
+    if (self->transit > 0 && candidate.algorithm == TREE)
+        candidate.pace.lag = MAX(candidate.pace.lag, (self->transit - 1) / self->stretch);
     if (!make_room(self, error))
         return false;
     for (const struct fabric *fabric = fabrics; fabric < fabrics + collective_phases(self);
@@ -169,7 +168,8 @@ static bool build(struct collective *self, const struct fabric *fabrics, struct 
     }
     self->cycles = (uint32_t)self->ends.count - 1;
     self->hops = (double)self->transfers.count * (self->symmetric ? self->members : 1);
-    self->completion_ns = self->request.links ? collective_time(self, error) : 0;
+    if (self->request.links)
+        self->completion_ns = (self->stretch ? stretched_time : collective_time)(self, error);
     return error_free(error);
 }
 
@@ -282,21 +282,17 @@ bool collective_build(struct collective *self, const struct collective_request *
     if (!error_free(error) || !check_size(self, error) ||
         (!self->symmetric && !tabulate_links(self, error)))
         return false;
-    if (collective_is_stretched(request)) {
-        const double links = (double)request->dead->count;
-        self->stretch = USUAL_STRETCH;
-        if (!dry_run_forgoes(
-                links * DETOUR_NANOSECONDS,
-                (struct footprint){0, repair_footprint(request->network, links).peak}) &&
-            !plan_stretch(self, request, error))
-            return false;
-    }
     struct fabric fabrics[2] = {0};
     uint32_t depth = 0;
     for (unsigned phase = 0; phase < collective_phases(self); phase++) {
         const bool reduces = request->kind == REDUCE_SCATTER || phase + 1 < collective_phases(self);
         if (fabric_open(&fabrics[phase], self, reduces, error))
             depth = fabric_add_bounds(&fabrics[phase], error);
+    }
+    if (collective_is_stretched(request) && error_free(error)) {
+        struct collective_request faulty = *request;
+        faulty.never_overlaps |= request->links && chosen == BREADTH_FIRST;
+        plan_stretch(self, &faulty, depth, error);
     }
     struct candidate candidates[5];
     const size_t count = list_candidates(self, chosen, depth, fabrics->most_inlets, candidates);

@@ -21,6 +21,7 @@ struct collective_request {
     takt_node source;               /* of a broadcast; otherwise 0 */
     const struct link_model *links; /* without it, a chunk is one piece, and a message too */
     uint64_t bytes;                 /* of the whole vector */
+    bool never_overlaps;            /* a cycle's detours end before the next cycle begins */
 };
 
 struct transfer {
@@ -44,9 +45,10 @@ struct collective {
     uint32_t lower_bound;
     double bound_ns;
 
-    /* Faults on a large Cayley graph are left out of the request, and a transfer takes this many
-     * cycles, in which some words make detours. Otherwise it is 0. */
-    uint32_t stretch;
+    /* Faults on a large Cayley graph are left out of the request, and some words make detours. A
+     * link then begins a transfer only every `stretch` cycles, and that takes `transit` cycles.
+     * Otherwise both are 0. */
+    uint32_t stretch, transit;
     int64_t *detoured; /* by port: the hops that those add */
 
     uint32_t parts;

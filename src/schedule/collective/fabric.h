@@ -62,9 +62,11 @@ enum rival { RING, BUCKET, HALVING_DOUBLING, SWING };
 uint32_t rival_parts(const struct collective *schedule, enum rival rival);
 bool rival_spread(const struct fabric *fabric, enum rival rival, takt_error *error);
 
-/* Both for a schedule that is built as if there were no faults: before, and after its proof. */
-bool plan_stretch(struct collective *self, const struct collective_request *faulty,
+/* stretch.c, for a schedule that is built as if there were no faults. The first needs its bounds,
+ * and the last comes after its proof. */
+bool plan_stretch(struct collective *self, const struct collective_request *faulty, uint32_t depth,
                   takt_error *error);
+double stretched_time(const struct collective *self, takt_error *error);
 bool stretch_cycles(struct collective *self, takt_error *error);
 
 #endif

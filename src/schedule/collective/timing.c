@@ -51,30 +51,7 @@ static double send(const struct collective *self, size_t first, size_t end, doub
     return arrival;
 }
 
-/* Detours hold only if all links keep step, and any link may have to carry the longest message. */
-static double time_in_step(const struct collective *self) {
-    double completion = 0;
-    for (uint32_t cycle = 1; cycle <= self->cycles; cycle++) {
-        const size_t end = self->ends.items[cycle];
-        size_t pieces = 0;
-        for (size_t first = self->ends.items[cycle - 1], next = 0; first < end; first = next) {
-            next = message_end(self, first, end);
-            pieces = MAX(pieces, next - first);
-        }
-        double slowest = 0;
-        for (takt_port port = 0; port < self->request.network->ports; port++) {
-            const struct hop_time hop =
-                link_hop_time(self->request.links, 0, port, message_bytes(self, pieces));
-            slowest = MAX(slowest, hop.busy + hop.latency);
-        }
-        completion += slowest * self->stretch;
-    }
-    return completion;
-}
-
 double collective_time(const struct collective *self, takt_error *error) {
-    if (self->stretch)
-        return time_in_step(self);
     const size_t bytes = journey_place(self, self->journeys) * sizeof(double);
     double *ready = allocate_pages(bytes, error);
     double *link_free = allocate(collective_channels(self), sizeof *link_free, error);

@@ -165,7 +165,7 @@ bool verify_repair(struct schedule *healthy, const struct repair *repair,
     return error_free(error);
 }
 
-uint32_t verify_detours(const takt_network *network, const struct detours *detours,
+uint32_t verify_detours(const takt_network *network, const struct detours *detours, uint32_t period,
                         const takt_dead_links *dead, const struct reach *reach, takt_error *error) {
     const uint64_t links = (uint64_t)network->nodes * network->ports;
     struct verdict verdict = {0};
@@ -175,7 +175,7 @@ uint32_t verify_detours(const takt_network *network, const struct detours *detou
                           dead,
                           &verdict,
                           error,
-                          MAX_PERIOD,
+                          period,
                           .latencies = allocate(network->ports, sizeof *proof.latencies, error),
                           .replaced = allocate(ceil_div(links, 64), sizeof *proof.replaced, error)};
     if (error_free(error)) {

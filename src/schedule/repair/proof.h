@@ -13,9 +13,9 @@ bool verify_repair(struct schedule *healthy, const struct repair *repair,
                    const takt_dead_links *dead, const struct reach *reach, struct verdict *verdict,
                    uint32_t *cycles, takt_error *error);
 
-/* Proves the detours for one packet on every link at once, and returns the cycles that they take.
- * A flaw is an error. */
-uint32_t verify_detours(const takt_network *network, const struct detours *detours,
+/* Proves the detours for one packet on every link at once, every `period` cycles, and returns the
+ * cycles that they take. A flaw is an error. */
+uint32_t verify_detours(const takt_network *network, const struct detours *detours, uint32_t period,
                         const takt_dead_links *dead, const struct reach *reach, takt_error *error);
 
 #endif
