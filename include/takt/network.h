@@ -107,6 +107,9 @@ typedef struct takt_axis {
     takt_port first_port, ports;
     bool open;
     uint8_t link_class;
+    /* Set by the library's families, else zero: the offset that wrapping round this axis adds to
+     * the other axes. All axes that have one have the same, and adding it twice changes nothing. */
+    takt_node carry;
 } takt_axis;
 
 enum takt_digit_wiring {

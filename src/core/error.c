@@ -13,3 +13,7 @@ bool takt_fail(takt_error *error, enum takt_status status, const char *format, .
     error->status = status;
     return false;
 }
+
+bool error_adopt(takt_error *error, const takt_error *held) {
+    return error_free(held) || takt_fail(error, held->status, "%s", held->message);
+}

@@ -11,6 +11,9 @@ static inline bool error_free(const takt_error *error) {
     return error->status == TAKT_OK;
 }
 
+/* Raises an error that was kept apart. True if there was none. */
+bool error_adopt(takt_error *error, const takt_error *held);
+
 /* Unlike takt_fail(), this shows the analyser its value. */
 static inline bool error_raised(void) {
     return false;

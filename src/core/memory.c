@@ -165,3 +165,14 @@ uint64_t memory_rss(void) {
 uint64_t memory_peak_rss(void) {
     return kernel_number("/proc/self", "status", "VmHWM:", 1024, 0);
 }
+
+bool memory_check(double bytes, const char *task, const char *subject, const char *remedy,
+                  takt_error *error) {
+    const uint64_t on_host = memory_available_on_host();
+    const double room = MIN((double)on_host, (double)memory_available_to_process());
+    return bytes <= room ||
+           machine_failure(
+               error,
+               "%s %s needs about %s of memory, but only %s is available; use a bigger host, or %s",
+               task, subject, format_bytes(bytes).text, format_bytes(room).text, remedy);
+}

@@ -64,6 +64,11 @@ uint64_t memory_available_under(const char *root);
 /* Bytes that this process may still take under its own limits (ulimit -v). */
 uint64_t memory_available_to_process(void);
 
+/* Fails unless this process can take `bytes` more for a `task` such as "planning for" a `subject`.
+ */
+bool memory_check(double bytes, const char *task, const char *subject, const char *remedy,
+                  takt_error *error);
+
 /* Resident bytes of this process: now, and at most so far. */
 uint64_t memory_rss(void);
 uint64_t memory_peak_rss(void);

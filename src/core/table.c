@@ -48,10 +48,6 @@ static struct names names_of(const struct table_format *format) {
     return names;
 }
 
-static bool raise_held(const takt_error *held, takt_error *error) {
-    return error_free(held) || refuse(error, "%s", held->message);
-}
-
 bool table_refuse_start(const struct table_format *format, const char *path, takt_error *error) {
     return table_migration ||
            refuse(error,
@@ -205,8 +201,8 @@ static const char *find_first_row(struct reader *reader, takt_error *error) {
         header->roles[0] = ROLE_INDEX;
         header->unknown[0] = (struct excerpt){""};
     }
-    const bool sound = raise_held(&header->fault, error) && raise_held(&reader->mistyped, error);
-    return sound && (!title_may_be_header || raise_held(&reader->title, error)) ? line : NULL;
+    const bool sound = error_adopt(error, &header->fault) && error_adopt(error, &reader->mistyped);
+    return sound && (!title_may_be_header || error_adopt(error, &reader->title)) ? line : NULL;
 }
 
 static int64_t read_value(struct reader *reader, struct cell cell, unsigned role,
@@ -369,9 +365,9 @@ bool table_read(const char *path, const struct table_format *format, table_taker
         table_refuse_start(format, path, error);
     /* A real number's point is a decimal one, unless the file has decimal commas. */
     if (!reader.is_decimal[0] && (reader.has_whole_with_point || reader.is_decimal[1]))
-        raise_held(&reader.maybe_grouped[0], error);
+        error_adopt(error, &reader.maybe_grouped[0]);
     if (!reader.is_decimal[1])
-        raise_held(&reader.maybe_grouped[1], error);
+        error_adopt(error, &reader.maybe_grouped[1]);
     struct file_summary read = {format->what, .rows = (uint64_t)row->index};
     for (unsigned i = 0; i < reader.header.width; i++)
         add_name(&read.columns_ignored, reader.header.unknown[i].text);

@@ -96,3 +96,15 @@ const char *suggestions_advice(struct suggestions *suggestions) {
                  suggestions->nearest);
     return suggestions->names;
 }
+
+int find_word(const char *const *words, const char *typed, const char *option, takt_error *error) {
+    struct suggestions suggestions = {.typed = typed};
+    for (int i = 0; words[i]; i++) {
+        if (strcmp(typed, words[i]) == 0)
+            return i;
+        suggestions_add(&suggestions, words[i]);
+    }
+    takt_fail(error, TAKT_BAD_INPUT, "unknown --%s '%s'; %s", option, typed,
+              suggestions_advice(&suggestions));
+    return -1;
+}

@@ -3,6 +3,7 @@
 #define TAKT_CORE_TEXT_H
 
 #include "core/basics.h"
+#include "core/error.h"
 
 /* Reads digits with an optional K, M or G (powers of 1024) and moves `*text` past them.
  * A number too big for 64 bits reads as UINT64_MAX, which every caller's limit refuses. */
@@ -38,5 +39,8 @@ void suggestions_add(struct suggestions *suggestions, const char *name);
 
 /* "did you mean 'x'?" or "choose from a, b, c", valid while `suggestions` is. */
 const char *suggestions_advice(struct suggestions *suggestions);
+
+/* The index of an option's value among `words`, which end with NULL. Otherwise refuses it: -1. */
+int find_word(const char *const *words, const char *typed, const char *option, takt_error *error);
 
 #endif

@@ -3,55 +3,35 @@
 
 #include <string.h>
 
-extern const struct command permute_command;
-extern const struct command fanout_command;
-extern const struct command alltoall_command;
-extern const struct command allgather_command;
-extern const struct command reduce_scatter_command;
-extern const struct command allreduce_command;
-extern const struct command circuit_command;
-extern const struct command route_command;
-extern const struct command replay_command;
-extern const struct command info_command;
-extern const struct command schedule_command;
-extern const struct command verify_command;
-extern const struct command barrier_command;
-extern const struct command broadcast_command;
-extern const struct command embed_command;
-extern const struct command capacity_command;
-extern const struct command rings_command;
-extern const struct command quorum_command;
+/* clang-format off */
+#define COMMANDS(ROW) \
+    ROW(permute) ROW(fanout) ROW(alltoall) ROW(allgather) ROW(reduce_scatter) ROW(allreduce) \
+    ROW(circuit) ROW(route) ROW(replay) ROW(info) ROW(schedule) ROW(verify) ROW(barrier) \
+    ROW(broadcast) ROW(embed) ROW(capacity) ROW(rings) ROW(quorum)
+/* clang-format on */
 
-static const struct command *const commands[] = {
-    &permute_command,        &fanout_command,    &alltoall_command, &allgather_command,
-    &reduce_scatter_command, &allreduce_command, &circuit_command,  &route_command,
-    &replay_command,         &info_command,      &schedule_command, &verify_command,
-    &barrier_command,        &broadcast_command, &embed_command,    &capacity_command,
-    &rings_command,          &quorum_command,
-};
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+#define LIST_COMMAND(name) &name##_command,
+COMMANDS(DECLARE_COMMAND)
+static const struct command *const commands[] = {COMMANDS(LIST_COMMAND)};
 
 const struct option network_options[] = {
-    {{"network", "NET", "FAMILY:SIZE", NULL}, .required = true, .choices = &families},
+    TEXT_OPTION("network", "NET", "FAMILY:SIZE", NULL, .required = true, .choices = &families),
     END_OF_OPTIONS,
 };
 
 const struct option overwrite_options[] = {
-    {{"overwrite", NULL, "replace existing files", NULL}, OPTION_FLAG, .incidental = true},
+    FLAG_OPTION("overwrite", "replace existing files", .incidental = true),
     END_OF_OPTIONS,
 };
 
 static const struct option implied_options[] = {
-    {{"config", "FILE", "a JSON object of long option names; the command line wins", NULL},
-     OPTION_PATH,
-     .incidental = true},
-    {{"json", NULL, "print the results as one JSON object", NULL}, OPTION_FLAG, .incidental = true},
-    {{"summary", "FILE", "write that JSON object to a file, once the run is complete", NULL},
-     OPTION_PATH,
-     .incidental = true},
-    {{"resolve", NULL, "only check the options, and print them with their defaults filled in",
-      NULL},
-     OPTION_FLAG,
-     .incidental = true},
+    PATH_OPTION("config", "FILE", "a JSON object of long option names; the command line wins",
+                .incidental = true),
+    FLAG_OPTION("json", "print the results as one JSON object", .incidental = true),
+    OUTPUT_OPTION("summary", "write that JSON object to a file, once the run is complete"),
+    FLAG_OPTION("resolve", "only check the options, and print them with their defaults filled in",
+                .incidental = true),
     END_OF_OPTIONS,
 };
 

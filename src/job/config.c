@@ -1,4 +1,5 @@
-#include "job/config.h"
+/* --config: a JSON object of long option names. */
+#include "job/steps.h"
 
 #include "core/memory.h"
 #include "core/text.h"

@@ -1,4 +1,6 @@
-#include "job/files.h"
+/* The files that a job's options name. An incidental option that is a path names an output, except
+ * for --config; any other option that holds a path names an input. */
+#include "job/steps.h"
 
 #include "core/output.h"
 #include "core/random.h"
@@ -127,4 +129,10 @@ void job_release_outputs(const struct takt_job *job, struct claims *claims) {
             close(claims->descriptors[i]);
         }
     }
+}
+
+bool job_begin_output(struct takt_job *job, const char *option, struct output *output) {
+    *output = (struct output){0};
+    return !job_has(job, option) || !will_write(job, option) || !comm_is_root(&job->comm) ||
+           output_begin(output, job_text(job, option), job_flag(job, "overwrite"), &job->error);
 }

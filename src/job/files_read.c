@@ -1,4 +1,4 @@
-#include "job/files_read.h"
+#include "job/steps.h"
 
 #include "job/job.h"
 

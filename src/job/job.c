@@ -2,13 +2,8 @@
 #include "core/clock.h"
 #include "core/output.h"
 #include "core/progress.h"
-#include "job/files.h"
-#include "job/files_read.h"
 #include "job/options.h"
-#include "job/report.h"
-#include "job/resolve.h"
-#include "job/summary_file.h"
-#include "job/unanimity.h"
+#include "job/steps.h"
 #include "job/version_1/migration.h"
 #include "parallel/host_sharing.h"
 #include "parallel/launch.h"
@@ -235,7 +230,7 @@ void job_add_seconds(struct takt_job *job) {
 takt_network *job_open_network(struct takt_job *job) {
     takt_network *network = takt_network_open(job_text(job, "network"), &job->error);
     if (network) {
-        json_object_set_new(job->options, "network", json_string(network->name));
+        job_set_text(job, "network", network->name);
         job_add_results(job, "{ss si si si}", "network", network->name, "nodes",
                         (int)network->terminals, "switches", (int)network->nodes, "ports",
                         (int)network->ports);

@@ -3,6 +3,7 @@
 #ifndef TAKT_JOB_JOB_H
 #define TAKT_JOB_JOB_H
 
+#include "core/output.h"
 #include "network/network.h"
 #include "parallel/communicator.h"
 
@@ -22,7 +23,7 @@ enum option_type {
 struct option {
     struct takt_option about;
     enum option_type type;
-    double least, most; /* for numbers; a `most` of 0 means no limit */
+    double least, most; /* for numbers */
     bool by_class;      /* a number that may also be CLASS=VALUE,..., and is then kept as text */
     bool required;
     const char *keyword; /* optional: a word that may stand in place of a path */
@@ -30,9 +31,25 @@ struct option {
     bool incidental;
     /* Optional: lets --resolve refuse bad text in a command that has no dry run. */
     bool (*check)(const char *text, takt_error *error);
+    const char *const *words;       /* optional: all that it may be, and then NULL */
     const struct registry *choices; /* optional: what it may name, which the help lists */
 };
 
+#define NO_LIMIT 0 /* as `most` */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The rows of a table. Each may end with further members, by name. */
+#define OPTION(kind, name, argument, help, preset, ...)                                            \
+    { {name, argument, help, preset}, .type = kind, __VA_ARGS__ }
+#define TEXT_OPTION(...) OPTION(OPTION_TEXT, __VA_ARGS__)
+#define INTEGER_OPTION(...) OPTION(OPTION_INTEGER, __VA_ARGS__) /* then `least` and `most` */
+#define REAL_OPTION(...) OPTION(OPTION_REAL, __VA_ARGS__)
+#define LIST_OPTION(name, argument, help) OPTION(OPTION_LIST, name, argument, help, NULL)
+#define PATH_OPTION(name, argument, help, ...)                                                     \
+    OPTION(OPTION_PATH, name, argument, help, NULL, __VA_ARGS__)
+#define FLAG_OPTION(name, help, ...) OPTION(OPTION_FLAG, name, NULL, help, NULL, __VA_ARGS__)
+#define OUTPUT_OPTION(name, help) PATH_OPTION(name, "FILE", help, .incidental = true)
+#define SEED_OPTION(help) INTEGER_OPTION("seed", "S", help, "1")
 #define END_OF_OPTIONS                                                                             \
     { .about.name = NULL }
 
@@ -97,6 +114,15 @@ const char *job_text_at(const struct takt_job *job, const char *option, size_t i
  * then configured, then by default), and refuses a tie. */
 bool job_keep_one(struct takt_job *job, const char *option, const char *other);
 
+/* Drops options that do not apply to this run. A typed one is refused, with `why` after its name.
+ */
+bool job_drop_option(struct takt_job *job, const char *option, const char *why);
+bool job_drop_options(struct takt_job *job, const struct option *table, const char *why);
+
+/* Sets a value that the job has worked out, which is then recorded as if it had been given. */
+void job_set_text(struct takt_job *job, const char *option, const char *text);
+void job_set_integer(struct takt_job *job, const char *option, uint64_t value);
+
 /* Adds results, from a json_pack() format for an object. Pass json_int_t for "I". */
 void job_add_results(struct takt_job *job, const char *format, ...);
 
@@ -106,6 +132,9 @@ void job_warn(struct takt_job *job, const char *format, ...) PRINTF_LIKE(2);
 /* Collective, and agrees on the error. Without one, the results are reported whatever fails later,
  * so call it before writing files. */
 bool job_mark_answered(struct takt_job *job);
+
+/* Begins the file that an option names, on the root of a run that is not dry. False on an error. */
+bool job_begin_output(struct takt_job *job, const char *option, struct output *output);
 
 /* Collective. Adds `seconds`, the time since the job began, for a command without cycles. */
 void job_add_seconds(struct takt_job *job);

@@ -1,7 +1,7 @@
 #include "job/options.h"
 
 #include "core/text.h"
-#include "job/config.h"
+#include "job/steps.h"
 
 #include <limits.h>
 #include <math.h>
@@ -102,6 +102,8 @@ static json_t *from_text(const struct option *option, const char *text, const ch
     }
     if (option->type == OPTION_INTEGER || option->type == OPTION_REAL)
         return option_number(option, text, error);
+    if (option->words && find_word(option->words, text, option->about.name, error) < 0)
+        return NULL;
     if (option->type != OPTION_FLAG)
         return to_text(option, text, folder, error);
     if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
@@ -223,4 +225,23 @@ bool job_keep_one(struct takt_job *job, const char *option, const char *other) {
                       other);
     json_object_del(job->options, lead > 0 ? other : option);
     return true;
+}
+
+bool job_drop_option(struct takt_job *job, const char *option, const char *why) {
+    const bool typed =
+        json_object_del(job->options, option) == 0 && json_object_get(job->typed, option);
+    return !typed || refuse(&job->error, "--%s %s", option, why);
+}
+
+bool job_drop_options(struct takt_job *job, const struct option *table, const char *why) {
+    return !table->about.name ||
+           (job_drop_option(job, table->about.name, why) && job_drop_options(job, table + 1, why));
+}
+
+void job_set_text(struct takt_job *job, const char *option, const char *text) {
+    json_object_set_new(job->options, option, json_string(text));
+}
+
+void job_set_integer(struct takt_job *job, const char *option, uint64_t value) {
+    json_object_set_new(job->options, option, json_integer((json_int_t)value));
 }

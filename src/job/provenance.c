@@ -1,4 +1,4 @@
-#include "job/provenance.h"
+#include "job/steps.h"
 
 #include "build_facts.h"
 #include "parallel/launch.h"

@@ -6,8 +6,8 @@
 #include "trace/store.h"
 
 const struct option repair_options[] = {
-    {{"repair", "yes|no", "go round all faults that are known beforehand; by default yes", NULL},
-     .type = OPTION_TEXT},
+    TEXT_OPTION("repair", "yes|no", "go round all faults that are known beforehand; by default yes",
+                NULL, .words = WORDS("yes", "no")),
     END_OF_OPTIONS,
 };
 
@@ -15,11 +15,9 @@ bool session_begin_repair(struct session *session) {
     struct takt_job *job = session->job;
     struct faults *faults = &session->simulation.faults;
     const char *choice = job_text(job, "repair");
-    if (choice && strcmp(choice, "yes") != 0 && strcmp(choice, "no") != 0)
-        return refuse(&job->error, "--repair is '%s'; write yes or no", choice);
     if (!faults->known || (choice && strcmp(choice, "no") == 0))
         return false;
-    json_object_set_new(job->options, "repair", json_string("yes"));
+    job_set_text(job, "repair", "yes");
     job_add_results(job, "{sb}", "known_faults_avoided", true);
     return true;
 }
@@ -213,11 +211,9 @@ bool job_open_repair(struct takt_job *job, struct schedule *schedule, struct fau
         read_repair(job_text(job, "schedule"), schedule, repair, &job->error);
     if (faults->known && (is_users || dead_link_count(faults) > 0)) {
         const double bytes = repair_footprint(network, dead_link_count(faults)).peak;
-        if (bytes > (double)memory_available_on_host())
-            return machine_failure(&job->error,
-                                   "going round the faults of %s needs about %s, which is not "
-                                   "free; use a bigger host or a smaller network",
-                                   network->name, format_bytes(bytes).text);
+        if (!memory_check(bytes, "going round the faults of", network->name, "a smaller network",
+                          &job->error))
+            return false;
         const struct reach *reach = faults_reach(faults, &job->error);
         if (reach && !is_users)
             repair_plan(repair, schedule, faults->known, reach, &job->error);

@@ -1,5 +1,5 @@
 /* The readable summary has one line for each result, so no command lays out its own. */
-#include "job/report.h"
+#include "job/steps.h"
 
 #include "core/text.h"
 

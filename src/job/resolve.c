@@ -1,4 +1,5 @@
-#include "job/resolve.h"
+/* --resolve: the options in canonical form, by which a sweep names its runs. */
+#include "job/steps.h"
 
 #include "job/options.h"
 

@@ -3,17 +3,11 @@
 #include "study/capacity/bands.h"
 
 const struct option ring_cost_options[] = {
-    {{"band-cost", "X", "of one band round the whole fibre, in transceivers; by default 1", NULL},
-     OPTION_REAL,
-     0,
-     .most = 1e12},
-    {{"crosspoint-cost", "X", "of one crosspoint in a switched node, likewise", NULL},
-     OPTION_REAL,
-     0,
-     .most = 1e12},
-    {{"bands", "FILE", "write each link's band in the fibre as CSV: node,port,step,band", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    REAL_OPTION("band-cost", "X",
+                "of one band round the whole fibre, in transceivers; by default 1", NULL, 0, 1e12),
+    REAL_OPTION("crosspoint-cost", "X", "of one crosspoint in a switched node, likewise", NULL, 0,
+                1e12),
+    OUTPUT_OPTION("bands", "write each link's band in the fibre as CSV: node,port,step,band"),
     END_OF_OPTIONS,
 };
 

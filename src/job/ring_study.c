@@ -5,19 +5,15 @@
 #include "study/capacity/placed.h"
 
 const struct option ring_study_options[] = {
-    {{"distances", "SHAPE",
-      "how far packets go: uniform, triangular, hyperbolic, inverse-square, exponential:Q, or "
-      "file:PATH with the columns distance,weight",
-      "uniform"},
-     .type = OPTION_TEXT},
-    {{"kind", "SHAPE@P%", "this share of the nodes has these distances; repeat it for each kind",
-      NULL},
-     .type = OPTION_LIST},
-    {{"placement-seed", "S", "of where the kinds lie, if that is not to follow --seed", NULL},
-     .type = OPTION_INTEGER},
-    {{"output", "FILE", "write the assignment as CSV: route,port,step,share", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    TEXT_OPTION("distances", "SHAPE",
+                "how far packets go: uniform, triangular, hyperbolic, inverse-square, "
+                "exponential:Q, or file:PATH with the columns distance,weight",
+                "uniform"),
+    LIST_OPTION("kind", "SHAPE@P%",
+                "this share of the nodes has these distances; repeat it for each kind"),
+    INTEGER_OPTION("placement-seed", "S", "of where the kinds lie, if that is not to follow --seed",
+                   NULL, 0, NO_LIMIT),
+    OUTPUT_OPTION("output", "write the assignment as CSV: route,port,step,share"),
     END_OF_OPTIONS,
 };
 
@@ -36,19 +32,14 @@ static bool read_mixture(struct takt_job *job, struct mixture *mixture) {
            mixture_seal(mixture, (uint64_t)placement_seed(job), &job->error);
 }
 
-static bool begin_file(struct takt_job *job, const char *option, struct output *output) {
-    return !job_has(job, option) || job_flag(job, "dry-run") || !comm_is_root(&job->comm) ||
-           output_begin(output, job_text(job, option), job_flag(job, "overwrite"), &job->error);
-}
-
 bool ring_study_open(struct ring_study *study, struct takt_job *job, uint32_t nodes,
                      uint32_t rings) {
     *study = (struct ring_study){.job = job, .mixture.nodes = nodes};
     if (rings_check_size(nodes, rings, &job->error) && read_mixture(job, &study->mixture) &&
         rings_init(&study->rings, nodes, rings, study->mixture.mean, &job->error) &&
         assignment_init(&study->assignment, &study->rings, &job->error) &&
-        begin_file(job, "output", &study->output))
-        begin_file(job, "bands", &study->bands);
+        job_begin_output(job, "output", &study->output))
+        job_begin_output(job, "bands", &study->bands);
     return comm_agree(&job->comm, &job->error);
 }
 

@@ -45,4 +45,24 @@ json_t *channels_to_json(takt_channel_cycle cycle);
  * and sets the run's load to the knee. */
 bool route_sweep(struct session *session, struct router_run *run);
 
+/* route_window.c */
+
+/* Not collective. Sets the run's first window, and whether that may change. */
+void route_plan_window(struct takt_job *job, struct router_run *run);
+
+/* The rest is collective, and agrees on the error. */
+
+/* A run of its own with the session's faults, and without a trace. It fills in `results` and the
+ * run's `load_end`, and for a closed loop its `packet_counts`. */
+bool route_rehearse(const struct session *session, struct router_run *run, json_t *results);
+
+/* Hop rows name packets by their rows in /packets, which depend on how many each terminal
+ * sends. So a run that logs hops is rehearsed first, if it may grow or is a closed loop. */
+bool route_count_packets(const struct session *session, struct router_run *run);
+
+/* session_routing.c */
+/* Collective, and agrees on the error; routing_free() is then collective too. It goes by --routing
+ * and --vcs where they are given. */
+takt_routing *session_open_routing(struct session *session);
+
 #endif

@@ -1,51 +1,33 @@
 /* Runs a workload through routers that the options describe. */
-#include "job/route_window.h"
-#include "job/session_routing.h"
+#include "job/route.h"
 
 #include "core/text.h"
 
 #include <string.h>
 
 const struct option router_options[] = {
-    {{"routing", "NAME", "by default the network's own", NULL}, .choices = &routings},
-    {{"vcs", "V", "virtual channels on each link; 2, or as many as the routing needs", NULL},
-     OPTION_INTEGER,
-     1,
-     .most = TAKT_MAX_VCS},
-    {{"buffer", "FLITS",
-      "in each virtual channel; with --message-bytes, by default at least a credit's round trip",
-      "8"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_BUFFER},
-    {{"injection-ports", "K",
-      "how many packets a terminal sends and receives at once; 1, or all for as many as a router "
-      "has ports",
-      NULL},
-     .type = OPTION_TEXT},
-    {{"allow-deadlock", NULL, "run even with too few virtual channels", NULL}, .type = OPTION_FLAG},
-    {{"check-deadlock", NULL, "only test the routing's channel dependencies for a cycle", NULL},
-     .type = OPTION_FLAG},
-    {{"route-delay", "C", "cycles to compute a route", "1"}, OPTION_INTEGER, .most = MAX_DELAY},
-    {{"vc-delay", "C", "cycles to allocate a virtual channel", "1"},
-     OPTION_INTEGER,
-     .most = MAX_DELAY},
-    {{"switch-delay", "C", "cycles to allocate and cross the switch", "2"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_DELAY},
-    {{"link-delay", "C",
-      "cycles on a link, for flits and credits; one value, or CLASS=VALUE,...; with "
-      "--message-bytes, "
-      "by default it follows from --hop-latency",
-      "1"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_LINK_DELAY,
-     .by_class = true},
-    {{"credit-delay", "C", "further cycles before a credit counts", "0"},
-     OPTION_INTEGER,
-     .most = MAX_DELAY},
+    TEXT_OPTION("routing", "NAME", "by default the network's own", NULL, .choices = &routings),
+    INTEGER_OPTION("vcs", "V", "virtual channels on each link; 2, or as many as the routing needs",
+                   NULL, 1, TAKT_MAX_VCS),
+    INTEGER_OPTION(
+        "buffer", "FLITS",
+        "in each virtual channel; with --message-bytes, by default at least a credit's round trip",
+        "8", 1, MAX_BUFFER),
+    TEXT_OPTION("injection-ports", "K",
+                "how many packets a terminal sends and receives at once; 1, or all for as many as "
+                "a router has ports",
+                NULL),
+    FLAG_OPTION("allow-deadlock", "run even with too few virtual channels"),
+    FLAG_OPTION("check-deadlock", "only test the routing's channel dependencies for a cycle"),
+    INTEGER_OPTION("route-delay", "C", "cycles to compute a route", "1", 0, MAX_DELAY),
+    INTEGER_OPTION("vc-delay", "C", "cycles to allocate a virtual channel", "1", 0, MAX_DELAY),
+    INTEGER_OPTION("switch-delay", "C", "cycles to allocate and cross the switch", "2", 1,
+                   MAX_DELAY),
+    INTEGER_OPTION("link-delay", "C",
+                   "cycles on a link, for flits and credits; one value, or CLASS=VALUE,...; with "
+                   "--message-bytes, by default it follows from --hop-latency",
+                   "1", 1, MAX_LINK_DELAY, .by_class = true),
+    INTEGER_OPTION("credit-delay", "C", "further cycles before a credit counts", "0", 0, MAX_DELAY),
     END_OF_OPTIONS,
 };
 
@@ -59,7 +41,7 @@ static bool choose_vcs(struct takt_job *job, const takt_routing *routing) {
         job_flag(job, "allow-deadlock") || job_flag(job, "check-deadlock"), &job->error);
     if (!error_free(&job->error))
         return false;
-    json_object_set_new(job->options, "vcs", json_integer(vcs)); /* a trace records it */
+    job_set_integer(job, "vcs", vcs); /* a trace records it */
     job_add_results(job, "{ss sI}", "routing", routing->ops->name, "vcs", (json_int_t)vcs);
     return true;
 }

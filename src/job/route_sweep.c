@@ -3,7 +3,7 @@
  *
  * A small network is not worth partitioning. Each rank then runs a load of its own: the next that
  * the search needs, or one that it may need later. Only those that it comes to need count. */
-#include "job/route_window.h"
+#include "job/route.h"
 
 #include <math.h>
 

@@ -1,4 +1,5 @@
-#include "job/route_window.h"
+/* How long a run of `route` under a load warms up, and is measured. */
+#include "job/route.h"
 
 #include "simulation/loop.h"
 
@@ -8,7 +9,7 @@ void route_plan_window(struct takt_job *job, struct router_run *run) {
                         job_has(job, "warmup") ? (uint32_t)job_integer(job, "warmup") : TAKT_NEVER,
                         (uint32_t)job_integer(job, "cycles"));
     if (!run->restarts) /* a trace records it as if it had been typed */
-        json_object_set_new(job->options, "warmup", json_integer(run->warmup));
+        job_set_integer(job, "warmup", run->warmup);
 }
 
 bool route_rehearse(const struct session *session, struct router_run *run, json_t *results) {

@@ -7,60 +7,37 @@
 #include "workload/patterns.h"
 
 const struct option traffic_options[] = {
-    {{"traffic", "PATTERN", "who sends to whom", "random"},
-     .type = OPTION_TEXT,
-     .choices = &permutations},
-    {{"seed", "S", "the same seed gives the same result on any machine and rank count", "1"},
-     .type = OPTION_INTEGER},
+    TEXT_OPTION("traffic", "PATTERN", "who sends to whom", "random", .choices = &permutations),
+    SEED_OPTION("the same seed gives the same result on any machine and rank count"),
     END_OF_OPTIONS,
 };
 
 const struct option control_options[] = {
-    {{"partition", "HOW",
-      "nodes: all ranks divide the nodes; auto: in all-to-alls, small groups do, and share the "
-      "waves",
-      "auto"},
-     OPTION_TEXT,
-     .incidental = true},
-    {{"dry-run", NULL, "print what the run would cost, without running it", NULL},
-     OPTION_FLAG,
-     .incidental = true},
-    {{"ranks", "P", "the rank count that --dry-run plans for", NULL},
-     OPTION_INTEGER,
-     1,
-     1 << 20,
-     .incidental = true},
-    {{"hosts", "H", "the hosts that those ranks are spread over; by default one", NULL},
-     OPTION_INTEGER,
-     1,
-     1 << 20,
-     .incidental = true},
-    {{"host-latency", "NS", "for --dry-run: of a message between hosts", "2000"},
-     OPTION_REAL,
-     .most = 1e12,
-     .incidental = true},
-    {{"host-bandwidth", "GB/S", "for --dry-run: out of one host", "5"},
-     OPTION_REAL,
-     1e-9,
-     .most = 1e6,
-     .incidental = true},
-    {{"checkpoint", "DIR",
-      "resume from this folder, and save to it at intervals, on SIGUSR1 and at the time limit",
-      NULL},
-     OPTION_PATH,
-     .incidental = true},
-    {{"checkpoint-interval", "SECONDS", "save this often and go on", "1800"},
-     OPTION_REAL,
-     .incidental = true},
-    {{"time-limit", "SECONDS",
-      "save and stop after this long; under Slurm, by default shortly before the job ends", NULL},
-     OPTION_REAL,
-     .incidental = true},
-    {{"pause-at", "CYCLE", "save and stop after this cycle", NULL},
-     OPTION_INTEGER,
-     1,
-     MAX_CYCLES,
-     .incidental = true},
+    TEXT_OPTION("partition", "HOW",
+                "nodes: all ranks divide the nodes; auto: in all-to-alls, small groups do, and "
+                "share the waves",
+                "auto", .words = WORDS("auto", "nodes"), .incidental = true),
+    FLAG_OPTION("dry-run", "print what the run would cost, without running it", .incidental = true),
+    INTEGER_OPTION("ranks", "P", "the rank count that --dry-run plans for", NULL, 1, 1 << 20,
+                   .incidental = true),
+    INTEGER_OPTION("hosts", "H", "the hosts that those ranks are spread over; by default one", NULL,
+                   1, 1 << 20, .incidental = true),
+    REAL_OPTION("host-latency", "NS", "for --dry-run: of a message between hosts", "2000", 0, 1e12,
+                .incidental = true),
+    REAL_OPTION("host-bandwidth", "GB/S", "for --dry-run: out of one host", "5", 1e-9, 1e6,
+                .incidental = true),
+    PATH_OPTION(
+        "checkpoint", "DIR",
+        "resume from this folder, and save to it at intervals, on SIGUSR1 and at the time limit",
+        .incidental = true),
+    REAL_OPTION("checkpoint-interval", "SECONDS", "save this often and go on", "1800", 0, NO_LIMIT,
+                .incidental = true),
+    REAL_OPTION(
+        "time-limit", "SECONDS",
+        "save and stop after this long; under Slurm, by default shortly before the job ends", NULL,
+        0, NO_LIMIT, .incidental = true),
+    INTEGER_OPTION("pause-at", "CYCLE", "save and stop after this cycle", NULL, 1, MAX_CYCLES,
+                   .incidental = true),
     END_OF_OPTIONS,
 };
 
@@ -98,11 +75,7 @@ static void read_machine(struct session *session) {
             (struct machine){ranks, hosts_share_memory() ? hosts : ranks,
                              .latency = job_real(job, "host-latency") / 1e9,
                              .bandwidth = job_real(job, "host-bandwidth") * 1e9};
-    const char *partition = job_text(job, "partition");
-    session->simulation.one_group = strcmp(partition, "nodes") == 0;
-    if (!session->simulation.one_group && strcmp(partition, "auto") != 0)
-        takt_fail(&job->error, TAKT_BAD_INPUT, "unknown --partition '%s'; choose auto or nodes",
-                  partition);
+    session->simulation.one_group = strcmp(job_text(job, "partition"), "nodes") == 0;
 }
 
 bool session_open(struct session *session, struct takt_job *job, enum detail default_detail) {

@@ -8,28 +8,24 @@
 #include <math.h>
 
 const struct option fault_options[] = {
-    {{"fail-link", "NODE:PORT[@CYCLE]",
-      "one direction of a link is dead, from CYCLE on; repeatable", NULL},
-     .type = OPTION_LIST},
-    {{"fail-node", "NODE[@CYCLE]", "all links into and out of a node are dead; repeatable", NULL},
-     .type = OPTION_LIST},
-    {{"fail-port", "PORT[@CYCLE]", "this port is dead at every node; repeatable", NULL},
-     .type = OPTION_LIST},
-    {{"fail-cables", "P%[@CYCLE]", "a share, or a number, of random cables is cut both ways", NULL},
-     .type = OPTION_TEXT},
-    {{"fail-nodes", "P%[@CYCLE]", "a share, or a number, of random nodes is dead", NULL},
-     .type = OPTION_TEXT},
-    {{"fault-seed", "S", "picks those cables and nodes; by default the value of --seed", NULL},
-     .type = OPTION_INTEGER},
-    {{"faults", "FILE", "a table with the columns node,port,cycle; no port means the whole node",
-      NULL},
-     .type = OPTION_PATH},
+    LIST_OPTION("fail-link", "NODE:PORT[@CYCLE]",
+                "one direction of a link is dead, from CYCLE on; repeatable"),
+    LIST_OPTION("fail-node", "NODE[@CYCLE]",
+                "all links into and out of a node are dead; repeatable"),
+    LIST_OPTION("fail-port", "PORT[@CYCLE]", "this port is dead at every node; repeatable"),
+    TEXT_OPTION("fail-cables", "P%[@CYCLE]",
+                "a share, or a number, of random cables is cut both ways", NULL),
+    TEXT_OPTION("fail-nodes", "P%[@CYCLE]", "a share, or a number, of random nodes is dead", NULL),
+    INTEGER_OPTION("fault-seed", "S",
+                   "picks those cables and nodes; by default the value of --seed", NULL, 0,
+                   NO_LIMIT),
+    PATH_OPTION("faults", "FILE",
+                "a table with the columns node,port,cycle; no port means the whole node"),
     END_OF_OPTIONS,
 };
 
 const struct option fault_seed_options[] = {
-    {{"seed", "S", "picks the faults of --fail-cables and --fail-nodes", "1"},
-     .type = OPTION_INTEGER},
+    SEED_OPTION("picks the faults of --fail-cables and --fail-nodes"),
     END_OF_OPTIONS,
 };
 
@@ -186,7 +182,7 @@ static bool draw_faults(struct session *session, const struct lottery *lottery, 
     /* A share that is not zero takes at least one. */
     const double count = share ? MAX(round(amount * (double)all / 100), amount > 0) : amount;
     if (!job_has(job, "fault-seed"))
-        json_object_set_new(job->options, "fault-seed", json_integer(job_integer(job, "seed")));
+        job_set_integer(job, "fault-seed", (uint64_t)job_integer(job, "seed"));
     job_add_results(job, "{sI}", lottery->result, (json_int_t)count);
     return lottery->draw(faults, (uint64_t)count, (uint64_t)job_integer(job, "fault-seed"),
                          first_dead_cycle(fault), &job->error);

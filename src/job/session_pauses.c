@@ -27,8 +27,7 @@ static uint64_t hash_of_wiring(const takt_network *network) {
         for (takt_port port = 0; port < network->ports; port++) {
             takt_node far[BATCH];
             const size_t count = MIN(BATCH, network->nodes - first);
-            number_nodes(first, count, far);
-            takt_step(network, port, far, count, far);
+            network_step_range(network, port, first, count, far);
             hash = XXH3_64bits_withSeed(far, count * sizeof *far, hash);
             for (takt_node node = first; network->presets && node < first + count; node++)
                 hash = hash_pair(hash, node, takt_link_class(network, node, port));

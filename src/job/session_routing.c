@@ -1,4 +1,5 @@
-#include "job/session_routing.h"
+/* The routing of a command that has routers. */
+#include "job/route.h"
 
 #include "parallel/hosts.h"
 

@@ -5,49 +5,28 @@
 #include "job/version_1/migration.h"
 
 const struct option link_options[] = {
-    {{"message-bytes", "BYTES", "what each node sends; adds completion_ns and peak_buffer_bytes",
-      NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_MESSAGE_BYTES},
-    {{"header-bytes", "BYTES", "added once to each packet or block", "8"},
-     OPTION_INTEGER,
-     .most = 0x1p20},
-    {{"flit-bytes", "BYTES", "in routers, what a link sends in a cycle", "32"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_FLIT_BYTES},
-    {{"link-bandwidth", "GB/S", "of one link in one direction; one value, or CLASS=VALUE,...",
-      "12.5"},
-     OPTION_REAL,
-     1e-9,
-     .most = 1e6,
-     .by_class = true},
-    {{"hop-latency", "NS",
-      "from entering a link to leaving it, which blocks nothing; one value, or CLASS=VALUE,...",
-      "20"},
-     OPTION_REAL,
-     .most = 1e12,
-     .by_class = true},
+    INTEGER_OPTION("message-bytes", "BYTES",
+                   "what each node sends; adds completion_ns and peak_buffer_bytes", NULL, 1,
+                   MAX_MESSAGE_BYTES),
+    INTEGER_OPTION("header-bytes", "BYTES", "added once to each packet or block", "8", 0, 0x1p20),
+    INTEGER_OPTION("flit-bytes", "BYTES", "in routers, what a link sends in a cycle", "32", 1,
+                   MAX_FLIT_BYTES),
+    REAL_OPTION("link-bandwidth", "GB/S",
+                "of one link in one direction; one value, or CLASS=VALUE,...", "12.5", 1e-9, 1e6,
+                .by_class = true),
+    REAL_OPTION(
+        "hop-latency", "NS",
+        "from entering a link to leaving it, which blocks nothing; one value, or CLASS=VALUE,...",
+        "20", 0, 1e12, .by_class = true),
     END_OF_OPTIONS,
 };
-
-static bool drop_link_options(struct takt_job *job) {
-    for (const struct option *option = link_options + 1; option->about.name; option++) {
-        if (json_object_get(job->typed, option->about.name))
-            return refuse(&job->error, "--%s has nothing to time; add --message-bytes",
-                          option->about.name);
-        json_object_del(job->options, option->about.name);
-    }
-    return true;
-}
 
 bool session_settle_links(struct session *session, bool timed) {
     struct takt_job *job = session->job;
     struct link_model *links = &session->links;
     links->network = timed ? session->network : NULL;
     if (!links->network)
-        return drop_link_options(job);
+        return job_drop_options(job, link_options + 1, "has nothing to time; add --message-bytes");
     links->header_bytes = (uint64_t)job_integer(job, "header-bytes");
     session->timeline = (struct timeline){
         &session->simulation, links, .payload_bytes = (uint64_t)job_integer(job, "message-bytes")};

@@ -1,8 +1,8 @@
 /* The trace options, and the trace's life from the early checks to its name. */
 #include "core/text.h"
 #include "job/options.h"
-#include "job/provenance.h"
 #include "job/session.h"
+#include "job/steps.h"
 #include "simulation/checkpoint.h"
 #include "simulation/context_tables.h"
 
@@ -10,35 +10,29 @@
 
 enum { TRACE_VERSION = 1 };
 
+static const char *const detail_names[] = {"summary", "packets", "hops", NULL};
+
 const struct option trace_options[] = {
-    {{"trace", "FILE", "write an HDF5 trace", NULL}, OPTION_PATH, .incidental = true},
-    {{"detail", "LEVEL", "of the trace: summary, packets (the default for permute) or hops", NULL},
-     .type = OPTION_TEXT},
-    {{"watch-packets", "LIST", "keep only the hop rows of these packet ids, such as 3,10-20", NULL},
-     .type = OPTION_TEXT},
-    {{"watch-cycles", "LIST", "keep only the hop rows of these cycles, such as 1-8", NULL},
-     .type = OPTION_TEXT},
+    OUTPUT_OPTION("trace", "write an HDF5 trace"),
+    TEXT_OPTION("detail", "LEVEL",
+                "of the trace: summary, packets (the default for permute) or hops", NULL,
+                .words = detail_names),
+    TEXT_OPTION("watch-packets", "LIST",
+                "keep only the hop rows of these packet ids, such as 3,10-20", NULL),
+    TEXT_OPTION("watch-cycles", "LIST", "keep only the hop rows of these cycles, such as 1-8",
+                NULL),
     END_OF_OPTIONS,
 };
-
-static const char *const detail_names[] = {"summary", "packets", "hops"};
 
 static bool choose_detail(struct takt_job *job, enum detail *detail) {
     const bool watching = job_has(job, "watch-packets") || job_has(job, "watch-cycles");
     const char *typed = job_text(job, "detail");
-    if (!typed) {
-        *detail = watching ? DETAIL_HOPS : *detail;
-        return true;
-    }
-    struct suggestions suggestions = {.typed = typed};
-    for (*detail = DETAIL_SUMMARY; *detail <= DETAIL_HOPS; ++*detail) {
-        if (strcmp(typed, detail_names[*detail]) == 0)
-            return !watching || *detail == DETAIL_HOPS ||
-                   refuse(&job->error, "only hop rows can be watched; use --detail hops");
-        suggestions_add(&suggestions, detail_names[*detail]);
-    }
-    return refuse(&job->error, "unknown --detail '%s'; %s", typed,
-                  suggestions_advice(&suggestions));
+    if (typed)
+        *detail = (enum detail)find_word(detail_names, typed, "detail", &job->error);
+    else if (watching)
+        *detail = DETAIL_HOPS;
+    return !watching || *detail == DETAIL_HOPS ||
+           refuse(&job->error, "only hop rows can be watched; use --detail hops");
 }
 
 static struct store *create_trace(const struct session *session) {
@@ -67,8 +61,7 @@ bool session_open_trace(struct session *session, enum detail default_detail) {
     if (!job_has(job, "trace") && !shaped)
         return true;
     session->simulation.recorder = &session->recorder;
-    json_object_set_new(job->options, "detail",
-                        json_string(detail_names[session->recorder.detail]));
+    job_set_text(job, "detail", detail_names[session->recorder.detail]);
     return dry || (session->trace = create_trace(session)) != NULL;
 }
 

@@ -108,11 +108,6 @@ static bool start(takt_simulation *self, const takt_simulation_config *config) {
     return comm_agree(&self->comm, error) && self->model->ops->start(self->model);
 }
 
-static void pass_on(const takt_error *from, takt_error *to) {
-    if (!error_free(from))
-        takt_fail(to, from->status, "%s", from->message);
-}
-
 takt_simulation *takt_simulation_new(const takt_simulation_config *config, MPI_Comm communicator,
                                      takt_error *error) {
     struct communicator comm;
@@ -127,7 +122,7 @@ takt_simulation *takt_simulation_new(const takt_simulation_config *config, MPI_C
     self->comm = comm;
     if (start(self, config))
         return self;
-    pass_on(&self->error, error);
+    error_adopt(error, &self->error);
     takt_simulation_free(self);
     return NULL;
 }
@@ -154,7 +149,7 @@ bool takt_simulation_step(takt_simulation *simulation, uint32_t cycles, takt_err
         simulation->results = routers_finish(simulation->model, &totals);
         simulation->finished = comm_agree(state->comm, state->error);
     }
-    pass_on(state->error, error);
+    error_adopt(error, state->error);
     return !simulation->finished && error_free(state->error);
 }
 

@@ -23,8 +23,7 @@ static void share_results(struct takt_job *job) {
     free(text);
     job->flawed = facts[1];
     job->answered = comm_agree(&job->comm, &error) && facts[2];
-    if (!error_free(&error))
-        takt_fail(&job->error, error.status, "%s", error.message);
+    error_adopt(&job->error, &error);
 }
 
 void job_run_solo(struct takt_job *job, void (*work)(struct takt_job *job, takt_network *network,

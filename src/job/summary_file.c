@@ -1,7 +1,7 @@
-#include "job/summary_file.h"
+/* --summary FILE: the results as JSON, where nothing that MPI prints can get mixed in. */
 
 #include "core/output.h"
-#include "job/report.h"
+#include "job/steps.h"
 
 #include <stdlib.h>
 
@@ -20,5 +20,5 @@ void summary_file_write(struct takt_job *job) {
         output_commit(&output, &error);
     }
     if (!comm_agree(&job->comm, &error))
-        takt_fail(&job->error, error.status, "%s", error.message);
+        error_adopt(&job->error, &error);
 }

@@ -6,17 +6,15 @@
 #include "workload/traffic_list.h"
 
 const struct option group_options[] = {
-    {{"per-node", "H", "send a named pattern H times at once; each random one is drawn anew", NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_PER_NODE},
-    {{"guest", "NET",
-      "this network's nodes send to their neighbours in it; --traffic halo is that of --network",
-      NULL},
-     .type = OPTION_TEXT},
-    {{"map", "FILE",
-      "where the guest's nodes lie: the columns guest,host; by default, equal numbers", NULL},
-     .type = OPTION_PATH},
+    INTEGER_OPTION("per-node", "H",
+                   "send a named pattern H times at once; each random one is drawn anew", NULL, 1,
+                   MAX_PER_NODE),
+    TEXT_OPTION(
+        "guest", "NET",
+        "this network's nodes send to their neighbours in it; --traffic halo is that of --network",
+        NULL),
+    PATH_OPTION("map", "FILE",
+                "where the guest's nodes lie: the columns guest,host; by default, equal numbers"),
     END_OF_OPTIONS,
 };
 
@@ -75,7 +73,7 @@ static struct traffic *open_list(struct takt_job *job, const takt_network *netwo
 struct traffic *job_open_traffic(struct takt_job *job, const takt_network *network,
                                  uint32_t layers) {
     if (job_has(job, "guest") && option_directness(job, "traffic") == 0)
-        json_object_set_new(job->options, "traffic", json_string("neighbours"));
+        job_set_text(job, "traffic", "neighbours");
     const char *spec = job_text(job, "traffic");
     const bool is_halo = strcmp(spec, "halo") == 0 || strcmp(spec, "neighbours") == 0;
     if (job_has(job, "guest") ? !is_halo : job_has(job, "map")) {

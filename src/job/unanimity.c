@@ -1,8 +1,8 @@
-#include "job/unanimity.h"
+/* Ranks with different jobs would wait for each other for ever, or give a wrong result. */
+#include "job/steps.h"
 
 #include "core/memory.h"
 #include "core/random.h"
-#include "job/files.h"
 
 #include <stdlib.h>
 #include <string.h>

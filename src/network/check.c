@@ -60,7 +60,8 @@ static bool check_group(const takt_network *network, takt_node source, takt_node
     if (offset >= network->nodes || network_product(network, source, offset) != destination)
         return refuse(error, "network '%s': `translate` does not undo `offset` from %u to %u",
                       network->name, source, destination);
-    for (unsigned axis = 0; axis < network->axis_count && !network->twist; axis++) {
+    for (unsigned axis = 0; axis < network->axis_count && network_axes_are_independent(network);
+         axis++) {
         const uint32_t sum =
             takt_coordinate(network, source, axis) + takt_coordinate(network, offset, axis);
         if (sum % network->axes[axis].side != takt_coordinate(network, destination, axis))

@@ -1,7 +1,6 @@
 #include "network/distances.h"
 
 #include "core/dry_run.h"
-#include "core/text.h"
 #include "network/all_pairs.h"
 #include "network/bfs.h"
 #include "network/lattice.h"
@@ -18,12 +17,8 @@ static bool check_distance(const takt_network *network, uint64_t distance, takt_
 }
 
 static bool check_memory(const takt_network *network, double bytes, takt_error *error) {
-    double available = (double)memory_available_on_host();
-    return bytes <= available ||
-           machine_failure(error,
-                           "measuring the distances of %s needs %s, but only %s are free; "
-                           "use a bigger host or a smaller network",
-                           network->name, format_bytes(bytes).text, format_bytes(available).text);
+    return memory_check(bytes, "measuring the distances of", network->name, "a smaller network",
+                        error);
 }
 
 static uint64_t digit_values_at(const takt_digit *digit, size_t distance) {
@@ -165,8 +160,7 @@ uint64_t network_count_links(const takt_network *network) {
         for (takt_port port = 0; port < network->ports; port++) {
             takt_node nodes[BATCH];
             size_t count = MIN(BATCH, network->nodes - first);
-            number_nodes((takt_node)first, count, nodes);
-            takt_step(network, port, nodes, count, nodes);
+            network_step_range(network, port, (takt_node)first, count, nodes);
             seen += count;
             for (size_t i = 0; i < count; i++)
                 present += nodes[i] != TAKT_NO_NODE;

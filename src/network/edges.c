@@ -5,25 +5,16 @@
 #include "core/sort.h"
 #include "network/dead_links.h"
 
-static uint32_t terminals_on(const takt_network *network, takt_node node) {
-    return takt_first_terminal(network, node + 1) - takt_first_terminal(network, node);
-}
-
 /* `neighbours` has room for BATCH nodes on each port. */
 static void write_batch(const takt_network *network, takt_node first, takt_node *neighbours,
                         size_t columns, struct csv_writer *writer) {
-    takt_node nodes[BATCH];
-    size_t count = MIN(BATCH, network->nodes - first);
-    number_nodes(first, count, nodes);
-    for (takt_port port = 0; port < network->ports; port++)
-        takt_step(network, port, nodes, count, neighbours + (size_t)port * BATCH);
-    for (size_t i = 0; i < count; i++)
-        for (takt_port port = 0; port < network->ports; port++) {
-            const uint32_t row[] = {nodes[i], neighbours[(size_t)port * BATCH + i], port,
-                                    terminals_on(network, nodes[i])};
-            if (row[1] != TAKT_NO_NODE && !link_is_dead(network->dead, nodes[i], port))
-                csv_row(writer, row, columns);
-        }
+    const size_t count = MIN(BATCH, network->nodes - first);
+    network_list_neighbours(network, network->dead, first, count, neighbours);
+    for (takt_node node = first; node < first + count; node++)
+        for (takt_port port = 0; port < network->ports; port++, neighbours++)
+            if (*neighbours != TAKT_NO_NODE)
+                csv_row(writer, (uint32_t[]){node, *neighbours, port, terminals_on(network, node)},
+                        columns);
 }
 
 static unsigned links_between(const takt_network *network, takt_node from, takt_node to) {

@@ -1,32 +1,19 @@
-/* What a family's file needs, and every family. A new one also gets a row in network.c. */
+/* What a family's file needs, and every family. */
 #ifndef TAKT_NETWORK_FAMILIES_H
 #define TAKT_NETWORK_FAMILIES_H
 
 #include "core/memory.h"
 #include "network/network.h"
 
-extern const takt_family hypercube_family;
-extern const takt_family multiring_family;
-extern const takt_family torus_family;
-extern const takt_family mesh_family;
-extern const takt_family folded_family;
-extern const takt_family crossed_family;
-extern const takt_family crossring_family;
-extern const takt_family ccc_family;
-extern const takt_family butterfly_family;
-extern const takt_family star_family;
-extern const takt_family pancake_family;
-extern const takt_family otis_family;
-extern const takt_family honeycomb_family;
-extern const takt_family hcn_family;
-extern const takt_family hfn_family;
-extern const takt_family hfcube_family;
-extern const takt_family dragonfly_family;
-extern const takt_family fattree_family;
-extern const takt_family cayley_family;
-extern const takt_family graph_family;
-extern const takt_family adjacency_family;
-extern const takt_family anynet_family;
+/* clang-format off */
+#define FAMILIES(ROW) \
+    ROW(hypercube) ROW(multiring) ROW(torus) ROW(mesh) ROW(folded) ROW(crossed) ROW(crossring) \
+    ROW(ccc) ROW(butterfly) ROW(star) ROW(pancake) ROW(otis) ROW(honeycomb) ROW(hcn) ROW(hfn) \
+    ROW(hfcube) ROW(dragonfly) ROW(fattree) ROW(cayley) ROW(graph) ROW(adjacency) ROW(anynet)
+/* clang-format on */
+
+#define DECLARE_FAMILY(name) extern const takt_family name##_family;
+FAMILIES(DECLARE_FAMILY)
 
 /* Whether the nodes count up by one, as they do when waves are translated. */
 ALWAYS_INLINE bool is_range(const takt_node *nodes, size_t count) {

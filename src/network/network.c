@@ -7,13 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-struct registry families = {
-    "network family",
-    {&hypercube_family, &multiring_family, &torus_family,     &mesh_family,      &folded_family,
-     &crossed_family,   &crossring_family, &ccc_family,       &butterfly_family, &star_family,
-     &pancake_family,   &otis_family,      &honeycomb_family, &hcn_family,       &hfn_family,
-     &hfcube_family,    &dragonfly_family, &fattree_family,   &cayley_family,    &graph_family,
-     &adjacency_family, &anynet_family}};
+#define LIST_FAMILY(name) &name##_family,
+struct registry families = {"network family", {FAMILIES(LIST_FAMILY)}};
 
 static const void *first_registered; /* the families from here on are a program's own */
 
@@ -228,6 +223,41 @@ bool network_rotation(const takt_network *network, takt_port port, takt_rotation
     if (is_opposite(network, port))
         rotation->shift = rotation->period - rotation->shift;
     return true;
+}
+
+bool network_axes_are_independent(const takt_network *network) {
+    takt_node carries = 0;
+    for (unsigned i = 0; i < network->axis_count; i++)
+        carries |= network->axes[i].carry;
+    return carries == 0;
+}
+
+bool network_nearly_rotation(const takt_network *network, takt_port port, takt_rotation *rotation) {
+    for (const takt_axis *axis = network->axes; axis < network->axes + network->axis_count;
+         axis++) {
+        const unsigned index = (unsigned)(original_of(network, port) - axis->first_port);
+        if (axis->carry && index < axis->ports) {
+            const bool down = (index == 1) != is_opposite(network, port);
+            *rotation = (takt_rotation){axis->side * axis->stride,
+                                        (down ? axis->side - 1 : 1) * axis->stride};
+            return true;
+        }
+    }
+    return false;
+}
+
+void network_list_neighbours(const takt_network *network, const takt_dead_links *dead,
+                             takt_node first, size_t count, takt_node *out) {
+    const size_t ports = network->ports;
+    for (takt_node done = 0; done < count; done += BATCH)
+        for (takt_port port = 0; port < ports; port++) {
+            takt_node far[BATCH];
+            const size_t size = MIN(BATCH, count - done);
+            network_step_range(network, port, first + done, size, far);
+            for (takt_node i = 0; i < size; i++)
+                out[(done + i) * ports + port] =
+                    link_is_dead(dead, first + done + i, port) ? TAKT_NO_NODE : far[i];
+        }
 }
 
 void network_step_back(const takt_network *network, takt_port port, const takt_node *nodes,

@@ -40,6 +40,13 @@ static inline bool network_has_a_terminal_per_node(const takt_network *network) 
     return network->terminals_per_node == 1 && network->terminals == network->nodes;
 }
 
+static inline uint32_t terminals_on(const takt_network *network, takt_node node) {
+    return takt_first_terminal(network, node + 1) - takt_first_terminal(network, node);
+}
+
+/* Whether a step along an axis leaves the other coordinates alone: no axis has a `carry`. */
+bool network_axes_are_independent(const takt_network *network);
+
 /* Whether the spec names a file, whose content may change under it. */
 bool network_is_from_file(const takt_network *network);
 
@@ -64,6 +71,9 @@ struct phrase network_class_name(const takt_network *network, unsigned link_clas
 
 bool network_rotation(const takt_network *network, takt_port port, takt_rotation *rotation);
 
+/* Whether the port is that rotation at all nodes but those where its axis wraps, and carries. */
+bool network_nearly_rotation(const takt_network *network, takt_port port, takt_rotation *rotation);
+
 /* For set-up code that handles one node at a time. */
 static inline takt_node network_offset_between(const takt_network *network, takt_node source,
                                                takt_node destination) {
@@ -86,5 +96,17 @@ static inline void number_nodes(takt_node first, size_t count, takt_node *nodes)
     for (size_t i = 0; i < count; i++)
         nodes[i] = first + (takt_node)i;
 }
+
+/* Where `port` leads from `count` nodes, from `first` on. */
+static inline void network_step_range(const takt_network *network, takt_port port, takt_node first,
+                                      size_t count, takt_node *out) {
+    number_nodes(first, count, out);
+    takt_step(network, port, out, count, out);
+}
+
+/* The same for all ports, by node and then port. Dead links give TAKT_NO_NODE, as absent ones do.
+ */
+void network_list_neighbours(const takt_network *network, const takt_dead_links *dead,
+                             takt_node first, size_t count, takt_node *out);
 
 #endif

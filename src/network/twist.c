@@ -8,17 +8,17 @@ bool twist_axes(takt_network *network, takt_error *error) {
     for (unsigned i = 0; i < network->axis_count; i++)
         shortest = MIN(shortest, network->axes[i].side);
     bool suits = true;
+    takt_node twist = 0;
     for (unsigned i = 0; i < network->axis_count; i++) {
         const takt_axis *axis = &network->axes[i];
         suits &= axis->side == shortest || axis->side == 2 * shortest;
-        network->twist += (axis->side - shortest) * axis->stride;
+        twist += (axis->side - shortest) * axis->stride;
     }
-    return (suits && network->twist > 0) ||
+    for (unsigned i = 0; i < network->axis_count; i++)
+        network->axes[i].carry = network->axes[i].side == shortest ? twist : 0;
+    network->twist = twist;
+    return (suits && twist > 0) ||
            network_misspelt(network, "a twist needs sides such as k, k, 2k or k, 2k, 2k", error);
-}
-
-static bool is_short(const takt_network *network, unsigned axis) {
-    return takt_coordinate(network, network->twist, axis) == 0;
 }
 
 ALWAYS_INLINE uint32_t coordinate(takt_node node, takt_divider by_stride, takt_axis axis) {
@@ -33,13 +33,15 @@ VECTORISED static void twist_wrapped(const takt_network *network, const takt_nod
                                      takt_node *out) {
     uint32_t odd[BATCH] = {0};
     takt_node twisted[BATCH];
+    takt_node twist = 0;
     for (unsigned k = 0; k < network->axis_count; k++) {
         const takt_axis axis = network->axes[k];
         const takt_divider by_stride = divider_for(axis.stride);
-        for (size_t i = 0, end = is_short(network, k) ? count : 0; i < end; i++)
+        twist |= axis.carry;
+        for (size_t i = 0, end = axis.carry ? count : 0; i < end; i++)
             odd[i] ^= coordinate(sums[i], by_stride, axis) < coordinate(terms[i], by_stride, axis);
     }
-    lattice_translate(network, results, network->twist, count, twisted);
+    lattice_translate(network, results, twist, count, twisted);
     for (size_t i = 0; i < count; i++)
         out[i] = odd[i] ? twisted[i] : results[i];
 }
@@ -69,7 +71,7 @@ bool twisted_rotation(const takt_network *network, takt_port port, takt_rotation
     const takt_axis *axis = &network->axes[port / 2];
     *rotation =
         (takt_rotation){axis->side * axis->stride, (port % 2 ? axis->side - 1 : 1) * axis->stride};
-    return !is_short(network, port / 2);
+    return !axis->carry;
 }
 
 /* One step down a short axis wraps from node 0, so that port's offset includes the twist. */
@@ -79,5 +81,6 @@ void twisted_step(const takt_network *network, takt_port port, const takt_node *
     if (twisted_rotation(network, port, &rotation))
         lattice_translate(network, nodes, rotation.shift, count, out);
     else
-        twisted_translate(network, nodes, rotation.shift + port % 2 * network->twist, count, out);
+        twisted_translate(network, nodes, rotation.shift + port % 2 * network->axes[port / 2].carry,
+                          count, out);
 }

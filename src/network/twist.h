@@ -1,11 +1,11 @@
 /* The group of a twisted torus, whose sides are k and 2k. Wrapping round a short axis adds k to
- * every long coordinate, which is the network's `twist`. Two such wraps cancel. */
+ * every long coordinate, which is that axis's `carry`. Two such wraps cancel. */
 #ifndef TAKT_NETWORK_TWIST_H
 #define TAKT_NETWORK_TWIST_H
 
 #include "network/network.h"
 
-/* Sets `twist`, or refuses the sides. */
+/* Sets the carries, or refuses the sides. */
 bool twist_axes(takt_network *network, takt_error *error);
 
 void twisted_step(const takt_network *network, takt_port port, const takt_node *nodes, size_t count,

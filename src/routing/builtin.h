@@ -62,10 +62,6 @@ enum fat_tree_routing { FAT_TREE_MINIMAL, FAT_TREE_VALIANT, FAT_TREE_ADAPTIVE };
 bool open_fat_tree_routing(takt_routing *routing, enum fat_tree_routing which);
 bool open_dragonfly_routing(takt_routing *routing, takt_error *error);
 
-static inline uint32_t terminals_on(const takt_network *network, takt_node node) {
-    return takt_first_terminal(network, node + 1) - takt_first_terminal(network, node);
-}
-
 /* The classes of any path on any graph. Give the nodes distinct heights: rising links cannot form a
  * cycle, nor can falling ones, so it is enough to change classes where a path turns from falling to
  * rising. */

@@ -1,6 +1,5 @@
 #include "routing/components.h"
 
-#include "core/text.h"
 #include "network/reach.h"
 
 /* Each component's lowest node, in an order in which every link between them leads to a later one.
@@ -63,13 +62,10 @@ static bool join_components(struct components *self, const takt_routing *routing
                             takt_error *error) {
     number_rows(self);
     const double bytes = (double)self->row_count * (double)self->row_count * sizeof *self->exits;
-    if (bytes * (1 + routing->other_ranks_on_host) > (double)memory_available_on_host())
-        return machine_failure(error,
-                               "%zu parts of %s are joined in one direction only, and the paths "
-                               "between them need %s on every rank, which is more than is "
-                               "available; fail whole cables, or choose a smaller network",
-                               self->row_count - 1, routing->network->name,
-                               format_bytes(bytes).text);
+    if (!memory_check(bytes * (1 + routing->other_ranks_on_host),
+                      "routing between the parts that are joined in one direction only in",
+                      routing->network->name, "fail whole cables", error))
+        return false;
     self->exits = allocate(self->row_count * self->row_count, sizeof *self->exits, error);
     for (takt_node i = self->links.nodes; self->exits && self->row_count > 1 && i-- > 0;)
         add_exits(self, self->order[i]);

@@ -1,25 +1,15 @@
 #include "routing/links.h"
 
 #include "core/progress.h"
-#include "core/text.h"
 
 static void find_far_ends(struct links *links, const takt_network *network,
                           const takt_dead_links *dead) {
-    takt_node batch[BATCH];
     struct progress progress = progress_begin("listing the links", network->nodes);
-    for (takt_node first = 0; first < network->nodes; first += BATCH)
-        for (takt_port port = 0; port < network->ports; port++) {
-            if (port == 0)
-                progress_update(&progress, first);
-            const size_t count = MIN(BATCH, network->nodes - first);
-            number_nodes(first, count, batch);
-            takt_step(network, port, batch, count, batch);
-            for (size_t i = 0; i < count; i++) {
-                const size_t link = (first + i) * network->ports + port;
-                links->far[link] =
-                    link_is_dead(dead, first + (takt_node)i, port) ? TAKT_NO_NODE : batch[i];
-            }
-        }
+    for (takt_node first = 0; first < network->nodes; first += BATCH) {
+        progress_update(&progress, first);
+        network_list_neighbours(network, dead, first, MIN(BATCH, network->nodes - first),
+                                links->far + (size_t)first * network->ports);
+    }
 }
 
 static void list_senders(struct links *links) {
@@ -44,11 +34,8 @@ bool links_gather(struct links *links, const takt_network *network, const takt_d
     const size_t count = (size_t)network->nodes * network->ports;
     const double bytes = links_bytes(network) + more_bytes;
     *links = (struct links){.nodes = network->nodes, .ports = network->ports};
-    if (bytes > (double)memory_available_on_host())
-        return machine_failure(error,
-                               "the routing tables of %s need %s on every rank, which is more than "
-                               "is available; choose another routing or a smaller network",
-                               network->name, format_bytes(bytes).text);
+    if (!memory_check(bytes, "a routing table for", network->name, "another routing", error))
+        return false;
     links->far = allocate(count, sizeof *links->far, error);
     links->senders = allocate(count, sizeof *links->senders, error);
     links->first_sender = allocate((size_t)network->nodes + 1, sizeof *links->first_sender, error);

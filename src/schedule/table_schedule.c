@@ -2,7 +2,6 @@
 #include "schedule/table_schedule.h"
 
 #include "core/sort.h"
-#include "core/text.h"
 
 #include <inttypes.h>
 
@@ -170,21 +169,13 @@ static bool arrange(struct table_schedule *table, const table_hop_list *hops, ta
     return error_free(error);
 }
 
-static bool check_memory(size_t hop_count, takt_error *error) {
-    const double needed =
-        (double)hop_count * (sizeof(uint64_t) + sizeof(struct link) + sizeof(uint32_t));
-    const double available = (double)memory_available_on_host();
-    return needed <= available ||
-           machine_failure(error,
-                           "a schedule of %zu rows needs %s more on each rank, but only %s are "
-                           "free; use the compact .h5 form, or fewer ranks per host",
-                           hop_count, format_bytes(needed).text, format_bytes(available).text);
-}
-
 struct schedule *table_schedule_build(const table_hop_list *hops, const takt_network *network,
                                       takt_error *error) {
     enum { SURELY_FITS = 1 << 16 };
-    if (hops->count > SURELY_FITS && !check_memory(hops->count, error))
+    const size_t hop_bytes = sizeof(uint64_t) + sizeof(struct link) + sizeof(uint32_t);
+    if (hops->count > SURELY_FITS &&
+        !memory_check((double)(hops->count * hop_bytes), "a table of hops for", network->name,
+                      "the compact .h5 form", error))
         return NULL;
     struct table_schedule *table = allocate(1, sizeof *table, error);
     if (!table)

@@ -52,17 +52,11 @@ static void write_neighbours(const struct simulation *simulation, struct store *
     const takt_network *network = simulation->network;
     const struct node_range range = simulation->range;
     const size_t tile_nodes = ceil_div(1 << 16, network->ports);
-    takt_node *tile = allocate(tile_nodes * (network->ports + 1U), sizeof *tile, simulation->error);
+    takt_node *tile = allocate(tile_nodes * network->ports, sizeof *tile, simulation->error);
     struct dataset *dataset = store_add(store, "/network", &spec, network->nodes, network->ports);
     for (size_t first = 0; dataset && tile && first < range.count; first += tile_nodes) {
         const size_t count = MIN(tile_nodes, range.count - first);
-        takt_node *beyond = tile + tile_nodes * network->ports;
-        for (takt_port port = 0; port < network->ports; port++) {
-            number_nodes(range.first + (takt_node)first, count, beyond);
-            takt_step(network, port, beyond, count, beyond);
-            for (size_t i = 0; i < count; i++)
-                tile[i * network->ports + port] = beyond[i];
-        }
+        network_list_neighbours(network, NULL, range.first + (takt_node)first, count, tile);
         dataset_write(dataset, range.first + first, count, tile);
     }
     free(tile);
@@ -72,7 +66,7 @@ static void write_network(const struct simulation *simulation, struct store *sto
     const takt_network *network = simulation->network;
     const bool rotates = all_ports_rotate(network);
     (rotates ? write_rotations : write_neighbours)(simulation, store);
-    for (unsigned i = 0; !network->twist && i < network->axis_count; i++)
+    for (unsigned i = 0; network_axes_are_independent(network) && i < network->axis_count; i++)
         store_append_integer(store, "/network", "sides", network->axes[i].side);
     if (network->group_size || network->levels)
         store_set_integer(store, "/network", "groups",

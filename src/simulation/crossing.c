@@ -67,8 +67,7 @@ static void find_senders(const struct search *search, const takt_network *networ
     for (takt_node first = 0; first < network->nodes; first += BATCH) {
         takt_node near[BATCH];
         const uint32_t count = MIN(BATCH, network->nodes - first);
-        number_nodes(first, count, near);
-        takt_step(network, port, near, count, near);
+        network_step_range(network, port, first, count, near);
         for (uint32_t i = 0; i < count; i++)
             if (range_holds(search->range, near[i]) && !range_holds(search->range, first + i))
                 add_run(search, near[i], first + i, 1);

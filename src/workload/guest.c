@@ -124,19 +124,16 @@ bool guest_links(const struct guest *guest, bool rising, guest_link_list *links,
     for (takt_node first = 0; error_free(error) && first < network->nodes &&
                               list_reserve(links, (size_t)network->ports * BATCH, error);
          first += BATCH) {
-        takt_node nodes[BATCH];
         const size_t count = MIN(BATCH, network->nodes - first);
-        number_nodes(first, count, nodes);
-        for (size_t port = 0; port < network->ports; port++)
-            takt_step(network, (takt_port)port, nodes, count, beyond + port * BATCH);
-        for (size_t i = 0; i < count; i++)
+        network_list_neighbours(network, NULL, first, count, beyond);
+        for (takt_node node = first, *next = beyond; node < first + count; node++)
             for (size_t port = 0; port < network->ports; port++) {
-                const takt_node to = beyond[port * BATCH + i];
-                if (to == TAKT_NO_NODE || to == nodes[i] || (rising && to < nodes[i]) ||
-                    met_from[to] == nodes[i] + 1)
+                const takt_node to = *next++;
+                if (to == TAKT_NO_NODE || to == node || (rising && to < node) ||
+                    met_from[to] == node + 1)
                     continue;
-                met_from[to] = nodes[i] + 1;
-                links->items[links->count++] = (struct guest_link){nodes[i], to};
+                met_from[to] = node + 1;
+                links->items[links->count++] = (struct guest_link){node, to};
             }
     }
     free(beyond);

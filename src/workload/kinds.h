@@ -30,6 +30,9 @@ bool traffic_choose_pattern(struct traffic *traffic, const char *spec, takt_erro
 bool traffic_read_file(struct traffic *traffic, const char *path, takt_error *error);
 bool traffic_read_matrix(struct traffic *traffic, const char *path, takt_error *error);
 
+/* For a traffic that has its sorted `pairs`, and their number. */
+void traffic_use_pairs(struct traffic *traffic);
+
 /* The `open` of every named permutation. */
 bool pattern_open_workload(takt_workload *workload, const char *argument, takt_error *error);
 

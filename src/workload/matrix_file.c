@@ -161,8 +161,8 @@ static bool check_whole_file(const struct matrix *matrix, takt_error *error) {
                       "traffic matrix '%s' has an empty row, and its first may hold labels; fill "
                       "the empty one with zeros, or remove it",
                       path);
-    if (!matrix->is_decimal && !error_free(&matrix->maybe_grouped))
-        return refuse(error, "%s", matrix->maybe_grouped.message);
+    if (!matrix->is_decimal && !error_adopt(error, &matrix->maybe_grouped))
+        return false;
     if (matrix->row_labels.set == matrix->column_labels.set &&
         matrix->row_labels.order != matrix->column_labels.order)
         return refuse(error,

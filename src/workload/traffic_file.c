@@ -305,12 +305,6 @@ static bool sort_by_source(struct traffic *traffic, takt_error *error) {
     return true;
 }
 
-static void look_up(const struct traffic *traffic, const uint32_t *ids, size_t count,
-                    takt_node *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = (takt_node)traffic->pairs[ids[i]];
-}
-
 static bool read_rows(struct reading *reading, takt_error *error) {
     struct file_summary summary;
     reading->format = packet_format;
@@ -340,10 +334,8 @@ static void make_permutation(struct reading *reading, struct traffic *traffic, t
     traffic->pairs = reading->pairs.items;
     reading->pairs.items = NULL;
     traffic->packets = (uint32_t)reading->pairs.count;
-    traffic->destinations = look_up;
     if (sort_by_source(traffic, error))
-        traffic->fingerprint =
-            XXH3_64bits(traffic->pairs, traffic->packets * sizeof *traffic->pairs);
+        traffic_use_pairs(traffic);
 }
 
 bool traffic_read_file(struct traffic *traffic, const char *path, takt_error *error) {

@@ -3,13 +3,17 @@
 #include "core/dry_run.h"
 #include "core/sharing.h"
 #include "core/sort.h"
-#include "core/text.h"
 #include "workload/kinds.h"
 
 static void look_up(const struct traffic *traffic, const uint32_t *ids, size_t count,
                     takt_node *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = (takt_node)traffic->pairs[ids[i]];
+}
+
+void traffic_use_pairs(struct traffic *traffic) {
+    traffic->destinations = look_up;
+    traffic->fingerprint = XXH3_64bits(traffic->pairs, traffic->packets * sizeof *traffic->pairs);
 }
 
 static uint32_t most_per_node(const struct traffic *traffic, takt_error *error) {
@@ -39,11 +43,8 @@ struct traffic *traffic_of_pairs(const takt_network *network, uint64_t *pairs, s
         free(pairs);
         return NULL;
     }
-    *traffic = (struct traffic){.network = network,
-                                .packets = (uint32_t)count,
-                                .destinations = look_up,
-                                .pairs = pairs,
-                                .fingerprint = XXH3_64bits(pairs, count * sizeof *pairs)};
+    *traffic = (struct traffic){network, (uint32_t)count, .pairs = pairs};
+    traffic_use_pairs(traffic);
     traffic->per_node = most_per_node(traffic, error);
     if (error_free(error))
         return traffic;
@@ -62,11 +63,8 @@ struct traffic *traffic_of_guest(const takt_network *host, const struct guest *g
     /* A dry run makes do with as many packets that go to the next node. */
     if (dry_run_forgoes(30 * most, footprint))
         return traffic_open_group("shift:1", host, 0, (uint32_t)MAX(most / host->nodes, 1), error);
-    if (footprint.peak > (double)memory_available_on_host())
-        takt_fail(error, TAKT_MACHINE,
-                  "listing the packets of %s takes about %s of memory, which is not available; "
-                  "choose a smaller network",
-                  guest->network->name, format_bytes(footprint.peak).text);
+    memory_check(footprint.peak, "listing the packets of", guest->network->name,
+                 "a smaller network", error);
     guest_links(guest, false, &links, error);
     const size_t count = links.count * times;
     uint64_t *pairs = allocate(count, sizeof *pairs, error);

@@ -49,7 +49,7 @@ def test_one_message_carries_many_cycles(takt):
         run = takt(*words, partition, "--partition", partition, ranks=2, env=APART)
         assert run["digest"] == alone["digest"]
         assert traces.read(takt.folder / partition)["ranks/messages"].max() <= most
-    assert "choose auto or nodes" in takt.refuses(*words[:-1], "--partition", "waves")
+    assert "choose from auto, nodes" in takt.refuses(*words[:-1], "--partition", "waves")
 
 
 @pytest.mark.sanitized

@@ -50,7 +50,7 @@ VECTORISED static uint32_t count_right_in_cube(const uint32_t *words, struct nod
  * whose owners do too. */
 static uint32_t repeat_length(const takt_network *network) {
     const uint32_t stride = network->axis_count ? network->axes[network->axis_count - 1].stride : 0;
-    if (stride == 0 || (network->twist > 0 && network->twist < stride))
+    if (stride == 0 || network->axes[network->axis_count - 1].carry)
         return network->nodes;
     return (uint32_t)ceil_div(BATCH, stride) * stride;
 }
@@ -60,7 +60,7 @@ static void check(struct collective_model *self, const uint32_t *words, uint32_t
                   takt_node offset) {
     const takt_network *network = self->model.simulation->network;
     const struct node_range range = self->model.simulation->range;
-    if (network->top_bits == network->nodes - 1 && !network->twist) {
+    if (network->top_bits == network->nodes - 1 && network_axes_are_independent(network)) {
         self->right += count_right_in_cube(words, range, offset, part * network->nodes + 1);
         return;
     }

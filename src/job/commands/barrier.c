@@ -4,41 +4,27 @@
 #include "job/session.h"
 
 static const struct option own_options[] = {
-    {{"barriers", "B", "how many run at once; by default 1, or as many as a file names", NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_BARRIERS},
-    {{"groups", "P", "barrier b is in group b mod P, and the groups take turns on the wires", "1"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_BARRIERS},
-    {{"participants", "SET",
-      "who arrives at each barrier: all, a number or a share (10%) of random nodes, or file:PATH "
-      "with the columns node,barrier,cycle",
-      "all"},
-     .type = OPTION_TEXT},
-    {{"waiting", "SET", "whom each barrier starts, in the same forms; by default its participants",
-      NULL},
-     .type = OPTION_TEXT},
-    {{"episodes", "K", "how often each barrier is passed", "1"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_CYCLES},
-    {{"work", "CYCLES", "before each arrival, a participant works for 1 to this many cycles",
-      "100"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_WORK},
-    {{"gate-delay", "NS", "of a two-input gate; adds the delays in time", NULL},
-     OPTION_REAL,
-     0,
-     .most = 1e9},
-    {{"cell-gates", "G", "gates that a signal passes in a cell, and so in a cycle; by default 6",
-      NULL},
-     OPTION_INTEGER,
-     1,
-     .most = 1000},
-    {{"seed", "S", "picks the random sets and the times of work", "1"}, .type = OPTION_INTEGER},
+    INTEGER_OPTION("barriers", "B",
+                   "how many run at once; by default 1, or as many as a file names", NULL, 1,
+                   MAX_BARRIERS),
+    INTEGER_OPTION("groups", "P",
+                   "barrier b is in group b mod P, and the groups take turns on the wires", "1", 1,
+                   MAX_BARRIERS),
+    TEXT_OPTION("participants", "SET",
+                "who arrives at each barrier: all, a number or a share (10%) of random nodes, or "
+                "file:PATH with the columns node,barrier,cycle",
+                "all"),
+    TEXT_OPTION("waiting", "SET",
+                "whom each barrier starts, in the same forms; by default its participants", NULL),
+    INTEGER_OPTION("episodes", "K", "how often each barrier is passed", "1", 1, MAX_CYCLES),
+    INTEGER_OPTION("work", "CYCLES",
+                   "before each arrival, a participant works for 1 to this many cycles", "100", 1,
+                   MAX_WORK),
+    REAL_OPTION("gate-delay", "NS", "of a two-input gate; adds the delays in time", NULL, 0, 1e9),
+    INTEGER_OPTION("cell-gates", "G",
+                   "gates that a signal passes in a cell, and so in a cycle; by default 6", NULL, 1,
+                   1000),
+    SEED_OPTION("picks the random sets and the times of work"),
     END_OF_OPTIONS,
 };
 
@@ -72,7 +58,7 @@ static struct model *create(struct session *session, struct members sets[2]) {
     for (size_t i = 0; i < count; i++)
         if (!members_check(&sets[i], setup.barriers, &job->error))
             return NULL;
-    json_object_set_new(job->options, "barriers", json_integer(setup.barriers));
+    job_set_integer(job, "barriers", setup.barriers);
     struct model *model = barrier_create(&session->simulation, &setup);
     if (model)
         job_add_results(job, "{si si si ss ss* sI sI sI}", "barriers", (int)setup.barriers,

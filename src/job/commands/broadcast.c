@@ -1,17 +1,16 @@
 #include "engine/broadcast/broadcast.h"
 
 #include "job/collective.h"
-#include "job/session_routing.h"
+#include "job/route.h"
 
 static const struct option own_options[] = {
-    {{"source", "NODE", "the node that has the message", "0"}, .type = OPTION_INTEGER},
-    {{"method", "NAME",
-      "doubling, paper (Yin and Yang's, for honeycombs), flood or pipelined; by default pipelined "
-      "for long messages, and else doubling where it is defined and no fault is known beforehand",
-      NULL},
-     .type = OPTION_TEXT},
-    {{"seed", "S", "picks the faults of --fail-cables and --fail-nodes", "1"},
-     .type = OPTION_INTEGER},
+    INTEGER_OPTION("source", "NODE", "the node that has the message", "0", 0, NO_LIMIT),
+    TEXT_OPTION("method", "NAME",
+                "doubling, paper (Yin and Yang's, for honeycombs), flood or pipelined; by default "
+                "pipelined for long messages, and else doubling where it is defined and no fault "
+                "is known beforehand",
+                NULL),
+    SEED_OPTION("picks the faults of --fail-cables and --fail-nodes"),
     END_OF_OPTIONS,
 };
 
@@ -19,7 +18,7 @@ static void add_schedule(struct session *session, const struct broadcast_schedul
                          const takt_routing *routing) {
     struct takt_job *job = session->job;
     const char *method = broadcast_method_name(schedule->method);
-    json_object_set_new(job->options, "method", json_string(method));
+    job_set_text(job, "method", method);
     job_add_results(job, "{ss ss* si si si}", "method", method, "routing",
                     routing ? routing->ops->name : NULL, "source", (int)schedule->source, "cycles",
                     0, "packets", (int)schedule->network->nodes - 1);
@@ -96,7 +95,7 @@ static bool is_pipelined(struct session *session) {
 static void pipeline(struct session *session) {
     struct takt_job *job = session->job;
     struct collective schedule;
-    json_object_set_new(job->options, "method", json_string("pipelined"));
+    job_set_text(job, "method", "pipelined");
     job_add_results(job, "{sI}", "source", (json_int_t)job_integer(job, "source"));
     if (session_build_collective(session, &schedule, BROADCAST,
                                  (takt_node)job_integer(job, "source"), "tree"))
@@ -112,10 +111,8 @@ static void run(struct takt_job *job) {
 }
 
 static const struct option variants[] = {
-    {{"message-bytes", "BYTES", "what the source sends; adds completion_ns", NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_MESSAGE_BYTES},
+    INTEGER_OPTION("message-bytes", "BYTES", "what the source sends; adds completion_ns", NULL, 1,
+                   MAX_MESSAGE_BYTES),
     END_OF_OPTIONS,
 };
 

@@ -8,47 +8,32 @@
 #include <string.h>
 
 static const struct option own_options[] = {
-    {{"assignment", "RULE",
-      "shortest splits a route among the rings where it is shortest; optimal balances the rings",
-      "shortest"},
-     .type = OPTION_TEXT},
-    {{"also", "SHAPE", "other distances that the optimal assignment must serve well; repeatable",
-      NULL},
-     .type = OPTION_LIST},
-    {{"give-up", "SHARE", "of the optimal capacity, which it may lose for their sake", NULL},
-     OPTION_REAL,
-     0,
-     .most = 0.99},
-    {{"switched", NULL, "let packets change rings", NULL}, .type = OPTION_FLAG},
-    {{"simulate", NULL, "also run the slotted rings until they have settled", NULL},
-     .type = OPTION_FLAG},
-    {{"seed", "S", "of the simulation's traffic, and of where the kinds lie", "1"},
-     .type = OPTION_INTEGER},
+    TEXT_OPTION(
+        "assignment", "RULE",
+        "shortest splits a route among the rings where it is shortest; optimal balances the rings",
+        "shortest", .words = WORDS("shortest", "optimal")),
+    LIST_OPTION("also", "SHAPE",
+                "other distances that the optimal assignment must serve well; repeatable"),
+    REAL_OPTION("give-up", "SHARE", "of the optimal capacity, which it may lose for their sake",
+                NULL, 0, 0.99),
+    FLAG_OPTION("switched", "let packets change rings"),
+    FLAG_OPTION("simulate", "also run the slotted rings until they have settled"),
+    SEED_OPTION("of the simulation's traffic, and of where the kinds lie"),
     END_OF_OPTIONS,
 };
 
 static const struct option simulation_options[] = {
-    {{"queue-depth", "D", "packets in a node's queue for one ring; by default as many as it takes",
-      NULL},
-     OPTION_INTEGER,
-     1,
-     .most = 1 << 16},
-    {{"precision", "SHARE", "stop once the confidence interval is this narrow either way", "0.005"},
-     OPTION_REAL,
-     1e-5,
-     .most = 0.5},
-    {{"cycles", "C", "stop after this many cycles, settled or not", NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_CYCLES},
+    INTEGER_OPTION("queue-depth", "D",
+                   "packets in a node's queue for one ring; by default as many as it takes", NULL,
+                   1, 1 << 16),
+    REAL_OPTION("precision", "SHARE", "stop once the confidence interval is this narrow either way",
+                "0.005", 1e-5, 0.5),
+    INTEGER_OPTION("cycles", "C", "stop after this many cycles, settled or not", NULL, 1,
+                   MAX_CYCLES),
     END_OF_OPTIONS,
 };
 
 static bool check_options(struct takt_job *job) {
-    const char *rule = job_text(job, "assignment");
-    if (strcmp(rule, "shortest") != 0 && strcmp(rule, "optimal") != 0)
-        return refuse(&job->error, "unknown --assignment '%s'; choose from shortest, optimal",
-                      rule);
     const struct option *const tables[] = {simulation_options, fault_options, trace_options,
                                            control_options};
     for (size_t i = 0; !job_flag(job, "simulate") && i < COUNT_OF(tables); i++)

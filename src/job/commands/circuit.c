@@ -8,10 +8,8 @@
 #include "schedule/interleave/interleave.h"
 
 static const struct option own_options[] = {
-    {{"class", "K", "take a permutation through the nodes whose lowest digit is K", NULL},
-     OPTION_INTEGER,
-     0,
-     .most = MAX_RADIX},
+    INTEGER_OPTION("class", "K", "take a permutation through the nodes whose lowest digit is K",
+                   NULL, 0, MAX_RADIX),
     END_OF_OPTIONS,
 };
 

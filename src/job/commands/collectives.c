@@ -7,24 +7,15 @@
 
 #include <math.h>
 
-static bool check_on(const char *text, takt_error *error) {
-    return strcmp(text, "schedule") == 0 || strcmp(text, "routers") == 0 ||
-           refuse(error, "--on is '%s'; choose schedule or routers", text);
-}
-
 static const struct option own_options[] = {
-    {{"algorithm", "NAME",
-      "best, which picks one of tree and breadth-first; or ring, bucket, halving-doubling or swing",
-      "best"},
-     .type = OPTION_TEXT,
-     .check = collective_check_algorithm},
-    {{"on", "WHAT", "schedule, or routers, which the messages then go through as a workload",
-      "schedule"},
-     .type = OPTION_TEXT,
-     .check = check_on},
-    {{"output", "FILE", "write the schedule: as CSV, or as GOAL if FILE ends in .goal", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    TEXT_OPTION("algorithm", "NAME",
+                "best, which picks one of tree and breadth-first; or ring, bucket, "
+                "halving-doubling or swing",
+                "best", .check = collective_check_algorithm),
+    TEXT_OPTION("on", "WHAT",
+                "schedule, or routers, which the messages then go through as a workload",
+                "schedule", .words = WORDS("schedule", "routers")),
+    OUTPUT_OPTION("output", "write the schedule: as CSV, or as GOAL if FILE ends in .goal"),
     END_OF_OPTIONS,
 };
 
@@ -33,8 +24,7 @@ static bool write_schedule(struct takt_job *job, const struct collective *schedu
     if (!path || job_flag(job, "dry-run"))
         return true;
     struct output output;
-    if (comm_is_root(&job->comm) &&
-        output_begin(&output, path, job_flag(job, "overwrite"), &job->error)) {
+    if (comm_is_root(&job->comm) && job_begin_output(job, "output", &output)) {
         (has_ending(path, ".goal") ? collective_write_goal
                                    : collective_write_csv)(schedule, &output, &job->error);
         output_commit(&output, &job->error);
@@ -44,23 +34,12 @@ static bool write_schedule(struct takt_job *job, const struct collective *schedu
 }
 
 static const struct option variants[] = {
-    {{"message-bytes", "BYTES",
-      "of the whole vector, which has a chunk for each node; adds completion_ns and bandwidths",
-      NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_MESSAGE_BYTES},
+    INTEGER_OPTION(
+        "message-bytes", "BYTES",
+        "of the whole vector, which has a chunk for each node; adds completion_ns and bandwidths",
+        NULL, 1, MAX_MESSAGE_BYTES),
     END_OF_OPTIONS,
 };
-
-static bool drop_router_options(struct takt_job *job) {
-    for (const struct option *option = router_options; option->about.name; option++) {
-        if (json_object_get(job->typed, option->about.name))
-            return refuse(&job->error, "--%s is for routers; add --on routers", option->about.name);
-        json_object_del(job->options, option->about.name);
-    }
-    return true;
-}
 
 /* Routers take any terminals, but a collective's members are the switches. */
 static bool check_terminals(const takt_network *network, takt_error *error) {
@@ -111,7 +90,8 @@ static void run_on_routers(struct session *session, const struct collective *sch
 static void run(struct takt_job *job, enum collective_kind kind) {
     const char *on = job_text(job, "on");
     job->on_routers = strcmp(on, "routers") == 0;
-    if (!check_on(on, &job->error) || !(job->on_routers || drop_router_options(job)))
+    if (!job->on_routers &&
+        !job_drop_options(job, router_options, "is for routers; add --on routers"))
         return;
     struct session session;
     struct collective schedule = {0};

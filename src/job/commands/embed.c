@@ -2,13 +2,10 @@
 #include "study/embedding/embedding.h"
 
 static const struct option embed_options[] = {
-    {{"guest", "NET", "the network whose edges become paths", NULL}, .required = true},
-    {{"host", "NET", "the network that carries them", NULL}, .required = true},
-    {{"map", "FILE", "a table with the columns guest,host; by default, equal numbers", NULL},
-     .type = OPTION_PATH},
-    {{"paths", "FILE", "write the chosen paths as CSV, a row for each hop", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    TEXT_OPTION("guest", "NET", "the network whose edges become paths", NULL, .required = true),
+    TEXT_OPTION("host", "NET", "the network that carries them", NULL, .required = true),
+    PATH_OPTION("map", "FILE", "a table with the columns guest,host; by default, equal numbers"),
+    OUTPUT_OPTION("paths", "write the chosen paths as CSV, a row for each hop"),
     END_OF_OPTIONS,
 };
 
@@ -40,7 +37,7 @@ static void embed(struct takt_job *job, takt_network *network, struct faults *fa
     takt_network *host = takt_network_open(job_text(job, "host"), &job->error);
     if (host &&
         guest_open(&guest, job_text(job, "guest"), job_text(job, "map"), host, &job->error) &&
-        (!path || output_begin(&paths, path, job_flag(job, "overwrite"), &job->error)) &&
+        job_begin_output(job, "paths", &paths) &&
         embedding_find(&embedding, &guest, host, &job->error)) {
         report(job, &embedding);
         job_mark_answered(job);

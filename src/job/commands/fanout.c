@@ -7,14 +7,7 @@
 #include "schedule/alltoall/timing.h"
 
 static const struct option own_options[] = {
-    {{"single-port", NULL, "let a node use one port in a cycle, not all at once", NULL},
-     .type = OPTION_FLAG},
-    END_OF_OPTIONS,
-};
-
-static const struct option alltoall_options[] = {
-    {{"seed", "S", "picks the faults of --fail-cables and --fail-nodes", "1"},
-     .type = OPTION_INTEGER},
+    FLAG_OPTION("single-port", "let a node use one port in a cycle, not all at once"),
     END_OF_OPTIONS,
 };
 
@@ -106,5 +99,6 @@ const struct command alltoall_command = {
      "takt alltoall --network multiring:4K\n"
      "takt alltoall --network mesh:16x16 --fail-cables 1%\n"
      "takt alltoall --network torus:8x8 --single-port --trace run.h5 --detail hops"},
-    {network_options, alltoall_options, own_options, repair_options, link_options, SESSION_OPTIONS},
+    {network_options, fault_seed_options, own_options, repair_options, link_options,
+     SESSION_OPTIONS},
     .run = run};

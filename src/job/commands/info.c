@@ -4,10 +4,9 @@
 #include "network/edges.h"
 
 static const struct option info_options[] = {
-    {{"edges", "FILE",
-      "write every link as a pair of nodes; FILE.csv adds ports, FILE.anynet is for BookSim", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    OUTPUT_OPTION(
+        "edges",
+        "write every link as a pair of nodes; FILE.csv adds ports, FILE.anynet is for BookSim"),
     END_OF_OPTIONS,
 };
 
@@ -71,7 +70,7 @@ static void describe(struct takt_job *job, takt_network *network, struct faults 
     const char *path = job_text(job, "edges");
     struct output edges = {0};
     struct distances distances = {0};
-    if (path && output_begin(&edges, path, job_flag(job, "overwrite"), &job->error))
+    if (path && job_begin_output(job, "edges", &edges))
         write_links(job, network, path, &edges);
     if (error_free(&job->error) && network_distances(network, &distances, &job->error))
         report_distances(job, &distances);

@@ -8,18 +8,14 @@
 enum { GAPS_LISTED = 32 };
 
 static const struct option own_options[] = {
-    {{"nodes", "N", "the number of nodes", NULL}, OPTION_INTEGER, 1, MAX_NODES, .required = true},
-    {{"method", "METHOD", "best, or greedy for the method of Li, Chen and Wang", "best"},
-     .type = OPTION_TEXT},
-    {{"effort", "X", "multiplies the work that the search may do; 0 leaves it out", "1"},
-     OPTION_REAL,
-     0,
-     .most = 1e9},
-    {{"check", "SET", "check your own set in place of building one: 0,1,3,9 or file:PATH", NULL},
-     .type = OPTION_TEXT},
-    {{"output", "FILE", "write the elements, one on each line", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    INTEGER_OPTION("nodes", "N", "the number of nodes", NULL, 1, MAX_NODES, .required = true),
+    TEXT_OPTION("method", "METHOD", "best, or greedy for the method of Li, Chen and Wang", "best",
+                .words = WORDS("best", "greedy")),
+    REAL_OPTION("effort", "X", "multiplies the work that the search may do; 0 leaves it out", "1",
+                0, 1e9),
+    TEXT_OPTION("check", "SET", "check your own set in place of building one: 0,1,3,9 or file:PATH",
+                NULL),
+    OUTPUT_OPTION("output", "write the elements, one on each line"),
     END_OF_OPTIONS,
 };
 
@@ -32,9 +28,7 @@ static bool obtain(struct takt_job *job, uint32_t nodes, struct quorum *quorum) 
     if (strcmp(method, "best") == 0)
         return quorum_best(&job->comm, nodes, job_real(job, "effort"), quorum, &job->error);
     quorum->method = "greedy";
-    if (strcmp(method, "greedy") == 0)
-        return quorum_greedy(&quorum->elements, nodes, &job->error);
-    return refuse(&job->error, "unknown --method '%s'; choose from best, greedy", method);
+    return quorum_greedy(&quorum->elements, nodes, &job->error);
 }
 
 static json_t *to_json(const quorum_set *set) {
@@ -75,8 +69,8 @@ static void run(struct takt_job *job) {
     const bool writes = job_has(job, "output") && comm_is_root(&job->comm);
     struct output output = {0};
     struct quorum quorum = {0};
-    if (job_keep_one(job, "check", "method") && writes)
-        output_begin(&output, job_text(job, "output"), job_flag(job, "overwrite"), &job->error);
+    if (job_keep_one(job, "check", "method"))
+        job_begin_output(job, "output", &output);
     if (comm_agree(&job->comm, &job->error) && obtain(job, nodes, &quorum))
         report(job, nodes, &quorum);
     job_add_results(job, "{ss*}", "output", job_text(job, "output"));

@@ -8,76 +8,55 @@ enum { HALO_NS_PER_LINK = 200 };
 enum { BUFFERED_PACKETS = 4, MOST_LISTED_RANKS = 1 << 16 };
 
 static const struct option own_options[] = {
-    {{"workload", "FILE|halo", "a GOAL file, or an iterated stencil", NULL},
-     OPTION_PATH,
-     .required = true,
-     .keyword = "halo"},
-    {{"map", "FILE", "where the ranks lie: the columns rank,terminal; by default, equal numbers",
-      NULL},
-     .type = OPTION_PATH},
-    {{"overhead", "NS", "for which each send and each receive holds its cpu", "0"},
-     OPTION_REAL,
-     .most = 1e12},
-    {{"eager-bytes", "BYTES", "a longer send ends only once it is matched", "65535"},
-     .type = OPTION_INTEGER},
-    {{"packet-bytes", "BYTES", "of a message in one packet; 4K, or more for very long messages",
-      NULL},
-     OPTION_INTEGER,
-     1,
-     .most = 0x1p29},
-    {{"seed", "S", "for random routes and faults", "1"}, .type = OPTION_INTEGER},
+    PATH_OPTION("workload", "FILE|halo", "a GOAL file, or an iterated stencil", .required = true,
+                .keyword = "halo"),
+    PATH_OPTION("map", "FILE",
+                "where the ranks lie: the columns rank,terminal; by default, equal numbers"),
+    REAL_OPTION("overhead", "NS", "for which each send and each receive holds its cpu", "0", 0,
+                1e12),
+    INTEGER_OPTION("eager-bytes", "BYTES", "a longer send ends only once it is matched", "65535", 0,
+                   NO_LIMIT),
+    INTEGER_OPTION("packet-bytes", "BYTES",
+                   "of a message in one packet; 4K, or more for very long messages", NULL, 1,
+                   0x1p29),
+    SEED_OPTION("for random routes and faults"),
     END_OF_OPTIONS,
 };
 
 static const struct option halo_options[] = {
-    {{"guest", "NET", "the halo's grid; by default the network itself, or else a 3D torus", NULL},
-     .type = OPTION_TEXT},
-    {{"iterations", "N", "of the halo", "10"}, OPTION_INTEGER, 1, .most = 1e9},
-    {{"compute", "NS", "of each rank, before each exchange of the halo", "0"},
-     OPTION_INTEGER,
-     .most = 1e12},
+    TEXT_OPTION("guest", "NET",
+                "the halo's grid; by default the network itself, or else a 3D torus", NULL),
+    INTEGER_OPTION("iterations", "N", "of the halo", "10", 1, 1e9),
+    INTEGER_OPTION("compute", "NS", "of each rank, before each exchange of the halo", "0", 0, 1e12),
     END_OF_OPTIONS,
 };
 
 /* With these delays a hop can be as short as two cycles, which allows larger flits. */
 static const struct option variants[] = {
-    {{"message-bytes", "BYTES", "of each face of the halo", "64K"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_MESSAGE_BYTES},
-    {{"flit-bytes", "BYTES",
-      "what a link sends in a cycle; by default the most that keeps times within about 4%", NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_FLIT_BYTES},
-    {{"buffer", "FLITS",
-      "in each virtual channel; by default four packets, or a credit's round trip", NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_BUFFER},
-    {{"injection-ports", "K",
-      "how many packets a terminal sends and receives at once, or all; by default one for each nic",
-      NULL},
-     .type = OPTION_TEXT},
-    {{"route-delay", "C", "cycles to compute a route", "0"}, OPTION_INTEGER, .most = MAX_DELAY},
-    {{"vc-delay", "C", "cycles to allocate a virtual channel", "0"},
-     OPTION_INTEGER,
-     .most = MAX_DELAY},
-    {{"switch-delay", "C", "cycles to allocate and cross the switch", "1"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_DELAY},
+    INTEGER_OPTION("message-bytes", "BYTES", "of each face of the halo", "64K", 1,
+                   MAX_MESSAGE_BYTES),
+    INTEGER_OPTION(
+        "flit-bytes", "BYTES",
+        "what a link sends in a cycle; by default the most that keeps times within about 4%", NULL,
+        1, MAX_FLIT_BYTES),
+    INTEGER_OPTION("buffer", "FLITS",
+                   "in each virtual channel; by default four packets, or a credit's round trip",
+                   NULL, 1, MAX_BUFFER),
+    TEXT_OPTION("injection-ports", "K",
+                "how many packets a terminal sends and receives at once, or all; by default one "
+                "for each nic",
+                NULL),
+    INTEGER_OPTION("route-delay", "C", "cycles to compute a route", "0", 0, MAX_DELAY),
+    INTEGER_OPTION("vc-delay", "C", "cycles to allocate a virtual channel", "0", 0, MAX_DELAY),
+    INTEGER_OPTION("switch-delay", "C", "cycles to allocate and cross the switch", "1", 1,
+                   MAX_DELAY),
     END_OF_OPTIONS,
 };
-
-static void set_option(struct takt_job *job, const char *option, uint64_t value) {
-    json_object_set_new(job->options, option, json_integer((json_int_t)value));
-}
 
 /* Returns the value that holds. */
 static uint64_t set_default(struct takt_job *job, const char *option, uint64_t value) {
     if (option_directness(job, option) == 0 || !job_has(job, option))
-        set_option(job, option, value);
+        job_set_integer(job, option, value);
     return (uint64_t)job_integer(job, option);
 }
 
@@ -86,14 +65,9 @@ static bool is_halo(const struct takt_job *job) {
 }
 
 static bool settle_options(struct takt_job *job) {
-    static const char *const of_halo[] = {"guest", "iterations", "compute", "message-bytes"};
-    for (size_t i = 0; i < COUNT_OF(of_halo) && !is_halo(job); i++) {
-        if (json_object_get(job->typed, of_halo[i]))
-            return refuse(&job->error, "--%s is for --workload halo; a GOAL file has its own",
-                          of_halo[i]);
-        json_object_del(job->options, of_halo[i]);
-    }
-    return true;
+    static const char why[] = "is for --workload halo; a GOAL file has its own";
+    return is_halo(job) ||
+           (job_drop_options(job, halo_options, why) && job_drop_option(job, "message-bytes", why));
 }
 
 static void make_halo(struct session *session, struct application *application) {

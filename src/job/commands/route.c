@@ -1,33 +1,23 @@
-#include "job/route_window.h"
+#include "job/route.h"
 
 static const struct option workload_options[] = {
-    {{"traffic", "PATTERN", "by default uniform under a load, and random for a batch", NULL},
-     .type = OPTION_TEXT,
-     .choices = &workloads},
-    {{"guest", "NET", "in place of a pattern, this network's nodes send to their neighbours in it",
-      NULL},
-     .type = OPTION_TEXT},
-    {{"map", "FILE",
-      "where the guest's nodes lie: the columns guest,host; by default, equal numbers", NULL},
-     .type = OPTION_PATH},
-    {{"seed", "S", "the same seed gives the same result on any machine and rank count", "1"},
-     .type = OPTION_INTEGER},
-    {{"load", "RATE", "flits per terminal and cycle; without it, one packet from each", NULL},
-     OPTION_REAL,
-     1e-9,
-     .most = 1},
-    {{"sweep", NULL, "run many loads, find the knee, and report the run at the knee", NULL},
-     .type = OPTION_FLAG},
-    {{"flits", "F", "a packet's length", "1"}, OPTION_INTEGER, 1, .most = TAKT_MAX_FLITS},
-    {{"cycles", "C",
-      "the cycles that are measured under a load; by default, until the run settles or saturates",
-      NULL},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_WINDOW},
-    {{"warmup", "C", "the cycles before; by default 1000 or more, as the run needs", NULL},
-     OPTION_INTEGER,
-     .most = MAX_WINDOW},
+    TEXT_OPTION("traffic", "PATTERN", "by default uniform under a load, and random for a batch",
+                NULL, .choices = &workloads),
+    TEXT_OPTION("guest", "NET",
+                "in place of a pattern, this network's nodes send to their neighbours in it", NULL),
+    PATH_OPTION("map", "FILE",
+                "where the guest's nodes lie: the columns guest,host; by default, equal numbers"),
+    SEED_OPTION("the same seed gives the same result on any machine and rank count"),
+    REAL_OPTION("load", "RATE", "flits per terminal and cycle; without it, one packet from each",
+                NULL, 1e-9, 1),
+    FLAG_OPTION("sweep", "run many loads, find the knee, and report the run at the knee"),
+    INTEGER_OPTION("flits", "F", "a packet's length", "1", 1, TAKT_MAX_FLITS),
+    INTEGER_OPTION(
+        "cycles", "C",
+        "the cycles that are measured under a load; by default, until the run settles or saturates",
+        NULL, 1, MAX_WINDOW),
+    INTEGER_OPTION("warmup", "C", "the cycles before; by default 1000 or more, as the run needs",
+                   NULL, 0, MAX_WINDOW),
     END_OF_OPTIONS,
 };
 
@@ -54,8 +44,7 @@ static void route(struct session *session) {
     struct takt_job *job = session->job;
     const char *usual = is_steady(job) ? "uniform" : "random";
     if (!job_has(job, "traffic"))
-        json_object_set_new(job->options, "traffic",
-                            json_string(job_has(job, "guest") ? "neighbours" : usual));
+        job_set_text(job, "traffic", job_has(job, "guest") ? "neighbours" : usual);
     job_add_results(job, "{ss*}", "guest", job_text(job, "guest"));
     takt_workload workload = {session->network,
                               .seed = (uint64_t)job_integer(job, "seed"),

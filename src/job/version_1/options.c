@@ -32,7 +32,6 @@ static struct saved_run read_saved_run(const struct takt_job *job) {
 static void substitute(struct takt_job *job, const char *option, json_t *value) {
     json_t *stated = json_object_get(job->options, option);
     json_object_set(job->stated, option, stated ? stated : json_null());
-    json_object_del(job->typed, option);
     json_object_del(job->options, option);
     if (value)
         json_object_set_new(job->options, option, value);
@@ -47,7 +46,7 @@ static bool runs(const struct takt_job *job, const char *command) {
 static void migrate_options(struct takt_job *job, const struct saved_run *saved) {
     for (size_t i = 0; i < COUNT_OF(window_options); i++)
         if (!job_has(job, window_options[i]) && saved->window[i] >= 0)
-            json_object_set_new(job->options, window_options[i], json_integer(saved->window[i]));
+            job_set_integer(job, window_options[i], (uint64_t)saved->window[i]);
     const char *routing = job_text(job, "routing");
     substitute(job, "routing",
                routing ? json_sprintf("unbalanced:%s", routing) : json_string("unbalanced"));
@@ -68,7 +67,6 @@ void version_1_run(struct takt_job *job, void (*run)(struct takt_job *job)) {
         run(job);
         return;
     }
-    json_t *typed = json_copy(job->typed);
     job->stated = json_object();
     migrate_options(job, &saved);
     table_migration = version_1_read_table;
@@ -76,9 +74,7 @@ void version_1_run(struct takt_job *job, void (*run)(struct takt_job *job)) {
         run(job);
     table_migration = NULL;
     json_decref(job->stated);
-    json_decref(job->typed);
     job->stated = NULL;
-    job->typed = typed;
 }
 
 static double stated(const struct takt_job *job, const char *option) {

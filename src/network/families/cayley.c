@@ -17,8 +17,4 @@ const takt_family cayley_family = {
     .name = "cayley",
     .example = "cayley:FILE, with a permutation such as 1 2 0 3 on each line of FILE",
     .build = build,
-    .step = group_step,
-    .offset = group_offset,
-    .translate = group_translate,
-    .release = group_release,
-};
+    GROUP_OPS};

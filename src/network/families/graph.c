@@ -255,9 +255,7 @@ static bool build_edge_list(takt_network *network, const char *spec, takt_error 
                       path, path);
     if (!built && can_load(path, graph_read_anynet))
         return refuse(error, "'%s' is in BookSim's format; write anynet:%s", path, path);
-    if (!built)
-        takt_fail(error, as_edges.status, "%s", as_edges.message);
-    return built;
+    return error_adopt(error, &as_edges) && built;
 }
 
 static bool build_adjacency(takt_network *network, const char *path, takt_error *error) {

@@ -12,11 +12,4 @@ static bool build(takt_network *network, const char *spec, takt_error *error) {
 }
 
 const takt_family star_family = {
-    .name = "star",
-    .example = "star:7 (7! nodes)",
-    .build = build,
-    .step = group_step,
-    .offset = group_offset,
-    .translate = group_translate,
-    .release = group_release,
-};
+    .name = "star", .example = "star:7 (7! nodes)", .build = build, GROUP_OPS};

@@ -23,4 +23,8 @@ void group_translate(const takt_network *network, const takt_node *nodes, takt_n
                      size_t count, takt_node *out);
 void group_release(takt_network *network);
 
+#define GROUP_OPS                                                                                  \
+    .step = group_step, .offset = group_offset, .translate = group_translate,                      \
+    .release = group_release
+
 #endif

@@ -169,7 +169,8 @@ static bool trial_pass(struct cayley *state, struct setting setting, takt_error 
 
 /* A twisted torus is as even as a plain one, and so gets closer at little cost. */
 static bool is_near_bound(const struct alltoall *alltoall) {
-    const uint64_t spare_percent = alltoall->network->twist ? 2 : SPARE_PERCENT;
+    const uint64_t spare_percent =
+        network_axes_are_independent(alltoall->network) ? SPARE_PERCENT : 2;
     return alltoall->size.cycles * UINT64_C(100) <=
            alltoall->size.lower_bound * (100 + spare_percent);
 }
@@ -206,7 +207,8 @@ static bool choose_setting(struct cayley *state, takt_error *error) {
 /* In a small twisted torus the last few cycles decide, so other orders of the offsets are tried. */
 static bool choose_order(struct cayley *state, takt_error *error) {
     const takt_network *network = state->base.network;
-    const uint64_t orders = network->twist ? 1 + ORDERS_TIMES_NODES / network->nodes : 1;
+    const uint64_t orders =
+        network_axes_are_independent(network) ? 1 : 1 + ORDERS_TIMES_NODES / network->nodes;
     uint64_t best = 0;
     uint32_t fewest = UINT32_MAX;
     for (uint64_t seed = 0; seed < orders; seed++) {

@@ -27,7 +27,7 @@ bool broadcast_schedule_open(struct broadcast_schedule *schedule, const takt_net
                              const char *method, uint64_t source, takt_error *error) {
     const bool honeycomb = network->brick_size > 0;
     const bool has_axes =
-        !network->twist &&
+        network_axes_are_independent(network) &&
         (network->grid || (network->axis_count > 0 && network_is_cayley(network)));
     *schedule = (struct broadcast_schedule){.network = network,
                                             .source = (takt_node)source,

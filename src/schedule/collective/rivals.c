@@ -120,7 +120,7 @@ static takt_node peer_of(const struct rival_run *run, uint32_t part, struct stag
     const uint32_t at = position / axis.stride % axis.side;
     uint32_t peer = (at + (mirrored ? axis.side - 1 : 1)) % axis.side;
     /* On a twisted torus both follow the rings as they are wired. Swing needs even sides for it. */
-    const bool twisted = network->twist && run->axis_count > 1;
+    const bool twisted = !network_axes_are_independent(network) && run->axis_count > 1;
     if (twisted && run->rival == BUCKET)
         return walk(network, position, stage.axis, mirrored ? -1 : 1);
     if (twisted && run->rival == SWING && run->even_sides)

@@ -1,7 +1,6 @@
 /* Estimates every split from its port loads, and grows the trees of the most promising few. */
 #include "schedule/forest/planner.h"
 
-#include "core/text.h"
 #include "schedule/forest/bounds.h"
 #include "schedule/forest/forest_schedule.h"
 #include "schedule/forest/split.h"
@@ -142,13 +141,8 @@ static bool improve(struct draft *draft, const takt_network *network, enum detou
 
 bool planner_check_memory(const takt_network *network, double bytes, const char *remedy,
                           takt_error *error) {
-    const double available = (double)MIN(memory_available_on_host(), memory_available_to_process());
-    return bytes <= available ||
-           machine_failure(error,
-                           "planning a schedule for %s needs %s on each rank, but only %s are "
-                           "free; use a bigger host or a smaller network%s",
-                           network->name, format_bytes(bytes).text, format_bytes(available).text,
-                           remedy);
+    return memory_check(bytes, "planning a schedule for", network->name,
+                        *remedy ? remedy : "a smaller network", error);
 }
 
 static bool take_detours(struct draft *draft, const takt_network *network, takt_error *error) {
@@ -156,7 +150,7 @@ static bool take_detours(struct draft *draft, const takt_network *network, takt_
         return false;
     return draft->locator.field_count > 0 ||
            (planner_check_memory(network, (double)BYTES_PER_OFFSET * network->nodes,
-                                 ", or leave out --method", error) &&
+                                 "leave out --method", error) &&
             locator_tabulate(&draft->locator, &draft->forest, network, error));
 }
 
@@ -171,7 +165,7 @@ struct schedule *planner_build(const takt_network *network, enum freedom freedom
         freedom == ONE_SIDED ? split_of(network, 0, 0) : two_sided_split(network);
     const double branches = (double)split.sides[0].count + split.sides[1].count;
     if (!planner_check_memory(network, branches * BYTES_PER_BRANCH,
-                              freedom == ONE_SIDED ? ", or leave out --method" : "", error))
+                              freedom == ONE_SIDED ? "leave out --method" : "", error))
         return NULL;
     struct draft draft = {.forest.cycles = UINT32_MAX};
     if (!overlap_try(&split, UINT32_MAX, 0, &draft, error) ||

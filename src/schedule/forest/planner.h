@@ -9,7 +9,7 @@ struct draft;
 /* Which constructions the planner may use. Each value includes those before it. */
 enum freedom { ONE_SIDED, TWO_SIDED, ANY_SPLIT, DETOURS };
 
-/* Fails unless this process can have `bytes` more. `remedy` ends the message. */
+/* Fails unless this process can have `bytes` more. `remedy` may be empty. */
 bool planner_check_memory(const takt_network *network, double bytes, const char *remedy,
                           takt_error *error);
 

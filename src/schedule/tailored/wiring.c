@@ -7,20 +7,17 @@ static void add_nodes(struct wiring *wiring, const takt_dead_links *dead, takt_n
                       takt_node *beyond) {
     const takt_network *network = wiring->network;
     const size_t count = MIN(BATCH, network->nodes - first);
-    takt_node nodes[BATCH];
-    number_nodes(first, count, nodes);
-    for (size_t port = 0; port < network->ports; port++)
-        takt_step(network, (takt_port)port, nodes, count, beyond + port * BATCH);
-    for (size_t i = 0; i < count; i++) {
+    network_list_neighbours(network, dead, first, count, beyond);
+    for (takt_node node = first; node < first + count; node++) {
         for (takt_port port = 0; port < network->ports; port++) {
-            const takt_node far = beyond[(size_t)port * BATCH + i];
-            if (far == TAKT_NO_NODE || far == nodes[i] || link_is_dead(dead, nodes[i], port))
+            const takt_node far = *beyond++;
+            if (far == TAKT_NO_NODE || far == node)
                 continue;
             wiring->out.far[wiring->links] = far;
             wiring->ports[wiring->links++] = port;
             wiring->in.first[far]++;
         }
-        wiring->out.first[nodes[i] + 1] = wiring->links;
+        wiring->out.first[node + 1] = wiring->links;
     }
 }
 

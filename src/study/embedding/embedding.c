@@ -2,19 +2,11 @@
 
 #include "core/csv_writer.h"
 #include "core/progress.h"
-#include "core/text.h"
 
 #define MAX_HOPS 4e9
 
-static bool check_memory(const struct embedding *embedding, const takt_network *host, double bytes,
-                         takt_error *error) {
-    const double room = (double)MIN(memory_available_on_host(), memory_available_to_process());
-    return bytes <= room ||
-           machine_failure(error,
-                           "embedding %s in %s needs %s of memory, but only %s is available; use "
-                           "a bigger machine or smaller networks",
-                           embedding->guest->network->name, host->name, format_bytes(bytes).text,
-                           format_bytes(room).text);
+static bool check_memory(const takt_network *host, double bytes, takt_error *error) {
+    return memory_check(bytes, "an embedding in", host->name, "smaller networks", error);
 }
 
 static bool measure_edges(struct embedding *embedding, takt_error *error) {
@@ -50,12 +42,12 @@ bool embedding_find(struct embedding *embedding, const struct guest *guest,
                                         METRIC_BYTES_PER_NODE + CUT_BYTES) +
                          (double)guest->network->nodes * guest->network->ports * BYTES_PER_EDGE;
     *embedding = (struct embedding){.guest = guest};
-    return check_memory(embedding, host, bytes, error) &&
+    return check_memory(host, bytes, error) &&
            host_open(&embedding->host, host, guest->network, error) &&
            (embedding->metric = metric_open(host, error)) &&
            guest_links(guest, embedding->host.undirected, &embedding->edges, error) &&
            measure_edges(embedding, error) &&
-           check_memory(embedding, host, (double)embedding->hops * sizeof(takt_port), error) &&
+           check_memory(host, (double)embedding->hops * sizeof(takt_port), error) &&
            (embedding->ports = allocate(embedding->hops, sizeof *embedding->ports, error)) &&
            embedding_bound(embedding, error) && embedding_choose_paths(embedding, error);
 }

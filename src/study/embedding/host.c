@@ -54,8 +54,7 @@ bool host_open(struct host *host, const takt_network *network, const takt_networ
         for (takt_port port = 0; port < network->ports; port++) {
             takt_node beyond[BATCH];
             const uint32_t count = MIN(BATCH, network->nodes - first);
-            number_nodes(first, count, beyond);
-            takt_step(network, port, beyond, count, beyond);
+            network_step_range(network, port, first, count, beyond);
             for (uint32_t i = 0; i < count; i++)
                 host_links_of(host, first + i)[port].to =
                     beyond[i] == TAKT_NO_NODE ? first + i : beyond[i];

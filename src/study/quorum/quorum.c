@@ -10,12 +10,7 @@ uint32_t quorum_lower_bound(uint32_t nodes) {
 }
 
 void quorum_tidy(quorum_set *set) {
-    sort_words(set->items, set->count);
-    size_t kept = 0;
-    for (size_t i = 0; i < set->count; i++)
-        if (kept == 0 || set->items[i] != set->items[kept - 1])
-            set->items[kept++] = set->items[i];
-    set->count = kept;
+    set->count = sort_distinct(set->items, set->count);
 }
 
 /* Marks the differences between `element` and the set's first `count`, the shorter way round.
