@@ -53,6 +53,36 @@ def tree(rank: int, ranks: int, size: int) -> Iterator[str]:
         yield f"l{child} requires l0"
 
 
+def gather(rank: int, ranks: int, size: int) -> Iterator[str]:
+    if rank:
+        yield f"send {size}b to 0 tag 0"
+    else:
+        yield from (f"recv {size}b from {source} tag 0" for source in range(1, ranks))
+
+
+def pipeline(rank: int, ranks: int, size: int) -> Iterator[str]:
+    """A broadcast along a line, in as many segments as there are ranks."""
+    for segment in range(ranks):
+        if rank:
+            yield f"r{segment}: recv {size}b from {rank - 1} tag {segment}"
+        if rank + 1 < ranks:
+            yield f"s{segment}: send {size}b to {rank + 1} tag {segment}"
+        if 0 < rank < ranks - 1:
+            yield f"s{segment} requires r{segment}"
+
+
+def closed_forms(ranks: int, size: int) -> dict[Block, float]:
+    """In LogGP, where a cpu pays only its overheads, and so works while bytes flow."""
+    alone, others = 2 * OVERHEAD + LATENCY + ENDS + size, ranks - 1
+    return {
+        dissemination: others.bit_length() * alone,
+        ring: 2 * others * alone,
+        gather: alone + (others - 1) * max(OVERHEAD, size),
+        alltoall: max(2 * others * OVERHEAD, alone + (others - 1) * size),
+        pipeline: others * (alone + max(2 * OVERHEAD, size)),
+    }
+
+
 def write(bench: Bench, block: Block, ranks: int, size: int) -> Path:
     path = bench.folder / "workload.goal"
     with path.open("w") as file:
@@ -82,18 +112,24 @@ def without_contention(bench: Bench) -> None:
     edges = bench.folder / "complete.txt"
     edges.write_text("".join(f"{a} {b}\n" for a in range(32) for b in range(a)))
     links = ["--link-bandwidth", 1, "--hop-latency", LATENCY, "--header-bytes", 0]
-    for block in (tree, dissemination, ring):
-        for size in (8, 32 << 10, 1 << 20):
+    for block in (tree, dissemination, ring, gather, alltoall, pipeline):
+        for size in (8, 1 << 10, 32 << 10, 1 << 20):
             path, work = write(bench, block, 32, size), f"{block.__name__}, {size:,} bytes"
             words = ["--workload", path, "--network", f"graph:{edges}", "--overhead", OVERHEAD]
             run = bench.once("replay", *words, *links)
             ours, note = run["completion_ns"], f"flits of {run['flit_bytes']:,} bytes"
-            if block is not tree:
-                steps = run["messages"] / 32
-                closed = steps * (2 * OVERHEAD + LATENCY + ENDS + size)
+            closed = closed_forms(32, size).get(block)
+            if closed:
                 differ(bench, f"{work}: off the closed form", ours, closed, note)
-            if bench.arguments.loggopsim:
-                differ(bench, f"{work}: off LogGOPSim", ours, loggopsim(bench, path)[0], note)
+            if not bench.arguments.loggopsim:
+                continue
+            theirs = loggopsim(bench, path)[0]
+            if closed and theirs > 1.02 * closed:
+                bench.row(
+                    f"{work}: LogGOPSim over the closed form", 100 * (theirs / closed - 1), "%"
+                )
+            else:
+                differ(bench, f"{work}: off LogGOPSim", ours, theirs, note)
 
 
 def flit_sizes(bench: Bench) -> None:

@@ -135,6 +135,19 @@ def test_ranks_with_many_peers_end_alike_on_other_rank_counts_and_after_a_pause(
     assert steady(takt(*words, "--checkpoint", "saved", ranks=2)) == steady(whole)
 
 
+def test_a_pipeline_passes_each_segment_on_before_it_takes_the_next(takt):
+    relay = "r{0}: recv 32b from {1};s{0}: send 32b to {2};s{0} requires r{0}"
+    relays = [";".join(relay.format(i, rank - 1, rank + 1) for i in range(9)) for rank in (1, 2)]
+    words = write(takt, "send 32b to 1;" * 9, *relays, "recv 32b from 2;" * 9)
+    summary = takt(*words, "--network", "mesh:4", *FINE, "--overhead", 50)
+    assert summary["completion_ns"] == 3 * (2 * 50 + 100 + 1 + ENDS) + 8 * 2 * 50
+
+
+def test_a_receive_is_served_between_two_calcs(takt):
+    words = write(takt, "a: calc 500;b: calc 500;b requires a;recv 8b from 1", "send 8b to 0")
+    assert list(operations(takt, *words, "--overhead", 50)["end_ns"][:3]) == [500, 1050, 550]
+
+
 def test_a_receivers_overhead_overlaps_the_next_message(takt):
     words = write(takt, "recv 3200b from -1;" * 3, *["send 3200b to 0"] * 3)
     for overhead in (40, 400):

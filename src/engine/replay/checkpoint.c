@@ -55,6 +55,8 @@ static void copy_rank(struct cursor *cursor, const takt_workload *workload, stru
         copy(cursor, rank->records,
              count * MIN(rank->is.iteration + (size_t)1, replay->application->iterations) *
                  sizeof *rank->records);
+    if (!cursor->in || cursor->at < cursor->size) /* release 0.2.0 had no such queues */
+        copy(cursor, rank->receiving, rank->program->cpus * sizeof *rank->receiving);
 }
 
 size_t replay_save(takt_workload *workload, takt_terminal terminal, void *bytes, size_t room) {

@@ -134,13 +134,60 @@ static bool reserve_cpu(struct executor *self, struct rank *rank, uint32_t numbe
     return is_free;
 }
 
+static void try_when_free(struct executor *self, struct rank *rank, uint32_t receive) {
+    const uint8_t cpu = rank->program->operations[receive].cpu;
+    const struct timer timer = {rank->cpus[cpu].free_at, LAST_ORDER, receive};
+    (void)heap_push(&rank->timers, &timer, is_earlier, self->error);
+}
+
+static void serve_first_receive(struct executor *self, struct rank *rank, uint8_t cpu) {
+    const uint32_t receive = rank->receiving[cpu].first - 1;
+    queue_remove(rank, &rank->receiving[cpu], 0, receive);
+    note_cause(rank, receive, true, rank->cpus[cpu].cause);
+    if (reserve_cpu(self, rank, receive, PHASE_RECEIVE))
+        hold_cpu(self, rank, receive);
+}
+
+/* Sends may have taken the cpu since the timer was set, or a calc may have emptied the queue. */
+static void try_receive(struct executor *self, struct rank *rank, uint32_t receive) {
+    const uint8_t cpu = rank->program->operations[receive].cpu;
+    if (rank->receiving[cpu].first != receive + 1)
+        return;
+    if (rank->cpus[cpu].free_at <= rank->is.now)
+        serve_first_receive(self, rank, cpu);
+    if (rank->receiving[cpu].first)
+        try_when_free(self, rank, rank->receiving[cpu].first - 1);
+}
+
+/* A send overtakes the waiting receives, so that a pipeline passes each piece on before it takes
+ * the next. A calc does not, so that messages progress between calcs. */
+static void become_ready(struct executor *self, struct rank *rank, uint32_t number) {
+    const struct operation *operation = &rank->program->operations[number];
+    if (number + 1 == rank->is.next_root)
+        offer_next_root(self, rank);
+    while (operation->kind == CALC && rank->receiving[operation->cpu].first)
+        serve_first_receive(self, rank, operation->cpu);
+    if (reserve_cpu(self, rank, number, PHASE_START))
+        start(self, rank, number);
+}
+
 void rank_receive(struct executor *self, struct rank *rank, uint32_t operation, bool late) {
     if (late)
         note_cause(rank, operation, true, REMOTE_CAUSE);
-    if (self->overhead == 0)
+    if (self->overhead == 0) {
         end(self, rank, operation);
-    else if (reserve_cpu(self, rank, operation, PHASE_RECEIVE))
+        return;
+    }
+    const uint8_t cpu = rank->program->operations[operation].cpu;
+    struct queue *queue = &rank->receiving[cpu];
+    if (!queue->first && rank->cpus[cpu].free_at <= rank->is.now) {
+        reserve_cpu(self, rank, operation, PHASE_RECEIVE);
         hold_cpu(self, rank, operation);
+        return;
+    }
+    if (!queue->first)
+        try_when_free(self, rank, operation);
+    queue_push(rank, queue, operation);
 }
 
 static void move_clock(struct rank_counters *is, uint64_t time) {
@@ -156,14 +203,16 @@ void rank_advance(struct executor *self, struct rank *rank, uint64_t time) {
         const enum phase phase = (enum phase)(timer.order >> PHASE_SHIFT);
         heap_pop(&rank->timers, is_earlier);
         move_clock(&rank->is, timer.time);
-        if (phase == PHASE_READY && timer.operation + 1 == rank->is.next_root)
-            offer_next_root(self, rank);
         if (phase == PHASE_RELEASE)
             release(self, rank, timer.operation);
         else if (phase == PHASE_RECEIVE)
             hold_cpu(self, rank, timer.operation);
-        else if (phase == PHASE_START || reserve_cpu(self, rank, timer.operation, PHASE_START))
+        else if (phase == PHASE_START)
             start(self, rank, timer.operation);
+        else if (timer.order == LAST_ORDER)
+            try_receive(self, rank, timer.operation);
+        else
+            become_ready(self, rank, timer.operation);
     }
     move_clock(&rank->is, time);
 }

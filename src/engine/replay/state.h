@@ -27,6 +27,9 @@ enum phase { PHASE_RELEASE, PHASE_START, PHASE_RECEIVE, PHASE_READY };
 
 enum { PHASE_SHIFT = 30 };
 
+/* An order after all others: that in which a waiting receive tries its cpu. */
+#define LAST_ORDER UINT32_MAX
+
 struct timer {
     uint64_t time;
     uint32_t order; /* the phase, and below it the turn, or a ready operation's number */
@@ -99,7 +102,8 @@ struct rank {
     const struct program *program;
     struct operation_state *states;
     struct cpu *cpus;
-    LIST(struct timer) timers;       /* a heap */
+    struct queue *receiving;   /* by cpu: receives that wait for it, and that a send may overtake */
+    LIST(struct timer) timers; /* a heap */
     LIST(struct transfer) transfers; /* one for each busy port */
     LIST(struct peer) peers;         /* a hash table, whose capacity is a power of two */
     LIST(struct inbound) inbound;    /* in the order of arrival; emptied when none is open */

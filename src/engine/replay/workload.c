@@ -48,14 +48,16 @@ static bool open_rank(struct executor *self, struct rank *rank) {
     const size_t records = (size_t)program->count * self->replay->application->iterations;
     if (program->count == 0)
         return true;
-    rank->cpus = arena_allocate(
-        &self->arena, program->cpus * sizeof *rank->cpus + program->count * sizeof *rank->states,
-        self->error);
+    rank->cpus = arena_allocate(&self->arena,
+                                program->cpus * (sizeof *rank->cpus + sizeof *rank->receiving) +
+                                    program->count * sizeof *rank->states,
+                                self->error);
     if (self->replay->keeps_timeline)
         rank->records = arena_allocate(&self->arena, records * sizeof *rank->records, self->error);
     if (!error_free(self->error))
         return false;
-    rank->states = (struct operation_state *)(rank->cpus + program->cpus);
+    rank->receiving = (struct queue *)(rank->cpus + program->cpus);
+    rank->states = (struct operation_state *)(rank->receiving + program->cpus);
     if (rank->records)
         memset(rank->records, 0xFF, records * sizeof *rank->records);
     rank_begin_iteration(self, rank, NO_CAUSE);
