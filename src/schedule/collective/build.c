@@ -84,13 +84,26 @@ static bool check_size(const struct collective *self, takt_error *error) {
                   network->name);
 }
 
-static struct footprint footprint_of(const struct collective *self, bool rival) {
+/* One snake through a grid needs few relays, and so do rings along a torus's axes. */
+static bool relays_much(const struct collective *self, enum algorithm algorithm) {
+    const takt_network *network = self->request.network;
+    if (algorithm == FIRST_RIVAL + RING || algorithm == FIRST_RIVAL + BUCKET)
+        return network->axis_count == 0 ||
+               (algorithm == FIRST_RIVAL + BUCKET && !network_is_cayley(network));
+    return algorithm >= FIRST_RIVAL;
+}
+
+static struct footprint footprint_of(const struct collective *self, enum algorithm algorithm) {
+    const bool relays = relays_much(self, algorithm);
     const takt_network *network = self->request.network;
     const double cells = (double)collective_cells(self);
     const double links = self->symmetric ? 0 : (double)network->nodes * network->ports;
     const double transfers = cells * collective_phases(self);
-    const double kept = transfers * (rival ? 12.0 : 8.0) + links * 4;
-    const double building = rival ? 20 : self->symmetric ? 8 : 4;
+    const double kept = transfers * (relays                     ? 12.0
+                                     : algorithm >= FIRST_RIVAL ? 11.0
+                                                                : 8.0) +
+                        links * 4;
+    const double building = relays ? 20 : self->symmetric ? 8 : 4;
     return (struct footprint){kept, kept + cells * MAX(building, self->request.links ? 8 : 0) +
                                         links * 64};
 }
@@ -100,8 +113,7 @@ struct footprint collective_footprint(const struct collective_request *request,
     takt_error ignored = {0};
     const enum algorithm chosen = find_algorithm(algorithm, &ignored);
     const struct collective self = outline(request, chosen);
-    return check_size(&self, &ignored) ? footprint_of(&self, chosen >= FIRST_RIVAL)
-                                       : (struct footprint){0};
+    return check_size(&self, &ignored) ? footprint_of(&self, chosen) : (struct footprint){0};
 }
 
 static bool tabulate_links(struct collective *self, takt_error *error) {
@@ -134,12 +146,13 @@ static void run_backwards(struct collective *self) {
     self->reducing_cycles = (uint32_t)self->ends.count - 1;
 }
 
-/* Empties the lists. Only relayed pieces take more transfers than there is then room for. */
-static bool make_room(struct collective *self, takt_error *error) {
-    const size_t count =
+/* Empties the lists. Huge pages are quicker to fill, but must be copied if the list grows. */
+static bool make_room(struct collective *self, enum algorithm algorithm, takt_error *error) {
+    size_t count =
         collective_deliveries(self, self->members) / (self->symmetric ? self->members : 1);
+    count += algorithm >= FIRST_RIVAL ? count / 8 : 0;
     self->transfers.count = self->ends.count = self->legs.count = self->journeys = 0;
-    if (count > self->transfers.capacity) {
+    if (count > self->transfers.capacity && !relays_much(self, algorithm)) {
         free(self->transfers.items);
         self->transfers.items = allocate_huge(count * sizeof(struct transfer), error);
         self->transfers.capacity = self->transfers.items ? count : 0;
@@ -154,7 +167,7 @@ static bool build(struct collective *self, const struct fabric *fabrics, struct 
     /* A tree does other work while a piece is on a detour. */
     if (self->transit > 0 && candidate.algorithm == TREE)
         candidate.pace.lag = MAX(candidate.pace.lag, (self->transit - 1) / self->stretch);
-    if (!make_room(self, error))
+    if (!make_room(self, candidate.algorithm, error))
         return false;
     for (const struct fabric *fabric = fabrics; fabric < fabrics + collective_phases(self);
          fabric++) {
@@ -299,7 +312,7 @@ bool collective_build(struct collective *self, const struct collective_request *
     self->parts = candidates->parts;
     const double nanoseconds = (double)(count * collective_phases(self) * collective_cells(self)) *
                                (60 + 4 * fabrics->most_inlets);
-    if (dry_run_forgoes(nanoseconds, footprint_of(self, chosen >= FIRST_RIVAL)) ||
+    if (dry_run_forgoes(nanoseconds, footprint_of(self, chosen)) ||
         (self->stretch && !self->detoured))
         estimate(self, *candidates, depth, MAX(fabrics->most_inlets, 1));
     else if (error_free(error))
