@@ -18,8 +18,9 @@ def run(bench: Bench) -> None:
         seconds = bench.best("capacity", *words)["wall_seconds"]
         bench.row(f"optimum, {nodes} nodes, {rings} rings, {distances}", seconds, "s", at_most=10)
 
+    # Too few cycles to settle in, so that every release runs the same number.
     for nodes, rings, distances, cycles, target in [
-        (256, 16, "uniform", 20000, None),
+        (256, 16, "uniform", 15000, None),
         (65536, 16, "uniform", 8000, 0.05),
         (65536, 4, "hyperbolic", 8000, 0.05),
         (65536, 2, "exponential:0.9", 2000, 0.05),

@@ -3,6 +3,7 @@
 #ifndef TAKT_ENGINE_PACKETS_BATCH_H
 #define TAKT_ENGINE_PACKETS_BATCH_H
 
+#include "core/buckets.h"
 #include "schedule/schedule.h"
 
 struct packet {
@@ -28,6 +29,25 @@ struct batch_room {
 static inline struct batch batch_in(struct batch_room *room, size_t count) {
     return (struct batch){count, room->fields[0], room->fields[1], room->fields[2],
                           room->fields[3]};
+}
+
+/* Packets wait in a bucket for the slot of their next hop. */
+_Static_assert(NO_SLOT == NO_BUCKET, "a packet without a hop is dropped"); // NOLINT
+
+enum { FIELDS_WITHOUT_HOPS = 3 };
+
+static inline struct batch chunk_batch(const struct buckets *buckets, struct chunk *chunk) {
+    return (struct batch){
+        chunk->count, chunk->fields, chunk_field(buckets, chunk, 1), chunk_field(buckets, chunk, 2),
+        buckets->fields > FIELDS_WITHOUT_HOPS ? chunk_field(buckets, chunk, 3) : NULL};
+}
+
+#define BATCH_FIELDS(batch)                                                                        \
+    ((const uint32_t *const[]){(batch)->nodes, (batch)->ids, (batch)->cursors, (batch)->hops})
+
+static inline void batch_file(const struct batch *batch, struct buckets *buckets,
+                              const slot_id *slots) {
+    buckets_insert(buckets, BATCH_FIELDS(batch), batch->count, slots);
 }
 
 static inline struct packet batch_get(const struct batch *batch, size_t i) {

@@ -25,7 +25,7 @@ static bool insert_packets(struct packet_model *self, const struct batch *batch,
     for (size_t i = 0; i < batch->count; i++)
         if (slots[i] == NO_SLOT || batch->nodes[i] == TAKT_NO_NODE)
             return false;
-    buckets_insert(&self->buckets, batch, slots);
+    batch_file(batch, &self->buckets, slots);
     return true;
 }
 

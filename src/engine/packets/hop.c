@@ -110,15 +110,9 @@ VECTORISED void packets_arrive(struct packet_model *self, struct batch batch, sl
     else
         occupancy_enter(&self->occupancy, batch.nodes, batch.count);
     if (soonest == latest)
-        buckets_insert_together(&self->buckets, &batch, soonest);
+        buckets_insert_together(&self->buckets, BATCH_FIELDS(&batch), batch.count, soonest);
     else
-        buckets_insert(&self->buckets, &batch, next);
-}
-
-/* Chunks are scattered in memory, so the hardware prefetcher cannot find the next one. */
-static void prefetch(const void *start, size_t bytes) {
-    for (size_t offset = 0; start && offset < bytes; offset += 64)
-        __builtin_prefetch((const char *)start + offset);
+        batch_file(&batch, &self->buckets, next);
 }
 
 void packets_depart(struct packet_model *self, slot_id slot) {
@@ -130,15 +124,13 @@ void packets_depart(struct packet_model *self, slot_id slot) {
     const uint64_t first_number = packet_number(self, 0);
     const bool were_held = self->schedule->slots[slot].cycle > 1;
     struct occupancy *occupancy = &self->occupancy;
+    const bool logs_ids = simulation->recorder && simulation->recorder->logs_hops;
     bool may_collide = false;
     size_t packets = 0;
     occupancy_begin_slot(occupancy);
     for (struct chunk *chunk = chunks; chunk; chunk = chunk->next) {
         struct batch batch = chunk_batch(&self->buckets, chunk);
-        prefetch(chunk->next, sizeof *chunk + self->buckets.chunk_room * sizeof(takt_node));
-        if (chunk->next && simulation->recorder && simulation->recorder->logs_hops)
-            prefetch(chunk->next->fields + self->buckets.chunk_room,
-                     self->buckets.chunk_room * sizeof *batch.ids);
+        chunk_prefetch_next(&self->buckets, chunk, logs_ids ? 2 : 1);
         if (were_held)
             occupancy_leave(occupancy, batch.nodes, batch.count);
         else
@@ -169,7 +161,7 @@ void packets_hop(struct packet_model *self, slot_id slot) {
          chunk = buckets_recycle(&self->buckets, chunk)) {
         struct batch batch = chunk_batch(&self->buckets, chunk);
         slot_id next[BATCH];
-        prefetch(chunk->next, self->buckets.chunk_bytes);
+        chunk_prefetch_next(&self->buckets, chunk, self->buckets.fields);
         takt_step(self->schedule->network, port, batch.nodes, batch.count, batch.nodes);
         if (self->buffers[port].outgoing.count > 0)
             packets_send(self, slot, &batch);

@@ -10,7 +10,7 @@ static double memory(const struct model *model, uint32_t local_nodes) {
     const size_t packets =
         MIN((size_t)local_nodes * traffic_per_node(self->traffic), traffic_packets(self->traffic));
     double bytes = occupancy_memory(model->simulation, local_nodes) +
-                   buckets_memory(self->schedule->slot_count, packets, self->keeps_outcomes);
+                   buckets_memory(self->schedule->slot_count, packets, packet_fields(self));
     if (local_nodes < model->simulation->network->nodes) /* buffers, in a busy cycle */
         bytes += (double)(packets * packet_bytes(self)) / 2;
     if (self->keeps_outcomes) /* outcomes, their copy, their rows */
@@ -73,7 +73,7 @@ static bool start(struct model *model) {
             connect_port(simulation, port, OUTGOING, pass ? &self->buffers[port].outgoing : NULL);
             connect_port(simulation, port, INCOMING, pass ? &self->buffers[port].incoming : NULL);
         }
-    buckets_init(&self->buckets, self->schedule->slot_count, local, self->keeps_outcomes,
+    buckets_init(&self->buckets, self->schedule->slot_count, local, packet_fields(self),
                  simulation->error);
     if (self->timeline)
         timeline_start(self->timeline);

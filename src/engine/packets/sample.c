@@ -13,7 +13,7 @@ static void add_sample(struct packet_model *self, struct buckets *buckets, uint3
         number_nodes(first, batch.count, batch.ids);
         bijection_map(&order, batch.ids, batch.count, batch.ids);
         packets_make(self, &batch, slots);
-        buckets_insert(buckets, &batch, slots);
+        batch_file(&batch, buckets, slots);
     }
 }
 
@@ -44,7 +44,7 @@ static void walk_chunk(struct walk *walk, slot_id slot, struct chunk *chunk) {
     for (size_t i = 0; i < batch.count; i++)
         if (beyond[i] == TAKT_NO_NODE || next[i] <= slot)
             next[i] = NO_SLOT;
-    buckets_insert(&walk->buckets, &batch, next);
+    batch_file(&batch, &walk->buckets, next);
 }
 
 double packets_sample(struct packet_model *self, double most_hops,
@@ -64,8 +64,8 @@ double packets_sample(struct packet_model *self, double most_hops,
                         .packet_bytes = packet_bytes(self),
                         .weight = (double)self->model.packets / MAX(size, 1)};
     double hops = 0;
-    if (size > 0 && buckets_init(&walk.buckets, self->schedule->slot_count, size, false,
-                                 self->model.simulation->error)) {
+    if (size > 0 && buckets_init(&walk.buckets, self->schedule->slot_count, size,
+                                 FIELDS_WITHOUT_HOPS, self->model.simulation->error)) {
         add_sample(self, &walk.buckets, size);
         for (slot_id slot = 0; slot < self->schedule->slot_count; slot++)
             for (struct chunk *chunk = buckets_take(&walk.buckets, slot); chunk;

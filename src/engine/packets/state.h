@@ -2,7 +2,7 @@
 #ifndef TAKT_ENGINE_PACKETS_STATE_H
 #define TAKT_ENGINE_PACKETS_STATE_H
 
-#include "engine/packets/buckets.h"
+#include "engine/packets/batch.h"
 #include "engine/packets/occupancy.h"
 #include "engine/packets/packets.h"
 #include "schedule/slot_times.h"
@@ -50,9 +50,13 @@ static inline uint64_t packet_number(const struct packet_model *self, uint32_t i
     return (uint64_t)self->round * traffic_packets(self->traffic) + id;
 }
 
+static inline size_t packet_fields(const struct packet_model *self) {
+    return FIELDS_WITHOUT_HOPS + self->keeps_outcomes;
+}
+
 /* In a message. */
 static inline size_t packet_bytes(const struct packet_model *self) {
-    return self->keeps_outcomes ? sizeof(struct packet) : offsetof(struct packet, hops);
+    return packet_fields(self) * sizeof(uint32_t);
 }
 
 /* cycle.c */

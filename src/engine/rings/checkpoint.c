@@ -4,64 +4,35 @@
 
 #include <string.h>
 
-/* A queued packet is saved as these words, followed by its own. */
-enum { NODE, RING, POSITION, HEADER_WORDS };
-
-static size_t record_bytes(const struct ring_model *self) {
-    return (HEADER_WORDS + self->words) * sizeof(uint32_t);
-}
-
-static void list_queues(const struct ring_model *self, byte_list *records) {
-    const struct simulation *simulation = self->model.simulation;
-    for (size_t i = 0; i < self->queues.count; i++) {
-        const struct queue queue = self->queues.all[i];
-        uint32_t record[HEADER_WORDS + PACKET_WORDS] = {
-            simulation->range.first + (uint32_t)(i % self->stride), (uint32_t)(i / self->stride)};
-        for (uint32_t cell = queue.head; record[POSITION] < queue.length; record[POSITION]++) {
-            const uint32_t *words = queues_cell(&self->queues, cell);
-            memcpy(record + HEADER_WORDS, words + 1, self->words * sizeof *words);
-            if (!bytes_append(records, record, record_bytes(self), simulation->error))
-                return;
-            cell = words[0];
-        }
-    }
-}
-
 static int by_queue_position(const void *left, const void *right) {
+    enum { KEY_WORDS = offsetof(struct queued_packet, words) / sizeof(uint32_t) };
     const uint32_t *a = left;
     const uint32_t *b = right;
-    const size_t word = a[NODE] != b[NODE] ? NODE : a[RING] != b[RING] ? RING : POSITION;
+    size_t word = 0;
+    while (word < KEY_WORDS - 1 && a[word] == b[word])
+        word++;
     return (a[word] > b[word]) - (a[word] < b[word]);
-}
-
-static void restore_packet(struct ring_model *self, const uint32_t *record) {
-    struct local_batch locals;
-    struct packet_batch batch;
-    uint32_t length = 0;
-    locals.count = 1;
-    locals.items[0] = record[NODE] - self->model.simulation->range.first;
-    batch.rings[0] = (takt_port)record[RING];
-    for (uint32_t word = 0; word < self->words; word++)
-        batch.words[word][0] = record[HEADER_WORDS + word];
-    rings_enqueue(self, &locals, &batch, &length);
 }
 
 static void restore_queues(struct ring_model *self, byte_list *records) {
     const struct simulation *simulation = self->model.simulation;
-    const size_t locals = simulation->range.count;
-    queues_clear(&self->queues);
+    const size_t size = queued_bytes(self);
+    self->node_ops->release(self);
+    if (!self->node_ops->create(self))
+        return;
     if (self->held)
-        memset(self->held, 0, locals * sizeof *self->held);
+        memset(self->held, 0, simulation->range.count * sizeof *self->held);
     if (records->count > 0)
-        qsort(records->items, records->count / record_bytes(self), record_bytes(self),
-              by_queue_position);
-    for (size_t at = 0; at < records->count; at += record_bytes(self)) {
-        const uint32_t *record = (const void *)(records->items + at);
-        if (record[RING] < self->rings && record[HEADER_WORDS] < simulation->network->nodes)
-            restore_packet(self, record);
-        else
+        qsort(records->items, records->count / size, size, by_queue_position);
+    for (size_t at = 0; at < records->count && error_free(simulation->error); at += size) {
+        struct queued_packet packet = {0};
+        memcpy(&packet, records->items + at, size);
+        if (packet.ring >= self->rings || packet.words[DESTINATION] >= simulation->network->nodes ||
+            !self->node_ops->restore(self, &packet))
             takt_fail(simulation->error, TAKT_BAD_INPUT,
                       "the checkpoint's queues are damaged; remove it to start afresh");
+        else if (self->held)
+            self->held[packet.node - simulation->range.first]++;
     }
 }
 
@@ -74,9 +45,9 @@ void rings_checkpoint(struct model *model, struct snapshot *snapshot) {
     if (snapshot->saving) {
         /* Another solver may find another optimum. */
         rings_describe(model, snapshot->store);
-        list_queues(self, &records);
+        self->node_ops->list(self, &records);
     }
-    snapshot_records(snapshot, "queues", &records, record_bytes(self));
+    snapshot_records(snapshot, "queues", &records, queued_bytes(self));
     if (!snapshot->saving)
         restore_queues(self, &records);
     free(records.items);

@@ -42,8 +42,8 @@ void rings_record_hops(struct ring_model *self, takt_port ring) {
         log_hops(self, ring);
 }
 
-void rings_record_endings(struct ring_model *self, const struct local_batch *locals,
-                          const struct packet_batch *batch, int32_t delivered) {
+void rings_record_endings(struct ring_model *self, const struct local_batch *locals, takt_port ring,
+                          bool lost) {
     const struct simulation *simulation = self->model.simulation;
     if (simulation->recorder->detail < DETAIL_PACKETS ||
         !list_reserve(&self->endings, locals->count, simulation->error))
@@ -51,9 +51,12 @@ void rings_record_endings(struct ring_model *self, const struct local_batch *loc
     for (size_t i = 0; i < locals->count; i++) {
         struct ending *ending = &self->endings.items[self->endings.count++];
         ending->node = simulation->range.first + locals->items[i];
-        ending->delivered = delivered;
-        for (size_t word = 0; word < PACKET_WORDS; word++)
-            ending->packet[word] = batch->words[word][i];
+        ending->delivered = lost ? -1 : (int32_t)simulation->cycle;
+        for (uint32_t word = 0; word < PACKET_WORDS; word++)
+            ending->packet[word] = slots_of(self, ring, word)[locals->items[i]];
+        if (!lost)
+            ending->packet[DESTINATION] = ending->node;
+        ending->packet[HOPS] += simulation->cycle - lost;
     }
 }
 

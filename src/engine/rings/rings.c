@@ -11,10 +11,10 @@
 static double memory(const struct model *model, uint32_t local_nodes) {
     const struct ring_model *self = (const struct ring_model *)model;
     const takt_network *network = model->simulation->network;
-    const double per_link = sizeof(struct queue) + sizeof(uint32_t) * (double)self->words +
-                            sizeof(uint32_t) * (self->words + 1.0) * (self->setup.depth + 2.0);
+    const double per_link = sizeof(uint32_t) * (double)self->words;
     const double per_offset = sizeof(takt_port) + sizeof(struct choice) * (double)self->setup.kinds;
-    return (per_link * self->rings + 3 * sizeof(uint32_t)) * local_nodes +
+    return self->node_ops->memory(self, local_nodes) +
+           (per_link * self->rings + 3 * sizeof(uint32_t)) * local_nodes +
            per_offset * network->nodes + self->words * mover_memory(network, local_nodes, false);
 }
 
@@ -24,19 +24,6 @@ static bool forecast(struct model *model, const struct partition *partition,
     return port_use_forecast_loads(model->simulation->network, partition, NULL, model->cycles,
                                    self->words * (double)sizeof(uint32_t), ranks,
                                    model->simulation->error);
-}
-
-static bool list_only_rings(struct ring_model *self) {
-    const struct simulation *simulation = self->model.simulation;
-    const size_t nodes = simulation->network->nodes;
-    self->only_ring = allocate(nodes, sizeof *self->only_ring, simulation->error);
-    for (size_t offset = 0; self->only_ring && offset < nodes; offset++) {
-        self->only_ring[offset] = TAKT_NO_PORT;
-        for (takt_port ring = 0; ring < self->rings; ring++)
-            if (self->setup.shares[offset * self->rings + ring] == 1)
-                self->only_ring[offset] = ring;
-    }
-    return self->only_ring != NULL;
 }
 
 static uint32_t last_death(const struct faults *faults) {
@@ -51,12 +38,12 @@ static bool allocate_state(struct ring_model *self) {
     const struct simulation *simulation = self->model.simulation;
     takt_error *error = simulation->error;
     const size_t locals = simulation->range.count;
-    self->stride = ceil_div(locals, GROUP) * GROUP;
+    /* The padding keeps a node's slots on different rings out of each other's cache sets. */
+    self->stride = ceil_div(locals + (locals >= 4096 ? locals / 32 : 0), GROUP) * GROUP;
     self->page_bytes =
         (self->stride * self->rings * self->words + 2 * (size_t)WAVE_MARGIN) * sizeof(uint32_t);
     self->pages = allocate_pages(self->page_bytes, error);
-    queues_init(&self->queues, self->stride, self->rings, self->words,
-                (self->setup.depth + 1.0) * (double)locals * self->rings, error);
+    self->node_ops->create(self);
     self->samplers = allocate(self->setup.kinds, sizeof *self->samplers, error);
     self->made = allocate(locals, sizeof *self->made, error);
     self->counts = allocate(self->rings, sizeof *self->counts, error);
@@ -71,8 +58,7 @@ static bool allocate_state(struct ring_model *self) {
 static bool start(struct model *model) {
     struct ring_model *self = (struct ring_model *)model;
     struct simulation *simulation = model->simulation;
-    if (!allocate_state(self) || !mover_init(&self->mover, simulation, self->words, false) ||
-        (self->setup.switched && !list_only_rings(self)))
+    if (!allocate_state(self) || !mover_init(&self->mover, simulation, self->words, false))
         return false;
     for (size_t kind = 0; kind < self->setup.kinds; kind++)
         if (!sampler_build(&self->samplers[kind], self->setup.traffic[kind], self->setup.shares,
@@ -104,26 +90,18 @@ static bool has_settled(const struct ring_model *self, double last_death) {
            estimate.margin <= self->setup.precision * scale;
 }
 
-/* `queued` counts all packets that ever joined the ring's queues: boarded or still waiting. */
-static struct ring_totals local_totals(const struct ring_model *self, takt_port ring) {
-    const struct queue *queues = self->queues.all + ring * self->stride;
-    const struct ring_counts counts = self->counts[ring];
-    struct ring_totals totals = {counts.boarded, counts.boarded, 0, counts.hops};
-    for (size_t i = 0; i < self->stride; i++) {
-        totals.queued += queues[i].length;
-        totals.longest = MAX(totals.longest, queues[i].length);
-    }
-    return totals;
-}
-
 static void set_mark(struct ring_model *self, struct mark *mark) {
     const struct simulation *simulation = self->model.simulation;
     *mark = (struct mark){0, simulation->tally.delivered,
                           simulation->failures.counts[FAILURE_DEAD_LINK]};
+    /* `queued` counts all packets that ever joined the ring's queues: boarded or still waiting. */
     for (takt_port ring = 0; ring < self->rings; ring++) {
-        mark->rings[ring] = local_totals(self, ring);
-        self->longest_queues[ring] = (double)mark->rings[ring].longest;
+        const struct ring_counts counts = self->counts[ring];
+        mark->rings[ring] = (struct ring_totals){counts.boarded, counts.boarded, 0, counts.hops};
     }
+    self->node_ops->measure(self, mark->rings);
+    for (takt_port ring = 0; ring < self->rings; ring++)
+        self->longest_queues[ring] = (double)mark->rings[ring].longest;
     comm_sum(simulation->comm, (uint64_t *)mark, mark_words(self->rings));
     comm_max(simulation->comm, self->longest_queues, self->rings);
     for (takt_port ring = 0; ring < self->rings; ring++)
@@ -166,12 +144,13 @@ static void release(struct model *model) {
     struct ring_model *self = (struct ring_model *)model;
     for (size_t kind = 0; self->samplers && kind < self->setup.kinds; kind++)
         free(self->samplers[kind].items);
-    queues_free(&self->queues);
+    if (self->queues)
+        self->node_ops->release(self);
     mover_free(&self->mover);
     release_pages(self->pages, self->page_bytes);
-    void *const arrays[] = {self->only_ring, self->samplers,       self->made,
-                            self->counts,    self->longest_queues, self->settling.marks,
-                            self->held,      self->endings.items,  self->endings_per_cycle.items};
+    void *const arrays[] = {
+        self->samplers,       self->made, self->counts,        self->longest_queues,
+        self->settling.marks, self->held, self->endings.items, self->endings_per_cycle.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     free(self);
@@ -205,9 +184,9 @@ static void size_run(struct ring_model *self) {
     plan_check(self);
     model->packets = (uint64_t)(model->cycles * setup->capacity);
     model->hops = model->cycles * setup->capacity * setup->mean_hops;
-    const double events = setup->capacity * (setup->switched ? setup->mean_hops : 1);
+    const double boarding = setup->capacity * (setup->switched ? 80 * setup->mean_hops : 170);
     model->words_per_hop =
-        (links * (self->words + 1) + 300 * events) / (setup->capacity * setup->mean_hops);
+        (links * (self->words + 1) + boarding) / (setup->capacity * setup->mean_hops);
 }
 
 struct model *slotted_rings_create(struct simulation *simulation, const struct ring_setup *setup) {
@@ -225,6 +204,8 @@ struct model *slotted_rings_create(struct simulation *simulation, const struct r
                   .hops_per_node = network->ports,
                   .schedule_bytes = 14.0 * network->nodes},
         .setup = *setup,
+        .node_ops = setup->switched ? &switched_nodes : &unswitched_nodes,
+        .kernels = ring_kernels_for(AVX512),
         .rings = network->ports,
         .words = named ? PACKET_WORDS : 1,
         .draw_key = random_key(setup->seed, STREAM_TRAFFIC),

@@ -23,7 +23,8 @@ struct ring_setup {
 
     /* What the formula expects. It sizes the run and enters no measurement. */
     double capacity, mean_hops;
-    double long_trip; /* in cycles */
+    const double *loads; /* by ring, in any unit */
+    double long_trip;    /* in cycles */
 };
 
 struct model *slotted_rings_create(struct simulation *simulation, const struct ring_setup *setup);

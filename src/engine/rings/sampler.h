@@ -16,23 +16,13 @@ typedef LIST(struct choice) sampler;
 bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,
                    takt_port rings, takt_error *error);
 
-/* A draw has two steps, so that a batch can fetch its choices in between. */
-struct draw {
-    const struct choice *choice;
-    uint32_t fraction;
-};
-
-static inline struct draw sampler_aim(const sampler *choices, uint64_t random) {
+/* Returns the offset. */
+static inline uint32_t sampler_draw(const sampler *choices, uint64_t random, uint32_t *ring) {
     const unsigned __int128 scaled = (unsigned __int128)random * choices->count;
     const struct choice *choice = &choices->items[(size_t)(scaled >> 64)];
-    __builtin_prefetch(choice);
-    return (struct draw){choice, (uint32_t)((uint64_t)scaled >> 32)};
-}
-
-static inline uint32_t sampler_take(struct draw draw, takt_port *ring) {
-    const bool second = draw.fraction >= draw.choice->threshold;
-    *ring = draw.choice->rings[second];
-    return draw.choice->offsets[second];
+    const bool second = (uint64_t)scaled >> 32 >= choice->threshold;
+    *ring = choice->rings[second];
+    return choice->offsets[second];
 }
 
 #endif

@@ -14,6 +14,12 @@ struct ring_totals {
     uint64_t hops;
 };
 
+static inline void ring_totals_add_queues(struct ring_totals *totals, uint64_t packets,
+                                          uint32_t longest) {
+    totals->queued += packets;
+    totals->longest = MAX(totals->longest, longest);
+}
+
 struct mark {
     uint64_t cycle, delivered, lost;
     struct ring_totals rings[];

@@ -107,7 +107,8 @@ static struct model *create_model(struct session *session, const struct ring_stu
         .precision = job_real(job, "precision"),
         .most_cycles = job_has(job, "cycles") ? (uint32_t)job_integer(job, "cycles") : MAX_CYCLES,
         .capacity = study->capacity,
-        .mean_hops = study->mean_hops};
+        .mean_hops = study->mean_hops,
+        .loads = study->assignment.loads};
     setup.long_trip = long_trip(study, &setup);
     struct model *model = slotted_rings_create(&session->simulation, &setup);
     if (model)

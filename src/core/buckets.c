@@ -1,0 +1,148 @@
+#include "core/buckets.h"
+
+#include <string.h>
+
+/* Big enough to stream through, but small next to a bucket, whose top chunk is half empty. */
+static size_t chunk_room_for(size_t count, size_t items) {
+    size_t room = 4;
+    while (room < BATCH && room * count < items)
+        room *= 2;
+    return room == BATCH && room * count > items ? room / 2 : room;
+}
+
+static size_t chunk_bytes(size_t room, size_t fields) {
+    return sizeof(struct chunk) + room * fields * sizeof(uint32_t);
+}
+
+static size_t expected_bytes(size_t count, size_t items, size_t fields) {
+    const size_t room = chunk_room_for(count, items);
+    return (items / room + MIN(count, items) / 2 + 1) * chunk_bytes(room, fields);
+}
+
+double buckets_memory(size_t count, size_t items, size_t fields) {
+    return (double)expected_bytes(count, items, fields) + (double)count * sizeof(struct bucket);
+}
+
+static bool add_slab(struct buckets *buckets, size_t bytes) {
+    if (!error_free(buckets->error) || !list_reserve(&buckets->slabs, 1, buckets->error))
+        return false;
+    char *pages = allocate_pages(bytes, buckets->error);
+    if (!pages)
+        return false;
+    buckets->slabs.items[buckets->slabs.count++] = (struct slab){pages, bytes};
+    buckets->unused = pages;
+    buckets->unused_end = pages + bytes;
+    return true;
+}
+
+bool buckets_init(struct buckets *buckets, size_t count, size_t items, size_t fields,
+                  takt_error *error) {
+    *buckets = (struct buckets){.all = allocate(count, sizeof(struct bucket), error),
+                                .chunk_room = chunk_room_for(count, items),
+                                .fields = fields,
+                                .error = error};
+    buckets->chunk_bytes = chunk_bytes(buckets->chunk_room, fields);
+    if (!add_slab(buckets, expected_bytes(count, items, fields)))
+        return false;
+    /* Take the pages now, so that a machine that cannot give them fails before the run. */
+    memset(buckets->unused, 0, items * fields * sizeof(uint32_t));
+    return true;
+}
+
+void buckets_free(struct buckets *buckets) {
+    for (size_t i = 0; i < buckets->slabs.count; i++)
+        release_pages(buckets->slabs.items[i].pages, buckets->slabs.items[i].bytes);
+    free(buckets->slabs.items);
+    free(buckets->all);
+}
+
+static struct chunk *new_chunk(struct buckets *buckets) {
+    struct chunk *chunk = buckets->spare;
+    if (chunk) {
+        buckets->spare = chunk->next;
+        return chunk;
+    }
+    const size_t bytes = buckets->chunk_bytes;
+    if ((size_t)(buckets->unused_end - buckets->unused) < bytes &&
+        !add_slab(buckets, MAX(buckets->slabs.items[0].bytes / 8, HUGE_PAGE / 2)))
+        return NULL;
+    buckets->unused += bytes;
+    return (void *)(buckets->unused - bytes);
+}
+
+/* The bucket's top chunk, with its count brought up to date. */
+static struct chunk *top_chunk(const struct buckets *buckets, const struct bucket *bucket) {
+    if (!bucket->limit)
+        return NULL;
+    struct chunk *top = (struct chunk *)(void *)(bucket->limit - buckets->chunk_room) - 1;
+    top->count = (size_t)(bucket->end - top->fields);
+    return top;
+}
+
+static bool extend(struct buckets *buckets, struct bucket *bucket) {
+    struct chunk *chunk = new_chunk(buckets);
+    if (!chunk)
+        return false;
+    chunk->next = top_chunk(buckets, bucket);
+    *bucket = (struct bucket){chunk->fields, chunk->fields + buckets->chunk_room};
+    return true;
+}
+
+/* Finds and prefetches all targets before it writes any, so that the cache misses overlap. */
+ALWAYS_INLINE void insert(struct buckets *buckets, const uint32_t *const *fields,
+                          size_t field_count, size_t count, const uint32_t *numbers) {
+    struct bucket *all = buckets->all;
+    const size_t room = buckets->chunk_room;
+    uint32_t *targets[BATCH];
+    uint32_t discarded[MOST_FIELDS * BATCH];
+    for (size_t i = 0; i < count; i++) {
+        targets[i] = discarded;
+        if (UNLIKELY(numbers[i] == NO_BUCKET))
+            continue;
+        struct bucket *bucket = &all[numbers[i]];
+        if (UNLIKELY(bucket->end == bucket->limit) && !extend(buckets, bucket))
+            return;
+        targets[i] = bucket->end++;
+        for (size_t field = 0; field < MIN(field_count, 3); field++)
+            __builtin_prefetch(targets[i] + field * room, 1);
+    }
+    for (size_t field = 0; field < field_count; field++) {
+        const uint32_t *words = fields[field];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            targets[i][field * room] = words[i];
+    }
+}
+
+void buckets_insert(struct buckets *buckets, const uint32_t *const *fields, size_t count,
+                    const uint32_t *numbers) {
+    if (buckets->fields == 2)
+        insert(buckets, fields, 2, count, numbers);
+    else
+        insert(buckets, fields, MAX(buckets->fields, 3), count, numbers);
+}
+
+void buckets_insert_together(struct buckets *buckets, const uint32_t *const *fields, size_t count,
+                             uint32_t number) {
+    struct bucket *bucket = &buckets->all[number];
+    for (size_t done = 0; done < count;) {
+        if (bucket->end == bucket->limit && !extend(buckets, bucket))
+            return;
+        const size_t fitting = MIN(count - done, (size_t)(bucket->limit - bucket->end));
+        for (size_t i = 0; i < buckets->fields; i++)
+            memcpy(bucket->end + i * buckets->chunk_room, fields[i] + done,
+                   fitting * sizeof(uint32_t));
+        bucket->end += fitting;
+        done += fitting;
+    }
+}
+
+struct chunk *buckets_peek(const struct buckets *buckets, uint32_t number) {
+    return top_chunk(buckets, &buckets->all[number]);
+}
+
+struct chunk *buckets_take(struct buckets *buckets, uint32_t number) {
+    struct chunk *top = buckets_peek(buckets, number);
+    buckets->all[number] = (struct bucket){0};
+    return top;
+}

@@ -1,0 +1,88 @@
+/* Numbered buckets of items in no order. An item is two to five words, stored as one array per
+ * field. Models file packets under the time of their next hop, so that a waiting packet costs
+ * nothing. */
+#ifndef TAKT_CORE_BUCKETS_H
+#define TAKT_CORE_BUCKETS_H
+
+#include "core/memory.h"
+
+#define NO_BUCKET UINT32_MAX
+
+enum { MOST_FIELDS = 5 };
+
+struct chunk {
+    struct chunk *next;
+    size_t count;
+    uint32_t fields[]; /* one after the other, each with room for a full chunk */
+};
+
+/* A stack of chunks. The top one's first field fills from `end` to `limit`. */
+struct bucket {
+    uint32_t *end, *limit;
+};
+
+struct slab {
+    void *pages;
+    size_t bytes;
+};
+
+struct buckets {
+    struct bucket *all;
+    size_t fields;
+    size_t chunk_room; /* at most BATCH */
+    size_t chunk_bytes;
+    struct chunk *spare;
+    LIST(struct slab) slabs;
+    char *unused, *unused_end;
+    takt_error *error;
+};
+
+/* `items` is how many are expected at once; there may be more. */
+bool buckets_init(struct buckets *buckets, size_t count, size_t items, size_t fields,
+                  takt_error *error);
+void buckets_free(struct buckets *buckets);
+double buckets_memory(size_t count, size_t items, size_t fields);
+
+/* Puts each of at most BATCH items in the bucket of its number, or drops it if that is NO_BUCKET.
+ * Sets the error if memory runs out. */
+void buckets_insert(struct buckets *buckets, const uint32_t *const *fields, size_t count,
+                    const uint32_t *numbers);
+
+/* The same for items that share their bucket. */
+void buckets_insert_together(struct buckets *buckets, const uint32_t *const *fields, size_t count,
+                             uint32_t number);
+
+/* The bucket's chunks, which stay in it. */
+struct chunk *buckets_peek(const struct buckets *buckets, uint32_t number);
+
+/* After items have been taken out of those chunks. */
+static inline void buckets_shrink(struct buckets *buckets, uint32_t number, struct chunk *top) {
+    buckets->all[number].end = top->fields + top->count;
+}
+
+/* The bucket's chunks, which the caller must recycle. */
+struct chunk *buckets_take(struct buckets *buckets, uint32_t number);
+
+static inline uint32_t *chunk_field(const struct buckets *buckets, struct chunk *chunk,
+                                    size_t field) {
+    return chunk->fields + field * buckets->chunk_room;
+}
+
+/* Chunks are scattered in memory, so the hardware prefetcher cannot find the next one. */
+ALWAYS_INLINE void chunk_prefetch_next(const struct buckets *buckets, const struct chunk *chunk,
+                                       size_t fields) {
+    const char *next = (const char *)chunk->next;
+    const size_t bytes = sizeof *chunk + fields * buckets->chunk_room * sizeof *chunk->fields;
+    for (size_t offset = 0; next && offset < bytes; offset += 64)
+        __builtin_prefetch(next + offset);
+}
+
+/* Returns the chunk that followed. */
+static inline struct chunk *buckets_recycle(struct buckets *buckets, struct chunk *chunk) {
+    struct chunk *next = chunk->next;
+    chunk->next = buckets->spare;
+    buckets->spare = chunk;
+    return next;
+}
+
+#endif

@@ -1,0 +1,99 @@
+#include "engine/rings/kernels.h"
+
+#include "engine/waves/vector.h"
+
+static void unload(uint32_t *slots, takt_node first_node, size_t groups, uint64_t *arrived,
+                   uint64_t *vacant) {
+    enum { HALF = GROUP / 2 };
+    const vector lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    const vector odd = -(lanes & 1);
+    vector nodes = lanes + first_node;
+    for (size_t group = 0; group < groups; group++) {
+        uint64_t all_arrived = 0;
+        uint64_t all_empty = 0;
+#pragma GCC unroll 2
+        for (uint32_t half = 0; half < GROUP; half += HALF, slots += HALF) {
+            vector here = {0};
+            vector empty = {0};
+#pragma GCC unroll 4
+            for (uint32_t i = 0; i < HALF; i += WIDTH) {
+                const vector destinations = VECTOR_FROM(slots + i);
+                const vector bits = (vector){1, 2, 4, 8, 16, 32, 64, 128} << i;
+                const vector at_end = (vector)(destinations == nodes);
+                VECTOR_AT(slots + i) = destinations | at_end;
+                here |= at_end & bits;
+                nodes += WIDTH;
+                empty |= (vector)(destinations == EMPTY) & bits;
+            }
+            /* Even lanes gather the bits of `here`, and odd ones those of `empty`. */
+            vector both = VECTOR_CHOOSE(odd, empty, here) |
+                          VECTOR_PERMUTE(VECTOR_CHOOSE(odd, here, empty), lanes ^ 1);
+            both |= VECTOR_PERMUTE(both, lanes ^ 2);
+            both |= VECTOR_PERMUTE(both, lanes ^ 4);
+            all_arrived |= (uint64_t)both[0] << half;
+            all_empty |= (uint64_t)both[1] << half;
+        }
+        arrived[group] = all_arrived;
+        vacant[group] = all_arrived | all_empty;
+    }
+}
+
+/* For each byte, the numbers of its set bits, and how many those are. */
+static struct {
+    uint32_t numbers[256][WIDTH];
+    uint8_t counts[256];
+} set_bits;
+
+__attribute__((constructor)) static void list_set_bits(void) {
+    for (unsigned byte = 0; byte < 256; byte++)
+        for (uint8_t bit = 0; bit < WIDTH; bit++)
+            if (byte >> bit & 1)
+                set_bits.numbers[byte][set_bits.counts[byte]++] = bit;
+}
+
+/* A loop over the bits would end where no processor can foresee it. */
+ALWAYS_INLINE uint32_t *list_word(uint64_t bits, uint32_t first, uint32_t *end) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < GROUP; i += WIDTH) {
+        const uint8_t byte = (uint8_t)(bits >> i);
+        VECTOR_AT(end) = VECTOR_FROM(set_bits.numbers[byte]) + (first + i);
+        end += set_bits.counts[byte];
+    }
+    return end;
+}
+
+VECTORISED static bool list(struct bit_span *span, struct local_batch *locals) {
+    return list_words(span, locals, list_word);
+}
+
+static void keep_flagged(const uint8_t *flags, size_t groups, uint64_t *bits) {
+    for (size_t group = 0; group < groups; group++, flags += GROUP) {
+        uint64_t flagged = 0;
+        /* The product gathers the low bits of eight bytes in its top one. */
+        for (unsigned i = 0; bits[group] && i < GROUP; i += 8)
+            flagged |= XXH_readLE64(flags + i) * UINT64_C(0x0102040810204080) >> 56 << i;
+        bits[group] &= flagged;
+    }
+}
+
+void draw_packets(const struct sources *sources, const struct local_batch *locals,
+                  struct packet_batch *batch) {
+    const struct sources own = *sources;
+    for (size_t i = 0; i < locals->count; i++)
+        draw_packet(&own, locals->items[i], batch, i);
+}
+
+static struct digest digest(uint64_t key, takt_node first_node, const struct local_batch *locals,
+                            takt_port ring, uint32_t cycle) {
+    struct digest sum = {0};
+    for (size_t i = 0; i < locals->count; i++)
+        sum = digest_add(
+            sum, hash_pair(key, (uint64_t)(first_node + locals->items[i]) << 32 | ring, cycle));
+    return sum;
+}
+
+struct ring_kernels ring_kernels_for(enum instructions most) {
+    struct ring_kernels kernels = {unload, keep_flagged, list, draw_packets, digest};
+    ring_kernels_upgrade(&kernels, most);
+    return kernels;
+}
