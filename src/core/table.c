@@ -290,7 +290,8 @@ static bool read_any_row(struct reader *reader, const char *line, takt_error *er
                      "blanks do not show which column of '%s' is empty; separate them with commas",
                      cell_excerpt(whole).text);
     for (unsigned i = 0; cells.count > 0 && i < header->width; i++)
-        read_cell(reader, i < cells.count ? cells.items[i] : (struct cell){line + whole.length, 0}, i, error);
+        read_cell(reader, i < cells.count ? cells.items[i] : (struct cell){line + whole.length, 0},
+                  i, error);
     return cells.count > 0 && error_free(error);
 }
 

@@ -25,38 +25,38 @@ static json_t *interval(takt_estimate estimate, bool steady) {
     return steady ? real_or_null(estimate.half_width) : NULL;
 }
 
-static void add(json_t *json, json_t *more) {
-    json_object_update(json, more);
-    json_decref(more);
-}
-
 void route_results_to_json(const takt_results *results, bool steady, json_t *json) {
     static const char *const statuses[] = {"ok", "saturated", "deadlock", "unsettled", "stalled"};
-    add(json,
+    json_object_update_new(
+        json,
         json_pack("{sI sI ss sI sI sI}", "cycles", (json_int_t)results->cycles, "packets",
                   (json_int_t)results->packets, "status", statuses[results->status], "unreachable",
                   (json_int_t)results->unreachable, "stranded", (json_int_t)results->stranded,
                   "flit_hops", (json_int_t)results->flit_hops));
     if (results->messages != results->packets)
-        add(json, json_pack("{sI}", "messages", (json_int_t)results->messages));
+        json_object_update_new(json, json_pack("{sI}", "messages", (json_int_t)results->messages));
     if (steady)
-        add(json, json_pack("{sI sI sf}", "warmup", (json_int_t)results->warmup, "measured_cycles",
+        json_object_update_new(
+            json, json_pack("{sI sI sf}", "warmup", (json_int_t)results->warmup, "measured_cycles",
                             (json_int_t)results->measured_cycles, "offered", results->offered));
-    add(json, json_pack("{so so* so so* so so so* so so}", "accepted",
-                        real_or_null(results->accepted.value), "accepted_ci",
-                        interval(results->accepted, steady), "latency_mean",
-                        real_or_null(results->latency_mean.value), "latency_mean_ci",
-                        interval(results->latency_mean, steady), "latency_p50",
-                        real_or_null(results->latency_p50), "latency_p99",
-                        real_or_null(results->latency_p99.value), "latency_p99_ci",
-                        interval(results->latency_p99, steady), "hops_mean",
-                        real_or_null(results->hops_mean), "latency_max",
-                        integer_or_null(results->latency_max)));
-    add(json, json_pack("{so so* so}", "network_latency_mean",
+    json_object_update_new(json,
+                           json_pack("{so so* so so* so so so* so so}", "accepted",
+                                     real_or_null(results->accepted.value), "accepted_ci",
+                                     interval(results->accepted, steady), "latency_mean",
+                                     real_or_null(results->latency_mean.value), "latency_mean_ci",
+                                     interval(results->latency_mean, steady), "latency_p50",
+                                     real_or_null(results->latency_p50), "latency_p99",
+                                     real_or_null(results->latency_p99.value), "latency_p99_ci",
+                                     interval(results->latency_p99, steady), "hops_mean",
+                                     real_or_null(results->hops_mean), "latency_max",
+                                     integer_or_null(results->latency_max)));
+    json_object_update_new(
+        json, json_pack("{so so* so}", "network_latency_mean",
                         real_or_null(results->network_latency_mean.value),
                         "network_latency_mean_ci", interval(results->network_latency_mean, steady),
                         "network_latency_max", integer_or_null(results->network_latency_max)));
-    add(json, json_pack("{sI sf sf sI}", "last_arrival", (json_int_t)results->last_arrival,
+    json_object_update_new(
+        json, json_pack("{sI sf sf sI}", "last_arrival", (json_int_t)results->last_arrival,
                         "link_load_mean", results->link_load_mean, "link_load_max",
                         results->link_load_max, "peak_buffer", (json_int_t)results->peak_buffer));
     if (results->status == TAKT_RUN_DEADLOCK)
