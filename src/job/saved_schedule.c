@@ -3,6 +3,7 @@
 #include "schedule/alltoall/replay.h"
 #include "schedule/forest/import.h"
 #include "schedule/hash.h"
+#include "schedule/hypercycles/hypercycles.h"
 #include "simulation/manifest.h"
 #include "trace/store.h"
 
@@ -28,13 +29,19 @@ static bool read_saved(struct takt_job *job, const struct column_spec *specs, si
     return found;
 }
 
+static struct schedule *restore(const struct schedule *planned, const column_list *columns,
+                                takt_error *error) {
+    return as_hypercycles(planned) ? hypercycles_import(planned->network, columns, error)
+                                   : forest_restore(planned->network, columns, 0, error);
+}
+
 struct schedule *job_saved_schedule(struct takt_job *job, struct schedule *planned) {
     column_list columns = {0};
     takt_error ignored = {0};
     struct schedule *saved =
         !job_has(job, "schedule") &&
                 read_saved(job, forest_column_specs, forest_column_count, &columns) && planned
-            ? forest_restore(planned->network, &columns, &ignored)
+            ? restore(planned, &columns, &ignored)
             : NULL;
     columns_free(&columns);
     /* Where they agree, the planner's own form may run faster. */

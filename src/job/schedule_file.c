@@ -5,9 +5,11 @@
 #include "schedule/build.h"
 #include "schedule/csv.h"
 #include "schedule/forest/import.h"
+#include "schedule/hypercycles/hypercycles.h"
 #include "schedule/table_schedule.h"
 #include "schedule/tailored/path_files.h"
 #include "simulation/context_tables.h"
+#include "simulation/manifest.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,7 +20,8 @@ static const char group[] = "/schedule";
 
 const struct option method_options[] = {
     {{"method", "NAME",
-      "how to build the schedule: best, two-sided, one-sided, detours, or tailored to --traffic",
+      "how to build the schedule: best, two-sided, one-sided, detours, hypercycles, or tailored to "
+      "--traffic",
       "best"},
      .type = OPTION_TEXT,
      .check = schedule_check_method},
@@ -50,15 +53,17 @@ static bool check_origin(struct store *store, const takt_network *network, const
     return error_free(error);
 }
 
+typedef struct schedule *trees_importer(const takt_network *, const column_list *, takt_error *);
+
 static struct schedule *read_trees(struct store *store, const takt_network *network,
-                                   const char *path, takt_error *error) {
+                                   trees_importer *import, const char *path, takt_error *error) {
     /* A forest needs no more rows than it has offsets, in each of its two halves. */
     const uint64_t most_rows = 4 * (uint64_t)network->nodes + ROWS_AT_ONCE;
     column_list columns = {0};
     takt_error cause = {0};
     struct schedule *schedule = store_read_columns(store, group, forest_column_specs,
                                                    forest_column_count, most_rows, &columns)
-                                    ? forest_import(network, &columns, &cause)
+                                    ? import(network, &columns, &cause)
                                     : NULL;
     if (!error_free(&cause))
         takt_fail(error, cause.status, "schedule file '%s': %s", path, cause.message);
@@ -114,7 +119,9 @@ static struct schedule *read_compact(const takt_network *network, const char *pa
         store && check_origin(store, network, path, error) ? store_text(store, group, "form") : "";
     struct schedule *schedule = NULL;
     if (strcmp(form, "trees") == 0)
-        schedule = read_trees(store, network, path, error);
+        schedule = read_trees(store, network, forest_import, path, error);
+    else if (strcmp(form, PAIRED_FORM) == 0)
+        schedule = read_trees(store, network, hypercycles_import, path, error);
     else if (strcmp(form, "table") == 0 || strcmp(form, "timetable") == 0)
         schedule = read_table(store, network, path, error);
     else
@@ -154,7 +161,8 @@ struct schedule *schedule_read_paths(const takt_network *network, const char *pa
     return schedule;
 }
 
-struct schedule *schedule_read(const takt_network *network, const char *path, takt_error *error) {
+static struct schedule *read_for_all(const takt_network *network, const char *path,
+                                     takt_error *error) {
     if (schedule_file_holds_paths(path)) {
         takt_fail(error, TAKT_BAD_INPUT,
                   "the schedule in '%s' is tailored to one traffic; run it with 'takt permute'",
@@ -173,13 +181,51 @@ struct schedule *schedule_read(const takt_network *network, const char *path, ta
                             : schedule_read_csv(path, network, error);
 }
 
-struct schedule *job_open_schedule(struct takt_job *job, const takt_network *network) {
+static struct schedule *unless_obstructed(struct schedule *schedule, const char *obstacle,
+                                          takt_error *error) {
+    if (!schedule || !obstacle || !as_hypercycles(schedule))
+        return schedule;
+    takt_fail(error, TAKT_BAD_INPUT,
+              "hypercycles cannot go with %s; take a schedule of --method two-sided", obstacle);
+    schedule_free(schedule);
+    return NULL;
+}
+
+struct schedule *schedule_read(const takt_network *network, const char *path, takt_error *error) {
+    return unless_obstructed(read_for_all(network, path, error),
+                             "jobs other than 'permute' and 'verify'", error);
+}
+
+/* A saved run must end as it began. */
+static bool resumes_fixed_slots(const struct takt_job *job) {
+    takt_error ignored = {0}; /* opening the checkpoint will report it */
+    json_t *manifest =
+        job_text(job, "checkpoint") ? manifest_read(job_text(job, "checkpoint"), &ignored) : NULL;
+    const char *method =
+        json_string_value(json_object_get(json_object_get(manifest, "run"), "method"));
+    const bool fixed = method && strcmp(method, HYPERCYCLES_METHOD) != 0;
+    json_decref(manifest);
+    return fixed;
+}
+
+static struct schedule *build(struct takt_job *job, const takt_network *network, bool obstructed) {
+    if (strcmp(job_text(job, "method"), "best") == 0 && !obstructed &&
+        hypercycles_are_default(network) && !resumes_fixed_slots(job))
+        json_object_set_new(job->options, "method", json_string(HYPERCYCLES_METHOD));
+    const char *method = job_text(job, "method");
+    return job_saved_schedule(job, strcmp(method, HYPERCYCLES_METHOD) == 0
+                                       ? hypercycles_build(network, &job->error)
+                                       : schedule_build_shared(network, method, &job->error));
+}
+
+struct schedule *job_open_schedule(struct takt_job *job, const takt_network *network,
+                                   const char *obstacle) {
     if (!job_keep_one(job, "schedule", "method"))
         return NULL;
-    return job_has(job, "schedule")
-               ? schedule_read(network, job_text(job, "schedule"), &job->error)
-               : job_saved_schedule(
-                     job, schedule_build_shared(network, job_text(job, "method"), &job->error));
+    return unless_obstructed(job_has(job, "schedule")
+                                 ? read_for_all(network, job_text(job, "schedule"), &job->error)
+                                 : build(job, network, obstacle != NULL),
+                             obstacle, &job->error);
 }
 
 bool job_begin_schedule(struct takt_job *job, const char *path, struct schedule_output *output) {

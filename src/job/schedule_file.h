@@ -11,11 +11,20 @@
 extern const struct option method_options[];        /* --method */
 extern const struct option schedule_file_options[]; /* --schedule */
 
-/* Reads --schedule, or else builds by --method. Collective only with --checkpoint. */
-struct schedule *job_open_schedule(struct takt_job *job, const takt_network *network);
+/* Reads --schedule, or else builds by --method. Hypercycles still need hypercycles_serve().
+ * `obstacle` is NULL, or names what this job has that they cannot go with. Collective only with
+ * --checkpoint. */
+struct schedule *job_open_schedule(struct takt_job *job, const takt_network *network,
+                                   const char *obstacle);
 
-/* Also reads the /schedule of a trace. Not collective: each rank that needs the schedule reads the
- * file, and the caller agrees on the error. `network` must outlive the schedule. */
+/* An `obstacle`, if faults are `known`. */
+static inline const char *faults_as_obstacle(const takt_dead_links *known) {
+    return known ? "faults that are known beforehand" : NULL;
+}
+
+/* Also reads the /schedule of a trace, but refuses hypercycles. Not collective: each rank that
+ * needs the schedule reads the file, and the caller agrees on the error. `network` must outlive the
+ * schedule. */
 struct schedule *schedule_read(const takt_network *network, const char *path, takt_error *error);
 
 /* A tailored schedule is read by these instead. It brings its traffic, which the caller frees. */

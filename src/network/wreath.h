@@ -36,4 +36,9 @@ void wreath_translate(const takt_network *network, const takt_node *nodes, takt_
 bool wreath_rotation(const takt_network *network, takt_port port, takt_rotation *rotation);
 void wreath_release(takt_network *network);
 
+/* NULL for a network of any other group. */
+static inline const struct wreath *wreath_of(const takt_network *network) {
+    return network->family->offset == wreath_offset ? network->data : NULL;
+}
+
 #endif

@@ -9,6 +9,7 @@
 #include "schedule/forest/box.h"
 #include "schedule/forest/forest_schedule.h"
 #include "schedule/forest/planner.h"
+#include "schedule/hypercycles/hypercycles.h"
 #include "schedule/otis/otis_schedule.h"
 #include "schedule/stand_in.h"
 #include "schedule/tailored/tailor.h"
@@ -32,6 +33,7 @@ static const struct method *find_method(const char *name, takt_error *error) {
             return &methods[i];
         suggestions_add(&suggestions, methods[i].name);
     }
+    suggestions_add(&suggestions, HYPERCYCLES_METHOD);
     suggestions_add(&suggestions, TAILORED_METHOD);
     takt_fail(error, TAKT_BAD_INPUT, "unknown method '%s'; %s", name,
               suggestions_advice(&suggestions));
@@ -114,15 +116,19 @@ static struct schedule *build(const takt_network *network, enum freedom freedom,
     return error_free(error) ? otis_schedule(network, error) : NULL;
 }
 
+static bool needs_traffic(const char *method) {
+    return strcmp(method, TAILORED_METHOD) == 0 || strcmp(method, HYPERCYCLES_METHOD) == 0;
+}
+
 bool schedule_check_method(const char *method, takt_error *error) {
-    return strcmp(method, TAILORED_METHOD) == 0 || find_method(method, error);
+    return needs_traffic(method) || find_method(method, error);
 }
 
 struct schedule *schedule_build(const takt_network *network, const char *method,
                                 takt_error *error) {
-    if (strcmp(method, TAILORED_METHOD) == 0)
+    if (needs_traffic(method))
         takt_fail(error, TAKT_BAD_INPUT,
-                  "a tailored schedule needs its traffic; run the job 'schedule' or 'permute'");
+                  "the method '%s' needs its traffic; run the job 'schedule' or 'permute'", method);
     const struct method *found = find_method(method, error);
     struct schedule *schedule = found ? build(network, found->freedom, error) : NULL;
     if (schedule)

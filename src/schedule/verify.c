@@ -6,6 +6,8 @@
  * test stays exact for offsets whose hops end at the wrong node. */
 #include "schedule/verify.h"
 
+#include "schedule/forest/forest.h"
+#include "schedule/hypercycles/hypercycles.h"
 #include "schedule/table_schedule.h"
 #include "schedule/verify_words.h"
 #include "schedule/walk.h"
@@ -30,6 +32,7 @@ struct check {
     const struct schedule *schedule;
     struct verdict *verdict;
     struct slot_use *uses;
+    takt_node stripe;
 };
 
 const char *flaw_name(enum flaw_kind kind) {
@@ -81,6 +84,8 @@ static void check_slot(struct check *check, const struct hop_batch *hop_batch) {
 }
 
 static void note_wrong_end(struct check *check, const struct hop_batch *hop_batch, size_t i) {
+    if (!in_even_stripe(hop_batch->offsets[i], check->stripe))
+        return;
     enum flaw_kind kind = hop_batch->slot == NO_SLOT ? FLAW_MISSING_ROUTE : FLAW_WRONG_DESTINATION;
     struct flaw *flaw = count_flaw(check, kind, hop_batch->offsets[i], hop_batch->slot);
     if (!flaw)
@@ -150,19 +155,11 @@ static void join_lists(struct verdict *verdict) {
     }
 }
 
-bool verify_schedule(struct schedule *schedule, struct verdict *verdict, takt_error *error) {
+bool verify_offsets(struct schedule *schedule, takt_node stripe, struct verdict *verdict,
+                    takt_error *error) {
     static const struct walk_visitor visitor = {.hop_batch = check_hops};
-    const double hops = schedule->mean_hops * schedule->network->nodes;
-    if (hops > MAX_VERIFIED_HOPS)
-        return refuse(error,
-                      "the schedule for %s has %.3g hops, and the limit for the exact test is %g; "
-                      "choose a smaller network",
-                      schedule->network->name, hops, MAX_VERIFIED_HOPS);
-    *verdict = (struct verdict){0};
-    if (!network_is_cayley(schedule->network))
-        return verify_words(schedule, verdict, error);
     struct check check = {schedule, verdict,
-                          allocate(schedule->slot_count, sizeof *check.uses, error)};
+                          allocate(schedule->slot_count, sizeof *check.uses, error), stripe};
     if (check.uses && schedule_walk(schedule, &visitor, &check, error)) {
         for (slot_id slot = 0; slot < schedule->slot_count; slot++)
             if (check.uses[slot].conflict)
@@ -171,6 +168,21 @@ bool verify_schedule(struct schedule *schedule, struct verdict *verdict, takt_er
     }
     free(check.uses);
     return error_free(error);
+}
+
+bool verify_schedule(struct schedule *schedule, struct verdict *verdict, takt_error *error) {
+    const double hops = schedule->mean_hops * schedule->network->nodes;
+    if (hops > MAX_VERIFIED_HOPS)
+        return refuse(error,
+                      "the schedule for %s has %.3g hops, and the limit for the exact test is %g; "
+                      "choose a smaller network",
+                      schedule->network->name, hops, MAX_VERIFIED_HOPS);
+    *verdict = (struct verdict){0};
+    if (as_hypercycles(schedule))
+        return as_hypercycles(schedule)->prove(schedule, verdict, error);
+    return network_is_cayley(schedule->network)
+               ? verify_offsets(schedule, 0, verdict, error)
+               : verify_words(schedule, &(struct word_colours){.count = 1}, verdict, error);
 }
 
 takt_node counterexample_destination(const struct counterexample *counterexample,

@@ -40,6 +40,10 @@ struct verdict {
 /* False only if the test could not be made. The schedule passes if no flaw is listed. */
 bool verify_schedule(struct schedule *schedule, struct verdict *verdict, takt_error *error);
 
+/* Fills in a zeroed verdict, on a Cayley graph. `stripe` is as in struct forest. */
+bool verify_offsets(struct schedule *schedule, takt_node stripe, struct verdict *verdict,
+                    takt_error *error);
+
 /* Counts a further flaw, and returns its place in the list; NULL once its kind has enough there. */
 struct flaw *verdict_add(struct verdict *verdict, enum flaw_kind kind);
 

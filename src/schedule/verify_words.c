@@ -6,21 +6,42 @@
 enum { BEFORE, AFTER };
 
 struct word_use {
-    bool used;
+    bool used, colours_differ;
+    bool leaves_block[2];  /* a word has, by then; a word has yet to enter its last */
     bool differs[2];       /* its words do, before it and after it */
-    slot_id neighbours[2]; /* in its first word */
+    slot_id neighbours[2]; /* in its first word, as is the colour */
+    uint32_t colour;
 };
 
-static void note_word(const struct schedule *schedule, takt_node destination, const slot_id *word,
-                      size_t length, struct word_use *uses, struct verdict *verdict) {
+/* How many hops at one end of the word stay within that end's block. */
+static size_t hops_in_block(const struct schedule *schedule, const struct word_colours *colours,
+                            const slot_id *word, size_t length, unsigned way) {
+    size_t hops = 0;
+    while (hops < length &&
+           colours->block_ports[way] >>
+                   schedule->slots[word[way == BEFORE ? hops : length - 1 - hops]].port &
+               1)
+        hops++;
+    return hops;
+}
+
+static void note_word(const struct schedule *schedule, const struct word_colours *colours,
+                      uint32_t colour, takt_node destination, const slot_id *word, size_t length,
+                      struct word_use *uses, struct verdict *verdict) {
+    const size_t first = hops_in_block(schedule, colours, word, length, BEFORE);
+    const size_t end = length - hops_in_block(schedule, colours, word, length, AFTER);
     takt_node node = 0;
     bool rising = true;
     for (size_t i = 0; i < length; i++) {
-        const slot_id neighbours[] = {i > 0 ? word[i - 1] : NO_SLOT,
-                                      i + 1 < length ? word[i + 1] : NO_SLOT};
+        const slot_id neighbours[] = {i > 0 && i != first ? word[i - 1] : NO_SLOT,
+                                      i + 1 < length && i + 1 != end ? word[i + 1] : NO_SLOT};
         struct word_use *use = &uses[word[i]];
         if (!use->used)
-            *use = (struct word_use){true, .neighbours = {neighbours[BEFORE], neighbours[AFTER]}};
+            *use = (struct word_use){true, .neighbours = {neighbours[BEFORE], neighbours[AFTER]},
+                                     colour};
+        use->colours_differ |= use->colour != colour;
+        use->leaves_block[BEFORE] |= i >= first;
+        use->leaves_block[AFTER] |= i < end;
         use->differs[BEFORE] |= use->neighbours[BEFORE] != neighbours[BEFORE];
         use->differs[AFTER] |= use->neighbours[AFTER] != neighbours[AFTER];
         rising &= i == 0 || schedule->slots[word[i - 1]].cycle < schedule->slots[word[i]].cycle;
@@ -38,21 +59,23 @@ static void spread_differences(const struct schedule *schedule, struct word_use 
     for (unsigned way = BEFORE; way <= AFTER; way++)
         for (slot_id i = 0; i < schedule->slot_count; i++) {
             struct word_use *use = &uses[way == BEFORE ? i : schedule->slot_count - 1 - i];
+            use->differs[way] |= use->colours_differ && use->leaves_block[way];
             if (use->used && use->neighbours[way] != NO_SLOT)
                 use->differs[way] |= uses[use->neighbours[way]].differs[way];
         }
 }
 
-bool verify_words(const struct schedule *schedule, struct verdict *verdict, takt_error *error) {
+bool verify_words(const struct schedule *schedule, const struct word_colours *colours,
+                  struct verdict *verdict, takt_error *error) {
     struct word_use *uses = allocate(schedule->slot_count, sizeof *uses, error);
     slot_id *word = allocate(schedule->cycles, sizeof *word, error);
     if (uses && word) {
-        struct progress progress =
-            progress_begin("following the schedule", schedule->network->nodes);
-        for (takt_node node = 0; node < schedule->network->nodes; node++) {
-            progress_count(&progress, node);
-            note_word(schedule, node, word, schedule->word_for(schedule, node, word), uses,
-                      verdict);
+        const takt_node nodes = schedule->network->nodes;
+        struct progress progress = progress_begin("following the schedule", nodes * colours->count);
+        for (uint32_t name = 0; name < nodes * colours->count; name++) {
+            progress_count(&progress, name);
+            note_word(schedule, colours, name / nodes, name % nodes, word,
+                      schedule->word_for(schedule, name, word), uses, verdict);
         }
         spread_differences(schedule, uses);
         for (slot_id slot = 0; slot < schedule->slot_count; slot++)

@@ -6,9 +6,16 @@
 
 #include "schedule/verify.h"
 
-/* Fills in a zeroed verdict, whose flaws name only their kinds. The schedule must be able to
- * `word_for`.
- */
-bool verify_words(const struct schedule *schedule, struct verdict *verdict, takt_error *error);
+/* For a schedule that has a word for each colour: colour * nodes + destination names it. The
+ * packets of one colour come from different blocks, and go to different blocks. So words of one
+ * colour need not agree in their first hops within a block, or in their last. */
+struct word_colours {
+    uint32_t count;
+    uint32_t block_ports[2]; /* a bit for each port within a source's block; a destination's */
+};
+
+/* Fills in a zeroed verdict, whose flaws name only their kinds. The schedule needs a `word_for`. */
+bool verify_words(const struct schedule *schedule, const struct word_colours *colours,
+                  struct verdict *verdict, takt_error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include "job/tailored.h"
 #include "job/traffic_choice.h"
 #include "schedule/build.h"
+#include "schedule/hypercycles/hypercycles.h"
 #include "schedule/interleave/interleave.h"
 
 #include <string.h>
@@ -74,11 +75,19 @@ static struct subschedules open_dodging(struct session *session, bool must_be_su
     return subschedules;
 }
 
-static struct subschedules open_healthy(struct takt_job *job, const takt_network *network) {
+static struct subschedules open_healthy(struct session *session, const struct traffic *traffic) {
+    struct takt_job *job = session->job;
+    const takt_network *network = session->network;
     /* A schedule that is rebuilt without failed ports has no mirror image. */
     if (job_flag(job, "mirror") && !network_failed_ports(network))
         return open_mirror(job, network);
-    return (struct subschedules){.parts = {job_open_schedule(job, network)}};
+    struct schedule *schedule = job_open_schedule(
+        job, network,
+        traffic_per_node(traffic) > 1 ? "several packets from or to a node"
+                                      : faults_as_obstacle(session->simulation.faults.known));
+    if (schedule && as_hypercycles(schedule))
+        hypercycles_serve(schedule, traffic, &job->error);
+    return (struct subschedules){.parts = {schedule}};
 }
 
 /* It looks only at which parts there are. */
@@ -99,7 +108,7 @@ static struct schedule *plan(struct session *session, struct traffic *traffic, b
     struct subschedules healthy = {0};
     struct schedule *schedule = NULL;
     if (repairs || !dodger) {
-        healthy = open_healthy(job, session->network);
+        healthy = open_healthy(session, traffic);
         schedule = interleave_schedule(healthy, traffic, &job->error);
     }
     if (repairs)

@@ -15,10 +15,11 @@ static const struct option output_options[] = {
 };
 
 static struct schedule *build_for_all(struct takt_job *job, takt_network *network,
-                                      const struct faults *faults) {
+                                      const struct faults *faults, bool as_text) {
     if (!job_refuse_traffic(job) || !job_avoid_failed_ports(job, network, faults->known))
         return NULL;
-    struct schedule *schedule = schedule_build(network, job_text(job, "method"), &job->error);
+    struct schedule *schedule =
+        job_open_schedule(job, network, as_text ? "a CSV file" : faults_as_obstacle(faults->known));
     if (schedule)
         job_add_results(job, "{ss sI sI sb sf}", "method", schedule->method, "cycles",
                         (json_int_t)schedule->cycles, "lower_bound",
@@ -50,10 +51,11 @@ static void build(struct takt_job *job, takt_network *network, struct faults *fa
     struct schedule_output output;
     if (path && !job_begin_schedule(job, path, &output))
         return;
+    const bool as_text = path && !output.store;
     struct tailored built = {0};
     if (!job_is_tailored(job))
-        built.schedule = go_round_faults(job, build_for_all(job, network, faults), faults,
-                                         path && !output.store);
+        built.schedule =
+            go_round_faults(job, build_for_all(job, network, faults, as_text), faults, as_text);
     else if (job_open_tailored(job, network, faults->known, &built))
         job_add_results(job, "{sI sI sf}", "unreachable", (json_int_t)built.report.unreachable,
                         "hops", (json_int_t)as_path_schedule(built.schedule)->hops, "mean_hops",

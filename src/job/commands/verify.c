@@ -92,7 +92,7 @@ static void verify(struct takt_job *job, takt_network *network, struct faults *f
     struct output output = {0};
     if (path && !output_begin(&output, path, job_flag(job, "overwrite"), &job->error))
         return;
-    struct schedule *schedule = job_open_schedule(job, network);
+    struct schedule *schedule = job_open_schedule(job, network, faults_as_obstacle(faults->known));
     struct verdict verdict;
     if (schedule && judge(job, schedule, faults, &verdict)) {
         job_mark_answered(job);

@@ -75,3 +75,23 @@ struct schedule *cayley_schedule(const takt_network *network, enum freedom freed
     schedule_free(by_digits);
     return searched;
 }
+
+struct schedule *cayley_striped_schedule(const takt_network *network, takt_node stripe,
+                                         takt_error *error) {
+    enum { QUICKLY_SEARCHED = 1 << 16, THOROUGH_SEARCH = 8 };
+    const unsigned effort = network->nodes <= QUICKLY_SEARCHED ? THOROUGH_SEARCH : 1;
+    struct workspace workspace;
+    struct sketch sketch = {0};
+    struct schedule *schedule = NULL;
+    if (workspace_open(&workspace, network, error)) {
+        workspace.stripe = stripe;
+        if (search_sketch(&workspace, effort, MAX_CYCLES, &sketch))
+            schedule = sketch_schedule(&workspace, &sketch);
+    }
+    if (!schedule)
+        takt_fail(error, TAKT_BAD_INPUT, "the search found no trees on %s; use --method two-sided",
+                  network->name);
+    sketch_free(&sketch);
+    workspace_close(&workspace);
+    return schedule;
+}

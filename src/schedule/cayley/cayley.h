@@ -8,4 +8,8 @@
 struct schedule *cayley_schedule(const takt_network *network, enum freedom freedom,
                                  takt_error *error);
 
+/* The same search, for a forest with this `stripe`. */
+struct schedule *cayley_striped_schedule(const takt_network *network, takt_node stripe,
+                                         takt_error *error);
+
 #endif

@@ -105,6 +105,7 @@ static bool grow_suffixes(struct search *search, const struct contender *contend
     task.shape_inverses = search->inverses.items;
     task.shape_size = (uint32_t)search->inverses.count;
     task.labels = workspace->cosets;
+    task.first_label = workspace->idle_cosets;
     task.end_label = workspace->network->nodes / (uint32_t)contender->subgroup->members.count;
     return cover_grow(workspace, &task, &search->trial.covers[SUFFIX]) &&
            sketch_time(workspace, &search->trial, SUFFIX, draw(search, UINT32_MAX));
@@ -381,15 +382,16 @@ bool search_sketch(struct workspace *workspace, unsigned effort, uint32_t to_bea
     const takt_node nodes = workspace->network->nodes;
     const uint32_t bound = quick_bound(workspace->network);
     /* A long, thin network gains nothing from more prefixes than a few of its cross-sections. */
-    struct search search = {.workspace = workspace,
-                            .best = best,
-                            .best_score = (uint64_t)to_beat << 32,
-                            .budget = effort * budget_for(nodes),
-                            .most_work = UINT64_MAX,
-                            .progress = progress_begin("searching for a schedule",
-                                                       1.25 * effort * (double)budget_for(nodes)),
-                            .bound = bound,
-                            .prefixes = MIN(sqrt(nodes), 4.0 * nodes / bound)};
+    struct search search = {
+        .workspace = workspace,
+        .best = best,
+        .best_score = (uint64_t)to_beat << 32,
+        .budget = effort * budget_for(nodes),
+        .most_work = UINT64_MAX,
+        .progress =
+            progress_begin("searching for a schedule", 1.25 * effort * (double)budget_for(nodes)),
+        .bound = bound,
+        .prefixes = MIN(sqrt(workspace->stripe ? nodes / 2.0 : nodes), 4.0 * nodes / bound)};
     subgroup_list subgroups = {0};
     struct contender *contenders =
         subgroups_find(workspace, (size_t)(LARGEST_SUBGROUP * sqrt(nodes)), &subgroups)

@@ -133,16 +133,18 @@ static void list_products(struct workspace *workspace, struct forest *forest) {
     uint64_t *words = allocate(2 * (size_t)nodes, sizeof *words, workspace->error);
     if (!words)
         return;
+    takt_node count = 0;
     for (takt_node offset = 0; offset < nodes; offset++)
-        words[offset] = (uint64_t)workspace->candidates[offset].gain << bits |
-                        workspace->candidates[offset].parent;
-    const uint64_t *pairs = sort_by_bits(words, words + nodes, nodes, 0, 2 * bits);
+        if (in_even_stripe(offset, workspace->stripe))
+            words[count++] = (uint64_t)workspace->candidates[offset].gain << bits |
+                             workspace->candidates[offset].parent;
+    const uint64_t *pairs = sort_by_bits(words, words + nodes, count, 0, 2 * bits);
     uint32_t product = 0;
-    for (takt_node i = 0; i < nodes && error_free(workspace->error); i++) {
+    for (takt_node i = 0; i < count && error_free(workspace->error); i++) {
         const uint32_t suffix = (uint32_t)(pairs[i] >> bits);
         forest_add_member(forest, product, (uint32_t)(pairs[i] - ((uint64_t)suffix << bits)),
                           workspace->error);
-        if (i + 1 == nodes || pairs[i + 1] >> bits != suffix)
+        if (i + 1 == count || pairs[i + 1] >> bits != suffix)
             forest_add_member(forest, product++, suffix, workspace->error);
     }
     free(words);
@@ -150,7 +152,7 @@ static void list_products(struct workspace *workspace, struct forest *forest) {
 
 struct schedule *sketch_schedule(struct workspace *workspace, struct sketch *sketch) {
     takt_error *error = workspace->error;
-    struct forest forest = {.cycles = sketch_cycles(sketch)};
+    struct forest forest = {.cycles = sketch_cycles(sketch), .stripe = workspace->stripe};
     struct locator locator = {0};
     row_list sides[2] = {0};
     const bool connectors =

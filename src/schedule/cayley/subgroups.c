@@ -118,10 +118,26 @@ void subgroups_free(subgroup_list *subgroups) {
     free(subgroups->items);
 }
 
+/* Labels the cosets that meet an even stripe and have no label yet. Returns the lowest label. */
+static uint32_t label_down_from(struct workspace *workspace, const struct subgroup *subgroup,
+                                takt_node stripe, uint32_t label, takt_node *coset) {
+    const size_t size = subgroup->members.count;
+    for (takt_node node = 0; label > 0 && node < workspace->network->nodes; node++) {
+        if (workspace->cosets[node] != UINT32_MAX || !in_even_stripe(node, stripe))
+            continue;
+        workspace_multiply(workspace, subgroup->inverses.items, size, node, coset);
+        label--;
+        for (size_t i = 0; i < size; i++)
+            workspace->cosets[coset[i]] = label;
+    }
+    return label;
+}
+
 bool subgroup_label_cosets(struct workspace *workspace, const struct subgroup *subgroup) {
     const takt_node nodes = workspace->network->nodes;
     const size_t size = subgroup->members.count;
-    if (size == 1) {
+    workspace->idle_cosets = 0;
+    if (size == 1 && workspace->stripe == 0) {
         number_nodes(0, nodes, workspace->cosets);
         return true;
     }
@@ -129,14 +145,9 @@ bool subgroup_label_cosets(struct workspace *workspace, const struct subgroup *s
     if (!coset)
         return false;
     memset(workspace->cosets, 0xFF, nodes * sizeof *workspace->cosets);
-    for (takt_node node = 0, label = 0; node < nodes; node++) {
-        if (workspace->cosets[node] != UINT32_MAX)
-            continue;
-        workspace_multiply(workspace, subgroup->inverses.items, size, node, coset);
-        for (size_t i = 0; i < size; i++)
-            workspace->cosets[coset[i]] = label;
-        label++;
-    }
+    workspace->idle_cosets =
+        label_down_from(workspace, subgroup, workspace->stripe, nodes / (uint32_t)size, coset);
+    label_down_from(workspace, subgroup, 0, workspace->idle_cosets, coset);
     free(coset);
     return true;
 }

@@ -11,12 +11,14 @@ enum side { PREFIX, SUFFIX };
 
 struct workspace {
     const takt_network *network;
+    takt_node stripe;    /* as in struct forest */
     takt_port ports;     /* those that work; the search numbers them without gaps */
     takt_port *port_ids; /* their numbers in the network */
     takt_node *generators, *inverse_generators;
-    takt_node *products; /* the result of workspace_children() */
-    uint32_t *marks;     /* by node; all zero between uses */
-    uint32_t *cosets;    /* by node: its right coset of the subgroup at hand */
+    takt_node *products;  /* the result of workspace_children() */
+    uint32_t *marks;      /* by node; all zero between uses */
+    uint32_t *cosets;     /* by node: its right coset of the subgroup at hand */
+    uint32_t idle_cosets; /* the first so many hold no offset that needs a path */
     struct candidate *candidates;
     uint64_t work; /* done so far, in products of two elements; it limits the search */
     takt_error *error;

@@ -22,10 +22,16 @@ struct members {
 /* Starts zeroed. Each prefix row of a product, followed by each of its suffix rows, is a path. */
 struct forest {
     uint32_t cycles;
+    takt_node stripe; /* as in in_even_stripe(): the other offsets have no path */
     LIST(struct forest_row) rows;
     LIST(uint32_t) listed;        /* row numbers */
     LIST(struct members) members; /* by rising product */
 };
+
+/* Whether the offset is in an even one of the runs of `stripe` offsets. All are, if that is 0. */
+static inline bool in_even_stripe(takt_node offset, takt_node stripe) {
+    return stripe == 0 || offset / stripe % 2 == 0;
+}
 
 void forest_free(struct forest *forest);
 

@@ -124,7 +124,7 @@ static bool read_products(struct forest *forest, const struct column *columns, b
 }
 
 static struct schedule *import(const takt_network *network, const column_list *columns,
-                               bool verbatim, takt_error *error) {
+                               bool verbatim, takt_node stripe, takt_error *error) {
     if (!network_is_cayley(network)) {
         takt_fail(error, TAKT_BAD_INPUT,
                   "%s is no Cayley graph, so a schedule of trees cannot run on it; choose another "
@@ -133,7 +133,7 @@ static struct schedule *import(const takt_network *network, const column_list *c
         return NULL;
     }
     struct column found[FOREST_COLUMNS] = {0};
-    struct forest forest = {0};
+    struct forest forest = {.stripe = stripe};
     struct locator locator = {0};
     struct schedule *schedule = NULL;
     if (find_columns(columns, found, error) && read_rows(&forest, network, found, error) &&
@@ -150,10 +150,10 @@ static struct schedule *import(const takt_network *network, const column_list *c
 
 struct schedule *forest_import(const takt_network *network, const column_list *columns,
                                takt_error *error) {
-    return import(network, columns, false, error);
+    return import(network, columns, false, 0, error);
 }
 
 struct schedule *forest_restore(const takt_network *network, const column_list *columns,
-                                takt_error *error) {
-    return import(network, columns, true, error);
+                                takt_node stripe, takt_error *error) {
+    return import(network, columns, true, stripe, error);
 }

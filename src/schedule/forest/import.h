@@ -11,8 +11,9 @@
 struct schedule *forest_import(const takt_network *network, const column_list *columns,
                                takt_error *error);
 
-/* The same, but a product keeps the order of its rows, so that the same columns are exported. */
+/* The same, but a product keeps the order of its rows, so that the same columns are exported.
+ * `stripe` is the forest's. */
 struct schedule *forest_restore(const takt_network *network, const column_list *columns,
-                                takt_error *error);
+                                takt_node stripe, takt_error *error);
 
 #endif

@@ -131,7 +131,9 @@ static bool tabulate(struct tabulation *work, takt_error *error) {
     if (work->ring && !add_products(work, error))
         return false;
     for (takt_node offset = 0; offset < field->size; offset++)
-        if (field->table[offset][0] == NO_ROW)
+        if (!in_even_stripe(offset, work->forest->stripe))
+            memcpy(field->table[offset], field->table[0], sizeof *field->table);
+        else if (field->table[offset][0] == NO_ROW)
             return refuse(error,
                           "the schedule has no path for route %u of %s; check that it was made for "
                           "this network",

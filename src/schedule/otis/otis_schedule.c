@@ -192,7 +192,7 @@ static bool lay_out(struct otis_schedule *self, struct tree *trees, takt_error *
 }
 
 /* Four ring moves and two swaps, less the moves there and back of packets that stay. */
-static double mean_hops(const takt_network *network) {
+double otis_mean_hops(const takt_network *network) {
     const uint32_t side = network->axes[0].side;
     const uint32_t ring_sum = side * side / 4;
     return 4.0 * ring_sum / side * (1 - 1.0 / network->nodes) + 2 - 2.0 / side;
@@ -202,8 +202,10 @@ struct schedule *otis_schedule(const takt_network *network, takt_error *error) {
     struct otis_schedule *self = allocate(1, sizeof *self, error);
     if (!self)
         return NULL;
-    self->schedule = (struct schedule){
-        .ops = &ops, .network = network, .mean_hops = mean_hops(network), .word_for = word_for};
+    self->schedule = (struct schedule){.ops = &ops,
+                                       .network = network,
+                                       .mean_hops = otis_mean_hops(network),
+                                       .word_for = word_for};
     struct tree trees[2] = {0};
     if (otis_grow_trees(network->axes[0].side, &trees[0], &trees[1], error))
         lay_out(self, trees, error);

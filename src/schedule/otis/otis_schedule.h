@@ -7,4 +7,6 @@
 /* The caller sets the schedule's `method`. */
 struct schedule *otis_schedule(const takt_network *network, takt_error *error);
 
+double otis_mean_hops(const takt_network *network);
+
 #endif
