@@ -7,7 +7,7 @@ enum { BEFORE, AFTER };
 
 struct word_use {
     bool used, colours_differ;
-    bool leaves_block[2];  /* a word has, by then; a word has yet to enter its last */
+    bool leaves_block[2];  /* some word is outside its source's block; its destination's */
     bool differs[2];       /* its words do, before it and after it */
     slot_id neighbours[2]; /* in its first word, as is the colour */
     uint32_t colour;
@@ -17,20 +17,19 @@ struct word_use {
 static size_t hops_in_block(const struct schedule *schedule, const struct word_colours *colours,
                             const slot_id *word, size_t length, unsigned way) {
     size_t hops = 0;
-    while (hops < length &&
-           colours->block_ports[way] >>
-                   schedule->slots[word[way == BEFORE ? hops : length - 1 - hops]].port &
-               1)
-        hops++;
+    for (; hops < length; hops++) {
+        const slot_id slot = word[way == BEFORE ? hops : length - 1 - hops];
+        if (!(colours->block_ports[way] & 1U << schedule->slots[slot].port))
+            break;
+    }
     return hops;
 }
 
 static void note_word(const struct schedule *schedule, const struct word_colours *colours,
-                      uint32_t colour, takt_node destination, const slot_id *word, size_t length,
-                      struct word_use *uses, struct verdict *verdict) {
+                      uint32_t colour, const slot_id *word, size_t length, struct word_use *uses,
+                      struct verdict *verdict) {
     const size_t first = hops_in_block(schedule, colours, word, length, BEFORE);
     const size_t end = length - hops_in_block(schedule, colours, word, length, AFTER);
-    takt_node node = 0;
     bool rising = true;
     for (size_t i = 0; i < length; i++) {
         const slot_id neighbours[] = {i > 0 && i != first ? word[i - 1] : NO_SLOT,
@@ -45,13 +44,39 @@ static void note_word(const struct schedule *schedule, const struct word_colours
         use->differs[BEFORE] |= use->neighbours[BEFORE] != neighbours[BEFORE];
         use->differs[AFTER] |= use->neighbours[AFTER] != neighbours[AFTER];
         rising &= i == 0 || schedule->slots[word[i - 1]].cycle < schedule->slots[word[i]].cycle;
+    }
+    verdict->counts[FLAW_DOUBLE_HOP] += !rising;
+}
+
+static void follow_word(const struct schedule *schedule, takt_node destination, const slot_id *word,
+                        size_t length, struct verdict *verdict) {
+    takt_node node = 0;
+    for (size_t i = 0; i < length; i++) {
         const takt_node next =
             takt_neighbour(schedule->network, node, schedule->slots[word[i]].port);
         verdict->hops += next != TAKT_NO_NODE;
         node = next == TAKT_NO_NODE ? node : next;
     }
-    verdict->counts[FLAW_DOUBLE_HOP] += !rising;
     verdict->counts[FLAW_WRONG_DESTINATION] += node != destination;
+}
+
+/* `words` has room for two. A colour that takes the ports of colour 0 need not be followed. */
+static void note_destination(const struct schedule *schedule, const struct word_colours *colours,
+                             takt_node destination, slot_id *words, struct word_use *uses,
+                             struct verdict *verdict) {
+    size_t first_length = 0;
+    for (uint32_t colour = 0; colour < colours->count; colour++) {
+        slot_id *word = words + (colour > 0 ? schedule->cycles : 0);
+        const size_t length =
+            schedule->word_for(schedule, colour * schedule->network->nodes + destination, word);
+        note_word(schedule, colours, colour, word, length, uses, verdict);
+        bool followed = colour > 0 && length == first_length;
+        for (size_t i = 0; followed && i < length; i++)
+            followed = schedule->slots[word[i]].port == schedule->slots[words[i]].port;
+        if (!followed)
+            follow_word(schedule, destination, word, length, verdict);
+        first_length = colour > 0 ? first_length : length;
+    }
 }
 
 /* Words agree before a slot if they all come from one slot before which they agree. */
@@ -68,14 +93,13 @@ static void spread_differences(const struct schedule *schedule, struct word_use 
 bool verify_words(const struct schedule *schedule, const struct word_colours *colours,
                   struct verdict *verdict, takt_error *error) {
     struct word_use *uses = allocate(schedule->slot_count, sizeof *uses, error);
-    slot_id *word = allocate(schedule->cycles, sizeof *word, error);
+    slot_id *word = allocate(schedule->cycles, 2 * sizeof *word, error);
     if (uses && word) {
         const takt_node nodes = schedule->network->nodes;
-        struct progress progress = progress_begin("following the schedule", nodes * colours->count);
-        for (uint32_t name = 0; name < nodes * colours->count; name++) {
-            progress_count(&progress, name);
-            note_word(schedule, colours, name / nodes, name % nodes, word,
-                      schedule->word_for(schedule, name, word), uses, verdict);
+        struct progress progress = progress_begin("following the schedule", nodes);
+        for (takt_node node = 0; node < nodes; node++) {
+            progress_count(&progress, node);
+            note_destination(schedule, colours, node, word, uses, verdict);
         }
         spread_differences(schedule, uses);
         for (slot_id slot = 0; slot < schedule->slot_count; slot++)

@@ -68,16 +68,16 @@ def _bands(lab: Lab) -> Iterator[Finding]:
         "change its band on the way.",
         claim.equal(stated, lab.each("bands", "{}", lines)),
     )
-    ratios = []
-    for price in (0, 1):
-        switched = f"capacity --network multiring:256 --switched --crosspoint-cost {price}"
-        both = lab.each("capacity_per_cost", "{}", (lines[1], switched))
-        ratios.append(both[1] / both[0])
-    subject = "Capacity per cost of the switched binary multiring over the nested rings'; N = 256"
-    ours = f"{ratios[0]:.2f} if crosspoints are free, {ratios[1]:.2f} if they cost as transceivers"
+    nested = lab.run(lines[1])["capacity_per_cost"]
+    switched = "capacity --network multiring:256:radix=16 --switched --crosspoint-cost {}"
+    gains = [nested / other for other in lab.each("capacity_per_cost", switched, (32, 2048))]
+    subject = (
+        "Capacity per cost of the nested rings over the switched multiring's; N = 256, packets of "
+        "b = 512 and 32K bits, addresses of a = 16"
+    )
     yield noting(
-        "The verdict turns on the prices, and the abstract omits the section that sets them.",
-        Claim(subject, PODLAZOV).holds("at most 1", ours, max(ratios) <= 1, "open"),
+        "We price a ring's interface at a and a crosspoint at b, at radix √N, which gives his 2b/a.",
+        Claim(subject, PODLAZOV).holds("many times: 64, 4096", listed(gains), min(gains) >= 64),
     )
 
 

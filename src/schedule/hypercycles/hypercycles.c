@@ -12,8 +12,8 @@ static takt_node level_size(const takt_network *network) {
                                                                    : 0;
 }
 
-/* Fixed slots need no colouring, so they stay the default wherever they match Podlazov's lengths.
- */
+/* Fixed slots need no colouring, so they stay the default at the sizes at which they match
+ * Podlazov's lengths. */
 bool hypercycles_are_default(const takt_network *network) {
     enum { SHORTEST_ODD_SIDE = 9, SHORTEST_EVEN_SIDE = 12, LOWEST_RADIX = 4, FEWEST_LEVELS = 6 };
     if (network->nodes > MAX_HYPERCYCLE_NODES)
@@ -22,10 +22,7 @@ bool hypercycles_are_default(const takt_network *network) {
         return network->axes[0].side >=
                (network->axes[0].side % 2 ? SHORTEST_ODD_SIDE : SHORTEST_EVEN_SIDE);
     const struct wreath *wreath = wreath_of(network);
-    bool climbs_two = false;
-    for (takt_port port = 0; level_size(network) && port < network->ports; port++)
-        climbs_two |= takt_neighbour(network, 0, port) == 2 * level_size(network);
-    return climbs_two && wreath->radix >= LOWEST_RADIX && wreath->levels >= FEWEST_LEVELS;
+    return level_size(network) && wreath->radix >= LOWEST_RADIX && wreath->levels >= FEWEST_LEVELS;
 }
 
 static bool check_network(const takt_network *network, bool takes_otis, takt_error *error) {
