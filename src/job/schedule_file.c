@@ -196,26 +196,39 @@ struct schedule *schedule_read(const takt_network *network, const char *path, ta
                              "jobs other than 'permute' and 'verify'", error);
 }
 
-/* A saved run must end as it began. */
-static bool resumes_fixed_slots(const struct takt_job *job) {
-    takt_error ignored = {0}; /* opening the checkpoint will report it */
-    json_t *manifest =
-        job_text(job, "checkpoint") ? manifest_read(job_text(job, "checkpoint"), &ignored) : NULL;
-    const char *method =
-        json_string_value(json_object_get(json_object_get(manifest, "run"), "method"));
-    const bool fixed = method && strcmp(method, HYPERCYCLES_METHOD) != 0;
-    json_decref(manifest);
-    return fixed;
+enum contenders { FIXED_SLOTS = 1, HYPERCYCLES = 2 };
+
+/* A saved run must end as it began. All ranks go by what the root sees. */
+static enum contenders saved_contenders(const struct takt_job *job) {
+    const char *folder = job_text(job, "checkpoint");
+    enum contenders saved = FIXED_SLOTS | HYPERCYCLES;
+    struct manifest manifest = {0};
+    if (folder && comm_is_root(&job->comm) && manifest_load(folder, &manifest, &(takt_error){0})) {
+        json_t *run = json_loads(manifest.run, 0, NULL);
+        const char *method = json_string_value(json_object_get(run, "method"));
+        saved = method && strcmp(method, HYPERCYCLES_METHOD) == 0 ? HYPERCYCLES : FIXED_SLOTS;
+        json_decref(run);
+    }
+    manifest_free(&manifest);
+    if (folder)
+        comm_broadcast(&job->comm, &saved, sizeof saved);
+    return saved;
 }
 
 static struct schedule *build(struct takt_job *job, const takt_network *network, bool obstructed) {
-    if (strcmp(job_text(job, "method"), "best") == 0 && !obstructed &&
-        hypercycles_are_default(network) && !resumes_fixed_slots(job))
-        json_object_set_new(job->options, "method", json_string(HYPERCYCLES_METHOD));
     const char *method = job_text(job, "method");
-    return job_saved_schedule(job, strcmp(method, HYPERCYCLES_METHOD) == 0
-                                       ? hypercycles_build(network, &job->error)
-                                       : schedule_build_shared(network, method, &job->error));
+    enum contenders tried = strcmp(method, HYPERCYCLES_METHOD) == 0 ? HYPERCYCLES : FIXED_SLOTS;
+    if (strcmp(method, "best") == 0 && !obstructed && hypercycles_are_worth_trying(network))
+        tried = saved_contenders(job);
+    struct schedule *fixed =
+        tried & FIXED_SLOTS ? schedule_build_shared(network, method, &job->error) : NULL;
+    struct schedule *coloured =
+        tried & HYPERCYCLES ? hypercycles_build(network, &job->error) : NULL;
+    const bool keeps_fixed = !coloured || (fixed && fixed->cycles <= coloured->cycles);
+    schedule_free(keeps_fixed ? coloured : fixed);
+    if (!keeps_fixed)
+        json_object_set_new(job->options, "method", json_string(HYPERCYCLES_METHOD));
+    return job_saved_schedule(job, keeps_fixed ? fixed : coloured);
 }
 
 struct schedule *job_open_schedule(struct takt_job *job, const takt_network *network,

@@ -76,7 +76,7 @@ def _bands(lab: Lab) -> Iterator[Finding]:
         "b = 512 and 32K bits, addresses of a = 16"
     )
     yield noting(
-        "We price a ring's interface at a and a crosspoint at b, at radix √N, which gives his 2b/a.",
+        "We price an interface at a and a crosspoint at b, which at radix √N gives about his 2b/a.",
         Claim(subject, PODLAZOV).holds("many times: 64, 4096", listed(gains), min(gains) >= 64),
     )
 

@@ -83,7 +83,7 @@ def _other_shapes(lab: Lab) -> Iterator[Finding]:
     roots = ["hypercube:2:radix=16", "multiring:1024:radix=32"]
     claim = Claim("Cycles at radix √N; N = 256, 1024", PODLAZOV)
     yield claim.costs([2, 2], lab.cycles(roots, "best"))
-    sides = (4, 8, 12, 16)
+    sides: tuple[int, ...] = (4, 8, 12, 16)
     claim = Claim(f"Cycles on the p×p torus: p; p = {listed(sides)}", PODLAZOV)
     yield claim.costs(sides, lab.cycles([f"torus:{p}x{p}" for p in sides], "best"))
     claim = Claim("On the p⁴ torus: p⌈(p+1)/2⌉", PODLAZOV, ("p⁴ torus: cycles", "side p", sides))

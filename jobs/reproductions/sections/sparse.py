@@ -42,14 +42,16 @@ def _hypercycle(lab: Lab, r: int) -> int:
     traffic = lab.traffic(f"crowd{r}", _crowd(lab, cube) * packets)
     line = f"permute --network {cube} --method two-sided --traffic {traffic} --detail hops"
     hops = lab.traced(line, "hops")
-    levels, moves = {}, defaultdict(list)
+    levels: dict[int, int] = {}
+    moves: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for cycle, packet, node, port in sorted(
         zip(*(hops[name].tolist() for name in ("cycle", "packet", "node", "port")), strict=True)
     ):
         if packet in levels:
             moves[(cycle - 1) // packets, node].append((levels[packet], port // 3))
         levels[packet] = port // 3
-    traffic = lab.traffic(f"rings{r}", max(moves.values(), key=len))
+    busiest = max(moves.values(), key=len)
+    traffic = lab.traffic(f"rings{r}", busiest)
     rings = f"multiring:{r}:steps=" + ",".join(map(str, (1, -1, *STEPS[r])))
     run = lab.run(f"permute --network {rings} --method tailored --traffic {traffic}")
     return int(run["lower_bound"])

@@ -12,17 +12,14 @@ static takt_node level_size(const takt_network *network) {
                                                                    : 0;
 }
 
-/* Fixed slots need no colouring, so they stay the default at the sizes at which they match
- * Podlazov's lengths. */
-bool hypercycles_are_default(const takt_network *network) {
-    enum { SHORTEST_ODD_SIDE = 9, SHORTEST_EVEN_SIDE = 12, LOWEST_RADIX = 4, FEWEST_LEVELS = 6 };
-    if (network->nodes > MAX_HYPERCYCLE_NODES)
-        return false;
-    if (network->swaps_axes)
-        return network->axes[0].side >=
-               (network->axes[0].side % 2 ? SHORTEST_ODD_SIDE : SHORTEST_EVEN_SIDE);
+/* Fixed slots need no colouring, so they stay the default at the radices and levels at which they
+ * match Podlazov's lengths. */
+bool hypercycles_are_worth_trying(const takt_network *network) {
+    enum { LOWEST_RADIX = 4, FEWEST_LEVELS = 6 };
     const struct wreath *wreath = wreath_of(network);
-    return level_size(network) && wreath->radix >= LOWEST_RADIX && wreath->levels >= FEWEST_LEVELS;
+    return network->nodes <= MAX_HYPERCYCLE_NODES &&
+           (network->swaps_axes || (level_size(network) && wreath->radix >= LOWEST_RADIX &&
+                                    wreath->levels >= FEWEST_LEVELS));
 }
 
 static bool check_network(const takt_network *network, bool takes_otis, takt_error *error) {

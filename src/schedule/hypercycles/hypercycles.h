@@ -14,8 +14,8 @@
 /* Each rank colours the whole permutation. */
 enum { MAX_HYPERCYCLE_NODES = 1 << 20 };
 
-/* Whether the method "best" should take them. */
-bool hypercycles_are_default(const takt_network *network);
+/* Whether the method "best" should take them if they are shorter. */
+bool hypercycles_are_worth_trying(const takt_network *network);
 
 /* Refuses a network that has none. */
 struct schedule *hypercycles_build(const takt_network *network, takt_error *error);
