@@ -7,19 +7,19 @@ enum { BEFORE, AFTER };
 
 struct word_use {
     bool used, colours_differ;
-    bool leaves_block[2];  /* some word is outside its source's block; its destination's */
+    bool leaves_bank[2];   /* some word is outside its source's bank; its destination's */
     bool differs[2];       /* its words do, before it and after it */
     slot_id neighbours[2]; /* in its first word, as is the colour */
     uint32_t colour;
 };
 
-/* How many hops at one end of the word stay within that end's block. */
-static size_t hops_in_block(const struct schedule *schedule, const struct word_colours *colours,
-                            const slot_id *word, size_t length, unsigned way) {
+/* How many hops at one end of the word stay within that end's bank. */
+static size_t hops_in_bank(const struct schedule *schedule, const struct word_colours *colours,
+                           const slot_id *word, size_t length, unsigned way) {
     size_t hops = 0;
     for (; hops < length; hops++) {
         const slot_id slot = word[way == BEFORE ? hops : length - 1 - hops];
-        if (!(colours->block_ports[way] & 1U << schedule->slots[slot].port))
+        if (!(colours->bank_ports[way] & 1U << schedule->slots[slot].port))
             break;
     }
     return hops;
@@ -28,8 +28,8 @@ static size_t hops_in_block(const struct schedule *schedule, const struct word_c
 static void note_word(const struct schedule *schedule, const struct word_colours *colours,
                       uint32_t colour, const slot_id *word, size_t length, struct word_use *uses,
                       struct verdict *verdict) {
-    const size_t first = hops_in_block(schedule, colours, word, length, BEFORE);
-    const size_t end = length - hops_in_block(schedule, colours, word, length, AFTER);
+    const size_t first = hops_in_bank(schedule, colours, word, length, BEFORE);
+    const size_t end = length - hops_in_bank(schedule, colours, word, length, AFTER);
     bool rising = true;
     for (size_t i = 0; i < length; i++) {
         const slot_id neighbours[] = {i > 0 && i != first ? word[i - 1] : NO_SLOT,
@@ -39,8 +39,8 @@ static void note_word(const struct schedule *schedule, const struct word_colours
             *use = (struct word_use){true, .neighbours = {neighbours[BEFORE], neighbours[AFTER]},
                                      colour};
         use->colours_differ |= use->colour != colour;
-        use->leaves_block[BEFORE] |= i >= first;
-        use->leaves_block[AFTER] |= i < end;
+        use->leaves_bank[BEFORE] |= i >= first;
+        use->leaves_bank[AFTER] |= i < end;
         use->differs[BEFORE] |= use->neighbours[BEFORE] != neighbours[BEFORE];
         use->differs[AFTER] |= use->neighbours[AFTER] != neighbours[AFTER];
         rising &= i == 0 || schedule->slots[word[i - 1]].cycle < schedule->slots[word[i]].cycle;
@@ -84,7 +84,7 @@ static void spread_differences(const struct schedule *schedule, struct word_use 
     for (unsigned way = BEFORE; way <= AFTER; way++)
         for (slot_id i = 0; i < schedule->slot_count; i++) {
             struct word_use *use = &uses[way == BEFORE ? i : schedule->slot_count - 1 - i];
-            use->differs[way] |= use->colours_differ && use->leaves_block[way];
+            use->differs[way] |= use->colours_differ && use->leaves_bank[way];
             if (use->used && use->neighbours[way] != NO_SLOT)
                 use->differs[way] |= uses[use->neighbours[way]].differs[way];
         }

@@ -7,11 +7,11 @@
 #include "schedule/verify.h"
 
 /* For a schedule that has a word for each colour: colour * nodes + destination names it. The
- * packets of one colour come from different blocks, and go to different blocks. So words of one
- * colour need not agree in their first hops within a block, or in their last. */
+ * packets of one colour come from different banks, and go to different banks. So words of one
+ * colour need not agree in their first hops within a bank, or in their last. */
 struct word_colours {
     uint32_t count;
-    uint32_t block_ports[2]; /* a bit for each port within a source's block; a destination's */
+    uint32_t bank_ports[2]; /* a bit for each port within a source's bank; a destination's */
 };
 
 /* Fills in a zeroed verdict, whose flaws name only their kinds. The schedule needs a `word_for`. */

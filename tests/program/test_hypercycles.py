@@ -7,7 +7,7 @@ import pytest
 import traces
 
 PAIRED = ("--network", "ccc:4:steps=2", "--method", "hypercycles")
-TURNS = ("--network", "otis:6", "--method", "hypercycles")
+OTIS = ("--network", "otis:6", "--method", "hypercycles")
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_the_default_is_as_short_as_podlazovs(takt, network, podlazovs):
 
 
 @pytest.mark.sanitized
-@pytest.mark.parametrize("words", [PAIRED, TURNS])
+@pytest.mark.parametrize("words", [PAIRED, OTIS])
 def test_a_timed_run_resumes_on_other_ranks(takt, words):
     run = ["permute", *words, "--repeat", 3, "--message-bytes", 64, "--crossbar"]
     whole = takt(*run)
@@ -36,7 +36,7 @@ def test_a_timed_run_resumes_on_other_ranks(takt, words):
 def test_part_of_a_permutation_crowds_one_torus(takt):
     rows = "".join(f"{node},{21 * 36 + 35 - node}\n" for node in range(36))
     (takt.folder / "torus.csv").write_text("source,destination\n" + rows)
-    assert takt("permute", *TURNS, "--traffic", "file:torus.csv")["delivered"] == 36
+    assert takt("permute", *OTIS, "--traffic", "file:torus.csv")["delivered"] == 36
 
 
 @pytest.mark.sanitized
@@ -52,7 +52,7 @@ def test_paired_trees_are_stored_and_read(takt):
 def test_the_default_gives_way_to_fixed_slots(takt, obstacle):
     run = takt("permute", "--network", "otis:9", *obstacle)
     assert run["method"] == "best" and run["delivered"] == run["packets"]
-    assert "cannot go with" in takt.refuses("permute", *TURNS, *obstacle)
+    assert "cannot go with" in takt.refuses("permute", *OTIS, *obstacle)
 
 
 @pytest.mark.parametrize(("network", "cause"), [("ccc:5", "levels"), ("otis:33", "the limit")])

@@ -12,7 +12,7 @@ static struct schedule *built(const takt_network *network) {
 }
 
 /* Two packets of one permutation differ in each of these. */
-enum { SOURCE, DESTINATION, SOURCE_BLOCK_AND_COLOUR, DESTINATION_BLOCK_AND_COLOUR, MARKS };
+enum { SOURCE, DESTINATION, SOURCE_BANK_AND_COLOUR, DESTINATION_BANK_AND_COLOUR, MARKS };
 
 struct link_use {
     bool used, differs[MARKS];
@@ -88,7 +88,7 @@ static size_t word_of_colour_0(const struct schedule *schedule, takt_node name, 
     return true_word_for(schedule, name % schedule->network->nodes, word);
 }
 
-static void the_proof_needs_the_blocks_and_the_colours(void **state) {
+static void the_proof_needs_the_banks_and_the_colours(void **state) {
     takt_error error = {0};
     takt_network *network = open_network("otis:4");
     struct schedule *schedule = built(network);
@@ -106,7 +106,7 @@ static void the_proof_needs_the_blocks_and_the_colours(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_two_packets_can_meet_under_any_colouring),
-        cmocka_unit_test(the_proof_needs_the_blocks_and_the_colours),
+        cmocka_unit_test(the_proof_needs_the_banks_and_the_colours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

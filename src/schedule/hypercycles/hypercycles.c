@@ -39,7 +39,7 @@ struct schedule *hypercycles_build(const takt_network *network, takt_error *erro
     const takt_node size = level_size(network);
     struct schedule *schedule =
         size ? paired_schedule(cayley_striped_schedule(network, size, error), size, error)
-             : otis_rounds_schedule(network, error);
+             : coloured_otis_schedule(network, error);
     if (schedule)
         schedule->method = HYPERCYCLES_METHOD;
     return schedule;
@@ -90,9 +90,9 @@ void hypercycles_release(struct hypercycles *self) {
     free(self);
 }
 
-/* Replaces at most BATCH nodes by their blocks, and gives their indices within them. */
-VECTORISED static void find_blocks(takt_node stride, uint32_t size, takt_node *restrict nodes,
-                                   size_t count, uint32_t *restrict indices) {
+/* Replaces at most BATCH nodes by their banks, and gives their indices within them. */
+VECTORISED static void find_banks(takt_node stride, uint32_t size, takt_node *restrict nodes,
+                                  size_t count, uint32_t *restrict indices) {
     const takt_divider by_stride = divider_for(stride), by_size = divider_for(size);
     for (size_t i = 0; i < count; i++) {
         const uint32_t above = divide(nodes[i], by_stride);
@@ -104,7 +104,7 @@ VECTORISED static void find_blocks(takt_node stride, uint32_t size, takt_node *r
 
 static void colour_round(const struct hypercycles *self, struct round_colours *current) {
     const takt_node nodes = self->schedule.network->nodes;
-    const uint32_t blocks = nodes / self->colours;
+    const uint32_t banks = nodes / self->colours;
     const uint32_t packets = traffic_packets(current->traffic);
     struct edge *edges = current->edges;
     if (packets < nodes)
@@ -115,19 +115,19 @@ static void colour_round(const struct hypercycles *self, struct round_colours *c
         number_nodes(first, count, ids);
         traffic_sources(current->traffic, ids, count, lefts);
         traffic_destinations(current->traffic, ids, count, rights);
-        find_blocks(self->strides[1], self->colours, rights, count, indices);
-        find_blocks(self->strides[0], self->colours, lefts, count, indices);
+        find_banks(self->strides[1], self->colours, rights, count, indices);
+        find_banks(self->strides[0], self->colours, lefts, count, indices);
         for (size_t i = 0; i < count; i++)
             edges[lefts[i] * self->colours + indices[i]] = (struct edge){rights[i], ids[i], 0};
     }
     if (packets < nodes)
-        colouring_pad(&current->scratch, edges, blocks, self->colours);
+        colouring_pad(&current->scratch, edges, banks, self->colours);
     const struct edge *matching = edges + nodes;
-    colouring_split(&current->scratch, edges, edges + nodes, blocks, self->colours);
-    for (uint32_t colour = 0; colour < self->colours; colour++, matching += blocks)
-        for (uint32_t block = 0; block < blocks; block++)
-            if (matching[block].packet != NO_PACKET)
-                current->by_packet[matching[block].packet] = (uint8_t)colour;
+    colouring_split(&current->scratch, edges, edges + nodes, banks, self->colours);
+    for (uint32_t colour = 0; colour < self->colours; colour++, matching += banks)
+        for (uint32_t bank = 0; bank < banks; bank++)
+            if (matching[bank].packet != NO_PACKET)
+                current->by_packet[matching[bank].packet] = (uint8_t)colour;
     current->round = self->schedule.round;
 }
 

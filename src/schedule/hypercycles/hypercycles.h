@@ -1,7 +1,7 @@
 /* Schedules that take a fixed number of cycles under every permutation, but in which a packet's
- * slots depend on its *colour*. Nodes are grouped into blocks of k. By König's theorem, k colours
- * can give each block's packets different colours, both those that it sends and those that it
- * receives. A slot of one colour can then serve a whole block. Nothing here is collective. */
+ * slots depend on its *colour*. Nodes are grouped into banks of k. By König's theorem, k colours
+ * can give each bank's packets different colours, both those that it sends and those that it
+ * receives. A slot of one colour can then serve a whole bank. Nothing here is collective. */
 #ifndef TAKT_SCHEDULE_HYPERCYCLES_HYPERCYCLES_H
 #define TAKT_SCHEDULE_HYPERCYCLES_HYPERCYCLES_H
 
@@ -31,7 +31,7 @@ bool hypercycles_serve(struct schedule *schedule, const struct traffic *traffic,
 struct hypercycles {
     struct schedule schedule;
     uint32_t colours;
-    takt_node strides[2]; /* between the nodes of a block of sources; of destinations */
+    takt_node strides[2]; /* between the nodes of a bank of sources; of destinations */
     void (*start_coloured)(const struct schedule *schedule, const struct departures *departures,
                            const uint8_t *colours, schedule_cursor *cursors, slot_id *first_slots);
     /* As verify_schedule(), for all colourings; the verdict is zeroed. */
@@ -49,7 +49,7 @@ void hypercycles_release(struct hypercycles *self);
 /* paired.c. Takes over `inner`, a forest for the offsets to even levels; NULL after an error. */
 struct schedule *paired_schedule(struct schedule *inner, takt_node level_size, takt_error *error);
 
-/* otis_rounds.c */
-struct schedule *otis_rounds_schedule(const takt_network *network, takt_error *error);
+/* coloured_otis.c */
+struct schedule *coloured_otis_schedule(const takt_network *network, takt_error *error);
 
 #endif

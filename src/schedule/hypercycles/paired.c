@@ -1,6 +1,6 @@
-/* Two colours, on a ring of levels. A block is a word's nodes on the levels 2m and 2m + 1. In the
+/* Two colours, on a ring of levels. A bank is a word's nodes on the levels 2m and 2m + 1. In the
  * first cycle each packet goes to the one whose parity is its colour, and in the last it leaves the
- * like node of its destination's block. Between them runs another permutation, all of whose offsets
+ * like node of its destination's bank. Between them runs another permutation, all of whose offsets
  * lead to even levels. Trees for half of the offsets are about 0.7 times as long. */
 #include "schedule/hypercycles/hypercycles.h"
 

@@ -1,5 +1,5 @@
 /* p colours on the OTIS torus of side p. A packet goes along i to the destination's I, swaps, goes
- * along j to the destination's J and along i to its i, swaps, and goes along j to its j. Blocks are
+ * along j to the destination's J and along i to its i, swaps, and goes along j to its j. Banks are
  * the sources' rings along i and the destinations' rings along j, so the first and the last leg
  * serve all colours at once. The colours take turns on the two middle legs, which have different
  * ports, and so overlap. A colour picks cycles only, never the path. */
@@ -28,13 +28,13 @@ enum {
 enum { UP, DOWN };
 
 /* The cycles of one colour's first two legs. The other two are their mirror image. */
-struct turn {
+struct timing {
     uint32_t hops[2][MOST_HOPS]; /* along j, up and down */
     uint32_t swap, late_swap;    /* before those; or after the first hop up */
     uint32_t end;
 };
 
-struct otis_rounds {
+struct coloured_otis {
     struct hypercycles base;
     slot_id firsts[LEGS][MOST_SIDE][FIELDS],
         lasts[LEGS][MOST_SIDE][FIELDS];              /* by colour and field */
@@ -46,7 +46,7 @@ ALWAYS_INLINE uint32_t field_of(schedule_cursor cursor, unsigned leg) {
     return cursor >> leg * FIELD_BITS & (FIELDS - 1);
 }
 
-ALWAYS_INLINE slot_id first_from(const struct otis_rounds *self, unsigned leg,
+ALWAYS_INLINE slot_id first_from(const struct coloured_otis *self, unsigned leg,
                                  schedule_cursor cursor) {
     slot_id first = NO_SLOT;
     for (; leg < LEGS && first == NO_SLOT; leg++)
@@ -54,7 +54,8 @@ ALWAYS_INLINE slot_id first_from(const struct otis_rounds *self, unsigned leg,
     return first;
 }
 
-ALWAYS_INLINE slot_id after(const struct otis_rounds *self, slot_id slot, schedule_cursor cursor) {
+ALWAYS_INLINE slot_id after(const struct coloured_otis *self, slot_id slot,
+                            schedule_cursor cursor) {
     const slot_id next = self->nexts[slot][field_of(cursor, self->legs[slot])];
     return next != NO_SLOT ? next : first_from(self, self->legs[slot] + 1U, cursor);
 }
@@ -87,13 +88,13 @@ VECTORISED static void start_coloured(const struct schedule *schedule,
         cursors[i] =
             cursor_for(&axis, departures->sources[i], departures->destinations[i], colours[i]);
     for (size_t i = 0; i < departures->count; i++)
-        first_slots[i] = first_from((const struct otis_rounds *)schedule, 0, cursors[i]);
+        first_slots[i] = first_from((const struct coloured_otis *)schedule, 0, cursors[i]);
 }
 
 VECTORISED static void advance(struct schedule *schedule, slot_id slot,
                                schedule_cursor *restrict cursors, size_t count,
                                slot_id *restrict next_slots) {
-    const struct otis_rounds *self = (const struct otis_rounds *)schedule;
+    const struct coloured_otis *self = (const struct coloured_otis *)schedule;
     const unsigned own = self->legs[slot];
     for (size_t i = 0; i < count; i++)
         next_slots[i] = self->nexts[slot][field_of(cursors[i], own)];
@@ -109,7 +110,7 @@ VECTORISED static void advance(struct schedule *schedule, slot_id slot,
 
 /* With both swaps, as the test of words needs. */
 static size_t word_for(const struct schedule *schedule, takt_node name, slot_id *word) {
-    const struct otis_rounds *self = (const struct otis_rounds *)schedule;
+    const struct coloured_otis *self = (const struct coloured_otis *)schedule;
     const takt_network *network = schedule->network;
     const schedule_cursor cursor =
         cursor_for(&network->axes[0], 0, name % network->nodes, name / network->nodes) &
@@ -136,7 +137,7 @@ static void note_handover(const struct schedule *schedule, slot_id slot, slot_id
 
 static void find_predecessors(struct schedule *schedule, slot_id *predecessors, takt_error *error) {
     (void)error;
-    const struct otis_rounds *self = (const struct otis_rounds *)schedule;
+    const struct coloured_otis *self = (const struct coloured_otis *)schedule;
     for (slot_id slot = 0; slot < schedule->slot_count; slot++)
         for (unsigned field = 0; field < FIELDS; field++)
             note_handover(schedule, slot, self->nexts[slot][field], predecessors);
@@ -159,7 +160,7 @@ static bool export(const struct schedule *schedule, column_list *columns, takt_e
     for (slot_id slot = 0; error_free(error) && slot < schedule->slot_count; slot++) {
         cycles[slot] = schedule->slots[slot].cycle;
         ports[slot] = schedule->slots[slot].port;
-        legs[slot] = ((const struct otis_rounds *)schedule)->legs[slot];
+        legs[slot] = ((const struct coloured_otis *)schedule)->legs[slot];
     }
     return error_free(error);
 }
@@ -168,7 +169,8 @@ static void release(struct schedule *schedule) {
     hypercycles_release((struct hypercycles *)schedule);
 }
 
-static const struct schedule_ops ops = {"turns", hypercycles_start, advance, export, release};
+static const struct schedule_ops ops = {"coloured-slots", hypercycles_start, advance, export,
+                                        release};
 
 /* An even ring takes one hop more up than down. The swap can then hide behind the first hop up. */
 static bool swaps_late(uint32_t side) {
@@ -183,44 +185,44 @@ static uint32_t book(bool *taken, uint32_t earlier) {
 }
 
 /* Gives each hop its port's first free cycle, and returns the length of the whole schedule. */
-static uint32_t plan_turns(uint32_t side, struct turn *turns) {
+static uint32_t plan_timings(uint32_t side, struct timing *timings) {
     bool taken[3][2 * MOST_CYCLES] = {0}; /* up, down, the swap */
-    for (struct turn *turn = turns; turn < turns + side; turn++) {
-        turn->end = turn->swap = book(taken[2], side / 2);
+    for (struct timing *timing = timings; timing < timings + side; timing++) {
+        timing->end = timing->swap = book(taken[2], side / 2);
         for (unsigned way = UP; way <= DOWN; way++) {
             const bool late = way == UP && swaps_late(side);
-            uint32_t cycle = late ? side / 2 : turn->swap;
+            uint32_t cycle = late ? side / 2 : timing->swap;
             for (uint32_t hop = 0; hop < (side - way) / 2; hop++) {
-                cycle = turn->hops[way][hop] = book(taken[way], cycle);
+                cycle = timing->hops[way][hop] = book(taken[way], cycle);
                 if (late && hop == 0)
-                    cycle = turn->late_swap = book(taken[2], cycle);
+                    cycle = timing->late_swap = book(taken[2], cycle);
             }
-            turn->end = MAX(turn->end, cycle);
+            timing->end = MAX(timing->end, cycle);
         }
     }
     uint32_t cycles = 0;
     for (uint32_t colour = 0; colour < side; colour++)
-        cycles = MAX(cycles, turns[colour].end + turns[side - 1 - colour].end);
+        cycles = MAX(cycles, timings[colour].end + timings[side - 1 - colour].end);
     return cycles;
 }
 
 /* The hops of one leg, as slot keys in the order of time. Returns their number. */
-static size_t list_hops(const struct schedule *schedule, const struct turn *turns, unsigned leg,
+static size_t list_hops(const struct schedule *schedule, const struct timing *timings, unsigned leg,
                         uint32_t colour, uint32_t field, uint64_t *keys) {
     const uint32_t side = schedule->network->axes[0].side;
     const bool mirrored = leg >= LEGS / 2, middle = leg == 1 || leg == 2;
-    const struct turn *turn = &turns[mirrored ? side - 1 - colour : colour];
+    const struct timing *timing = &timings[mirrored ? side - 1 - colour : colour];
     const uint32_t steps = field % SKIPS;
     const unsigned way = 2 * steps > side ? DOWN : UP;
     size_t count = 0;
     for (uint32_t hop = 0; hop < MIN(steps, side - steps); hop++) {
-        const uint32_t cycle = middle ? turn->hops[way][hop] : hop + 1;
+        const uint32_t cycle = middle ? timing->hops[way][hop] : hop + 1;
         keys[count++] = slot_key(mirrored ? schedule->cycles + 1 - cycle : cycle,
                                  (takt_port)(leg % 2 * 2 + way));
     }
     if (middle && field < SKIPS) {
         const uint32_t cycle =
-            steps > 0 && way == UP && swaps_late(side) ? turn->late_swap : turn->swap;
+            steps > 0 && way == UP && swaps_late(side) ? timing->late_swap : timing->swap;
         keys[count++] =
             slot_key(mirrored ? schedule->cycles + 1 - cycle : cycle, OTIS_FIRST_SWAP + mirrored);
     }
@@ -229,11 +231,11 @@ static size_t list_hops(const struct schedule *schedule, const struct turn *turn
 }
 
 /* Every cycle and port is a slot, though a few stay empty. */
-static void link_leg(struct otis_rounds *self, const struct turn *turns, unsigned leg,
+static void link_leg(struct coloured_otis *self, const struct timing *timings, unsigned leg,
                      uint32_t colour, uint32_t field) {
     uint64_t keys[MOST_HOPS + 1];
     slot_id *link = &self->firsts[leg][colour][field];
-    const size_t count = list_hops(&self->base.schedule, turns, leg, colour, field, keys);
+    const size_t count = list_hops(&self->base.schedule, timings, leg, colour, field, keys);
     for (size_t i = 0; i < count; i++) {
         const struct slot hop = slot_of_key(keys[i]);
         const slot_id slot = (hop.cycle - 1) * OTIS_PORTS + hop.port;
@@ -243,17 +245,17 @@ static void link_leg(struct otis_rounds *self, const struct turn *turns, unsigne
     }
 }
 
-struct schedule *otis_rounds_schedule(const takt_network *network, takt_error *error) {
+struct schedule *coloured_otis_schedule(const takt_network *network, takt_error *error) {
     const uint32_t side = network->axes[0].side;
-    struct turn turns[MOST_SIDE];
-    const uint32_t cycles = plan_turns(side, turns);
-    struct otis_rounds *self = allocate(1, sizeof *self, error);
+    struct timing timings[MOST_SIDE];
+    const uint32_t cycles = plan_timings(side, timings);
+    struct coloured_otis *self = allocate(1, sizeof *self, error);
     struct slot *slots = self ? allocate(cycles, OTIS_PORTS * sizeof *slots, error) : NULL;
     if (!slots) {
         free(self);
         return NULL;
     }
-    memset(self, 0xFF, offsetof(struct otis_rounds, legs));
+    memset(self, 0xFF, offsetof(struct coloured_otis, legs));
     self->base = (struct hypercycles){.schedule = {.ops = &ops,
                                                    .network = network,
                                                    .cycles = cycles,
@@ -272,6 +274,6 @@ struct schedule *otis_rounds_schedule(const takt_network *network, takt_error *e
         for (uint32_t colour = 0; colour < side; colour++)
             for (uint32_t field = 0; field < FIELDS; field++)
                 if (field % SKIPS < side)
-                    link_leg(self, turns, leg, colour, field);
+                    link_leg(self, timings, leg, colour, field);
     return &self->base.schedule;
 }
