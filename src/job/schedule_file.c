@@ -19,19 +19,16 @@ enum { FORMAT_VERSION = 1, ROWS_AT_ONCE = 1 << 16 };
 static const char group[] = "/schedule";
 
 const struct option method_options[] = {
-    {{"method", "NAME",
-      "how to build the schedule: best, two-sided, one-sided, detours, hypercycles, or tailored to "
-      "--traffic",
-      "best"},
-     .type = OPTION_TEXT,
-     .check = schedule_check_method},
+    TEXT_OPTION("method", "NAME",
+                "how to build the schedule: best, two-sided, one-sided, detours, hypercycles, or "
+                "tailored to --traffic",
+                "best", .check = schedule_check_method),
     END_OF_OPTIONS,
 };
 
 const struct option schedule_file_options[] = {
-    {{"schedule", "FILE",
-      "your own schedule: CSV with route,cycle,port, a tailored one, or an .h5 file", NULL},
-     .type = OPTION_PATH},
+    PATH_OPTION("schedule", "FILE",
+                "your own schedule: CSV with route,cycle,port, a tailored one, or an .h5 file"),
     END_OF_OPTIONS,
 };
 

@@ -11,7 +11,7 @@ static const struct option own_options[] = {
     TEXT_OPTION("algorithm", "NAME",
                 "best, which picks one of tree and breadth-first; or ring, bucket, "
                 "halving-doubling or swing",
-                "best", .check = collective_check_algorithm),
+                "best", .words = collective_algorithms),
     TEXT_OPTION("on", "WHAT",
                 "schedule, or routers, which the messages then go through as a workload",
                 "schedule", .words = WORDS("schedule", "routers")),

@@ -12,19 +12,14 @@
 #include <string.h>
 
 static const struct option own_options[] = {
-    {{"repeat", "K", "run K permutations back to back, with the seeds S, S+1, ...", "1"},
-     OPTION_INTEGER,
-     1,
-     .most = MAX_CYCLES},
-    {{"mirror", NULL, "run two permutations at once, the second on the schedule reversed in time",
-      NULL},
-     .type = OPTION_FLAG},
-    {{"crossbar", NULL, "find the speed-up and the pool depth that a node's inner switch needs",
-      NULL},
-     .type = OPTION_FLAG},
-    {{"no-lookahead", NULL, "with --crossbar: its arbiter sees only the packets that are there",
-      NULL},
-     .type = OPTION_FLAG},
+    INTEGER_OPTION("repeat", "K", "run K permutations back to back, with the seeds S, S+1, ...",
+                   "1", 1, MAX_CYCLES),
+    FLAG_OPTION("mirror",
+                "run two permutations at once, the second on the schedule reversed in time"),
+    FLAG_OPTION("crossbar",
+                "find the speed-up and the pool depth that a node's inner switch needs"),
+    FLAG_OPTION("no-lookahead",
+                "with --crossbar: its arbiter sees only the packets that are there"),
     END_OF_OPTIONS,
 };
 

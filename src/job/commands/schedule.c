@@ -8,9 +8,7 @@
 #include "schedule/tailored/paths.h"
 
 static const struct option output_options[] = {
-    {{"output", "FILE", "write the schedule: as CSV, or in compact form if FILE ends in .h5", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    OUTPUT_OPTION("output", "write the schedule: as CSV, or in compact form if FILE ends in .h5"),
     END_OF_OPTIONS,
 };
 

@@ -9,9 +9,7 @@
 #include "schedule/repair/proof.h"
 
 static const struct option verify_options[] = {
-    {{"counterexample", "FILE", "if the schedule fails, write a permutation that shows it", NULL},
-     OPTION_PATH,
-     .incidental = true},
+    OUTPUT_OPTION("counterexample", "if the schedule fails, write a permutation that shows it"),
     END_OF_OPTIONS,
 };
 
@@ -90,7 +88,7 @@ static void verify(struct takt_job *job, takt_network *network, struct faults *f
         return;
     const char *path = job_text(job, "counterexample");
     struct output output = {0};
-    if (path && !output_begin(&output, path, job_flag(job, "overwrite"), &job->error))
+    if (!job_begin_output(job, "counterexample", &output))
         return;
     struct schedule *schedule = job_open_schedule(job, network, faults_as_obstacle(faults->known));
     struct verdict verdict;

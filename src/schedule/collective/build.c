@@ -8,8 +8,8 @@
 enum algorithm { BEST, TREE, BREADTH_FIRST, FIRST_RIVAL };
 
 /* The rivals come in the order of `enum rival`. */
-static const char *const names[] = {
-    "best", "tree", "breadth-first", "ring", "bucket", "halving-doubling", "swing"};
+const char *const collective_algorithms[] = {
+    "best", "tree", "breadth-first", "ring", "bucket", "halving-doubling", "swing", NULL};
 
 enum {
     MOST_NODES = 16384, /* of a schedule that lists every chunk */
@@ -30,20 +30,8 @@ struct candidate {
 };
 
 static enum algorithm find_algorithm(const char *name, takt_error *error) {
-    struct suggestions suggestions = {.typed = name};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(name, names[i]) == 0)
-            return (enum algorithm)i;
-        suggestions_add(&suggestions, names[i]);
-    }
-    takt_fail(error, TAKT_BAD_INPUT, "unknown algorithm '%s'; %s", name,
-              suggestions_advice(&suggestions));
-    return BEST;
-}
-
-bool collective_check_algorithm(const char *name, takt_error *error) {
-    find_algorithm(name, error);
-    return error_free(error);
+    const int index = find_word(collective_algorithms, name, "algorithm", error);
+    return index < 0 ? BEST : (enum algorithm)index;
 }
 
 bool collective_is_stretched(const struct collective_request *request) {
@@ -62,7 +50,7 @@ static struct collective outline(const struct collective_request *request,
                            !dead_links_are_scattered(request->dead) && algorithm < FIRST_RIVAL &&
                            request->kind != BROADCAST;
     struct collective self = {
-        *request,           names[algorithm == BEST ? TREE : algorithm],
+        *request,           collective_algorithms[algorithm == BEST ? TREE : algorithm],
         symmetric,          .node_bits = bits_for(network->nodes),
         .members = members, .chunks = symmetric || request->kind == BROADCAST ? 1 : network->nodes,
         .parts = 1};
@@ -162,7 +150,7 @@ static bool make_room(struct collective *self, enum algorithm algorithm, takt_er
 
 static bool build(struct collective *self, const struct fabric *fabrics, struct candidate candidate,
                   takt_error *error) {
-    self->algorithm = names[candidate.algorithm];
+    self->algorithm = collective_algorithms[candidate.algorithm];
     self->parts = candidate.parts;
     /* A tree does other work while a piece is on a detour. */
     if (self->transit > 0 && candidate.algorithm == TREE)

@@ -63,7 +63,7 @@ struct collective {
     LIST(uint32_t) legs;             /* by transfer; empty if the algorithm relays nothing */
 };
 
-bool collective_check_algorithm(const char *name, takt_error *error);
+extern const char *const collective_algorithms[]; /* their names, and then NULL */
 
 /* Whether the faults will be met with a `stretch`. */
 bool collective_is_stretched(const struct collective_request *request);
