@@ -108,6 +108,8 @@ struct takt_routing {
      * The routers never steer round a dead link themselves: they drop the packet there. */
     bool avoids_faults;
     void *data; /* its own, from malloc(); freed with the routing */
+
+    const struct takt_batch_ops *batch_ops; /* the library's own */
 };
 
 /* Makes a routing known by its name to every job and simulation. `ops` must stay valid. A name that

@@ -130,6 +130,15 @@ size_t routing_choices(const takt_routing *routing, takt_node node, takt_route_s
     return segment.hops > 0;
 }
 
+void routing_find_closer(const takt_routing *routing, struct route_batch *batch) {
+    if (routing->batch_ops && routing->batch_ops->closer)
+        routing->batch_ops->closer(routing, batch);
+    else
+        for (size_t i = 0; i < batch->count; i++)
+            batch->closer[i] =
+                routing->ops->closer(routing, batch->nodes[i], batch->destinations[i]);
+}
+
 size_t routing_select(const takt_routing *routing, takt_node node, const takt_choice *choices,
                       size_t count) {
     if (count > 1 && routing->ops->select)

@@ -12,6 +12,46 @@ enum { MAX_ADAPTIVE_PORTS = 64 };
 
 extern struct registry routings;
 
+/* For a condition, 0 or 1, where a branch would be mispredicted or keep a loop from vectorising. */
+static inline uint32_t either(uint32_t condition, uint32_t yes, uint32_t no) {
+    return ((yes ^ no) & -condition) ^ no;
+}
+
+/* Heads that ask their way together. With an array for each field, the answers are vectorised. */
+struct route_batch {
+    size_t count;
+    takt_node nodes[BATCH], destinations[BATCH];
+    uint32_t states[BATCH];                                /* of their route states */
+    uint32_t hops[BATCH], ports[BATCH], vc_classes[BATCH]; /* of their segments */
+    uint64_t closer[BATCH];
+};
+
+/* Whole vectors make the quickest loops. What they compute past the end is never read. */
+#define EACH_LANE(i, count) for (size_t i = 0; (i) < ((count) + 7) / 8 * 8; (i)++)
+
+/* The routing's callbacks of the same names, for a routing that is mere arithmetic. The port and
+ * class of a segment without hops mean nothing. */
+struct takt_batch_ops {
+    void (*next)(const takt_routing *routing, struct route_batch *batch);
+    void (*closer)(const takt_routing *routing, struct route_batch *batch);
+};
+
+struct lane_segment {
+    uint32_t hops, port, vc_class;
+};
+
+static inline void put_segment(struct route_batch *batch, size_t i, struct lane_segment segment) {
+    batch->hops[i] = segment.hops;
+    batch->ports[i] = segment.port;
+    batch->vc_classes[i] = segment.vc_class;
+}
+
+static inline takt_segment segment_of(struct lane_segment segment) {
+    return segment.hops
+               ? (takt_segment){segment.hops, (takt_port)segment.port, (uint16_t)segment.vc_class}
+               : (takt_segment){0};
+}
+
 /* A table that one rank fills, and that all ranks of its host read. */
 struct shared_table {
     void *bytes;
@@ -55,6 +95,9 @@ size_t routing_choices(const takt_routing *routing, takt_node node, takt_route_s
                        takt_choice *choices);
 size_t routing_select(const takt_routing *routing, takt_node node, const takt_choice *choices,
                       size_t count);
+
+/* With `batch_ops` or without. */
+void routing_find_closer(const takt_routing *routing, struct route_batch *batch);
 
 /* For a segment that the network or the routing's own classes do not have. Yields false. */
 bool routing_refuse_segment(const takt_routing *routing, takt_node node, takt_segment segment,

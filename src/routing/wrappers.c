@@ -25,6 +25,7 @@ static bool wrap(takt_routing *routing, takt_routing *base) {
     *routing = *base;
     routing->vcs = vcs;
     routing->ops = ops;
+    routing->batch_ops = NULL;
     routing->data = base;
     return true;
 }
@@ -133,7 +134,16 @@ static uint64_t closer(const takt_routing *routing, takt_node node, takt_node de
     return base_of(routing)->ops->closer(base_of(routing), node, destination);
 }
 
+static void escape_batch(const takt_routing *routing, struct route_batch *batch) {
+    base_of(routing)->batch_ops->next(base_of(routing), batch);
+}
+
+static void closer_batch(const takt_routing *routing, struct route_batch *batch) {
+    routing_find_closer(base_of(routing), batch);
+}
+
 bool open_adaptive_on(takt_routing *routing, takt_routing *base, takt_error *error) {
+    static const struct takt_batch_ops batch_ops = {escape_batch, closer_batch};
     const takt_network *network = routing->network;
     if (!wrap(routing, base))
         return false;
@@ -142,6 +152,7 @@ bool open_adaptive_on(takt_routing *routing, takt_routing *base, takt_error *err
             error, "adaptive routing takes at most %d ports, and %s has %u; choose another routing",
             MAX_ADAPTIVE_PORTS, network->name, network->ports);
     routing->adaptive = true;
+    routing->batch_ops = base_of(routing)->batch_ops ? &batch_ops : NULL;
     return (base_of(routing)->ops->closer && !base_of(routing)->ops->begin) ||
            refuse(error, "adaptive routing cannot build on %s routing; choose another",
                   base_of(routing)->ops->name);
