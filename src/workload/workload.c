@@ -34,7 +34,7 @@ void workload_close(takt_workload *workload) {
 
 /* 2 atanh(z), which is log((1 + z) / (1 - z)), to 13 digits for |z| < 0.2. Unlike the C library's
  * logarithm, these sums and products round alike on every machine. */
-static double log_of_ratio(double z) {
+static inline double log_of_ratio(double z) {
     const double square = z * z;
     const double fourth = square * square;
     const double low = 1 + square * (1 / 3.0) + fourth * (1 / 5.0 + square * (1 / 7.0));
@@ -43,7 +43,7 @@ static double log_of_ratio(double z) {
 }
 
 /* For x in (0, 1], which is split into a power of two and a factor within sqrt(2) of 1. */
-static double logarithm(double x) {
+static inline double logarithm(double x) {
     const double scaled = x * M_SQRT2;
     uint64_t bits = 0;
     memcpy(&bits, &scaled, sizeof bits);
@@ -75,14 +75,21 @@ bool workload_check_load(const takt_workload *workload, double load) {
                load, workload->argument, messages, load / messages);
 }
 
+/* In (0, 1]. */
+static inline double draw_chance(const takt_workload *workload, takt_terminal source,
+                                 uint32_t sequence) {
+    const uint64_t bits = hash_pair(workload->key + DRAW_GAP, source, sequence);
+    return (double)(int64_t)((bits >> 11) + 1) * 0x1p-53;
+}
+
+static inline double scale_of(const takt_workload *workload, takt_terminal source) {
+    return workload->shares ? gap_scale(workload->load / workload->flits * workload->shares[source])
+                            : workload->gap_scale;
+}
+
 /* The idle cycles before a Bernoulli source's next packet are geometrically distributed. */
-static uint32_t draw_gap(const takt_workload *workload, takt_terminal source, uint32_t index) {
-    const uint64_t bits = hash_pair(workload->key + DRAW_GAP, source, index);
-    const double scale =
-        workload->shares ? gap_scale(workload->load / workload->flits * workload->shares[source])
-                         : workload->gap_scale;
-    const double gap = logarithm((double)(int64_t)((bits >> 11) + 1) * 0x1p-53) * scale;
-    return (uint32_t)MIN(gap, MAX_CYCLES);
+static inline double gap_for(double chance, double scale) {
+    return logarithm(chance) * scale;
 }
 
 static bool is_valid(const takt_workload *workload, const takt_message *message) {
@@ -98,12 +105,12 @@ static bool is_valid(const takt_workload *workload, const takt_message *message)
                   message->created, most_flits, workload->network->terminals, MAX_CYCLES);
 }
 
-bool workload_poll(takt_workload *workload, uint32_t sequence, uint32_t cycle,
-                   takt_message *message) {
+ALWAYS_INLINE bool poll_after(takt_workload *workload, double gap, uint32_t sequence,
+                              uint32_t cycle, takt_message *message) {
     const takt_terminal source = message->source;
     uint32_t created = workload->open_loop ? message->created : cycle;
     if (workload->load > 0) {
-        created += 1 + draw_gap(workload, source, sequence);
+        created += 1 + (uint32_t)MIN(gap, MAX_CYCLES);
         if (created > workload->last_cycle)
             return false;
     }
@@ -112,6 +119,35 @@ bool workload_poll(takt_workload *workload, uint32_t sequence, uint32_t cycle,
     message->source = source;
     message->sequence = sequence;
     return has_one && (workload->exact || is_valid(workload, message));
+}
+
+bool workload_poll(takt_workload *workload, uint32_t sequence, uint32_t cycle,
+                   takt_message *message) {
+    const double gap = workload->load > 0
+                           ? gap_for(draw_chance(workload, message->source, sequence),
+                                     scale_of(workload, message->source))
+                           : 0;
+    return poll_after(workload, gap, sequence, cycle, message);
+}
+
+VECTORISED static void find_gaps(double *restrict chances, const double *restrict scales,
+                                 size_t count) {
+    for (size_t i = 0; i < count; i++)
+        chances[i] = gap_for(chances[i], scales[i]);
+}
+
+void workload_poll_batch(takt_workload *workload, const uint32_t *sequences,
+                         takt_message *const *messages, size_t count, bool *has_one) {
+    double gaps[BATCH];
+    double scales[BATCH];
+    const size_t drawn = workload->load > 0 ? count : 0;
+    for (size_t i = 0; i < drawn; i++) {
+        gaps[i] = draw_chance(workload, messages[i]->source, sequences[i]);
+        scales[i] = scale_of(workload, messages[i]->source);
+    }
+    find_gaps(gaps, scales, drawn);
+    for (size_t i = 0; i < count; i++)
+        has_one[i] = poll_after(workload, i < drawn ? gaps[i] : 0, sequences[i], 0, messages[i]);
 }
 
 bool workload_sample(const takt_workload *workload, uint32_t draw, takt_message *message) {

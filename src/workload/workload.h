@@ -28,6 +28,10 @@ bool workload_check_load(const takt_workload *workload, double load);
 bool workload_poll(takt_workload *workload, uint32_t sequence, uint32_t cycle,
                    takt_message *message);
 
+/* The same, but quicker, for up to BATCH sources of an open loop. */
+void workload_poll_batch(takt_workload *workload, const uint32_t *sequences,
+                         takt_message *const *messages, size_t count, bool *has_one);
+
 /* A message is cut into full packets, and a last one with the rest. */
 static inline uint64_t workload_packets(const takt_workload *workload, uint64_t message_flits) {
     return workload->packet_flits ? (message_flits - 1) / workload->packet_flits + 1 : 1;
