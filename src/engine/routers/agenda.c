@@ -1,10 +1,9 @@
 #include "engine/routers/agenda.h"
 
 bool active_init(struct active_set *set, size_t size, takt_error *error) {
-    set->words = ceil_div(size, 64);
     set->groups = ceil_div(size, SET_GROUP);
     set->bits = allocate(set->groups, SET_GROUP / 8, error);
-    set->used = allocate(set->groups, 1, error);
+    set->used = allocate(set->groups, sizeof *set->used, error);
     set->asleep = allocate(set->groups, SET_GROUP / 8, error);
     return set->bits && set->used && set->asleep;
 }
@@ -30,38 +29,43 @@ void active_wake(struct active_set *set, uint32_t first, uint32_t count) {
         set->asleep[at / 64] ^= woken;
         set->sleepers -= (size_t)__builtin_popcountll(woken);
         set->bits[at / 64] |= woken;
-        set->used[at / SET_GROUP] = 1;
+        bit_set(set->used, at / 64);
     }
 }
 
-ALWAYS_INLINE uint64_t filled_words(const uint64_t *words, uint64_t count) {
-    uint64_t filled = 0;
-    for (uint64_t i = 0; i < count; i++)
-        filled |= (uint64_t)(words[i] != 0) << i;
-    return filled;
-}
+enum { GROUPS_AT_ONCE = 16 };
 
-/* Constant counts make the quickest loops. */
-VECTORISED static uint32_t *list_group(const uint64_t *words, size_t count, uint32_t base,
-                                       uint32_t *out) {
-    uint64_t filled = count <= 16 ? filled_words(words, 16) : filled_words(words, 64);
-    for (; filled; filled &= filled - 1) {
-        const uint32_t i = (uint32_t)__builtin_ctzll(filled);
-        out = list_word(words[i], base + 64 * i, 1, out);
-    }
-    return out;
+/* First the words that have members, and then those. */
+VECTORISED static void list_groups(const struct active_set *set, size_t first, size_t end,
+                                   word_list *members, takt_error *error) {
+    uint32_t words[64 * GROUPS_AT_ONCE + UNROLLED];
+    const uint64_t *bits = set->bits;
+    const uint64_t *used = set->used;
+    uint32_t *words_end = words;
+    for (size_t group = first; group < end; group++)
+        words_end = list_word(used[group], (uint32_t)(64 * group), 1, UNROLLED, words_end);
+    const size_t filled = (size_t)(words_end - words);
+    if (!list_reserve(members, 64 * filled + UNROLLED, error))
+        return;
+    uint32_t *out = members->items + members->count;
+    if (filled < 16 * (end - first)) /* most words then have one member */
+        for (size_t i = 0; i < filled; i++)
+            out = list_word(bits[words[i]], 64 * words[i], 1, 1, out);
+    else
+        for (size_t i = 0; i < filled; i++)
+            out = list_word(bits[words[i]], 64 * words[i], 1, UNROLLED, out);
+    members->count = (size_t)(out - members->items);
 }
 
 void active_list(struct active_set *set, word_list *members, takt_error *error) {
     members->count = 0;
-    for (size_t group = 0; group < set->groups; group++) {
-        if (!set->used[group] || !list_reserve(members, SET_GROUP + UNROLLED, error))
-            continue;
-        uint32_t *first = members->items + members->count;
-        uint32_t *end = list_group(set->bits + group * 64, set->words - group * 64,
-                                   (uint32_t)(group * SET_GROUP), first);
-        set->used[group] = end > first;
-        members->count += (size_t)(end - first);
+    for (size_t first = 0; first < set->groups; first += GROUPS_AT_ONCE) {
+        const size_t end = MIN(first + GROUPS_AT_ONCE, set->groups);
+        uint64_t any = 0;
+        for (size_t group = first; group < end; group++)
+            any |= set->used[group];
+        if (any)
+            list_groups(set, first, end, members, error);
     }
 }
 

@@ -9,8 +9,8 @@ typedef LIST(uint32_t) word_list;
 /* A set of indices that is read in rising order, which keeps memory accesses in a stream. */
 struct active_set {
     uint64_t *bits;
-    uint8_t *used; /* for each 64 words: whether any bit may be set */
-    size_t words, groups;
+    uint64_t *used;   /* a bit for each word that has one set */
+    size_t groups;    /* the words of `used` */
     uint64_t *asleep; /* members that are not listed until they are woken */
     size_t sleepers;
 };
@@ -22,12 +22,13 @@ void active_free(struct active_set *set);
 
 enum { UNROLLED = 4 };
 
-/* Appends `first + step * bit` for each bit that is set. Writes up to UNROLLED places too many,
- * which spares a mispredicted branch for most words. */
-ALWAYS_INLINE uint32_t *list_word(uint64_t word, uint32_t first, uint32_t step, uint32_t *out) {
+/* Appends `first + step * bit` for each bit that is set. Writes up to `unrolled` places too many,
+ * at most UNROLLED, which spares a mispredicted branch for most words. */
+ALWAYS_INLINE uint32_t *list_word(uint64_t word, uint32_t first, uint32_t step, int unrolled,
+                                  uint32_t *out) {
     uint32_t *const end = out + __builtin_popcountll(word);
     do {
-        for (int i = 0; i < UNROLLED; i++) {
+        for (int i = 0; i < unrolled; i++) {
             *out++ = first + step * (uint32_t)__builtin_ctzll(word | UINT64_C(1) << 63);
             word &= word - 1;
         }
@@ -40,11 +41,12 @@ void active_list(struct active_set *set, word_list *members, takt_error *error);
 
 static inline void active_add_if(const struct active_set *set, uint32_t index, bool condition) {
     set->bits[index / 64] |= (uint64_t)condition << index % 64;
-    set->used[index / SET_GROUP] = 1;
+    set->used[index / SET_GROUP] |= (uint64_t)condition << index / 64 % 64;
 }
 
 static inline void active_remove_if(const struct active_set *set, uint32_t index, bool condition) {
-    set->bits[index / 64] &= ~((uint64_t)condition << index % 64);
+    const uint64_t word = set->bits[index / 64] &= ~((uint64_t)condition << index % 64);
+    set->used[index / SET_GROUP] &= ~((uint64_t)(word == 0) << index / 64 % 64);
 }
 
 /* Only members that can do nothing until they are woken may sleep, so no result depends on when

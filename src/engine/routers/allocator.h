@@ -6,14 +6,14 @@
 #ifndef TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 #define TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 enum { CHUNK_CHANNELS = 4 * MAX_ROUTER_CHANNELS }; /* also enough for a block of planes.h */
 
 struct request {
     uint32_t input, output;
     uint32_t flit;
-    uint32_t priority; /* 0 if it cannot be met in this cycle */
+    uint32_t priority; /* 0 if it cannot be met in this cycle; of a winner, whether it is a tail */
 };
 
 struct chunk {
@@ -22,11 +22,6 @@ struct chunk {
     size_t last;   /* the index of the last member of all chunks */
     uint32_t base; /* its first router's first channel */
 };
-
-/* A candidate's priority falls with its distance after the round-robin pointer. It is never 0. */
-static inline uint16_t priority_for(uint32_t distance_from_pointer) {
-    return (uint16_t)(2 * MAX_ROUTER_CHANNELS - distance_from_pointer % (2 * MAX_ROUTER_CHANNELS));
-}
 
 /* Moves on to the next chunk of `members`; start with a zeroed one. */
 static inline bool chunk_advance(const struct router_model *self, struct chunk *chunk) {
@@ -65,9 +60,30 @@ static inline void park_if_jammed(const struct router_model *self, struct chunk 
             active_put_to_sleep(set, chunk.inputs[i]);
 }
 
+/* Heads that ask for outputs. With an array for each field, their arithmetic is vectorised. The
+ * odd size keeps the arrays in different sets of the cache. */
+enum { CONTEST_SIZE = CHUNK_CHANNELS + 80 };
+
+struct contest {
+    uint32_t inputs[CONTEST_SIZE], handles[CONTEST_SIZE];
+    uint32_t outputs[CONTEST_SIZE]; /* the first that it may take */
+    uint32_t aims[CONTEST_SIZE];    /* its head's `output`, and above that its `choices` */
+    uint32_t turns[CONTEST_SIZE];   /* the choice that its round-robin pointer is at */
+    uint32_t indices[CONTEST_SIZE];
+    struct output pairs[CONTEST_SIZE][2];
+    uint32_t ranks[CONTEST_SIZE], verdicts[CONTEST_SIZE];
+};
+
+/* A short loop has many misses of the cache under way at once, so each follows just one pointer. */
+#define EACH_HEAD(i, count) _Pragma("GCC unroll 2") for (size_t i = 0; (i) < (count); (i)++)
+
 /* Gives outputs to waiting heads, which may come in any order but rise within a router. Returns how
- * many winners it has put in `contested`, each with its packet's flits as the priority. */
+ * many have won. winners_of() lists them, each with its input, handle and output. */
 size_t routers_match_channels(struct router_model *self, struct chunk chunk);
+
+static inline struct contest *winners_of(const struct router_model *self) {
+    return &self->contests[1];
+}
 
 struct port_askers {
     uint16_t first, last;

@@ -1,320 +1,165 @@
-/* Route computation, and one round of iSLIP that gives waiting heads their output channels. */
+/* One round of iSLIP that gives waiting heads their output channels.
+ *
+ * Loops either go to memory at random or do arithmetic, so that the latter are vectorised. They
+ * settle two of each head's choices at a time. */
 #include "engine/routers/allocator.h"
 
-/* A packet leaves by its terminal's port with the fewest flits to go. At a node that is not its
- * destination it takes the first, and is lost. */
-__attribute__((noinline)) static uint32_t ejection_port(struct router_model *self, uint32_t router,
-                                                        uint32_t handle) {
-    const struct simulation *simulation = self->model.simulation;
-    const uint32_t ports = self->run.design.injection_ports;
-    const takt_terminal terminal =
-        self->envelopes[handle].destination -
-        takt_first_terminal(simulation->network, simulation->range.first + router);
-    const uint32_t first = terminal < self->router_sources ? terminal * ports : 0;
-    if (ports == 1)
-        return first;
-    uint64_t *ejecting = &self->ejecting[(size_t)router * self->terminal_ports];
-    uint32_t best = first;
-    for (uint32_t port = first + 1; port < first + ports; port++)
-        best = ejecting[port] < ejecting[best] ? port : best;
-    ejecting[best] += self->heads[handle].flits;
-    return best;
+/* A head's verdict is how far its output lies after its turn, or one of these. */
+enum { OUTBID = TAKT_MAX_VCS, ALL_HELD };
+
+enum { CHOICES_SHIFT = 16 };
+
+typedef int16_t rank_pair __attribute__((vector_size(4), aligned(2), may_alias));
+
+static inline uint32_t aim_of(const struct head *head) {
+    return head->output | (uint32_t)head->choices << CHOICES_SHIFT;
 }
 
-static void aim(const struct router_model *self, struct head *head, takt_segment segment) {
-    const struct vc_range vcs = segment.hops ? self->class_vcs[segment.vc_class % TAKT_MAX_VCS]
-                                             : (struct vc_range){0, (uint8_t)self->run.design.vcs};
-    const uint32_t port = segment.hops ? segment.port : self->router_ports - self->terminal_ports;
-    head->output = (uint16_t)((port << self->shift) + vcs.first);
-    head->choices = vcs.count;
-}
-
-static inline bool segment_exists(const struct router_model *self, takt_segment segment) {
-    return segment.port < self->router_ports - self->terminal_ports &&
-           segment.vc_class < self->run.routing->vc_classes;
-}
-
-/* For a routing that offers choices: shows it the credits of each, and takes the one selected. */
-__attribute__((noinline)) static takt_segment
-select_segment(const struct router_model *self, uint32_t router, takt_route_state *route_state) {
-    const takt_routing *routing = self->run.routing;
-    const takt_node node = self->model.simulation->range.first + router;
-    takt_choice choices[TAKT_MAX_CHOICES];
-    const size_t count = routing_choices(routing, node, *route_state, choices);
-    for (takt_choice *choice = choices; choice < choices + count; choice++) {
-        if (choice->segment.hops == 0 || !segment_exists(self, choice->segment)) {
-            routing_refuse_segment(routing, node, choice->segment, self->model.simulation->error);
-            return (takt_segment){0};
-        }
-        const uint16_t *credits_out =
-            &self->credits_out[(router * self->router_ports + choice->segment.port) << self->shift];
-        const struct vc_range own = self->class_vcs[choice->segment.vc_class % TAKT_MAX_VCS];
-        choice->credits = own.count * self->run.design.buffer;
-        choice->credits_out = 0;
-        for (uint32_t vc = 0; vc < self->run.design.vcs; vc++) {
-            choice->credits_out += credits_out[vc];
-            choice->credits -= vc - own.first < own.count ? credits_out[vc] : 0;
-        }
+/* Finds the heads, and for those at the end of a segment their next. */
+ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restrict at,
+                                struct chunk chunk) {
+    const struct input *inputs = self->inputs;
+    const struct output *outputs = self->outputs;
+    const struct head *heads = self->heads;
+    for (size_t i = 0; !self->sliced && i < chunk.count; i++) {
+        __builtin_prefetch(&inputs[chunk_later(chunk, i)]);
+        __builtin_prefetch(&outputs[chunk_later(chunk, i)]);
     }
-    if (count == 0)
-        return (takt_segment){0};
-    const takt_choice *selected = &choices[routing_select(routing, node, choices, count)];
-    *route_state = selected->route_state;
-    return selected->segment;
+    EACH_HEAD(i, chunk.count) {
+        const struct input input = inputs[at->inputs[i] = chunk.inputs[i]];
+        at->handles[i] = input.last;
+        at->turns[i] = (uint32_t)input.route;
+    }
+    EACH_HEAD(i, chunk.count) at->handles[i] = heads[at->handles[i]].next;
+    size_t turning = 0;
+    EACH_HEAD(i, chunk.count) {
+        const struct head *head = &heads[at->handles[i]];
+        at->aims[i] = aim_of(head);
+        at->indices[turning] = (uint32_t)i;
+        turning += head->run == 0;
+    }
+    routers_compute_routes(self, at->inputs, at->handles, at->indices, turning);
+    EACH_HEAD(k, turning) at->aims[at->indices[k]] = aim_of(&heads[at->handles[at->indices[k]]]);
 }
 
-/* The run stops after this cycle, until when the packet counts as having arrived. */
-__attribute__((cold)) static takt_segment refuse_segment(const struct router_model *self,
-                                                         takt_node node, takt_segment segment) {
-    takt_error *error = self->model.simulation->error;
-    if (segment_exists(self, segment))
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "%s routing takes a packet at node %u past %u hops; every path must end",
-                  self->run.routing->ops->name, node, self->hop_limit);
-    routing_refuse_segment(self->run.routing, node, segment, error);
-    return (takt_segment){0};
+/* At an output, a head's rank is the higher the sooner it comes after the pointer. It is 0 if the
+ * output is held. */
+static inline uint32_t rank_at(uint32_t status, uint32_t distance) {
+    const uint32_t rank = MAX_ROUTER_CHANNELS - (distance - status) % MAX_ROUTER_CHANNELS;
+    return status & HELD ? 0 : rank;
 }
 
-ALWAYS_INLINE void begin_segment(struct router_model *self, uint32_t router, uint32_t handle) {
-    const struct simulation *simulation = self->model.simulation;
-    const takt_router_design *design = &self->run.design;
-    struct head *head = &self->heads[handle];
-    struct header *header = &self->headers[handle];
-    const takt_routing *routing = self->run.routing;
-    const takt_node node = simulation->range.first + router;
-    takt_segment segment = routing->ops->next
-                               ? routing->ops->next(routing, node, &header->route_state)
-                               : select_segment(self, router, &header->route_state);
-    if (segment.hops > 0 && UNLIKELY(!segment_exists(self, segment) ||
-                                     (uint64_t)header->hops + segment.hops > self->hop_limit))
-        segment = refuse_segment(self, node, segment);
-    aim(self, head, segment);
-    if (self->terminal_ports > 1 && segment.hops == 0)
-        head->output += (uint16_t)(ejection_port(self, router, handle) << self->shift);
-    head->run = MAX(segment.hops, 1);
-    header->hops += segment.hops;
-    /* The run cannot end before this packet could arrive, unless a fault ends it earlier. */
-    const uint64_t hop_cycles = design->route_delay + design->vc_delay + self->shortest_flit_delay;
-    const uint64_t ahead = segment.hops * hop_cycles + design->vc_delay + design->switch_delay + 1;
-    if (!self->may_deadlock)
-        routers_expect_work(self, (self->holders ? 0 : ahead) + head->flits - 1);
-    else if (!simulation->faults.links) /* asking sooner finds a deadlock sooner */
-        routers_expect_work(self, ahead);
+static inline uint32_t verdict_on(uint32_t rank, uint32_t highest, uint32_t past_turn) {
+    return rank == 0 ? ALL_HELD : rank == highest ? past_turn % TAKT_MAX_VCS : OUTBID;
 }
 
-/* A packet may queue behind another in an adaptive channel only if all of it fits: else it could
- * be held there with no way to its escape. The emptiest such channel wins. */
-static bool aim_adaptively(const struct router_model *self, uint32_t router, struct head *head,
-                           uint64_t ports) {
-    const uint16_t *credits_out = &self->credits_out[router * self->router_channels];
-    const uint16_t *pointers = &self->output_pointers[router * self->router_channels];
-    const uint32_t buffer = self->run.design.buffer;
-    const uint32_t no_fit = (buffer - MIN(head->flits, buffer) + 1) << 16;
-    uint32_t best = no_fit; /* credits that are out << 16 | output */
-    for (; ports; ports &= ports - 1) {
+/* Each head asks for its first two outputs. Each output grants the highest rank, and each head
+ * accepts by round robin. Two heads' choices are either the same or have none in common. */
+ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest *restrict at,
+                                 size_t count, uint32_t base) {
+    const struct output *outputs = self->outputs;
+    int16_t *const highest = self->output_ranks;
+    EACH_HEAD(i, count) memcpy(at->pairs[i], &outputs[at->outputs[i]], sizeof at->pairs[i]);
+    EACH_LANE(i, count) {
+        const uint32_t distance = at->inputs[i] - at->outputs[i];
+        const uint32_t second = rank_at(output_word(&at->pairs[i][1]) >> 16, distance - 1);
+        at->ranks[i] = rank_at(output_word(&at->pairs[i][0]) >> 16, distance) |
+                       (at->aims[i] >> CHOICES_SHIFT > 1 ? second << 16 : 0);
+        at->indices[i] = at->outputs[i] - base;
+    }
+    EACH_HEAD(i, count) {
+        rank_pair *noted = (rank_pair *)&highest[at->indices[i]];
+        const rank_pair own = *(const rank_pair *)&at->ranks[i];
+        const rank_pair higher = own > *noted;
+        *noted = (own & higher) | (*noted & ~higher);
+    }
+    EACH_HEAD(i, count) memcpy(&at->verdicts[i], &highest[at->indices[i]], sizeof(rank_pair));
+    EACH_HEAD(i, count) memset(&highest[at->indices[i]], 0, sizeof(rank_pair));
+    EACH_LANE(i, count) {
         const uint32_t first =
-            ((uint32_t)__builtin_ctzll(ports) << self->shift) + self->adaptive_vcs.first;
-        for (uint32_t output = first; output < first + self->adaptive_vcs.count; output++) {
-            const uint32_t rank =
-                (uint32_t)credits_out[output] << 16 | output | -(uint32_t)(pointers[output] / HELD);
-            best = MIN(best, rank);
-        }
-    }
-    head->output = (uint16_t)best;
-    head->choices = 1;
-    return best < no_fit;
-}
-
-/* An adaptive head chooses anew in each cycle, until it has won an escape channel. */
-ALWAYS_INLINE void route(struct router_model *self, uint32_t router, uint32_t handle) {
-    const takt_routing *routing = self->run.routing;
-    const takt_node node = self->model.simulation->range.first + router;
-    struct head *head = &self->heads[handle];
-    takt_route_state route_state = self->headers[handle].route_state;
-    if (head->flags & HEAD_ADAPTIVE && node == route_state.destination)
-        head->flags &= (uint8_t)~HEAD_ADAPTIVE;
-    if (!(head->flags & HEAD_ADAPTIVE))
-        begin_segment(self, router, handle);
-    else if (!aim_adaptively(self, router, head,
-                             routing->ops->closer(routing, node, route_state.destination)))
-        aim(self, head, routing_next(routing, node, &route_state));
-}
-
-ALWAYS_INLINE void commit_adaptive(struct router_model *self, uint32_t handle, uint32_t output) {
-    if ((output & ((1U << self->shift) - 1)) >= self->adaptive_vcs.first) {
-        self->heads[handle].run = 1;
-        self->headers[handle].hops++;
-        return;
-    }
-    self->heads[handle].flags &= (uint8_t)~HEAD_ADAPTIVE;
-    begin_segment(self, router_of(self, output), handle);
-}
-
-typedef int16_t choice_vector __attribute__((vector_size(2 * CHOICES_AT_ONCE), aligned(2)));
-
-/* What the loops below read of the model. In a copy, it stays in registers. */
-struct allocator {
-    struct queue *queues;
-    struct head *heads;
-    struct output *outputs;
-    uint16_t *pointers;
-    int16_t *lowest; /* ranks at the outputs, counted from `base` */
-    choice_vector *own_ranks;
-    struct request *requests; /* the first output that a head may take; as its priority, how many */
-    uint32_t base;
-    bool few; /* one vector holds all of a head's choices */
-};
-
-/* At each of a few outputs, from `first` on, the head's rank: negative, and the lower the sooner it
- * comes after the pointer. It is 0 where the output is held, or not among the head's. */
-ALWAYS_INLINE choice_vector ranks_at(const uint16_t *pointers, struct request request,
-                                     uint32_t first) {
-    typedef uint16_t wrapping __attribute__((vector_size(sizeof(choice_vector))));
-    static const int16_t masks[2 * CHOICES_AT_ONCE] = {-1, -1, -1, -1};
-    const uint32_t choices = request.output + request.priority - first;
-    const choice_vector own =
-        *(const choice_vector *)&masks[CHOICES_AT_ONCE - MIN(choices, CHOICES_AT_ONCE)];
-    const choice_vector turns = *(const choice_vector *)&pointers[first];
-    const wrapping distances =
-        (uint16_t)(request.input - first) - (wrapping){0, 1, 2, 3} - (wrapping)turns;
-    return (choice_vector)(distances | HELD) & own & ~(turns >> 15);
-}
-
-#define EACH_VECTOR(choice, at, request)                                                           \
-    for (uint32_t choice = 0; (choice) < ((at).few ? 1 : (request).priority);                      \
-         (choice) += CHOICES_AT_ONCE)
-
-/* A head requests every free output that it may take, and each output notes the lowest rank. */
-ALWAYS_INLINE void request_outputs(struct allocator at, size_t index, struct request request) {
-    at.requests[index].output = request.output;
-    at.requests[index].priority = request.priority;
-    __builtin_prefetch(&at.outputs[request.output]);
-    EACH_VECTOR(choice, at, request) {
-        const choice_vector ranks = ranks_at(at.pointers, request, request.output + choice);
-        choice_vector *noted =
-            (choice_vector *)&at.lowest[(size_t)request.output + choice - at.base];
-        const choice_vector lower = ranks < *noted;
-        *noted = (ranks & lower) | (*noted & ~lower);
-        at.own_ranks[index] = choice ? at.own_ranks[index] | ranks : ranks;
+            verdict_on(at->ranks[i] & UINT16_MAX, at->verdicts[i] & UINT16_MAX, -at->turns[i]);
+        const uint32_t second =
+            verdict_on(at->ranks[i] >> 16, at->verdicts[i] >> 16, 1 - at->turns[i]);
+        at->verdicts[i] = MIN(first, second);
     }
 }
 
-/* The heads at the end of a segment first get their next. */
-ALWAYS_INLINE void gather_requests(struct router_model *self, struct allocator at,
-                                   struct chunk chunk) {
-    const takt_divider by_channels = self->by_channels;
-    const uint32_t channels = self->router_channels;
-    const struct header *headers = self->headers;
-    uint32_t *const turning = (uint32_t *)self->contested;
-    size_t turns = 0;
-    for (size_t i = 0; i < chunk.count; i++) {
-        const uint32_t input = chunk.inputs[i];
-        const uint32_t handle = at.queues[input].first;
-        __builtin_prefetch(&at.heads[handle]);
-        __builtin_prefetch(&at.queues[chunk_later(chunk, i)]);
-        __builtin_prefetch(&at.pointers[chunk_later(chunk, i)]);
-        at.requests[i].input = input;
-        at.requests[i].flit = handle;
+/* The heads with more than `skipped` choices ask for their next two. False if there are none. */
+ALWAYS_INLINE bool contest_further(const struct router_model *self, struct contest *restrict at,
+                                   struct chunk chunk, uint32_t skipped) {
+    struct contest *restrict further = &self->contests[1];
+    size_t count = 0;
+    EACH_HEAD(i, chunk.count) {
+        further->handles[count] = (uint32_t)i;
+        count += at->aims[i] >> CHOICES_SHIFT > skipped;
     }
-    for (size_t i = 0; i < chunk.count; i++) {
-        const uint32_t input = at.requests[i].input;
-        const uint32_t handle = at.requests[i].flit;
-        const struct head *head = &at.heads[handle];
-        const uint32_t ended = -(uint32_t)(head->run == 0);
-        __builtin_prefetch(&headers[handle & ended].source);
-        turning[turns] = (uint32_t)i;
-        turns += ended & 1;
-        request_outputs(at, i,
-                        (struct request){input,
-                                         divide(input, by_channels) * channels + head->output,
-                                         .priority = head->choices & ~ended});
+    EACH_HEAD(k, count) {
+        const uint32_t i = further->handles[k];
+        further->inputs[k] = at->inputs[i];
+        further->outputs[k] = at->outputs[i] + skipped;
+        further->aims[k] = at->aims[i] - (skipped << CHOICES_SHIFT);
+        further->turns[k] = at->turns[i] - skipped;
     }
-    for (size_t i = 0; i < turns; i++) {
-        const struct request request = at.requests[turning[i]];
-        const struct head *head = &at.heads[request.flit];
-        const uint32_t router = divide(request.input, by_channels);
-        route(self, router, request.flit);
-        request_outputs(at, turning[i],
-                        (struct request){request.input, router * channels + head->output,
-                                         .priority = head->choices});
+    contest_pairs(self, further, count, chunk.base);
+    EACH_HEAD(k, count) {
+        uint32_t *verdict = &at->verdicts[further->handles[k]];
+        *verdict = MIN(*verdict, further->verdicts[k]);
     }
+    return count > 0;
 }
 
-/* Each head accepts, by round robin, one of the outputs that grant it. Returns how many winners it
- * has put in `winners`. */
-ALWAYS_INLINE size_t accept_grants(struct allocator at, size_t count, struct request *winners) {
-    struct request *winner = winners;
-    for (size_t i = 0; i < count; i++) {
-        const struct request request = at.requests[i];
-        uint64_t granted = 0;
-        EACH_VECTOR(choice, at, request) {
-            const choice_vector ranks =
-                at.few ? at.own_ranks[i] : ranks_at(at.pointers, request, request.output + choice);
-            const choice_vector noted =
-                *(choice_vector *)&at.lowest[(size_t)request.output + choice - at.base];
-            const choice_vector bits =
-                (ranks == noted) & (ranks >> 15) & (choice_vector){1, 2, 4, 8};
-            granted |= (uint64_t)bits * 0x0001000100010001 >> 48 << choice; /* their sum */
-        }
-        const uint32_t passed = request.input + at.queues[request.input].pointer - request.output;
-        const unsigned turn = passed & -(uint32_t)(passed < 64);
-        const uint64_t from_turn = granted >> turn | granted << (-turn & 63);
-        winner->input = request.input;
-        winner->output =
-            request.output + (turn + (uint32_t)__builtin_ctzll(from_turn | UINT64_C(1) << 63)) % 64;
-        winner->flit = request.flit;
-        winner += granted != 0;
+/* Lists the winners, and gives them their outputs. */
+ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *restrict at,
+                                    size_t count) {
+    EACH_LANE(i, count) at->outputs[i] += (at->turns[i] + at->verdicts[i]) % TAKT_MAX_VCS;
+    size_t winners = 0;
+    EACH_HEAD(i, count) {
+        at->indices[winners] = (uint32_t)i;
+        winners += at->verdicts[i] < OUTBID;
     }
-    for (size_t i = 0; i < count; i++)
-        EACH_VECTOR(choice, at, at.requests[i])
-    *(choice_vector *)&at.lowest[(size_t)at.requests[i].output + choice - at.base] =
-        (choice_vector){0};
-    return (size_t)(winner - winners);
-}
-
-ALWAYS_INLINE void assign_outputs(struct router_model *self, struct allocator at, size_t count) {
-    struct request *winners = self->contested;
-    for (size_t i = 0, adaptive = self->run.routing->adaptive ? count : 0; i < adaptive; i++)
-        if (at.heads[winners[i].flit].flags & HEAD_ADAPTIVE)
-            commit_adaptive(self, winners[i].flit, winners[i].output);
-    for (size_t i = 0; i < count; i++) {
-        const struct request winner = winners[i];
-        struct queue *queue = &at.queues[winner.input];
-        struct head *head = &at.heads[winner.flit];
-        queue->first = head->next & -(uint32_t)(winner.flit != queue->last);
-        queue->pointer = winner.output - winner.input + 1;
-        at.pointers[winner.output] = (uint16_t)(winner.input - winner.output + 1) | HELD;
-        winners[i].priority = at.outputs[winner.output].left = head->flits;
-        at.outputs[winner.output].flit = winner.flit;
-        head->run--;
+    struct input *inputs = self->inputs;
+    struct output *outputs = self->outputs;
+    struct head *heads = self->heads;
+    struct contest *restrict won = winners_of(self);
+    EACH_HEAD(k, winners) {
+        const uint32_t input = won->inputs[k] = at->inputs[at->indices[k]];
+        const uint32_t output = won->outputs[k] = at->outputs[at->indices[k]];
+        const uint32_t handle = won->handles[k] = at->handles[at->indices[k]];
+        inputs[input].route = route_to(output, input);
+        outputs[output].status = (uint16_t)((input - output + 1) | HELD | HEAD_IS_NEXT);
+        heads[handle].run--;
     }
-    for (size_t i = 0; self->holders && i < count; i++)
-        self->holders[winners[i].output] = self->headers[winners[i].flit].id;
-}
-
-ALWAYS_INLINE size_t arbitrate(struct router_model *self, struct chunk chunk, bool few) {
-    const struct allocator at = {
-        self->queues,          self->heads,        self->outputs,
-        self->output_pointers, self->output_ranks, (choice_vector *)self->request_ranks,
-        self->requests,        chunk.base,         few};
-    gather_requests(self, at, chunk);
-    const size_t winners = accept_grants(at, chunk.count, self->contested);
-    if (!self->sliced && should_park(self->model.simulation->cycle)) {
-        for (size_t i = 0; i < chunk.count; i++)
-            at.requests[i].priority = (uint64_t)at.own_ranks[i] != 0;
-        park_if_jammed(self, chunk, &self->waiting);
-    }
-    assign_outputs(self, at, winners);
     return winners;
 }
 
 VECTORISED static size_t match_channels(struct router_model *self, struct chunk chunk) {
-    return self->run.design.vcs <= CHOICES_AT_ONCE ? arbitrate(self, chunk, true)
-                                                   : arbitrate(self, chunk, false);
+    struct contest *restrict at = self->contests;
+    const takt_divider by_channels = self->by_channels;
+    const uint32_t channels = self->router_channels;
+    gather_heads(self, at, chunk);
+    EACH_LANE(i, chunk.count) {
+        at->outputs[i] = divide(at->inputs[i], by_channels) * channels + (at->aims[i] & UINT16_MAX);
+        const uint32_t passed =
+            at->inputs[i] - (uint32_t)((int32_t)at->turns[i] >> 1) - at->outputs[i];
+        at->turns[i] = passed < TAKT_MAX_VCS ? passed : 0;
+    }
+    contest_pairs(self, at, chunk.count, chunk.base);
+    for (uint32_t skipped = 2; skipped < self->run.design.vcs; skipped += 2)
+        if (!contest_further(self, at, chunk, skipped))
+            break;
+    if (!self->sliced && should_park(self->model.simulation->cycle)) {
+        for (size_t i = 0; i < chunk.count; i++)
+            self->requests[i].priority = at->verdicts[i] != ALL_HELD;
+        park_if_jammed(self, chunk, &self->waiting);
+    }
+    return assign_outputs(self, at, chunk.count);
 }
 
 size_t routers_match_channels(struct router_model *self, struct chunk chunk) {
-    return match_channels(self, chunk);
+    const size_t winners = match_channels(self, chunk);
+    if (self->run.routing->adaptive)
+        routers_commit_routes(self, winners_of(self)->outputs, winners_of(self)->handles, winners);
+    return winners;
 }
 
 void routers_allocate_channels(struct router_model *self) {
@@ -326,18 +171,17 @@ void routers_allocate_channels(struct router_model *self) {
         delay_slot(&self->lines[LINE_GRANTED], simulation->cycle + self->run.design.vc_delay);
     if (!list_reserve(granted, self->members.count, simulation->error))
         return;
+    const struct contest *won = winners_of(self);
     for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
-        for (size_t i = 0; i < chunk.count; i++)
-            __builtin_prefetch(&self->inputs[chunk.inputs[i]]);
         const size_t winners = routers_match_channels(self, chunk);
         const struct active_set waiting = self->waiting;
-        for (size_t i = 0; i < winners; i++) {
-            const struct request request = self->contested[i];
-            self->inputs[request.input].route =
-                (uint16_t)(MAX_ROUTER_CHANNELS + request.output - request.input);
-            active_remove_if(&waiting, request.input, true);
-            granted->items[granted->count + i] = request.input;
-        }
+        for (size_t i = 0; i < winners; i++)
+            active_remove_if(&waiting, won->inputs[i], true);
+        memcpy(granted->items + granted->count, won->inputs, winners * sizeof *won->inputs);
         granted->count += winners;
+        for (size_t i = 0; !self->single_flits && i < winners; i++)
+            self->worms[won->outputs[i]].left = self->heads[won->handles[i]].flits;
+        for (size_t i = 0; self->holders && i < winners; i++)
+            self->holders[won->outputs[i]] = self->headers[won->handles[i]].id;
     }
 }

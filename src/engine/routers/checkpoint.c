@@ -1,7 +1,6 @@
 /* The router model in a checkpoint. Handles and local numbers mean nothing in another partition,
  * so packets and pending events are saved as items, each with its router and its channel there. */
-#include "engine/routers/state.h"
-#include "simulation/snapshot.h"
+#include "engine/routers/stored.h"
 
 /* Where an item is, if not on one of the delay lines. */
 enum { IN_QUEUE = 16, AT_OUTPUT, WAITING, MOVING };
@@ -39,7 +38,7 @@ static const struct field item_fields[] = {FIELD(item, node),
                                            FIELD(item, header.hops),
                                            FIELD(item, envelope.tag),
                                            FIELD(item, envelope.message_flits),
-                                           FIELD(item, envelope.destination),
+                                           NAMED("envelope.destination", item, header.destination),
                                            FIELD(item, envelope.sequence),
                                            {0}};
 
@@ -62,7 +61,7 @@ static void save_item(struct router_model *self, item_list *items, uint32_t wher
         of_source ? self->router_channels + (channel - self->channels) % terminal_outputs(self)
                   : channel % self->router_channels;
     struct item item = {simulation->range.first + router, where, within, cycle, .flit = flit};
-    if (flit != BODY && flit != VOID) {
+    if (is_head(flit)) {
         item.head = self->heads[flit];
         item.header = self->headers[flit];
         item.envelope = self->has_envelopes ? self->envelopes[flit] : item.envelope;
@@ -75,12 +74,16 @@ static void save_items(struct router_model *self, item_list *items) {
     active_wake(&self->waiting, 0, self->channels);
     active_wake(&self->moving, 0, self->channels);
     for (uint32_t channel = 0; channel < self->channels; channel++) {
-        const struct queue *queue = &self->queues[channel];
-        for (uint32_t handle = queue->first; handle;
-             handle = queue_after(queue, self->heads, handle))
+        const struct input input = self->inputs[channel];
+        uint32_t handle = NO_PACKET;
+        if (holds_output_for_head(self, channel)) {
+            handle = queue_after(input.last, self->heads, handle);
+            save_item(self, items, AT_OUTPUT, output_of(input, channel), now, handle);
+        }
+        while ((handle = queue_after(input.last, self->heads, handle)))
             save_item(self, items, IN_QUEUE, channel, now, handle);
-        if (self->outputs[channel].flit != BODY)
-            save_item(self, items, AT_OUTPUT, channel, now, self->outputs[channel].flit);
+        if (self->worms[channel].flit != BODY)
+            save_item(self, items, AT_OUTPUT, channel, now, self->worms[channel].flit);
         if (bit_test(self->waiting.bits, channel))
             save_item(self, items, WAITING, channel, now, BODY);
         if (bit_test(self->moving.bits, channel))
@@ -95,21 +98,39 @@ static void save_items(struct router_model *self, item_list *items) {
         }
 }
 
+/* A head none of whose flits has left is still in the buffer, in front of the others. */
+static void restore_at_output(struct router_model *self, uint32_t output, uint32_t flit) {
+    if (!is_head(flit) ||
+        (!self->single_flits && self->worms[output].left < self->heads[flit].flits)) {
+        self->worms[output].flit = flit;
+        return;
+    }
+    const uint32_t within = output % self->router_channels;
+    const uint32_t input = (within + self->outputs[output].status - 1) & channel_mask(self);
+    uint32_t *last = &self->inputs[output - within + input].last;
+    const uint32_t end = *last ? *last : flit;
+    queue_append(last, self->heads, flit);
+    *last = end;
+    self->outputs[output].status |= HEAD_IS_NEXT;
+}
+
 static void restore_item(struct router_model *self, const struct item *item) {
     const uint32_t router = item->node - self->model.simulation->range.first;
     const uint32_t channel = item->channel < self->router_channels
                                  ? router * self->router_channels + item->channel
                                  : self->channels + router * terminal_outputs(self) +
                                        item->channel - self->router_channels;
-    const uint32_t flit = item->flit == BODY || item->flit == VOID
-                              ? item->flit
-                              : packet_create(self, &(struct packet){item->head, item->header});
-    if (flit != BODY && flit != VOID && self->has_envelopes)
+    struct packet packet = {item->head, item->header};
+    /* Earlier releases stored it only where it could differ from its node. */
+    if (network_has_a_terminal_per_node(self->model.simulation->network))
+        packet.header.destination = packet.header.route_state.destination;
+    const uint32_t flit = is_head(item->flit) ? packet_create(self, &packet) : item->flit;
+    if (is_head(flit) && self->has_envelopes)
         self->envelopes[flit] = item->envelope;
     if (item->where == IN_QUEUE)
-        queue_append(&self->queues[channel], self->heads, flit);
+        queue_append(&self->inputs[channel].last, self->heads, flit);
     else if (item->where == AT_OUTPUT)
-        self->outputs[channel].flit = flit;
+        restore_at_output(self, channel, flit);
     else if (item->where == WAITING || item->where == MOVING)
         active_add_if(item->where == WAITING ? &self->waiting : &self->moving, channel, true);
     else if (holds_pairs(item->where))
@@ -117,14 +138,6 @@ static void restore_item(struct router_model *self, const struct item *item) {
     else
         enqueue(self, item->where, item->cycle, channel);
 }
-
-/* `array` has `per_router` items for each router, of which the fields that follow are saved. */
-#define CHECKPOINT_ARRAY(name, array, per_router, ...)                                             \
-    snapshot_node_structs(snapshot, name, (const struct field[]){__VA_ARGS__, {0}}, array,         \
-                          per_router, sizeof *(array))
-
-#define WHOLE(name, type)                                                                          \
-    { name, 0, sizeof(type) }
 
 #define MESSAGE_FIELDS(tag_)                                                                       \
     FIELD(tag_, message.source), FIELD(tag_, message.destination), FIELD(tag_, message.sequence),  \
@@ -151,8 +164,8 @@ static void checkpoint_terminals(struct router_model *self, struct snapshot *sna
                      FIELD(source, event), FIELD(source, idle));
     CHECKPOINT_ARRAY("injectors", self->injectors, ports, FIELD(terminal_port, left),
                      FIELD(terminal_port, vc));
-    CHECKPOINT_ARRAY("source_credits", self->credits_out + self->channels, terminal_outputs(self),
-                     WHOLE("out", uint16_t));
+    CHECKPOINT_ARRAY("source_credits", self->outputs + self->channels, terminal_outputs(self),
+                     NAMED("out", output, credits_out));
     if (self->has_envelopes) {
         CHECKPOINT_ARRAY("outgoing", self->outgoing, ports, MESSAGE_FIELDS(outgoing),
                          FIELD(outgoing, flits_left), FIELD(outgoing, next_id));
@@ -167,30 +180,9 @@ static void checkpoint_terminals(struct router_model *self, struct snapshot *sna
         routers_checkpoint_workload(self, snapshot);
 }
 
-static void checkpoint_routers(struct router_model *self, struct snapshot *snapshot) {
-    const size_t channels = self->router_channels;
-    CHECKPOINT_ARRAY("inputs", self->inputs, channels, FIELD(input, flits), FIELD(input, route));
-    CHECKPOINT_ARRAY("queues", self->queues, channels, FIELD(queue, pointer));
-    CHECKPOINT_ARRAY("outputs", self->outputs, channels, FIELD(output, left));
-    CHECKPOINT_ARRAY("credits", self->credits_out, channels, WHOLE("out", uint16_t));
-    CHECKPOINT_ARRAY("output_pointers", self->output_pointers, channels,
-                     WHOLE("pointer", uint16_t));
-    CHECKPOINT_ARRAY("ports", self->ports, self->router_ports, FIELD(port, carried),
-                     FIELD(port, grant_pointer), FIELD(port, accept_pointer));
-    CHECKPOINT_ARRAY("occupancy", self->occupancy, 1, FIELD(occupancy, flits),
-                     FIELD(occupancy, peak));
-    if (self->has_slow_links)
-        CHECKPOINT_ARRAY("free_at", self->free_at, self->router_ports, WHOLE("time", uint64_t));
-    if (self->holders)
-        CHECKPOINT_ARRAY("holders", self->holders, channels, WHOLE("packet", uint64_t));
-}
-
 static void rebuild(struct router_model *self, const item_list *items) {
     for (uint32_t index = 0; self->run.workload->open_loop && index < self->source_count; index++)
         self->sources[index].event = TAKT_NEVER;
-    for (uint32_t output = 0; output < self->channels; output++)
-        self->output_pointers[output] = (uint16_t)(self->output_pointers[output] % HELD +
-                                                   (self->outputs[output].left ? HELD : 0));
     routers_plan_sources(self);
     routers_link_incoming(self);
     for (size_t i = 0; i < items->count; i++)
@@ -253,7 +245,7 @@ void routers_checkpoint(struct model *model, struct snapshot *snapshot) {
     snapshot_struct_sums(snapshot, "batches", batch_fields, self->batches, BATCHES,
                          sizeof *self->batches);
     checkpoint_terminals(self, snapshot);
-    checkpoint_routers(self, snapshot);
+    routers_checkpoint_channels(self, snapshot);
 
     item_list items = {0};
     if (snapshot->saving)

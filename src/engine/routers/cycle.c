@@ -12,7 +12,7 @@ static void wake_for_credits(struct router_model *self, const word_list *credits
         const uint32_t output = credits->items[i];
         if (adaptive && output < self->channels)
             wake_router(self, &self->waiting, output);
-        if (self->credits_out[output] < self->run.design.buffer)
+        if (self->outputs[output].credits_out < self->run.design.buffer)
             continue;
         if (output < self->channels)
             wake_router(self, &self->moving, output);
@@ -27,10 +27,10 @@ static void take_credits(struct router_model *self) {
     word_list *credits = due(self, LINE_CREDITS);
     if (self->moving.sleepers + self->waiting.sleepers + self->sending.sleepers > 0)
         wake_for_credits(self, credits);
-    uint16_t *credits_out = self->credits_out;
+    struct output *outputs = self->outputs;
     const uint32_t *items = credits->items;
     for (size_t i = 0, count = credits->count; i < count; i++)
-        credits_out[items[i]]--;
+        outputs[items[i]].credits_out--;
     credits->count = 0;
 }
 
@@ -55,7 +55,7 @@ static void take_bodies(struct router_model *self) {
         next = items[MIN(i + 1, count - 1)];
         const struct input input = inputs[channel];
         inputs[channel].flits++;
-        if (UNLIKELY((input.flits | input.route) == 0))
+        if (UNLIKELY((input.flits | has_output(input)) == 0))
             enqueue(self, LINE_ROUTED, self->model.simulation->cycle + self->run.design.route_delay,
                     channel);
         else
@@ -68,13 +68,12 @@ static void take_bodies(struct router_model *self) {
 /* A void flit belongs to the packet that came last. If its head has gone on, more must follow. */
 static void take_void(struct router_model *self, uint32_t channel) {
     struct input *input = &self->inputs[channel];
-    const struct queue *queue = &self->queues[channel];
-    const uint32_t output = output_of(input, channel);
-    const uint32_t flit = queue->first ? queue->last : self->outputs[output].flit;
-    if (flit == BODY || flit == VOID)
-        self->outputs[output].flit = VOID;
-    else
+    const uint32_t output = output_of(*input, channel);
+    const uint32_t flit = input->last ? input->last : self->worms[output].flit;
+    if (is_head(flit))
         self->heads[flit].flags |= HEAD_CUT;
+    else
+        self->worms[output].flit = VOID;
     active_add_if(&self->moving, channel, input->flits++ == 0);
 }
 
@@ -89,7 +88,7 @@ static void take_heads(struct router_model *self) {
         return;
     const uint32_t *pairs = arrivals->items;
     struct input *inputs = self->inputs;
-    struct queue *queues = self->queues;
+    struct head *heads = self->heads;
     struct occupancy *occupancy = self->occupancy;
     const takt_divider by_channels = self->by_channels;
     uint32_t *front = routed->items + routed->count;
@@ -97,19 +96,18 @@ static void take_heads(struct router_model *self) {
     for (size_t i = 0; i < words; i += 2) {
         const uint32_t channel = next;
         const uint32_t flit = pairs[i + 1];
-        const uint32_t later = pairs[MIN(i + 2 * PREFETCH_AHEAD, words - 2)];
+        const uint32_t *later = &pairs[MIN(i + 4 * PREFETCH_AHEAD, words - 2)];
         next = pairs[MIN(i + 2, words - 2)];
-        __builtin_prefetch(&inputs[later]);
-        __builtin_prefetch(&queues[later]);
+        __builtin_prefetch(&inputs[later[0]], 1);
+        __builtin_prefetch(&heads[later[1] == VOID ? NO_PACKET : later[1]], 1);
         occupy(&occupancy[divide(channel, by_channels)]);
         if (UNLIKELY(flit == VOID)) {
             take_void(self, channel);
-        } else if (inputs[channel].flits++ == 0) {
-            queues[channel].first = queues[channel].last = flit;
-            *front++ = channel;
-        } else {
-            queue_append(&queues[channel], self->heads, flit);
+            continue;
         }
+        queue_append(&inputs[channel].last, heads, flit);
+        *front = channel;
+        front += inputs[channel].flits++ == 0;
     }
     routed->count = (size_t)(front - routed->items);
 }
@@ -153,7 +151,7 @@ static void move_sliced(struct router_model *self) {
         flip_lane(flit_planes, bit_of(self, bodies->items[i], lanes));
     for (size_t i = 0, count = heads->count; i < count; i += 2) {
         flip_lane(flit_planes, bit_of(self, heads->items[i], lanes));
-        queue_append(&self->queues[heads->items[i]], self->heads, heads->items[i + 1]);
+        queue_append(&self->inputs[heads->items[i]].last, self->heads, heads->items[i + 1]);
     }
     bodies->count = heads->count = 0;
     self->sliced->kernel->move(self);

@@ -3,19 +3,18 @@
 #include "engine/routers/planes.h"
 
 /* Only heads on live links to other routers count. */
-void routers_record_hop(struct router_model *self, uint32_t output) {
+void routers_record_hop(struct router_model *self, uint32_t output, uint32_t handle) {
     const struct simulation *simulation = self->model.simulation;
     struct recorder *recorder = simulation->recorder;
-    const uint32_t downstream = self->ports[output >> self->shift].downstream;
-    const uint32_t flit = self->outputs[output].flit;
-    if (flit == BODY || flit == VOID || downstream >= EJECTS || far_end(self, downstream).dead)
+    const uint32_t far = self->ports[output >> self->shift].link;
+    if (leads_to_terminal(self, far) || far == ABSENT || far_end(self, far).dead)
         return;
     takt_channel link = channel_named(self, output);
     recorder->loads[(size_t)link.port * simulation->range.count + link.node -
                     simulation->range.first]++;
     if (!recorder->logs_hops)
         return;
-    const struct header *header = &self->headers[flit];
+    const struct header *header = &self->headers[handle];
     uint64_t row = header->id + self->rows_less_ids[header->source];
     recorder_log_hops(recorder, link.port, &link.node, &row, 1);
 }
@@ -26,59 +25,70 @@ void routers_eject_tails(struct router_model *self, const uint32_t *outputs, siz
                                   simulation->cycle + line_delay(self, LINE_DELIVERED));
     if (!list_reserve(tails, 2 * count, simulation->error))
         return;
+    uint32_t *pair = tails->items + tails->count;
+    struct worm *worms = self->worms;
     for (size_t i = 0; i < count; i++) {
-        struct output *output = &self->outputs[outputs[i]];
-        tails->items[tails->count++] = outputs[i];
-        tails->items[tails->count++] = output->flit;
-        output->flit = BODY;
-        free_output(self, outputs[i]);
+        *pair++ = outputs[i];
+        *pair++ = worms[outputs[i]].flit;
+        worms[outputs[i]].flit = BODY;
     }
+    tails->count += 2 * count;
+}
+
+static void count_flit(struct router_model *self, struct port *port) {
+    const uint32_t measured = is_measured(&self->run, self->model.simulation->cycle);
+    set_grant_pointer(self, port, port->grant_pointer + (measured << self->channel_bits));
 }
 
 /* A terminal takes a flit as soon as it comes, and returns the credit in the next cycle. */
-static void eject(struct router_model *self, uint32_t number) {
+static void eject(struct router_model *self, uint32_t output, uint32_t handle, bool tail) {
     const takt_router_design *design = &self->run.design;
     const uint32_t arrival =
         self->model.simulation->cycle + design->switch_delay + self->terminal_delay;
-    enqueue(self, LINE_CREDITS, arrival + self->ejection_credit_delay, number);
+    enqueue(self, LINE_CREDITS, arrival + self->ejection_credit_delay, output);
     if (self->ejecting)
-        self->ejecting[terminal_port_at(self, number >> self->shift)]--;
-    self->ports[number >> self->shift].carried +=
-        is_measured(&self->run, self->model.simulation->cycle);
-    if (self->outputs[number].left == 0)
-        routers_eject_tails(self, &number, 1);
+        self->ejecting[terminal_port_at(self, output >> self->shift)]--;
+    count_flit(self, &self->ports[output >> self->shift]);
+    if (tail)
+        enqueue_pair(self, LINE_DELIVERED, arrival, output, handle);
+    else
+        self->worms[output].flit = handle;
 }
 
 /* A dead link swallows a whole packet. If the head had crossed before it died, the router beyond
  * fills the worm up with void flits, which free its channels on their way. */
-static bool passes_dead_link(struct router_model *self, uint32_t number) {
+static bool passes_dead_link(struct router_model *self, uint32_t output, uint32_t flit, bool tail) {
     struct simulation *simulation = self->model.simulation;
-    struct output *output = &self->outputs[number];
-    const takt_channel link = channel_named(self, number);
+    const takt_channel link = channel_named(self, output);
     observe_failure_site(simulation, FAILURE_DEAD_LINK, link.node, link.port,
-                         self->holders ? self->holders[number] : UINT64_MAX);
-    if (output->flit == BODY || output->flit == VOID)
+                         self->holders ? self->holders[output] : UINT64_MAX);
+    if (!is_head(flit))
         return true;
-    self->credits_out[number]--;
-    if (output->left == 0) {
-        self->headers[output->flit].hops -= self->heads[output->flit].run + 1;
-        routers_lose(self, output->flit);
-        output->flit = BODY;
+    self->outputs[output].credits_out--;
+    if (tail) {
+        self->headers[flit].hops -= self->heads[flit].run + 1;
+        routers_lose(self, flit);
+    } else {
+        self->worms[output].flit = flit;
     }
     return false;
 }
 
 /* For all but a real flit on a live link to a local router. */
-void routers_send_slow_path(struct router_model *self, uint32_t number) {
+void routers_send_slow_path(struct router_model *self, uint32_t output, uint32_t head, bool tail) {
     struct simulation *simulation = self->model.simulation;
-    struct output *output = &self->outputs[number];
-    struct port *port = &self->ports[number >> self->shift];
-    if (port->downstream == EJECTS) {
-        eject(self, number);
+    struct port *port = &self->ports[output >> self->shift];
+    uint32_t flit = head;
+    if (head == NO_PACKET) {
+        flit = self->worms[output].flit;
+        self->worms[output].flit = BODY;
+    }
+    if (leads_to_terminal(self, port->link)) {
+        eject(self, output, flit, tail);
         return;
     }
-    if (port->downstream == ABSENT) {
-        const takt_channel link = channel_named(self, number);
+    if (port->link == ABSENT) {
+        const takt_channel link = channel_named(self, output);
         takt_fail(
             simulation->error, TAKT_BAD_INPUT,
             "%s routing sends a packet through port %u of node %u, which has no link; it must "
@@ -86,17 +96,17 @@ void routers_send_slow_path(struct router_model *self, uint32_t number) {
             self->run.routing->ops->name, link.port, link.node);
         return;
     }
-    const struct far_port far =
-        far_end(self, port->downstream + (number & ((1U << self->shift) - 1)));
-    if (far.dead && !passes_dead_link(self, number))
+    const struct far_port far = far_end(self, port->link + (output & ((1U << self->shift) - 1)));
+    if (far.dead && !passes_dead_link(self, output, flit, tail))
         return;
-    const uint32_t flit = far.dead ? VOID : output->flit;
+    flit = far.dead ? VOID : flit;
     if (flit != VOID) {
         observe_hop_count(simulation, flit != BODY);
         self->sums[SUM_FLIT_HOPS]++;
-        port->carried += is_measured(&self->run, simulation->cycle);
+        count_flit(self, port);
+    } else if (!tail) {
+        self->worms[output].flit = VOID;
     }
-    output->flit = flit == VOID && output->left > 0 ? VOID : BODY;
     if (far.rank == simulation->comm->rank)
         enqueue_flit(self, simulation->cycle + flit_delay_into(self, far.channel), far.channel,
                      flit);
@@ -104,58 +114,63 @@ void routers_send_slow_path(struct router_model *self, uint32_t number) {
         routers_send_flit(self, far, flit);
 }
 
-/* A packet joins the next router's queue at once. It counts there from when its head arrives. */
-void routers_forward_heads(struct router_model *self, const uint32_t *outputs, size_t count) {
-    for (size_t i = 0; self->model.simulation->recorder && i < count; i++)
-        routers_record_hop(self, outputs[i]);
-    struct request *moves = self->requests;
-    struct queue *queues = self->queues;
+/* Takes the heads from their queues, and frees the outputs of those that are also tails. */
+ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restrict at,
+                              const uint32_t *channels, size_t count) {
+    struct input *inputs = self->inputs;
+    struct output *outputs = self->outputs;
     struct head *heads = self->heads;
-    const uint32_t *downstreams = self->sliced->downstreams;
-    struct output *all = self->outputs;
-    uint16_t *pointers = self->output_pointers;
-    const unsigned shift = self->shift;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t number = outputs[i];
-        const uint32_t later = outputs[MIN(i + 2 * PREFETCH_AHEAD, count - 1)];
-        __builtin_prefetch(&downstreams[later >> shift]);
-        __builtin_prefetch(&all[later]);
-        struct output *output = &all[number];
-        moves[i].input = downstreams[number >> shift] + number % (1U << shift);
-        moves[i].flit = output->flit;
-        __builtin_prefetch(&queues[moves[i].input]);
-        output->flit = BODY;
-        pointers[number] &= (uint16_t)(--output->left ? UINT16_MAX : HELD - 1);
+    EACH_HEAD(i, count) {
+        const struct input input = inputs[channels[i]];
+        at->outputs[i] = output_of(input, channels[i]);
+        __builtin_prefetch(&heads[input.last]);
     }
-    for (size_t i = 0; i < count; i++)
-        queue_append(&queues[moves[i].input], heads, moves[i].flit);
-    observe_hop_count(self->model.simulation, count);
+    EACH_HEAD(i, count) at->handles[i] = queue_pop(&inputs[channels[i]].last, heads);
+    if (self->single_flits)
+        EACH_HEAD(i, count) outputs[at->outputs[i]].status %= HELD;
 }
 
-void routers_send_singly(struct router_model *self, const uint32_t *outputs, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (self->model.simulation->recorder)
-            routers_record_hop(self, outputs[i]);
-        if (--self->outputs[outputs[i]].left == 0)
-            free_output(self, outputs[i]);
-        routers_send_slow_path(self, outputs[i]);
+/* A packet joins the next router's queue at once, and counts there from when its head arrives. One
+ * that leaves the rank's routers goes into its output's worm. */
+VECTORISED static void forward_heads(struct router_model *self, const uint32_t *channels,
+                                     size_t count) {
+    struct contest *restrict at = self->contests;
+    struct input *inputs = self->inputs;
+    struct head *heads = self->heads;
+    const struct port *ports = self->ports;
+    const unsigned shift = self->shift;
+    const uint32_t local = self->channels;
+    take_heads(self, at, channels, count);
+    EACH_HEAD(i, count) at->inputs[i] = ports[at->outputs[i] >> shift].link;
+    EACH_LANE(i, count) at->inputs[i] |= at->outputs[i] & ((1U << shift) - 1);
+    size_t hops = 0;
+    EACH_HEAD(i, count) {
+        at->indices[hops] = at->turns[i - hops] = (uint32_t)i;
+        hops += at->inputs[i] < local;
     }
+    EACH_HEAD(k, hops) __builtin_prefetch(&heads[inputs[at->inputs[at->indices[k]]].last]);
+    EACH_HEAD(k, hops)
+    queue_append(&inputs[at->inputs[at->indices[k]]].last, heads, at->handles[at->indices[k]]);
+    struct worm *worms = self->worms;
+    EACH_HEAD(k, count - hops) worms[at->outputs[at->turns[k]]].flit = at->handles[at->turns[k]];
+    for (size_t i = 0; self->model.simulation->recorder && i < count; i++)
+        routers_record_hop(self, at->outputs[i], at->handles[i]);
+    observe_hop_count(self->model.simulation, hops);
+}
+
+void routers_forward_heads(struct router_model *self, const uint32_t *inputs, size_t count) {
+    forward_heads(self, inputs, count);
 }
 
 void routers_return_credits(struct router_model *self, const uint32_t *inputs, size_t count) {
     const struct simulation *simulation = self->model.simulation;
     const uint32_t delay = self->timings[simulation->network->link_classes].credit_return;
-    const uint32_t terminal_channels = self->terminal_ports << self->shift;
     word_list *to_sources = delay_slot(&self->lines[LINE_CREDITS], simulation->cycle + delay);
     if (!list_reserve(to_sources, count, simulation->error))
         return;
     for (size_t i = 0; i < count; i++) {
-        /* A terminal's link leads back to its port. That is quicker to reckon than to read. */
-        const uint32_t routers = router_of(self, inputs[i]) + 1;
         const uint32_t upstream =
-            routers * self->router_channels - inputs[i] <= terminal_channels
-                ? self->channels + inputs[i] - routers * (self->router_channels - terminal_channels)
-                : self->ports[inputs[i] >> self->shift].upstream + inputs[i] % (1U << self->shift);
+            upstream_of(self, inputs[i] >> self->shift) + inputs[i] % (1U << self->shift);
         if (upstream & FAR)
             routers_send_credit(self, upstream);
         else

@@ -1,6 +1,6 @@
 /* How packets end, and their rows of /packets. */
 #include "core/random.h"
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 #include "parallel/redistribute.h"
 
 void routers_keep_outcome(struct router_model *self, const struct header *header,
@@ -35,12 +35,11 @@ static struct batch *batch_of(const struct router_model *self, uint32_t cycle) {
                               : 0];
 }
 
-static void count_delivery(struct router_model *self, const struct packet *packet,
-                           takt_terminal terminal) {
+static void count_delivery(struct router_model *self, const struct packet *packet) {
     struct simulation *simulation = self->model.simulation;
     const struct header *header = &packet->header;
     const uint32_t cycle = simulation->cycle;
-    observe_delivery_count(simulation, 1, digest_of(header->id, cycle, terminal));
+    observe_delivery_count(simulation, 1, digest_of(header->id, cycle, header->destination));
     const uint32_t latency = cycle - header->created;
     self->latency_sum += latency;
     self->maxima[LONGEST_IN_SLICE] = MAX(self->maxima[LONGEST_IN_SLICE], latency);
@@ -83,32 +82,31 @@ void routers_deliver(struct router_model *self) {
             observe_failure_site(simulation, FAILURE_WRONG_DESTINATION, node, TAKT_NO_PORT,
                                  packet.header.id);
         } else {
-            const struct envelope *envelope =
-                self->has_envelopes ? &self->envelopes[tails->items[i + 1]] : NULL;
-            count_delivery(self, &packet, envelope ? envelope->destination : node);
-            if (envelope)
-                routers_reassemble(self, &packet.header, envelope);
+            count_delivery(self, &packet);
+            if (self->has_envelopes)
+                routers_reassemble(self, &packet.header, &self->envelopes[tails->items[i + 1]]);
         }
     }
     self->sums[SUM_ENDED] += tails->count / 2;
     tails->count = 0;
 }
 
-static void keep_stranded(struct router_model *self, uint32_t handle, bool has_output) {
+static void keep_stranded(struct router_model *self, uint32_t handle, bool holds_output) {
     struct header header = self->headers[handle];
-    header.hops -= self->heads[handle].run + has_output;
+    header.hops -= self->heads[handle].run + holds_output;
     routers_keep_outcome(self, &header, OUTCOME_STRANDED);
 }
 
 /* After a deadlock, nothing is on a link. */
 static void keep_all_stranded(struct router_model *self) {
     for (uint32_t channel = 0; channel < self->channels; channel++) {
-        const struct queue *queue = &self->queues[channel];
-        for (uint32_t handle = queue->first; handle;
-             handle = queue_after(queue, self->heads, handle))
-            keep_stranded(self, handle, false);
-        if (self->outputs[channel].flit != BODY && self->outputs[channel].flit != VOID)
-            keep_stranded(self, self->outputs[channel].flit, true);
+        const struct input input = self->inputs[channel];
+        bool holds_output = holds_output_for_head(self, channel);
+        for (uint32_t handle = NO_PACKET; (handle = queue_after(input.last, self->heads, handle));
+             holds_output = false)
+            keep_stranded(self, handle, holds_output);
+        if (is_head(self->worms[channel].flit))
+            keep_stranded(self, self->worms[channel].flit, true);
     }
 }
 

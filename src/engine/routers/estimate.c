@@ -1,6 +1,6 @@
 /* What a run will be like, from the paths of some of its packets. */
 #include "core/random.h"
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 #include "simulation/crossing.h"
 
 enum { HOPS_PER_DRAW = 64, FORECAST_DRAWS = 1 << 17, FORECAST_HOPS = 1 << 23 };

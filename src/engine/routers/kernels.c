@@ -42,8 +42,7 @@ double routers_plane_bytes(const struct router_model *self, uint32_t routers) {
         meets_dead_links(self) || is_named("listed"))
         return 0;
     const struct sliced sliced = lay_out(self, routers);
-    const double bytes =
-        (double)sliced.bytes + (double)routers * self->router_ports * sizeof *sliced.downstreams;
+    const double bytes = (double)sliced.bytes;
     const bool pays = self->likely_moves * routers * LISTED_FLIT > sliced_cost(self, &sliced) ||
                       is_named("sliced") || is_named("portable") || is_named("alternating");
     return pays && bytes <= ALWAYS_AFFORDABLE +

@@ -1,5 +1,5 @@
 /* The delays and rates of the classes of links. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Packets become messages again, and a closed loop's state goes through checkpoints. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 #include "simulation/snapshot.h"
 
 static uint32_t *chain_of(const struct router_model *self, takt_terminal source,
@@ -54,7 +54,7 @@ void routers_reassemble(struct router_model *self, const struct header *header,
     if ((!workload->ops->delivered && !self->run.watcher) ||
         (packets > 1 && !is_last_packet(self, arrival, packets)))
         return;
-    const takt_message message = {header->source,  envelope->destination,   envelope->sequence,
+    const takt_message message = {header->source,  header->destination,     envelope->sequence,
                                   header->created, envelope->message_flits, envelope->tag};
     if (self->run.watcher)
         self->run.watcher(workload->context, &message, cycle);

@@ -1,6 +1,6 @@
 /* Inside the engine a packet's id is its source and its index there. Users see its row in /packets,
  * which takes the number of packets of all earlier sources. All calls are collective. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 enum { PACKETS, MESSAGES, OFFERED, TOTALS };
 
@@ -32,13 +32,25 @@ uint32_t *routers_packet_counts(const struct model *model) {
     return counts;
 }
 
+/* If every message has arrived, as one packet of the usual length, the statistics have them all. */
+static bool all_have_arrived(const struct router_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    uint64_t missing = self->open_sources + self->sums[SUM_UNREACHABLE] + self->sums[SUM_BEGUN] -
+                       simulation->tally.delivered;
+    comm_sum(simulation->comm, &missing, 1);
+    return missing == 0 && !self->has_envelopes && self->run.workload->same_flits;
+}
+
 void routers_count_packets(struct router_model *self) {
     const struct simulation *simulation = self->model.simulation;
     uint64_t totals[TOTALS] = {0};
+    const bool complete = all_have_arrived(self);
+    for (size_t i = 0; complete && i < BATCHES; i++)
+        totals[OFFERED] += self->batches[i].packets * self->run.workload->flits;
     for (uint32_t index = 0; index < self->source_count; index++) {
         const struct source *source = &self->sources[index];
         self->first_rows[index] = totals[PACKETS];
-        if (!self->run.workload->open_loop) {
+        if (complete || !self->run.workload->open_loop) {
             totals[PACKETS] += self->run.packet_counts ? self->run.packet_counts[index]
                                                        : packets_so_far(self, source);
             totals[MESSAGES] += source->messages + !source->idle;

@@ -19,6 +19,7 @@ struct sliced sliced_lay_out(const struct router_model *self, const struct slice
         .length_bits = longest ? bits_for(usual) : 32,
         .length_bits_used = bits_for(usual),
         .usual_behind = usual - 1,
+        .same_length = workload->same_flits && workload_packets(workload, MAX(longest, 1)) == 1,
         .shows_credits = self->run.routing->adaptive || !self->run.routing->ops->next,
         .flits.length = line_delay(self, LINE_BODIES) + 1,
         .credits.length = line_delay(self, LINE_CREDITS) + 1};
@@ -81,16 +82,17 @@ static void bundle_port(struct router_model *self, uint32_t first_router, uint32
     for (uint32_t router = first_router;
          router < MIN(first_router + 64, self->model.simulation->range.count); router++) {
         const uint32_t number = router * self->router_ports + port;
-        const struct port *own = &self->ports[number];
+        const uint32_t downstream = self->ports[number].link;
         const struct port_classes classes =
             self->classes ? self->classes[number] : (struct port_classes){0};
-        uint32_t far = credits ? own->upstream : own->downstream;
+        uint32_t far = credits ? upstream_of(self, number) : downstream;
         link.delay = (uint8_t)(credits ? CREDIT_DELAYS + classes.in : FLIT_DELAYS + classes.out);
-        if (far == EJECTS && !self->ejecting) {
+        if (!credits && leads_to_terminal(self, far) && !self->ejecting) {
             far = number << self->shift;
             link.delay = EJECTION_DELAY;
         }
-        if (far >= self->channels || own->downstream == ABSENT)
+        self->sliced->sends_singly |= !credits && far >= self->channels;
+        if (far >= self->channels || downstream == ABSENT)
             put(lane_of(self, router), credits ? NO_BUNDLE_IN : NO_BUNDLE_OUT, port, 1);
         else
             bundle_link(self, first, link, router, far, error);
@@ -114,10 +116,6 @@ static void bundle_links(struct router_model *self, takt_error *error) {
     }
 }
 
-static size_t downstream_bytes(const struct router_model *self) {
-    return (self->channels >> self->shift) * sizeof(uint32_t);
-}
-
 bool sliced_create(struct router_model *self, struct sliced layout) {
     takt_error error = {0};
     struct sliced *sliced = self->sliced = allocate(1, sizeof *sliced, &error);
@@ -128,15 +126,12 @@ bool sliced_create(struct router_model *self, struct sliced layout) {
     sliced->listed = allocate((size_t)(sliced->lanes + 16) * self->router_channels,
                               sizeof *sliced->listed, &error);
     sliced->first_bundles = allocate(sliced->blocks + 1, sizeof *sliced->first_bundles, &error);
-    sliced->downstreams = allocate_pages(downstream_bytes(self), &error);
     if (!error_free(&error))
         return false;
     const size_t slot = slot_words(self);
     sliced->flits.planes = part_of(sliced, sliced->blocks, 0, 0);
     sliced->credits.planes = sliced->flits.planes + sliced->flits.length * slot;
     sliced->scratch = sliced->credits.planes + sliced->credits.length * slot;
-    for (uint32_t port = 0; port < self->channels >> self->shift; port++)
-        sliced->downstreams[port] = self->ports[port].downstream;
     bundle_links(self, &error);
     return error_free(&error);
 }
@@ -146,7 +141,6 @@ void routers_free_planes(struct router_model *self) {
     if (!sliced)
         return;
     release_pages(sliced->planes, sliced->bytes);
-    release_pages(sliced->downstreams, downstream_bytes(self));
     free(sliced->listed);
     free(sliced->first_bundles);
     free(sliced->bundles.items);

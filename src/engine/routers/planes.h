@@ -2,12 +2,12 @@
  *
  * A plane has one bit, or lane, for each router of a block. A counter is a row of planes, lowest
  * bit first. A round-robin pointer is a row with a plane for each candidate, which is set from the
- * pointer on. Packets stay in the queues and outputs of state.h, and so does all that passes to or
+ * pointer on. Packets stay in the queues and worms of buffers.h, and so does all that passes to or
  * from a terminal or another rank. */
 #ifndef TAKT_ENGINE_ROUTERS_PLANES_H
 #define TAKT_ENGINE_ROUTERS_PLANES_H
 
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 enum { MOST_SLICED_VCS = 8, MOST_SLICED_PORTS = 64, MOST_SLICED_CHANNELS = 128, CARRIED_BITS = 10 };
 
@@ -82,6 +82,8 @@ struct sliced {
     uint32_t buffer_bits, occupancy_bits, length_bits;
     uint32_t length_bits_used;
     uint32_t usual_behind; /* of a head; other lengths are set lane by lane */
+    bool same_length;      /* there are no others */
+    bool sends_singly;     /* some link is in no bundle */
     bool shows_credits;    /* the routing reads the outputs' `credits_out` */
 
     uint32_t cycles; /* that it has run */
@@ -89,8 +91,7 @@ struct sliced {
     uint64_t *planes; /* all blocks, both lines, and the scratch */
     struct plane_line flits, credits;
     uint64_t *scratch;
-    uint32_t *downstreams; /* as in `ports`, but closer together */
-    uint32_t *listed;      /* channels of one block */
+    uint32_t *listed; /* channels of one block */
     LIST(struct bundle) bundles;
     size_t *first_bundles; /* of each block, and of the next */
     uint32_t delays[DELAYS];

@@ -1,5 +1,5 @@
 /* What a run of routers reports, in its summary and its trace. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 #include "trace/store.h"
 
 #include <math.h>
@@ -11,11 +11,11 @@ static void add_loads(struct router_model *self, double cycles, takt_results *re
     uint64_t totals[] = {0, 0};
     double most[] = {0, 0};
     for (uint32_t router = 0; router < simulation->range.count; router++) {
-        const struct port *ports = &self->ports[(size_t)router * self->router_ports];
+        const size_t first = (size_t)router * self->router_ports;
         for (takt_port port = 0; port < network->ports; port++) {
-            totals[0] += ports[port].carried;
-            totals[1] += ports[port].downstream != ABSENT;
-            most[0] = MAX(most[0], ports[port].carried);
+            totals[0] += flits_carried(self, first + port);
+            totals[1] += self->ports[first + port].link != ABSENT;
+            most[0] = MAX(most[0], flits_carried(self, first + port));
         }
         most[1] = MAX(most[1], self->occupancy[router].peak);
         if (simulation->recorder)
@@ -104,7 +104,7 @@ void routers_describe(struct model *model, struct store *store) {
     uint32_t *flits = allocate(simulation->range.count, ports * sizeof *flits, simulation->error);
     for (size_t router = 0; flits && router < simulation->range.count; router++)
         for (size_t port = 0; port < ports; port++)
-            flits[router * ports + port] = self->ports[router * self->router_ports + port].carried;
+            flits[router * ports + port] = flits_carried(self, router * self->router_ports + port);
     if (flits)
         dataset_write(dataset, simulation->range.first, simulation->range.count, flits);
     free(flits);

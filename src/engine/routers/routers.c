@@ -57,15 +57,17 @@ static double likely_packets(const struct router_model *self, uint32_t routers) 
 static double memory(const struct model *model, uint32_t routers) {
     const struct router_model *self = (const struct router_model *)model;
     const struct simulation *simulation = model->simulation;
-    const double per_channel =
-        (double)(sizeof(struct input) + sizeof(struct queue) + sizeof(struct output) +
-                 2 * sizeof(uint16_t) + (meets_dead_links(self) ? sizeof(uint64_t) : 0));
-    const size_t per_terminal_port = (sizeof *self->credits_out << self->shift) +
+    const double per_channel = (double)(sizeof(struct input) + sizeof(struct output) +
+                                        !self->single_flits * sizeof(struct worm) +
+                                        meets_dead_links(self) * sizeof *self->holders);
+    const size_t per_terminal_port = (sizeof *self->outputs << self->shift) +
                                      sizeof(struct terminal_port) +
                                      self->has_envelopes * sizeof(struct outgoing);
     const size_t per_source =
         sizeof(struct source) + sizeof(struct sleeper) + sizeof *self->first_rows;
-    const size_t per_port = sizeof(struct port) + self->has_slow_links * sizeof *self->free_at;
+    const size_t per_port =
+        sizeof(struct port) + routers_need_upstreams(simulation) * sizeof *self->upstreams +
+        (self->run.load > 0) * sizeof *self->carried + self->has_slow_links * sizeof *self->free_at;
     const size_t per_packet = sizeof(struct packet) + AGENDA_BYTES_PER_PACKET +
                               self->has_envelopes * sizeof(struct envelope);
     const double per_router =
@@ -86,8 +88,13 @@ static size_t source_outputs(const struct router_model *self) {
     return (size_t)self->model.simulation->range.count * self->terminal_ports << self->shift;
 }
 
-static size_t pointer_bytes(const struct router_model *self) {
-    return (self->channels + CHOICES_AT_ONCE) * sizeof *self->output_pointers;
+/* Heads read their outputs two at a time. */
+static size_t output_bytes(const struct router_model *self) {
+    return (self->channels + source_outputs(self) + 1) * sizeof *self->outputs;
+}
+
+static size_t port_count(const struct router_model *self) {
+    return self->channels >> self->shift;
 }
 
 /* What only runs with envelopes or with unlike links need. */
@@ -124,19 +131,19 @@ static bool allocate_routers(struct router_model *self) {
     self->source_count = routers * self->router_sources;
     self->pool_size = (size_t)pool;
     self->inputs = allocate_pages(self->channels * sizeof *self->inputs, error);
-    self->queues = allocate_pages(self->channels * sizeof *self->queues, error);
-    self->outputs = allocate_pages(self->channels * sizeof *self->outputs, error);
-    self->output_pointers = allocate_pages(pointer_bytes(self), error);
-    self->credits_out =
-        allocate_pages((self->channels + source_outputs(self)) * sizeof *self->credits_out, error);
-    self->ports = allocate_pages((self->channels >> self->shift) * sizeof *self->ports, error);
+    self->outputs = allocate_pages(output_bytes(self), error);
+    self->worms = allocate_pages(self->channels * sizeof *self->worms, error);
+    self->ports = allocate_pages(port_count(self) * sizeof *self->ports, error);
+    self->carried = allocate_pages(port_count(self) * sizeof *self->carried, error);
+    if (routers_need_upstreams(simulation))
+        self->upstreams = allocate_pages(port_count(self) * sizeof *self->upstreams, error);
     self->heads = allocate_pages(self->pool_size * sizeof *self->heads, error);
     self->headers = allocate_pages(self->pool_size * sizeof *self->headers, error);
     self->injectors =
         allocate((size_t)routers * self->terminal_ports, sizeof *self->injectors, error);
     self->sources = allocate(self->source_count, sizeof *self->sources, error);
     self->occupancy = allocate(routers, sizeof *self->occupancy, error);
-    self->sleepers = allocate(self->source_count, sizeof *self->sleepers, error);
+    self->sleepers = allocate(self->source_count + 1, sizeof *self->sleepers, error);
     self->batches = allocate(BATCHES, sizeof *self->batches, error);
     self->first_rows = allocate(self->source_count + 1, sizeof *self->first_rows, error);
     if (logs_hops(simulation))
@@ -153,10 +160,8 @@ static bool allocate_agenda(struct router_model *self) {
     self->requests = allocate(CHUNK_CHANNELS + 1, sizeof *self->requests, error);
     self->contested = allocate(CHUNK_CHANNELS + 1, sizeof *self->contested, error);
     self->output_priorities = allocate(CHUNK_CHANNELS, sizeof *self->output_priorities, error);
-    self->output_ranks =
-        allocate(CHUNK_CHANNELS + CHOICES_AT_ONCE, sizeof *self->output_ranks, error);
-    self->request_ranks =
-        allocate(CHUNK_CHANNELS, CHOICES_AT_ONCE * sizeof *self->request_ranks, error);
+    self->contests = allocate(2, sizeof *self->contests, error);
+    self->output_ranks = allocate(CHUNK_CHANNELS + 1, sizeof *self->output_ranks, error);
     self->askers = allocate(CHUNK_CHANNELS, sizeof *self->askers, error);
     self->input_priorities = allocate(CHUNK_CHANNELS, sizeof *self->input_priorities, error);
     return error_free(error) && active_init(&self->waiting, self->channels, error) &&
@@ -189,12 +194,11 @@ static void release(struct model *model) {
     struct router_model *self = (struct router_model *)model;
     routers_free_planes(self);
     release_pages(self->inputs, self->channels * sizeof *self->inputs);
-    release_pages(self->queues, self->channels * sizeof *self->queues);
-    release_pages(self->outputs, self->channels * sizeof *self->outputs);
-    release_pages(self->output_pointers, pointer_bytes(self));
-    release_pages(self->credits_out,
-                  (self->channels + source_outputs(self)) * sizeof *self->credits_out);
-    release_pages(self->ports, (self->channels >> self->shift) * sizeof *self->ports);
+    release_pages(self->outputs, output_bytes(self));
+    release_pages(self->worms, self->channels * sizeof *self->worms);
+    release_pages(self->ports, port_count(self) * sizeof *self->ports);
+    release_pages(self->carried, port_count(self) * sizeof *self->carried);
+    release_pages(self->upstreams, port_count(self) * sizeof *self->upstreams);
     release_pages(self->heads, self->pool_size * sizeof *self->heads);
     release_pages(self->headers, self->pool_size * sizeof *self->headers);
     for (size_t line = 0; line < LINES; line++)
@@ -218,7 +222,7 @@ static void release(struct model *model) {
     free(self->requests);
     free(self->contested);
     free(self->output_ranks);
-    free(self->request_ranks);
+    free(self->contests);
     free(self->askers);
     free(self->output_priorities);
     free(self->input_priorities);
@@ -251,7 +255,9 @@ static void lay_out(struct router_model *self, const takt_network *network) {
     self->terminal_ports = self->router_sources * design->injection_ports;
     self->router_ports = network->ports + self->terminal_ports;
     self->router_channels = self->router_ports << self->shift;
+    self->channel_bits = bits_for(self->router_channels);
     self->by_channels = divider_for(self->router_channels);
+    self->by_sources = divider_for(self->router_sources);
     self->hop_limit = routers_hop_limit(network);
     routers_time_links(self);
     self->may_deadlock =
@@ -259,8 +265,10 @@ static void lay_out(struct router_model *self, const takt_network *network) {
     const takt_workload *workload = self->run.workload;
     self->has_envelopes = !workload->open_loop || workload->ops->sent || workload->ops->delivered ||
                           workload->packet_flits || workload->header_flits || self->run.watcher ||
-                          self->terminal_ports > 1 || network->terminals != network->nodes ||
-                          self->has_slow_links;
+                          design->injection_ports > 1 || self->has_slow_links;
+    self->single_flits =
+        workload->same_flits && workload_packet_flits(workload, workload->flits) == 1;
+    self->class_vcs[TAKT_MAX_VCS] = (struct vc_range){0, (uint8_t)design->vcs};
     self->adaptive_vcs = routing_adaptive_vcs(self->run.routing, design->vcs);
     for (uint32_t vc_class = 0; vc_class < MIN(self->run.routing->vc_classes, TAKT_MAX_VCS);
          vc_class++)

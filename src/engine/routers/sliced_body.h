@@ -8,7 +8,7 @@
 #define PLANE_WORDS (LANES / 64)
 #define NONE ((plane){0})
 
-enum { CACHED_BYTES = 1 << 20 };
+enum { CACHED_BYTES = 1 << 20, BYTE_ORDER_FLIP = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 7 : 0 };
 
 struct block {
     struct router_model *self;
@@ -19,9 +19,10 @@ struct block {
     /* Scratch, by channel. */
     plane *filled, *funded; /* it has a flit; it has a credit */
     plane *sent, *freed;    /* a flit leaves the output; and the input */
-    plane *heads, *tails, *marked;
+    plane *heads, *tails;   /* a head leaves the input; a tail, the output */
+    plane *marked;
     /* By port, and the matrix by input and then output. */
-    plane *urged, *asked, *port_heads, *port_tails, *matrix;
+    plane *urged, *asked, *port_tails, *matrix;
 };
 
 KERNEL plane *part(const struct block *block, enum part which) {
@@ -87,11 +88,11 @@ KERNEL size_t list_channels(const struct block *block, const plane *planes, size
 }
 
 KERNEL void show_credits(const struct block *block, const plane *planes, int change) {
-    uint16_t *credits_out = block->self->credits_out;
+    struct output *outputs = block->self->outputs;
     const uint32_t *listed = block->sliced->listed;
     const size_t count =
         list_channels(block, planes, 0, block->ports - block->self->terminal_ports);
-    EACH(i, count) credits_out[listed[i]] += (uint16_t)change;
+    EACH(i, count) outputs[listed[i]].credits_out += (uint16_t)change;
 }
 
 KERNEL void raise_peaks(const struct block *block) {
@@ -147,24 +148,37 @@ KERNEL void mark_heads(const struct block *block) {
     }
 }
 
+/* Bytes, unlike words, are seldom written twice in a row, which would hold up the second write. */
 KERNEL void aim_winners(const struct block *block, size_t count) {
     const struct router_model *self = block->self;
     struct sliced *sliced = self->sliced;
-    const struct request *requests = self->contested;
-    plane *target_vcs = part(block, TARGET_VC);
-    plane *target_ports = part(block, TARGET_PORT);
+    struct contest *restrict won = winners_of(self);
     const takt_divider by_channels = self->by_channels;
-    const uint32_t usual_behind = sliced->usual_behind;
-    EACH(i, count) {
-        const uint32_t router = divide(requests[i].input, by_channels);
-        const size_t input = requests[i].input - router * block->channels;
-        const size_t output = requests[i].output - router * block->channels;
-        const uint32_t behind = requests[i].priority - 1;
-        flip_lane(&target_vcs[input * block->vcs + output % (1U << block->shift)], router % LANES);
-        flip_lane(&target_ports[input * block->ports + (output >> block->shift)], router % LANES);
-        if (UNLIKELY(behind != usual_behind)) {
-            flip_lanes(sliced, part(block, BEHIND) + input * sliced->length_bits, router % LANES,
-                       behind ^ usual_behind);
+    const uint32_t channels = (uint32_t)block->channels;
+    const uint32_t ports = (uint32_t)block->ports;
+    EACH_LANE(i, count) {
+        const uint32_t router = divide(won->inputs[i], by_channels);
+        const uint32_t input = won->inputs[i] - router * channels;
+        const uint32_t output = won->outputs[i] - router * channels;
+        const uint32_t vc = output % (1U << block->shift);
+        won->aims[i] =
+            (input * ports + (output >> block->shift)) * (LANES / 8) + router % LANES / 8;
+        won->turns[i] = (input * (uint32_t)block->vcs + vc) * (LANES / 8) + router % LANES / 8;
+        won->ranks[i] = 1U << router % 8;
+    }
+    unsigned char *target_ports = (unsigned char *)part(block, TARGET_PORT);
+    unsigned char *target_vcs = (unsigned char *)part(block, TARGET_VC);
+    EACH_HEAD(i, count) {
+        const unsigned char bit = (unsigned char)won->ranks[i];
+        target_ports[won->aims[i] ^ BYTE_ORDER_FLIP] |= bit;
+        target_vcs[won->turns[i] ^ BYTE_ORDER_FLIP] |= bit;
+    }
+    for (size_t i = 0; !sliced->same_length && i < count; i++) {
+        const uint32_t behind = self->heads[won->handles[i]].flits - 1;
+        if (UNLIKELY(behind != sliced->usual_behind)) {
+            flip_lanes(sliced,
+                       part(block, BEHIND) + won->inputs[i] % channels * sliced->length_bits,
+                       won->inputs[i] / channels % LANES, behind ^ sliced->usual_behind);
             sliced->length_bits_used =
                 MAX(sliced->length_bits_used, bits_for(behind + UINT64_C(1)));
         }
@@ -211,7 +225,7 @@ KERNEL bool request_outputs(const struct block *block, size_t port) {
         const plane lanes = part(block, CROSSING)[first + vc] & block->filled[first + vc];
         EACH(target, vcs)
         ready[vc][target] = lanes & part(block, TARGET_VC)[(first + vc) * vcs + target];
-        asks[vc] = block->freed[first + vc] = NONE;
+        asks[vc] = block->freed[first + vc] = block->heads[first + vc] = NONE;
         any |= lanes;
     }
     if (!any_lane(&any))
@@ -279,7 +293,6 @@ KERNEL void leave_input(const struct block *block, size_t port) {
     const struct sliced *sliced = block->sliced;
     const size_t first = port << block->shift;
     plane moved = NONE;
-    plane heads = NONE;
     plane tails = NONE;
     plane onto[MOST_SLICED_VCS];
     EACH(vc, block->vcs) onto[vc] = NONE;
@@ -294,7 +307,7 @@ KERNEL void leave_input(const struct block *block, size_t port) {
         const plane tail = leaves & ~body;
         moved |= leaves;
         tails |= tail;
-        heads |= leaves & part(block, HEAD_NEXT)[channel];
+        block->heads[channel] = leaves & part(block, HEAD_NEXT)[channel];
         part(block, HEAD_NEXT)[channel] &= ~leaves;
         part(block, CLAIMED)[channel] &= ~tail;
         part(block, CROSSING)[channel] &= ~tail;
@@ -310,7 +323,6 @@ KERNEL void leave_input(const struct block *block, size_t port) {
     EACH(vc, block->vcs) block->marked[first + vc] = onto[vc];
     count_down(part(block, OCCUPANCY), sliced->occupancy_bits, &moved);
     *part(block, REASSIGNED) |= tails;
-    block->port_heads[port] = heads;
     block->port_tails[port] = tails;
 }
 
@@ -319,7 +331,6 @@ KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) 
     struct router_model *self = block->self;
     const size_t first = port << block->shift;
     plane moved = NONE;
-    plane heads = NONE;
     plane tails = NONE;
     plane sent[MOST_SLICED_VCS];
     EACH(vc, block->vcs) sent[vc] = NONE;
@@ -328,7 +339,6 @@ KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) 
         const size_t input = (size_t)__builtin_ctzll(inputs);
         const plane matched = block->matrix[input * block->ports + port];
         EACH(vc, block->vcs) sent[vc] |= matched & block->marked[(input << block->shift) + vc];
-        heads |= matched & block->port_heads[input];
         tails |= matched & block->port_tails[input];
         moved |= matched;
     }
@@ -337,8 +347,7 @@ KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) 
     const bool ejects = port >= block->ports - self->terminal_ports;
     EACH(vc, block->vcs) {
         block->sent[first + vc] = sent[vc];
-        block->heads[first + vc] = sent[vc] & bundled & heads;
-        block->tails[first + vc] = sent[vc] & bundled & (ejects ? tails : tails & ~heads);
+        block->tails[first + vc] = sent[vc] & tails;
     }
     if (!active)
         return;
@@ -388,13 +397,25 @@ KERNEL void cross_bundles(const struct block *block, uint64_t *const *slots) {
     }
 }
 
-/* Lists those of the `planes` whose port is in no bundle. */
-KERNEL size_t list_unbundled(const struct block *block, const plane *planes, enum part which) {
-    EACH(port, block->ports)
-    EACH(vc, block->vcs)
+/* Lists those of the `planes`, from a port on, whose port is or is not in a bundle. */
+KERNEL size_t list_by_bundle(const struct block *block, const plane *planes, size_t first_port,
+                             enum part which, bool bundled) {
+    for (size_t port = first_port; port < block->ports; port++)
+        EACH(vc, block->vcs)
     block->marked[(port << block->shift) + vc] =
-        planes[(port << block->shift) + vc] & part(block, which)[port];
-    return list_channels(block, block->marked, 0, block->ports);
+        planes[(port << block->shift) + vc] & (part(block, which)[port] ^ -(uint64_t)bundled);
+    return list_channels(block, block->marked, first_port, block->ports);
+}
+
+/* Flits that leave the rank, or go to a terminal with several ports. */
+KERNEL void send_unbundled(const struct block *block) {
+    const uint32_t *listed = block->sliced->listed;
+    EACH(channel, block->channels) block->sent[channel] &= ~block->tails[channel];
+    EACH(tail, 2) {
+        const size_t count =
+            list_by_bundle(block, tail ? block->tails : block->sent, 0, NO_BUNDLE_OUT, false);
+        EACH(i, count) routers_send_slow_path(block->self, listed[i], NO_PACKET, tail);
+    }
 }
 
 /* What has to be done for single packets and flits. */
@@ -404,12 +425,17 @@ KERNEL void follow_flits(const struct block *block) {
     const size_t link_ports = block->ports - self->terminal_ports;
     if (block->sliced->shows_credits)
         show_credits(block, block->sent, 1);
-    routers_forward_heads(self, listed, list_channels(block, block->heads, 0, link_ports));
-    const size_t tails = list_channels(block, block->tails, 0, link_ports);
-    EACH(i, tails) free_output(self, listed[i]);
-    routers_eject_tails(self, listed, list_channels(block, block->tails, link_ports, block->ports));
-    routers_send_singly(self, listed, list_unbundled(block, block->sent, NO_BUNDLE_OUT));
-    routers_return_credits(self, listed, list_unbundled(block, block->freed, NO_BUNDLE_IN));
+    routers_forward_heads(self, listed, list_channels(block, block->heads, 0, block->ports));
+    const size_t tails =
+        self->single_flits ? 0 : list_channels(block, block->tails, 0, block->ports);
+    struct output *outputs = self->outputs;
+    EACH(i, tails) outputs[listed[i]].status %= HELD;
+    routers_eject_tails(self, listed,
+                        list_by_bundle(block, block->tails, link_ports, NO_BUNDLE_OUT, true));
+    if (block->sliced->sends_singly)
+        send_unbundled(block);
+    routers_return_credits(self, listed,
+                           list_by_bundle(block, block->freed, 0, NO_BUNDLE_IN, false));
 }
 
 KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bits) {
@@ -440,8 +466,7 @@ KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bit
                           by_port,
                           by_port + ports,
                           by_port + 2 * ports,
-                          by_port + 3 * ports,
-                          by_port + 4 * ports};
+                          by_port + 3 * ports};
     uint64_t *slots[DELAYS];
     EACH(i, DELAYS)
     if (sliced->delays[i])

@@ -12,7 +12,7 @@ KERNEL bool any_lane(const plane *lanes) {
     return any != 0;
 }
 
-#define list_lanes list_word
+#define list_lanes(word, first, step, out) list_word(word, first, step, UNROLLED, out)
 
 #include "engine/routers/sliced_body.h"
 

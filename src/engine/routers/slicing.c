@@ -24,9 +24,9 @@ static void take_port(struct router_model *self, uint32_t router, uint32_t port)
     const uint32_t ports = self->router_ports;
     const struct port *own = &self->ports[router * ports + port];
     const uint32_t input =
-        (((port << self->shift) + own->grant_pointer) & UINT16_MAX) >> self->shift;
+        (((port << self->shift) + own->grant_pointer) & channel_mask(self)) >> self->shift;
     const uint32_t output =
-        (((port << self->shift) + own->accept_pointer) & UINT16_MAX) >> self->shift;
+        (((port << self->shift) + own->accept_pointer) & channel_mask(self)) >> self->shift;
     const uint32_t vc = own->accept_pointer % (1U << self->shift);
     put(at, GRANT_POINTER, input * ports + port, input < ports);
     put(at, ACCEPT_POINTER, port * ports + output, output < ports);
@@ -68,25 +68,27 @@ static void take_channel(struct router_model *self, uint32_t router, uint32_t wi
     const struct lane at = lane_of(self, router);
     const uint32_t channel = router * self->router_channels + within;
     const uint32_t buffer = self->run.design.buffer;
-    const struct input *input = &self->inputs[channel];
-    put(at, CREDITS, within * sliced->buffer_bits, buffer ^ (buffer - self->credits_out[channel]));
-    if (!input->flits && !input->route)
+    const struct input input = self->inputs[channel];
+    put(at, CREDITS, within * sliced->buffer_bits,
+        buffer ^ (buffer - self->outputs[channel].credits_out));
+    if (!input.flits && !has_output(input))
         return;
-    put(at, FLITS, within * sliced->buffer_bits, input->flits);
+    put(at, FLITS, within * sliced->buffer_bits, input.flits);
     put(at, CLAIMED, within, 1);
     put(at, UNASSIGNED, within, bit_test(self->waiting.bits, channel));
     active_remove_if(&self->waiting, channel, true);
     active_remove_if(&self->moving, channel, true);
-    if (!input->route)
+    if (!has_output(input))
         return;
-    const struct output *output = &self->outputs[output_of(input, channel)];
+    const uint32_t output = output_of(input, channel);
+    const uint32_t left = self->single_flits ? 1 : self->worms[output].left;
     const uint32_t target = output_of(input, within);
     put(at, CROSSING, within, 1);
-    put(at, HEAD_NEXT, within, output->flit != BODY);
-    put(at, BEHIND, within * sliced->length_bits, output->left - 1);
+    put(at, HEAD_NEXT, within, (self->outputs[output].status & HEAD_IS_NEXT) != 0);
+    put(at, BEHIND, within * sliced->length_bits, left - 1);
     put(at, TARGET_VC, within * self->run.design.vcs + target % (1U << self->shift), 1);
     put(at, TARGET_PORT, within * self->router_ports + (target >> self->shift), 1);
-    sliced->length_bits_used = MAX(sliced->length_bits_used, bits_for(output->left));
+    sliced->length_bits_used = MAX(sliced->length_bits_used, bits_for(left));
 }
 
 static void take_stage(struct router_model *self, enum line line, enum part part, uint32_t delay) {
@@ -124,7 +126,7 @@ void sliced_take_state(struct router_model *self) {
     for (uint32_t cycle = now + 1; cycle < now + self->lines[LINE_HEADS].length; cycle++) {
         word_list *pairs = delay_slot(&self->lines[LINE_HEADS], cycle);
         for (size_t i = 0; i < pairs->count; i += 2) {
-            queue_append(&self->queues[pairs->items[i]], self->heads, pairs->items[i + 1]);
+            queue_append(&self->inputs[pairs->items[i]].last, self->heads, pairs->items[i + 1]);
             enqueue(self, LINE_BODIES, cycle, pairs->items[i]);
         }
         pairs->count = 0;
@@ -134,13 +136,12 @@ void sliced_take_state(struct router_model *self) {
 void routers_settle_counts(struct router_model *self) {
     const struct sliced *sliced = self->sliced;
     for (uint32_t block = 0; sliced && block < sliced->blocks; block++) {
-        struct port *ports = self->ports + (size_t)block * sliced->lanes * self->router_ports;
+        uint32_t *carried = self->carried + (size_t)block * sliced->lanes * self->router_ports;
         uint64_t *words = part_of(sliced, block, CARRIED, 0);
         for (uint32_t i = 0; i < self->router_ports * CARRIED_BITS * sliced->words; i++)
             for (const uint32_t row = i / sliced->words; words[i]; words[i] &= words[i] - 1) {
                 const uint32_t lane = i % sliced->words * 64 + (uint32_t)__builtin_ctzll(words[i]);
-                ports[lane * self->router_ports + row / CARRIED_BITS].carried +=
-                    1U << row % CARRIED_BITS;
+                carried[lane * self->router_ports + row / CARRIED_BITS] += 1U << row % CARRIED_BITS;
             }
     }
     for (uint32_t router = 0; sliced && router < self->model.simulation->range.count; router++)
@@ -152,8 +153,9 @@ static void return_port(struct router_model *self, uint32_t router, uint32_t por
     const uint32_t ports = self->router_ports;
     struct port *own = &self->ports[router * ports + port];
     const uint32_t vc = first_set(at, VC_POINTER, port << self->shift, 1, self->run.design.vcs);
-    own->grant_pointer =
-        (uint16_t)((first_set(at, GRANT_POINTER, port, ports, ports) - port) << self->shift);
+    const uint32_t granted = (first_set(at, GRANT_POINTER, port, ports, ports) - port)
+                             << self->shift;
+    own->grant_pointer ^= (uint16_t)((own->grant_pointer ^ granted) & channel_mask(self));
     own->accept_pointer =
         (uint16_t)((first_set(at, ACCEPT_POINTER, port * ports, 1, ports) - port) << self->shift |
                    vc % (1U << self->shift));
@@ -180,8 +182,10 @@ static void return_channel(struct router_model *self, uint32_t router, uint32_t 
     const uint32_t channel = router * self->router_channels + within;
     const uint32_t bits = sliced->buffer_bits;
     struct input *input = &self->inputs[channel];
-    *input = (struct input){(uint16_t)get(at, FLITS, within * bits, bits), 0};
-    self->credits_out[channel] = (uint16_t)(design->buffer - get(at, CREDITS, within * bits, bits));
+    input->flits = (uint16_t)get(at, FLITS, within * bits, bits);
+    input->route &= ~1;
+    self->outputs[channel].credits_out =
+        (uint16_t)(design->buffer - get(at, CREDITS, within * bits, bits));
     if (!get(at, CLAIMED, within, 1)) {
         if (input->flits > 0)
             enqueue(self, LINE_ROUTED, self->model.simulation->cycle + 1 + design->route_delay,
@@ -189,8 +193,11 @@ static void return_channel(struct router_model *self, uint32_t router, uint32_t 
     } else if (get(at, UNASSIGNED, within, 1)) {
         active_add_if(&self->waiting, channel, true);
     } else if (!return_stage(self, LINE_ROUTED, ROUTED, design->route_delay, channel)) {
-        input->route = (uint16_t)(MAX_ROUTER_CHANNELS + self->queues[channel].pointer - 1);
-        self->outputs[output_of(input, channel)].left =
+        const uint32_t output = output_of(*input, channel);
+        input->route |= 1;
+        if (!get(at, HEAD_NEXT, within, 1))
+            self->outputs[output].status &= (uint16_t)~HEAD_IS_NEXT;
+        self->worms[output].left =
             get(at, BEHIND, within * sliced->length_bits, sliced->length_bits_used) + 1;
         if (!return_stage(self, LINE_GRANTED, GRANTED, design->vc_delay, channel))
             active_add_if(&self->moving, channel, input->flits > 0);

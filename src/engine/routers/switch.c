@@ -2,26 +2,38 @@
  * requests have no rival and win at once. */
 #include "engine/routers/allocator.h"
 
+/* A candidate's priority falls with its distance after the round-robin pointer. It is never 0. */
+static inline uint16_t priority_for(uint32_t distance_from_pointer, uint32_t mask) {
+    return (uint16_t)(MAX_ROUTER_CHANNELS - (distance_from_pointer & mask));
+}
+
 static void gather_requests(struct router_model *self, struct chunk chunk) {
     const struct input *inputs = self->inputs;
     const struct output *outputs = self->outputs;
-    const uint16_t *credits_out = self->credits_out;
     const struct port *ports = self->ports;
     const unsigned shift = self->shift;
     const uint32_t buffer = self->run.design.buffer;
     struct request *requests = self->requests;
-    for (size_t i = 0; i < chunk.count; i++) {
-        const uint32_t input = chunk.inputs[i];
-        const uint32_t output = output_of(&inputs[input], input);
+    for (size_t i = 0; self->channels > CACHED_CHANNELS && i < chunk.count; i++) {
+        const struct input input = inputs[chunk.inputs[i]];
+        const uint32_t output = output_of(input, chunk.inputs[i]);
         const uint32_t later = chunk_later(chunk, i);
         __builtin_prefetch(&inputs[later]);
-        __builtin_prefetch(&outputs[later]);
-        __builtin_prefetch(&credits_out[later]);
         __builtin_prefetch(&ports[later >> shift]);
+        __builtin_prefetch(&outputs[output]);
         __builtin_prefetch(&ports[output >> shift]);
-        __builtin_prefetch(&self->output_pointers[output]);
-        requests[i] =
-            (struct request){input, output, outputs[output].flit, credits_out[output] < buffer};
+        __builtin_prefetch(&self->heads[input.last]);
+        if (!self->single_flits)
+            __builtin_prefetch(&self->worms[output]);
+        if (self->upstreams)
+            __builtin_prefetch(&self->upstreams[later >> shift]);
+    }
+    for (size_t i = 0; i < chunk.count; i++) {
+        const uint32_t input = chunk.inputs[i];
+        const uint32_t number = output_of(inputs[input], input);
+        const struct output output = outputs[number];
+        requests[i] = (struct request){input, number, output.status & HEAD_IS_NEXT,
+                                       output.credits_out < buffer};
     }
 }
 
@@ -73,7 +85,7 @@ static void grant_outputs(struct router_model *self, uint32_t base, size_t count
             ports[request->output >> shift].grant_pointer +
             ((request->input - ports[request->input >> shift].accept_pointer) & vc_mask);
         uint16_t *best = &self->output_priorities[(request->output - base) >> shift];
-        request->priority = priority_for(distance);
+        request->priority = priority_for(distance, channel_mask(self));
         *best = MAX(*best, (uint16_t)request->priority);
     }
 }
@@ -90,7 +102,7 @@ static void accept_grants(struct router_model *self, uint32_t base, size_t count
         const uint32_t distance = (request->output & ~vc_mask) - (request->input & ~vc_mask) -
                                   (self->ports[request->input >> shift].accept_pointer & ~vc_mask);
         *at_output &= (uint16_t)~granted;
-        request->priority = priority_for(distance) & granted;
+        request->priority = priority_for(distance, channel_mask(self)) & granted;
         *best = MAX(*best, (uint16_t)request->priority);
     }
 }
@@ -113,59 +125,73 @@ static size_t arbitrate(struct router_model *self, uint32_t base, size_t count,
 }
 
 /* Takes each winner's flit from its buffer, and returns the credit. */
-static void leave_inputs(struct router_model *self, size_t count, word_list *credits,
-                         word_list *routed) {
+ALWAYS_INLINE void leave_inputs(struct router_model *self, size_t count, word_list *credits,
+                                word_list *routed, bool single) {
     struct input *inputs = self->inputs;
-    struct output *outputs = self->outputs;
+    struct worm *worms = self->worms;
     struct port *ports = self->ports;
     struct occupancy *occupancy = self->occupancy;
-    const struct request *requests = self->requests;
+    struct request *requests = self->requests;
     const struct active_set moving = self->moving;
     const takt_divider by_channels = self->by_channels;
     const unsigned shift = self->shift;
     const uint32_t vc_mask = (1U << shift) - 1;
     uint32_t *credit = credits->items + credits->count;
+    uint32_t *front = routed->items + routed->count;
+    uint32_t *const heads = self->contests->indices;
+    size_t head_count = 0;
     uint32_t next = requests[0].input;
     for (size_t i = 0; i < count; i++) {
         const uint32_t channel = next;
         const uint32_t output = requests[i].output;
         next = requests[i + 1].input;
         struct input *input = &inputs[channel];
-        struct port *from = &ports[channel >> shift];
-        const bool tail = outputs[output].left == 1;
+        const bool tail = single || --worms[output].left == 0;
         const bool empty = --input->flits == 0;
-        from->accept_pointer =
+        ports[channel >> shift].accept_pointer =
             (uint16_t)((output | vc_mask) + 1 - (channel & ~vc_mask) + ((channel + 1) & vc_mask));
-        input->route &= (uint16_t)(tail - 1);
+        input->route = (int16_t)(input->route - tail);
+        requests[i].priority = tail;
         active_remove_if(&moving, channel, tail | empty);
         occupancy[divide(channel, by_channels)].flits--;
-        if (UNLIKELY(tail > empty))
-            routed->items[routed->count++] = channel;
-        const uint32_t upstream = from->upstream + (channel & vc_mask);
+        *front = channel;
+        front += tail > empty;
+        if (!single) {
+            heads[head_count] = (uint32_t)i;
+            head_count += requests[i].flit != BODY;
+        }
+        const uint32_t upstream = upstream_of(self, channel >> shift) + (channel & vc_mask);
         if (UNLIKELY(upstream & FAR))
             routers_send_credit(self, upstream);
         else
             *credit++ = upstream;
     }
     credits->count = (size_t)(credit - credits->items);
+    routed->count = (size_t)(front - routed->items);
+    for (size_t i = 0; i < (single ? count : head_count); i++) {
+        struct request *request = &requests[single ? i : heads[i]];
+        request->flit = queue_pop(&inputs[request->input].last, self->heads);
+    }
 }
 
-/* Sends the plain flits. Returns how many outputs it has listed in `contested` for the slow path.
- */
-static size_t enter_links(struct router_model *self, size_t count, word_list *bodies,
-                          word_list *heads) {
+/* Sends the plain flits. Returns how many of the winners it has listed for the slow path, in the
+ * contests' `indices`. */
+ALWAYS_INLINE size_t enter_links(struct router_model *self, size_t count, word_list *bodies,
+                                 word_list *heads, bool single) {
     struct simulation *simulation = self->model.simulation;
     struct output *outputs = self->outputs;
+    const struct worm *worms = self->worms;
     struct port *ports = self->ports;
     const struct request *requests = self->requests;
     const unsigned shift = self->shift;
     const uint32_t vc_mask = (1U << shift) - 1;
-    const uint32_t measured = is_measured(&self->run, simulation->cycle);
-    uint16_t *credits_out = self->credits_out;
-    uint16_t *output_pointers = self->output_pointers;
-    const uint32_t spare = self->channels; /* to write to, which is quicker than a branch */
+    const uint32_t mask = channel_mask(self);
+    const uint32_t channels = self->channels;
+    const bool may_be_void = !single && self->holders;
+    const uint32_t one_flit = is_measured(&self->run, simulation->cycle) ? mask + 1 : 0;
     uint32_t *body = bodies->items + bodies->count;
     uint32_t *pair = heads->items + heads->count;
+    uint32_t *const slow_ones = self->contests->indices;
     size_t left_over = 0;
     uint32_t next = requests[0].output;
     for (size_t i = 0; i < count; i++) {
@@ -174,21 +200,20 @@ static size_t enter_links(struct router_model *self, size_t count, word_list *bo
         next = requests[i + 1].output;
         struct output *output = &outputs[number];
         struct port *to = &ports[number >> shift];
-        to->grant_pointer = (uint16_t)((requests[i].input | vc_mask) + 1 - (number & ~vc_mask));
-        credits_out[number]++;
-        output->left--;
-        output_pointers[output->left ? spare : number] %= HELD;
-        if (UNLIKELY((to->downstream | flit) & FAR)) {
-            self->contested[left_over++].output = number;
-            continue;
-        }
-        const size_t is_head = flit != BODY;
-        to->carried += measured;
-        output->flit = BODY;
-        *body = pair[0] = to->downstream + (number & vc_mask);
+        const uint32_t link = to->link;
+        const size_t plain = (link < channels) & !(may_be_void && worms[number].flit == VOID);
+        set_grant_pointer(self, to,
+                          (to->grant_pointer & ~mask) + (one_flit & -(uint32_t)plain) +
+                              (((requests[i].input | vc_mask) + 1 - (number & ~vc_mask)) & mask));
+        output->credits_out++;
+        output->status &= (uint16_t) ~(HEAD_IS_NEXT | (single ? 1 : requests[i].priority) * HELD);
+        slow_ones[left_over] = (uint32_t)i;
+        left_over += 1 - plain;
+        const size_t plain_head = plain & (single || flit != BODY);
+        *body = pair[0] = link + (number & vc_mask);
         pair[1] = flit;
-        body += 1 - is_head;
-        pair += 2 * is_head;
+        body += plain - plain_head;
+        pair += 2 * plain_head;
     }
     observe_hop_count(simulation, ((size_t)(pair - heads->items) - heads->count) / 2);
     self->sums[SUM_FLIT_HOPS] += count - left_over;
@@ -214,7 +239,8 @@ static void sort_by_delay(struct router_model *self, enum line line, word_list *
     }
 }
 
-static void traverse(struct router_model *self, size_t count) {
+/* If all packets are `single` flits, each is a head and a tail. */
+ALWAYS_INLINE void traverse(struct router_model *self, size_t count, bool single) {
     struct simulation *simulation = self->model.simulation;
     const uint32_t cycle = simulation->cycle;
     word_list *bodies = delay_slot(&self->lines[LINE_BODIES], cycle + self->flit_delay);
@@ -227,11 +253,12 @@ static void traverse(struct router_model *self, size_t count) {
         !list_reserve(credits, count, simulation->error) ||
         !list_reserve(routed, count, simulation->error))
         return;
-    for (size_t i = 0; simulation->recorder && i < count; i++)
-        routers_record_hop(self, self->requests[i].output);
     const size_t firsts[] = {bodies->count, heads->count, credits->count};
-    leave_inputs(self, count, credits, routed);
-    const size_t left_over = enter_links(self, count, bodies, heads);
+    leave_inputs(self, count, credits, routed, single);
+    for (size_t i = 0; simulation->recorder && i < count; i++)
+        if (self->requests[i].flit != BODY)
+            routers_record_hop(self, self->requests[i].output, self->requests[i].flit);
+    const size_t left_over = enter_links(self, count, bodies, heads, single);
     if (self->mixed_delays) {
         sort_by_delay(self, LINE_BODIES, bodies, firsts[0]);
         sort_by_delay(self, LINE_HEADS, heads, firsts[1]);
@@ -239,10 +266,12 @@ static void traverse(struct router_model *self, size_t count) {
     }
     for (size_t i = 0; self->has_slow_links && i < count; i++)
         occupy_link(self, self->requests[i].output >> self->shift);
-    for (size_t i = 0; i < left_over; i++)
-        routers_send_slow_path(self, self->contested[i].output);
+    for (size_t i = 0; i < left_over; i++) {
+        const struct request *winner = &self->requests[self->contests->indices[i]];
+        routers_send_slow_path(self, winner->output, winner->flit, winner->priority);
+    }
     for (size_t i = 0; self->waiting.sleepers > 0 && i < count; i++)
-        if (self->outputs[self->requests[i].output].left == 0)
+        if (self->requests[i].priority)
             wake_router(self, &self->waiting, self->requests[i].output);
     self->maxima[LAST_MOVE] = cycle;
     self->moves += count;
@@ -259,7 +288,9 @@ void routers_allocate_switches(struct router_model *self) {
         const struct sifted sifted = sift_requests(self, chunk);
         const size_t winners = sifted.unrivalled + arbitrate(self, chunk.base, sifted.contested,
                                                              self->requests + sifted.unrivalled);
-        if (winners > 0)
-            traverse(self, winners);
+        if (winners > 0 && self->single_flits)
+            traverse(self, winners, true);
+        else if (winners > 0)
+            traverse(self, winners, false);
     }
 }

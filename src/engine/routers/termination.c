@@ -1,6 +1,6 @@
 /* When and how a run ends. Once its sources have sent all, or are cut off, a network drains, even
  * a saturated one; a deadlocked one cannot. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 enum { CHECK_PERIOD = 256 };
 
@@ -96,11 +96,11 @@ static void follow_wait(const struct router_model *self, uint64_t wait[WAIT_WORD
     const uint32_t channel = base + (uint32_t)wait[INPUT];
     wait[INPUT] = wait[OUTPUT] = UINT64_MAX;
     if (range_holds(simulation->range, node)) {
-        const struct input *input = &self->inputs[channel];
-        const uint32_t output = input->route
+        const struct input input = self->inputs[channel];
+        const uint32_t output = has_output(input)
                                     ? output_of(input, channel)
-                                    : base + self->heads[self->queues[channel].first].output;
-        const struct far_port far = far_end(self, self->ports[output >> self->shift].downstream);
+                                    : base + self->heads[self->heads[input.last].next].output;
+        const struct far_port far = far_end(self, self->ports[output >> self->shift].link);
         wait[INPUT] = global_channel(self, far.rank, far.channel + channel_named(self, output).vc);
         wait[OUTPUT] = global_channel(self, simulation->comm->rank, output);
     }

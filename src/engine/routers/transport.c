@@ -1,7 +1,7 @@
 /* Flits and credits on links that join two ranks. A record is the receiver's channel; then, unless
  * it is a credit, a flit; and after a head, its packet and any envelope. The records of several
  * cycles travel together, and those of each follow a STAMP and that cycle. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 #include <string.h>
 
@@ -36,7 +36,7 @@ void routers_send_flit(struct router_model *self, struct far_port input, uint32_
     if (!bytes)
         return;
     put(bytes, (const uint32_t[]){input.channel, flit}, 8);
-    if (flit != BODY && flit != VOID) {
+    if (is_head(flit)) {
         const struct packet packet = packet_take(self, flit);
         put(bytes, &packet, sizeof packet);
         if (self->has_envelopes)
@@ -67,7 +67,7 @@ static void receive_records(struct router_model *self, const byte_list *bytes) {
             continue;
         }
         at = get(at, &flit, sizeof flit);
-        if (flit != BODY && flit != VOID) {
+        if (is_head(flit)) {
             struct packet packet;
             at = get(at, &packet, sizeof packet);
             flit = packet_create(self, &packet);

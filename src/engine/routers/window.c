@@ -1,7 +1,7 @@
 /* The measured cycles of a run under a load, and the verdict on them. The network is sampled at the
  * end of each of their slices. After the last it is found settled or saturated, or else the run
  * doubles in length. All ranks hold the same samples, and so decide alike. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 #include <math.h>
 #include <string.h>
@@ -127,7 +127,7 @@ static bool links_have_room(const struct router_model *self) {
     double busiest = 0;
     for (uint32_t port = 0; port < self->channels >> self->shift; port++)
         busiest =
-            MAX(busiest, self->ports[port].carried *
+            MAX(busiest, flits_carried(self, port) *
                              (self->has_slow_links
                                   ? routers_flit_period(&self->run.design, self->classes[port].out)
                                   : 1));
@@ -189,8 +189,10 @@ static void restart_window(struct router_model *self) {
     self->sample_count = 1;
     memset(self->batches, 0, BATCHES * sizeof *self->batches);
     self->maxima[LONGEST_LATENCY] = self->maxima[LONGEST_IN_NETWORK] = 0;
-    for (uint32_t port = 0; port < self->channels >> self->shift; port++)
-        self->ports[port].carried = 0;
+    for (uint32_t port = 0; port < self->channels >> self->shift; port++) {
+        self->ports[port].grant_pointer &= (uint16_t)channel_mask(self);
+        self->carried[port] = 0;
+    }
     self->run.warmup = self->run.window = self->model.simulation->cycle;
 }
 

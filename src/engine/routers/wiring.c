@@ -1,6 +1,6 @@
 /* Which output feeds which input. In a Cayley graph a link enters at the port that it left by;
  * elsewhere, at the port of the link that leads back. */
-#include "engine/routers/state.h"
+#include "engine/routers/internal.h"
 
 /* The first channel of a port, as this rank numbers it. */
 static uint32_t channel_at(struct router_model *self, takt_node node, takt_port port) {
@@ -47,27 +47,39 @@ static void wire_port(struct router_model *self, takt_node first, size_t count, 
     takt_step(network, port, nodes, count, far);
     size_t present = 0;
     for (size_t i = 0; i < count; i++) {
-        self->ports[(nodes[i] - simulation->range.first) * self->router_ports + port].downstream =
-            ABSENT;
+        self->ports[(nodes[i] - simulation->range.first) * self->router_ports + port].link = ABSENT;
         nodes[present] = nodes[i];
         far[present] = far[i];
         present += far[i] != TAKT_NO_NODE;
     }
-    if (cayley)
+    if (cayley && self->upstreams)
         network_step_back(network, port, nodes, present, senders);
-    else if (present > 0)
+    if (!cayley && present > 0)
         find_ports_back(network, port, nodes, far, present, back);
     for (size_t i = 0; i < present; i++) {
         const uint32_t number = (nodes[i] - simulation->range.first) * self->router_ports + port;
-        struct port *own = &self->ports[number];
-        own->downstream = channel_at(self, far[i], cayley ? port : back[i]);
-        own->upstream = cayley ? channel_at(self, senders[i], port) : own->downstream;
+        const uint32_t link = channel_at(self, far[i], cayley ? port : back[i]);
+        self->ports[number].link = link;
+        if (self->upstreams)
+            self->upstreams[number] = cayley ? channel_at(self, senders[i], port) : link;
         if (!self->classes)
             continue;
         const unsigned out = takt_link_class(network, nodes[i], port);
         self->classes[number] = (struct port_classes){
             (uint8_t)out, (uint8_t)(cayley ? out : takt_link_class(network, far[i], back[i]))};
     }
+}
+
+bool routers_need_upstreams(const struct simulation *simulation) {
+    const takt_network *network = simulation->network;
+    bool differ = simulation->faults.links > 0;
+    for (takt_port port = 0; network_is_cayley(network) && port < network->ports; port++) {
+        takt_node ends[] = {0, 0, 0};
+        takt_step(network, port, ends, 1, &ends[1]);
+        network_step_back(network, port, ends, 1, &ends[2]);
+        differ |= ends[1] != ends[2];
+    }
+    return differ;
 }
 
 void routers_wire(struct router_model *self) {
@@ -80,8 +92,9 @@ void routers_wire(struct router_model *self) {
     for (uint32_t port = 0; port < range.count * self->terminal_ports; port++) {
         const uint32_t own = port + (port / self->terminal_ports + 1) * simulation->network->ports;
         const uint32_t injecting = (self->channels >> self->shift) + port;
-        self->ports[own].upstream = injecting << self->shift;
-        self->ports[own].downstream = EJECTS;
+        self->ports[own].link = injecting << self->shift;
+        if (self->upstreams)
+            self->upstreams[own] = self->ports[own].link;
         if (self->classes)
             self->classes[own] = self->classes[injecting] =
                 (struct port_classes){link_class, link_class};
@@ -89,10 +102,10 @@ void routers_wire(struct router_model *self) {
 }
 
 static void mark_dead(struct router_model *self, struct port *port) {
-    struct far_port far = far_end(self, port->downstream);
+    struct far_port far = far_end(self, port->link);
     far.dead = true;
     if (list_push(&self->far_ports, far, self->model.simulation->error))
-        port->downstream = FAR | (uint32_t)(self->far_ports.count - 1) << self->shift;
+        port->link = FAR | (uint32_t)(self->far_ports.count - 1) << self->shift;
 }
 
 void routers_mark_dead_links(struct router_model *self) {

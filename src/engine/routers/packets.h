@@ -1,0 +1,73 @@
+/* Packets in the routers. Only a packet's head carries anything, so it alone is stored. */
+#ifndef TAKT_ENGINE_ROUTERS_PACKETS_H
+#define TAKT_ENGINE_ROUTERS_PACKETS_H
+
+#include "core/basics.h"
+
+#include <takt/routing.h>
+
+/* A flit is one word: BODY, or the handle of the packet that it heads. VOID fills up a cut worm. */
+enum { BODY = 0, NO_PACKET = 0 };
+#define VOID UINT32_MAX
+
+static inline bool is_head(uint32_t flit) {
+    return flit != BODY && flit != VOID;
+}
+
+/* What every hop reads of a packet. */
+struct head {
+    uint32_t next; /* in its queue, or in the free list */
+    uint32_t flits;
+    uint32_t run;    /* channels still to win on this segment */
+    uint16_t output; /* the first that it may take, counted within the router */
+    uint8_t choices;
+    uint8_t flags;
+};
+
+enum { HEAD_CUT = 1, HEAD_ADAPTIVE = 2 };
+
+struct header {
+    uint64_t id;
+    takt_route_state route_state;
+    takt_terminal source, destination;
+    uint32_t created;
+    uint32_t departed; /* the cycle in which its head left the source; 0 if unknown */
+    uint32_t hops;     /* up to the end of this segment */
+};
+
+struct packet {
+    struct head head;
+    struct header header;
+};
+
+/* What a packet carries of its message, in runs that need more than its header. */
+struct envelope {
+    uint64_t tag, message_flits;
+    uint32_t sequence;
+};
+
+/* A queue of heads is a ring, known by its last member, so that it takes one word. The head with
+ * the handle NO_PACKET is there to be written to, which is quicker than a branch. */
+
+static inline void queue_append(uint32_t *last, struct head *heads, uint32_t handle) {
+    const uint32_t before = *last;
+    const uint32_t first = heads[before].next;
+    const uint32_t was_empty = -(uint32_t)(before == NO_PACKET);
+    heads[before].next = *last = handle;
+    heads[handle].next = (handle & was_empty) | (first & ~was_empty);
+}
+
+static inline uint32_t queue_pop(uint32_t *last, struct head *heads) {
+    const uint32_t end = *last;
+    const uint32_t first = heads[end].next;
+    heads[end].next = heads[first].next;
+    *last = end & -(uint32_t)(first != end);
+    return first;
+}
+
+/* Steps from NO_PACKET through the queue, and then back to NO_PACKET. */
+static inline uint32_t queue_after(uint32_t last, const struct head *heads, uint32_t handle) {
+    return handle == last ? NO_PACKET : heads[handle ? handle : last].next;
+}
+
+#endif
