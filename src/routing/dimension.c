@@ -211,7 +211,7 @@ static bool open_dimension(takt_routing *routing, const char *argument, takt_err
         return true;
     }
     if (network->digit_count == 0 &&
-        ((!network->grid && !network->axes[0].ports) || network->twist))
+        ((!network->grid && !network->axes[0].ports) || !network_axes_are_independent(network)))
         return refuse(error, "%s has no dimensions or digits to route by; use --routing shortest",
                       network->name);
     struct dimension *self = routing->data = allocate(1, sizeof *self, error);
