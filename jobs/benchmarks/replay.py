@@ -153,7 +153,7 @@ def flit_sizes(bench: Bench) -> None:
 
 def speed(bench: Bench) -> None:
     path = write(bench, alltoall, RANKS, 1024)
-    for network in ("torus:16x8x8", "torus:32x32"):
+    for network in ("torus:16x8x8", "torus:32x32", "fattree:2:radix=32"):
         run = bench.best("replay", "--workload", path, "--network", network)
         work = f"all-to-all of 1 KiB on {network}"
         bench.row(work, run["hops_per_second"] / 1e6, "million packet-hops/s", at_least=HOP_RATE)

@@ -19,8 +19,8 @@ static void add_run(const struct search *search, takt_node near, takt_node far, 
                                 MIN(length, theirs.first + theirs.count - far), far};
         crossing_list *found = search->found;
         struct crossing *last = found->count ? &found->items[found->count - 1] : NULL;
-        if (last && last->peer == peer && last->first_local + last->length == next.first_local &&
-            last->far + last->length == far)
+        if (found->count && last->peer == peer &&
+            last->first_local + last->length == next.first_local && last->far + last->length == far)
             last->length += next.length;
         else if (peer != search->rank && !list_push(found, next, search->error))
             return;

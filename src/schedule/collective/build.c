@@ -153,7 +153,7 @@ static bool build(struct collective *self, const struct fabric *fabrics, struct 
     self->algorithm = collective_algorithms[candidate.algorithm];
     self->parts = candidate.parts;
     /* A tree does other work while a piece is on a detour. */
-    if (self->transit > 0 && candidate.algorithm == TREE)
+    if (self->stretch > 0 && self->transit > 0 && candidate.algorithm == TREE)
         candidate.pace.lag = MAX(candidate.pace.lag, (self->transit - 1) / self->stretch);
     if (!make_room(self, candidate.algorithm, error))
         return false;
