@@ -31,8 +31,7 @@ def tally(findings: list[Finding]) -> str:
 def _row(finding: Finding) -> str:
     evidence = finding.remark
     if finding.commands:
-        others = len(finding.commands) - 1
-        evidence += f" `{finding.commands[-1]}`" + (f" and {others} more" if others else "")
+        evidence += f" `{finding.commands[-1]}`"
     verdict = finding.verdict if finding.verdict == "confirmed" else f"**{finding.verdict}**"
     cells = (finding.subject, finding.source, finding.stated, finding.ours, verdict, evidence)
     return "| " + " | ".join(cell.strip().replace("|", r"\|") for cell in cells) + " |"

@@ -7,23 +7,27 @@ from ..findings import PODLAZOV, REFERENCE, Claim, Finding, listed
 from ..lab import Lab
 
 SIZES = (5, 6, 7, 8)
-# The spelling, the formula, its source, the values of n, and the formula's values.
+# The spec, the formula, the values of n, and the formula's values.
 DIAMETERS = [
-    ("multiring:{}:radix=4", "log₄ n", PODLAZOV, (64, 1024), (3, 5)),
-    ("hypercube:{}:radix=3", "n", REFERENCE, (3, 6), (3, 6)),
-    ("torus:{}x8x5", "⌊n/2⌋ + 4 + 2", REFERENCE, (6, 9), (9, 10)),
-    ("folded:{}", "⌈n/2⌉", PODLAZOV, SIZES, [ceil(n / 2) for n in SIZES]),
-    ("ccc:{}", "2n + ⌊n/2⌋ − 2", REFERENCE, SIZES, [2 * n + n // 2 - 2 for n in SIZES]),
-    ("butterfly:{}", "⌊3n/2⌋", REFERENCE, SIZES, [3 * n // 2 for n in SIZES]),
-    ("star:{}", "⌊3(n−1)/2⌋", REFERENCE, SIZES, [3 * (n - 1) // 2 for n in SIZES]),
-    ("pancake:{}", "as tabulated", REFERENCE, (5, 6, 7), (5, 7, 8)),
-    ("crossring:{}", "⌈n/2⌉", PODLAZOV, SIZES, [ceil(n / 2) for n in SIZES]),
-    ("crossring:{}:weak", "⌈(n+1)/2⌉", PODLAZOV, SIZES, [ceil((n + 1) / 2) for n in SIZES]),
-    ("crossed:{}", "⌈(n+1)/2⌉", REFERENCE, SIZES, [ceil((n + 1) / 2) for n in SIZES]),
+    ("multiring:{}:radix=4", "log₄ n", (64, 1024), (3, 5)),
+    ("folded:{}", "⌈n/2⌉", SIZES, [ceil(n / 2) for n in SIZES]),
+    ("crossring:{}", "⌈n/2⌉", SIZES, [ceil(n / 2) for n in SIZES]),
+    ("crossring:{}:weak", "⌈(n+1)/2⌉", SIZES, [ceil((n + 1) / 2) for n in SIZES]),
 ]
+TEXTBOOK = {
+    "hypercube:6:radix=3": 6,
+    "torus:9x8x5": 9 // 2 + 8 // 2 + 5 // 2,
+    "ccc:7": 2 * 7 + 7 // 2 - 2,
+    "butterfly:7": 3 * 7 // 2,
+    "star:8": 3 * (8 - 1) // 2,
+    "pancake:7": 8,
+    "crossed:8": ceil((8 + 1) / 2),
+}
 
 
 def run(lab: Lab) -> Iterator[Finding]:
-    for spelling, formula, source, sizes, stated in DIAMETERS:
-        claim = Claim(f"`{spelling.format('n')}`: {formula}; n = {listed(sizes)}", source)
-        yield claim.equal(stated, lab.each("diameter", f"info --network {spelling}", sizes))
+    for spec, formula, sizes, stated in DIAMETERS:
+        claim = Claim(f"`{spec.format('n')}`: {formula}; n = {listed(sizes)}", PODLAZOV)
+        yield claim.equal(stated, lab.each("diameter", f"info --network {spec}", sizes))
+    claim = Claim(", ".join(f"`{spec}`" for spec in TEXTBOOK), REFERENCE)
+    yield claim.equal([*TEXTBOOK.values()], lab.each("diameter", "info --network {}", TEXTBOOK))

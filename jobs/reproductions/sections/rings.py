@@ -41,9 +41,8 @@ def _nested(lab: Lab, cases: list[tuple[int, str]]) -> Finding:
     sets = ", ".join(f"±{steps} at N = {nodes}" for nodes, steps in cases)
     claim = Claim(f"Nested sets' mean shortfall over the five distances: {sets}", PODLAZOV)
     return noting(
-        "Beside the best opposite pairs with distinct steps that include 1, as he requires, all "
-        f"assigned optimally. For {sum(complete)} of them every set is tried; a search that "
-        "misses the best only lowers a shortfall.",
+        "Beside the best legal sets, all assigned optimally. "
+        + ("Every set is tried." if all(complete) else "Better sets would only widen it."),
         claim.holds("16% at most", ", ".join(f"{gap:.1%}" for gap in gaps), max(gaps) <= 0.16),
     )
 

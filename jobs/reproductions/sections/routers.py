@@ -22,12 +22,13 @@ def run(lab: Lab) -> Iterator[Finding]:
         "A lone packet's latency: 7 + 5·hops + flits − 1; 14 hops, 1 and 4 flits", BOOKSIM
     )
     yield claim.equal([77, 80], lab.each("latency_mean", line, (1, 4)))
-    for network, traffic, flits, latencies, knee in MEASURED:
-        line = f"route --network {network} --traffic {traffic} --flits {flits}"
-        case = f"{network}, {traffic}, {flits}-flit packets"
-        if latencies:
-            claim = Claim(f"Latency at load {' and '.join(map(str, latencies))}: {case}", BOOKSIM)
-            ours = lab.each("latency_mean", line + " --load {}", latencies)
-            yield claim.equal(list(latencies.values()), ours, within=0.05)
-        swept = lab.run(f"{line} --sweep")
-        yield Claim(f"Knee: {case}", BOOKSIM).equal([knee], [swept["knee"]], within=0.1)
+    lines = [f"route --network {n} --traffic {t} --flits {f}" for n, t, f, _, _ in MEASURED]
+    points = [
+        (latency, lab.run(f"{line} --load {load}")["latency_mean"])
+        for line, case in zip(lines, MEASURED, strict=True)
+        for load, latency in case[3].items()
+    ]
+    claim = Claim("Latencies at fixed loads on `mesh:8x8` and `hypercube:8`", BOOKSIM)
+    yield claim.equal([stated for stated, _ in points], [ours for _, ours in points], within=0.05)
+    knees = lab.each("knee", "{} --sweep", lines)
+    yield Claim("Their knees", BOOKSIM).equal([case[4] for case in MEASURED], knees, within=0.1)

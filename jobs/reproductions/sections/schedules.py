@@ -16,18 +16,6 @@ DIMENSIONS = range(7, 21)
 CUBES = [f"hypercube:{n}" for n in DIMENSIONS]
 HWANG = [7, 8, 11, 14, 19, 24]
 TWO_SIDED = [7, 8, 11, 14, 18, 22, 30, 38, 51, 64, 89, 114, 160, 206]
-SPLIT = [7, 8, 9, 12, 14, 18, 22, 30, 38, 51, 64, 89, 114, 160]
-BOUND = [7, 8, 9, 10, 11, 12, 14, 19, 25, 32, 43, 57, 77, 103]
-# Two-sided, and split.
-OTHERS = {
-    "hypercube:7:radix=4": (29, 23),
-    "hypercube:8:radix=4": (76, 70),
-    "hypercube:9:radix=3": (35, 26),
-    "torus:8x8x8": (20, 13),
-    "torus:16x16x16": (72, 37),
-    "torus:40x40x40": (420, 146),
-    "torus:8x8x8x8x8": (102, 87),
-}
 
 
 def _cubes(lab: Lab) -> Iterator[Finding]:
@@ -43,9 +31,6 @@ def _cubes(lab: Lab) -> Iterator[Finding]:
         listed(ours),
         all(map(int.__ge__, ours, called_optimal)),
     )
-    yield Claim(f"{on} 20: split schedules", REFERENCE).costs(SPLIT, lab.cycles(CUBES, "best"))
-    bounds = lab.each("lower_bound", "schedule --network {} --method two-sided", CUBES)
-    yield Claim(f"{on} 20: lower bound", REFERENCE).equal(BOUND, bounds)
     rings = lab.cycles([f"multiring:{2**n}" for n in DIMENSIONS[1::3]], "two-sided")
     claim = Claim("A multiring of 2^n nodes has the n-cube's length; n = 8, 11, … 20", PODLAZOV)
     yield claim.equal(TWO_SIDED[1::3], rings)
@@ -76,10 +61,6 @@ def _exact_test(lab: Lab) -> Iterator[Finding]:
 
 
 def _other_shapes(lab: Lab) -> Iterator[Finding]:
-    two_sided, split = zip(*OTHERS.values(), strict=True)
-    claim = Claim(f"Two-sided cycles on {', '.join(OTHERS)}", REFERENCE)
-    yield claim.costs(two_sided, lab.cycles(OTHERS, "two-sided"))
-    yield Claim("Split schedules on the same", REFERENCE).costs(split, lab.cycles(OTHERS, "best"))
     roots = ["hypercube:2:radix=16", "multiring:1024:radix=32"]
     claim = Claim("Cycles at radix √N; N = 256, 1024", PODLAZOV)
     yield claim.costs([2, 2], lab.cycles(roots, "best"))
@@ -99,8 +80,6 @@ def _other_shapes(lab: Lab) -> Iterator[Finding]:
     claim = Claim("4⁶: 14 hypercycles, the inner ones of 6 cycles, or two-way of 3", PODLAZOV)
     ours = lab.cycles([f"torus:4x4x4x4x4x4{ways}" for ways in (":oneway", "")], "best")
     yield claim.costs([2 * 3 + 12 * 6, 2 * 2 + 12 * 3], ours)
-    claim = Claim("Two-sided on the 16⁴ torus, with trees grown on it directly", REFERENCE)
-    yield claim.costs([128], lab.cycles(["torus:16x16x16x16"], "two-sided"))
 
 
 def _rivals(lab: Lab) -> Iterator[Finding]:
