@@ -45,7 +45,14 @@ install(DIRECTORY jobs/machines jobs/slurm jobs/studies jobs/sweeps DESTINATION 
 install_link(${jobs}/takt ${CMAKE_INSTALL_BINDIR}/takt)
 install_link(${CMAKE_INSTALL_BINDIR}/takt-submit ${jobs}/submit)
 install_link(${CMAKE_INSTALL_BINDIR}/takt-sweep ${jobs}/sweep)
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/takt)
+
+# Laid out as the source is, so that the manual's links hold.
+set(manual ${CMAKE_INSTALL_DATADIR}/doc/takt)
+install(DIRECTORY docs DESTINATION ${manual})
+install(FILES README.md CHANGELOG.md DESTINATION ${manual})
+install(FILES analysis/figure.ipynb DESTINATION ${manual}/analysis)
+install_link(${manual}/include ${CMAKE_INSTALL_INCLUDEDIR})
+install_link(${manual}/tutorial ${CMAKE_INSTALL_DATADIR}/takt/tutorial)
 
 # At install time, so that a plain build never has to start MPI.
 install(CODE "set(program [[$<TARGET_FILE:takt_program>]])

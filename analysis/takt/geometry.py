@@ -12,6 +12,7 @@ from .network import Network
 
 AXIS_NAMES = "xyzwvu"
 MOST_LISTED_AXES = 8  # past that, coordinates would outweigh the table that they describe
+LEVELLED = ("ccc", "butterfly")  # a node is a word of digits, on a level
 FIXED_DIRECTIONS = {
     "honeycomb": ("+y", "-y", "across"),
     "otis": ("+i", "-i", "+j", "-j", "swap i", "swap j"),
@@ -40,6 +41,11 @@ class Geometry:
         if network.family == "honeycomb":
             size = math.isqrt(network.nodes // 6)
             return {"x": 2 * size, "y": 4 * size - 1}
+        if network.family in LEVELLED and (found := re.match(r"\w+:(\d+)", network.spec)):
+            levels = int(found[1])
+            words = network.nodes // levels
+            low = round(words ** (ceil_div(levels, 2) / levels))
+            return {"low_digits": low, "high_digits": words // low, "level": levels}
         if network.family == "otis":
             return dict.fromkeys("ijIJ", math.isqrt(math.isqrt(network.nodes)))
         if self.is_lattice and len(sides) <= len(AXIS_NAMES):
@@ -98,12 +104,25 @@ class Geometry:
             step = int(end[0] - start[0])
             signed = step - network.nodes if 2 * step > network.nodes else step
             return f"step {signed:+}" if len(network.sides) == 1 else None
+        if network.family in LEVELLED:
+            return self._level_direction(int(end[0]))
         moves = np.ravel(self.coordinates(end)) - np.ravel(self.coordinates(start))
         axis = int(np.flatnonzero(moves)[0])  # a twist also moves along later axes
         name, side = [*self.axes.items()][axis]
         if self.is_lattice:
             return ("+" if moves[axis] == 1 else "-") + name
         return f"bit {axis}" if side == 2 else f"digit {axis} +{moves[axis]}"
+
+    def _level_direction(self, end: int) -> str:
+        """Of the port that leads there from node 0, which changes at most one digit."""
+        levels = self.axes["level"]
+        words = self.network.nodes // levels
+        climb, amount = divmod(end, words)
+        radix = round(words ** (1 / levels))
+        while amount >= radix:
+            amount //= radix
+        level = f"level {climb - levels * (2 * climb > levels):+}" * bool(climb)
+        return f"{level} {f'digit +{amount}' * bool(amount)}".strip()
 
     def _group_direction(self, port: int) -> str | None:
         """None if that depends on the switch, as it does in a tree."""

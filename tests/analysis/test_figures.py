@@ -153,6 +153,19 @@ def test_absent_links_count_in_no_figure(simulate):
 
 
 @pytest.mark.parametrize(
+    ("network", "names"),
+    [
+        ("ccc:4:radix=3:steps=2", "level +1, level -1, digit +1, digit +2, level +2"),
+        ("butterfly:3", "level +1, level +1 digit +1, level -1, level -1 digit +1"),
+    ],
+)
+def test_levels_and_digits_are_named(simulate, network, names):
+    links = takt.open(simulate(f"permute --network {network} --method one-sided")).links
+    assert ", ".join(links["direction"][0]) == names
+    assert (links["level"] == links["to_level"]).equals(~links["direction"].str.contains("level"))
+
+
+@pytest.mark.parametrize(
     ("network", "directions"),
     [
         ("torus:3x2x4", "+x -x +y -y +z -z"),

@@ -92,6 +92,14 @@ def test_the_installed_sweep_finds_the_installed_program(prefix, run, tmp_path):
     assert "strong FOLDER" in run(prefix / "bin" / "takt-submit", "--help")
 
 
+def test_the_installed_manual_has_what_it_links_to(prefix):
+    pages = [*(prefix / "share/doc/takt").glob("*.md"), *prefix.glob("share/doc/takt/docs/*.md")]
+    assert len(pages) > 30
+    for page in pages:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
 def test_the_man_page_has_every_command_and_option(prefix, takt):
     page = (prefix / "share/man/man1/takt.1").read_text().replace("\\-", "-")
     commands = re.findall(r"^  ([a-z][a-z-]*)  ", takt.run("--help").stdout, re.MULTILINE)

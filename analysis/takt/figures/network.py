@@ -41,7 +41,9 @@ def _ports(geometry: Geometry, direction: str | int | None) -> list[int]:
     names = geometry.directions
     known: dict[str | int | None, list[int]] = {None: [*range(len(names))]}
     known.update(channels(geometry).items())
-    known.update((key, [port]) for port, name in enumerate(names) for key in (port, name))
+    known.update(
+        (key, [port]) for port, name in enumerate(names) for key in (port, name, f"port {port}")
+    )
     if direction not in known:
         raise InputError(f"there is no direction {direction!r}; choose from {', '.join(names)}")
     return known[direction]

@@ -105,6 +105,10 @@ def schedule(subject: Subject, axes: Axes) -> None:
     slots = Slots(subject)
     if (stretch := subject.trace.summary.get("stretch", 1)) != 1:
         axes.set_title(f"Each cycle is taken {stretch} times", loc="left")
+    elif "healthy_cycles" in subject.trace.summary:
+        axes.set_title("Before the repair", loc="left")
+    elif subject.trace.attributes("schedule").get("form") == "paired-trees":
+        axes.set_title("Between the first and the last cycle", loc="left")
     if subject.has("schedule/suffix"):
         _draw_trees(subject, axes, slots)
         return

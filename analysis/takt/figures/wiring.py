@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..geometry import Geometry
 from .layout import Grid
 
-MOST_LINKS = 4096
+MOST_LINKS, MOST_DRAGONFLY_LINKS = 4096, 1024  # more global links would hide the groups
 MOST_NODES, MOST_FLAT_NODES = 300, 1024  # more where strokes never cross
 # In degrees, for the axes of a lattice. Those that leave a slice are drawn askew.
 ANGLES = (0, 90, 45, 135, 22.5, 112.5, 67.5, 157.5)
@@ -19,8 +19,8 @@ def fits(geometry: Geometry) -> bool:
     network = geometry.network
     is_flat = geometry.is_lattice and 1 < len(geometry.axes) <= len(ANGLES)
     nodes = MOST_FLAT_NODES if is_flat or network.family == "honeycomb" else MOST_NODES
-    links = network.nodes * network.ports
-    return network.is_known and network.nodes <= nodes and links <= MOST_LINKS
+    links = MOST_DRAGONFLY_LINKS if "group" in geometry.axes else MOST_LINKS
+    return network.is_known and network.nodes <= nodes and network.nodes * network.ports <= links
 
 
 def _circle(steps: Array, count: float) -> Array:
@@ -67,7 +67,7 @@ class Wiring:
             x, y = geometry.coordinates(every)
             rightward = (x + y + geometry.axes["x"] // 2) % 2
             self.points = np.column_stack([1.5 * x + 0.5 * rightward, 0.866 * y])
-        elif len(geometry.axes) > 1:
+        elif len(geometry.axes) > 1 and "level" not in geometry.axes:
             self.grid = Grid(geometry)
             self.points = self.grid.centre(every)
         elif len(network.sides) == 1:
@@ -77,7 +77,7 @@ class Wiring:
         self.has_spokes = bool(
             self.grid and geometry.is_lattice and len(geometry.axes) <= len(ANGLES)
         )
-        self.is_stretched = "level" in geometry.axes
+        self.is_stretched = network.family == "fattree"
 
     def _groups(self, every: Array) -> Array:
         """A tree's levels are rows, and other groups are small circles on a large one."""

@@ -11,7 +11,11 @@ from ..trace import Trace
 Summary = Mapping[str, Any]
 
 DELIVERY = "{share} {noun} arrived in {cycles} cycles"
-BOUND = ("; the lower bound is {lower_bound}.", ".")
+BOUND = (
+    "; without the faults it takes {healthy_cycles}.",
+    "; the lower bound is {lower_bound}.",
+    ".",
+)
 
 # A sentence is a series of choices. Of each, the first wording is used whose keys the run has.
 SENTENCES: dict[str, tuple[tuple[str, ...], ...]] = {
@@ -119,6 +123,8 @@ def figures(summary: Summary) -> list[tuple[str, str, bool]]:
     """Name, value, and whether it tells of trouble."""
     summary = _known(summary)
     known = [key for key in FIGURES if key in summary]
+    if "switches" in known and summary["switches"] == summary.get("nodes"):
+        known.remove("switches")
     at = " at the knee" if summary.get("knee") else ""
     return [
         *(

@@ -153,14 +153,14 @@ static bool export(const struct schedule *schedule, column_list *columns, takt_e
     static const struct column_spec specs[] = {
         {"cycle", COLUMN_U32, "The cycle of a slot"},
         {"port", COLUMN_U16, "Its port"},
-        {"leg", COLUMN_U8, "Which of a path's four ring moves it belongs to, from 0"}};
+        {"suffix", COLUMN_U8, "1 if it serves destinations, and 0 if sources"}};
     uint32_t *cycles = columns_add(columns, &specs[0], schedule->slot_count, error);
     takt_port *ports = columns_add(columns, &specs[1], schedule->slot_count, error);
-    uint8_t *legs = columns_add(columns, &specs[2], schedule->slot_count, error);
+    uint8_t *suffixes = columns_add(columns, &specs[2], schedule->slot_count, error);
     for (slot_id slot = 0; error_free(error) && slot < schedule->slot_count; slot++) {
         cycles[slot] = schedule->slots[slot].cycle;
         ports[slot] = schedule->slots[slot].port;
-        legs[slot] = ((const struct coloured_otis *)schedule)->legs[slot];
+        suffixes[slot] = ((const struct coloured_otis *)schedule)->legs[slot] >= LEGS / 2;
     }
     return error_free(error);
 }
@@ -230,18 +230,30 @@ static size_t list_hops(const struct schedule *schedule, const struct timing *ti
     return count;
 }
 
-/* Every cycle and port is a slot, though a few stay empty. */
-static void link_leg(struct coloured_otis *self, const struct timing *timings, unsigned leg,
-                     uint32_t colour, uint32_t field) {
-    uint64_t keys[MOST_HOPS + 1];
-    slot_id *link = &self->firsts[leg][colour][field];
-    const size_t count = list_hops(&self->base.schedule, timings, leg, colour, field, keys);
-    for (size_t i = 0; i < count; i++) {
-        const struct slot hop = slot_of_key(keys[i]);
-        const slot_id slot = (hop.cycle - 1) * OTIS_PORTS + hop.port;
-        *link = self->lasts[leg][colour][field] = slot;
-        link = &self->nexts[slot][field];
-        self->legs[slot] = (uint8_t)leg;
+static uint32_t place_of(uint64_t key) {
+    return (slot_of_key(key).cycle - 1) * OTIS_PORTS + slot_of_key(key).port;
+}
+
+/* `slot_at` is by place_of(). Unless it `links`, this only marks the places in use there. */
+static void lay_out(struct coloured_otis *self, const struct timing *timings, slot_id *slot_at,
+                    bool links) {
+    const uint32_t side = self->base.colours;
+    for (uint32_t kind = 0; kind < side * LEGS * FIELDS; kind++) {
+        const uint32_t colour = kind / FIELDS / LEGS, leg = kind / FIELDS % LEGS,
+                       field = kind % FIELDS;
+        uint64_t keys[MOST_HOPS + 1];
+        const size_t count = field % SKIPS < side ? list_hops(&self->base.schedule, timings, leg,
+                                                              colour, field, keys)
+                                                  : 0;
+        slot_id *link = &self->firsts[leg][colour][field];
+        for (size_t i = 0; !links && i < count; i++)
+            slot_at[place_of(keys[i])] = true;
+        for (size_t i = 0; links && i < count; i++) {
+            const slot_id slot = slot_at[place_of(keys[i])];
+            *link = self->lasts[leg][colour][field] = slot;
+            link = &self->nexts[slot][field];
+            self->legs[slot] = (uint8_t)leg;
+        }
     }
 }
 
@@ -261,19 +273,20 @@ struct schedule *coloured_otis_schedule(const takt_network *network, takt_error 
                                                    .cycles = cycles,
                                                    .mean_hops = otis_mean_hops(network),
                                                    .slots = slots,
-                                                   .slot_count = cycles * OTIS_PORTS,
                                                    .word_for = word_for,
                                                    .find_predecessors = find_predecessors},
                                       .colours = side,
                                       .strides = {1, side},
                                       .start_coloured = start_coloured,
                                       .prove = prove};
-    for (slot_id slot = 0; slot < cycles * OTIS_PORTS; slot++)
-        slots[slot] = (struct slot){slot / OTIS_PORTS + 1, (takt_port)(slot % OTIS_PORTS)};
-    for (unsigned leg = 0; leg < LEGS; leg++)
-        for (uint32_t colour = 0; colour < side; colour++)
-            for (uint32_t field = 0; field < FIELDS; field++)
-                if (field % SKIPS < side)
-                    link_leg(self, timings, leg, colour, field);
+    slot_id slot_at[MOST_CYCLES * OTIS_PORTS] = {0};
+    lay_out(self, timings, slot_at, false);
+    for (uint32_t place = 0; place < cycles * OTIS_PORTS; place++)
+        if (slot_at[place]) {
+            slot_at[place] = self->base.schedule.slot_count++;
+            slots[slot_at[place]] =
+                (struct slot){place / OTIS_PORTS + 1, (takt_port)(place % OTIS_PORTS)};
+        }
+    lay_out(self, timings, slot_at, true);
     return &self->base.schedule;
 }
