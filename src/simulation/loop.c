@@ -41,12 +41,12 @@ static void run_batch(struct model *model, uint32_t cycles, uint32_t limit) {
     }
 }
 
-static void write_rows(struct model *model) {
+static void write_rows(struct model *model, bool pausing) {
     struct simulation *simulation = model->simulation;
     double started = clock_seconds();
     if (model->ops->record)
         model->ops->record(model);
-    recorder_flush(simulation->recorder);
+    recorder_flush(simulation->recorder, pausing);
     simulation->io_seconds += clock_seconds() - started;
 }
 
@@ -97,7 +97,7 @@ bool loop_run(struct model *model, const struct loop_limits *limits) {
         sync_ranks(simulation, limits, batch_started, values);
         simulation->complete = simulation->cycle == model->cycles && values[FAILED] == 0;
         if (simulation->recorder && values[FAILED] == 0)
-            write_rows(model);
+            write_rows(model, simulation->cycle >= MIN(limit, model->cycles) || values[STOP] != 0);
         /* Every rank has the same figures here, and so picks the same next sync. */
         double growth = SYNC_SECONDS / MAX(values[BATCH_SECONDS], 1e-9);
         wanted = model->window ? MIN(wanted * BATCH_GROWTH, model->window)

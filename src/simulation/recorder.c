@@ -1,7 +1,7 @@
 #include "simulation/recorder.h"
 
 /* Few enough rows to stay in the cache until they are written. */
-enum { BUFFERED_ROWS = 1 << 18, BUFFERED_CYCLES = 1 << 16 };
+enum { BUFFERED_ROWS = 1 << 18, LEAST_WRITTEN_ROWS = BUFFERED_ROWS / 2, BUFFERED_CYCLES = 1 << 16 };
 
 static const struct series_spec cycles_spec = {
     "/cycles",
@@ -92,7 +92,8 @@ double recorder_file_bytes(const struct recorder *recorder) {
 double recorder_memory(const struct recorder *recorder, const struct model *model,
                        uint32_t local_nodes) {
     double rows = most_rows_per_cycle(recorder, model, local_nodes);
-    double buffered = MIN((double)recorder->hops.series.expected_rows, buffered_rows(local_nodes));
+    double buffered = MIN((double)recorder->hops.series.expected_rows,
+                          buffered_rows(local_nodes) + LEAST_WRITTEN_ROWS);
     /* Scattered loads touch a byte for each link, and lists of the hops that are yet to be added.
      */
     const double ports = recorder->simulation->network->ports;
@@ -179,8 +180,8 @@ void recorder_log_hops(struct recorder *recorder, takt_port port, takt_node *nod
     link_log_add(&recorder->hops, port, nodes, packets, kept);
 }
 
-void recorder_add_hops(struct recorder *recorder, takt_port port, const takt_node *nodes,
-                       uint64_t first_id, const uint32_t *ids, size_t count) {
+VECTORISED void recorder_add_hops(struct recorder *recorder, takt_port port, const takt_node *nodes,
+                                  uint64_t first_id, const uint32_t *ids, size_t count) {
     scattered_loads_add(&recorder->scattered_loads, port, nodes, count);
     if (!recorder->logs_hops)
         return;
@@ -210,7 +211,7 @@ void recorder_write_to(struct recorder *recorder, struct store *store) {
         series_begin(recorder->series[i], store);
 }
 
-void recorder_flush(struct recorder *recorder) {
+void recorder_flush(struct recorder *recorder, bool pausing) {
     const struct communicator *comm = recorder->simulation->comm;
     if (!comm_agree(comm, recorder->simulation->error))
         return;
@@ -219,10 +220,15 @@ void recorder_flush(struct recorder *recorder) {
     const uint64_t rows = comm_is_root(comm) ? recorder->moved.count : 0;
     const void *const columns[] = {recorder->moved.items, recorder->delivered.items};
     series_append(&recorder->cycles, &rows, 1, columns);
+    for (size_t i = 0; i < recorder->moved.count; i++)
+        recorder->unwritten += recorder->moved.items[i] + 1;
     recorder->moved.count = recorder->delivered.count = 0;
     link_log_flush(&recorder->conflicts);
-    if (recorder->detail == DETAIL_HOPS)
+    /* A disk's cache takes long runs much quicker than short ones. */
+    if (recorder->detail == DETAIL_HOPS && (pausing || recorder->unwritten >= LEAST_WRITTEN_ROWS)) {
         link_log_flush(&recorder->hops);
+        recorder->unwritten = 0;
+    }
 }
 
 /* In memory the loads lie port by port, as the models visit them. */

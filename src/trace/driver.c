@@ -2,12 +2,13 @@
  * instead: a file that HDF5 has failed to close crashes the program when HDF5 shuts down. */
 #include "trace/internal.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 struct open_file {
     H5FD_t base;
     struct store *store;
-    haddr_t allocated, written; /* where each ends */
+    haddr_t allocated, reserved, written; /* where each ends */
 };
 
 static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t most) {
@@ -36,9 +37,19 @@ static haddr_t allocated_end(const H5FD_t *file, H5FD_mem_t kind) {
     return ((const struct open_file *)file)->allocated;
 }
 
-static herr_t set_allocated_end(H5FD_t *file, H5FD_mem_t kind, haddr_t end) {
+void store_reserve(int descriptor, uint64_t offset, uint64_t bytes) {
+    (void)!fallocate(descriptor, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes);
+}
+
+static herr_t set_allocated_end(H5FD_t *base, H5FD_mem_t kind, haddr_t end) {
+    enum { STEP = 1 << 20 }; /* set_size() gives back what is left over */
     (void)kind;
-    ((struct open_file *)file)->allocated = end;
+    struct open_file *file = (struct open_file *)base;
+    file->allocated = end;
+    if (end > MAX(file->reserved, STEP)) {
+        store_reserve(file->store->descriptor, file->reserved, end + STEP - file->reserved);
+        file->reserved = end + STEP;
+    }
     return 0;
 }
 

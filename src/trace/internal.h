@@ -49,6 +49,9 @@ hid_t store_undated(hid_t kind);
 /* HDF5's way to `descriptor`. The driver's information is a pointer to the store. */
 hid_t store_register_driver(void);
 
+/* Where the disk can, finds it room in one piece, which is far quicker than page by page. A disk
+ * that is full shows when the bytes are written. */
+void store_reserve(int descriptor, uint64_t offset, uint64_t bytes);
 void store_write_at(struct store *store, uint64_t offset, const void *bytes, size_t count);
 
 void store_close_datasets(struct store *store);

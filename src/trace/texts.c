@@ -22,6 +22,8 @@ static uint32_t checksum(const char *text, size_t length) {
 
 void store_append_copy(struct store *store, const char *text) {
     FILE *file = text ? fopen(store->output.temporary, "a") : NULL;
+    if (file)
+        store_reserve(fileno(file), (uint64_t)ftello(file), strlen(text) + FOOTER_BYTES);
     store_checked(store,
                   file ? fprintf(file, "%s" MARK "%08zx%08" PRIx32, text, strlen(text),
                                  checksum(text, strlen(text)))
