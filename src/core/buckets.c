@@ -137,6 +137,16 @@ void buckets_insert_together(struct buckets *buckets, const uint32_t *const *fie
     }
 }
 
+void buckets_adopt(struct buckets *buckets, struct chunk *chunk, uint32_t number) {
+    struct chunk *top = buckets_peek(buckets, number);
+    chunk->next = top ? top->next : NULL;
+    if (top)
+        top->next = chunk;
+    else
+        buckets->all[number] =
+            (struct bucket){chunk->fields + chunk->count, chunk->fields + buckets->chunk_room};
+}
+
 struct chunk *buckets_peek(const struct buckets *buckets, uint32_t number) {
     return top_chunk(buckets, &buckets->all[number]);
 }

@@ -52,6 +52,9 @@ void buckets_insert(struct buckets *buckets, const uint32_t *const *fields, size
 void buckets_insert_together(struct buckets *buckets, const uint32_t *const *fields, size_t count,
                              uint32_t number);
 
+/* Adds a chunk that was taken from a bucket, without a copy. */
+void buckets_adopt(struct buckets *buckets, struct chunk *chunk, uint32_t number);
+
 /* The bucket's chunks, which stay in it. */
 struct chunk *buckets_peek(const struct buckets *buckets, uint32_t number);
 

@@ -4,9 +4,15 @@
 
 enum { NODES = (16 << 20) + 5, FIRST = 7, PACKETS = 600000, PILE = 300 };
 
+static void enter(struct occupancy *occupancy, const takt_node *nodes, size_t count) {
+    for (size_t i = 0; i < count; i += BATCH)
+        occupancy_enter(occupancy, nodes + i, MIN(BATCH, count - i));
+}
+
 static bool may_collide(struct occupancy *occupancy, const takt_node *nodes, size_t count) {
     occupancy_begin_slot(occupancy);
-    occupancy_leave(occupancy, nodes, count);
+    for (size_t i = 0; i < count; i += BATCH)
+        occupancy_leave(occupancy, nodes + i, MIN(BATCH, count - i));
     const bool found = occupancy_end_slot(occupancy);
     occupancy_free_links(occupancy, nodes, count);
     return found;
@@ -31,7 +37,7 @@ static void count_with(bool logging) {
     for (size_t i = 0; i < PACKETS; i++)
         nodes[i] += FIRST + NODES - PACKETS;
     for (int cycle = 0; cycle < 3; cycle++) {
-        occupancy_enter(&occupancy, nodes, PACKETS);
+        enter(&occupancy, nodes, PACKETS);
         for (size_t first = 0; first < PACKETS; first += PACKETS / 4)
             assert_false(may_collide(&occupancy, nodes + first, PACKETS / 4));
     }
@@ -42,13 +48,13 @@ static void count_with(bool logging) {
     for (size_t count = PACKETS / 4; count <= PACKETS; count += PACKETS / 4) {
         const takt_node kept = nodes[count - 1];
         nodes[count - 1] = nodes[0];
-        occupancy_enter(&occupancy, nodes, count);
+        enter(&occupancy, nodes, count);
         assert_true(may_collide(&occupancy, nodes, count));
         nodes[count - 1] = kept;
     }
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < PILE + round; i++)
-            occupancy_enter(&occupancy, nodes, 1);
+            enter(&occupancy, nodes, 1);
         for (int i = 0; i < PILE; i++)
             assert_false(may_collide(&occupancy, nodes, 1));
     }

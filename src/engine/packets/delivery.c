@@ -3,13 +3,6 @@
 
 enum { LOST = -1 };
 
-static void keep_outcome(struct packet_model *self, struct packet packet, takt_node source,
-                         takt_node destination, int32_t delivered) {
-    const struct outcome outcome = {source,    destination, self->round,
-                                    packet.id, packet.hops, delivered};
-    bytes_append(&self->outcomes, &outcome, sizeof outcome, self->model.simulation->error);
-}
-
 void packets_lose(struct packet_model *self, struct packet packet, enum failure_kind kind,
                   takt_node node, takt_port port) {
     observe_loss(self->model.simulation, kind, node, port, packet_number(self, packet.id));
@@ -23,8 +16,9 @@ void packets_lose(struct packet_model *self, struct packet packet, enum failure_
     traffic_destinations(self->traffic, &packet.id, 1, &destination);
     self->unavoided +=
         foreseen && !node_is_dead(known, source) && !node_is_dead(known, destination);
+    const struct outcome outcome = {source, destination, self->round, packet.id, packet.hops, LOST};
     if (self->keeps_outcomes)
-        keep_outcome(self, packet, source, destination, LOST);
+        bytes_append(&self->outcomes, &outcome, sizeof outcome, self->model.simulation->error);
 }
 
 static void lose_misrouted(struct packet_model *self, struct packet packet, takt_port port) {
@@ -50,6 +44,7 @@ void packets_deliver(struct packet_model *self, const struct batch *batch, takt_
     const uint32_t cycle = port == TAKT_NO_PORT ? 0 : simulation->cycle;
     const uint64_t first_number = packet_number(self, 0);
     uint64_t numbers[BATCH];
+    struct outcome outcomes[BATCH];
     size_t delivered = 0;
     for (size_t i = 0; i < count; i++) {
         if (UNLIKELY(batch->nodes[i] != destinations[i])) {
@@ -57,9 +52,12 @@ void packets_deliver(struct packet_model *self, const struct batch *batch, takt_
             continue;
         }
         if (self->keeps_outcomes)
-            keep_outcome(self, batch_get(batch, i), sources[i], destinations[i], (int32_t)cycle);
+            outcomes[delivered] = (struct outcome){sources[i], destinations[i], self->round,
+                                                   ids[i],     batch->hops[i],  (int32_t)cycle};
         destinations[delivered] = destinations[i];
         numbers[delivered++] = first_number + ids[i];
     }
+    if (self->keeps_outcomes)
+        bytes_append(&self->outcomes, outcomes, delivered * sizeof *outcomes, simulation->error);
     observe_deliveries(simulation, destinations, numbers, delivered, port != TAKT_NO_PORT);
 }

@@ -81,8 +81,9 @@ static void remove_finished(struct packet_model *self, struct batch *batch, slot
     packets_deliver(self, &done, port);
 }
 
-VECTORISED void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next,
-                               slot_id slot) {
+/* Returns whether the batch's `chunk`, if it has one, has gone to the next bucket as it is. */
+VECTORISED static bool arrive(struct packet_model *self, struct batch batch, slot_id *next,
+                              slot_id slot, struct chunk *chunk) {
     const takt_port port = slot == NO_SLOT ? TAKT_NO_PORT : self->schedule->slots[slot].port;
     const struct tally *tally = &self->model.simulation->tally;
     const uint64_t delivered = tally->delivered;
@@ -102,17 +103,27 @@ VECTORISED void packets_arrive(struct packet_model *self, struct batch batch, sl
     if (self->timeline)
         packets_time_arrivals(self, &batch, next, slot, tally->delivered != delivered);
     if (batch.count == 0)
-        return;
+        return false;
     if (self->watcher && self->watcher->ops->arrive && port != TAKT_NO_PORT)
         self->watcher->ops->arrive(self->watcher, port, batch.nodes, next, batch.count);
     if (slot == NO_SLOT)
         enter_sources(self, &batch, next);
     else
         occupancy_enter(&self->occupancy, batch.nodes, batch.count);
+    if (soonest == latest && chunk && 8 * batch.count >= 7 * self->buckets.chunk_room) {
+        chunk->count = batch.count;
+        buckets_adopt(&self->buckets, chunk, soonest);
+        return true;
+    }
     if (soonest == latest)
         buckets_insert_together(&self->buckets, BATCH_FIELDS(&batch), batch.count, soonest);
     else
         batch_file(&batch, &self->buckets, next);
+    return false;
+}
+
+void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next, slot_id slot) {
+    arrive(self, batch, next, slot, NULL);
 }
 
 void packets_depart(struct packet_model *self, slot_id slot) {
@@ -123,6 +134,7 @@ void packets_depart(struct packet_model *self, slot_id slot) {
     const takt_port port = self->schedule->slots[slot].port;
     const uint64_t first_number = packet_number(self, 0);
     const bool were_held = self->schedule->slots[slot].cycle > 1;
+    const bool share_sources = traffic_per_node(self->traffic) > 1;
     struct occupancy *occupancy = &self->occupancy;
     const bool logs_ids = simulation->recorder && simulation->recorder->logs_hops;
     bool may_collide = false;
@@ -133,7 +145,7 @@ void packets_depart(struct packet_model *self, slot_id slot) {
         chunk_prefetch_next(&self->buckets, chunk, logs_ids ? 2 : 1);
         if (were_held)
             occupancy_leave(occupancy, batch.nodes, batch.count);
-        else
+        else if (share_sources)
             may_collide |= occupancy_take_links(occupancy, batch.nodes, batch.count) > 0;
         packets += batch.count;
         if (self->timeline)
@@ -147,7 +159,7 @@ void packets_depart(struct packet_model *self, slot_id slot) {
     }
     buckets_shrink(&self->buckets, slot, chunks);
     may_collide |= occupancy_end_slot(occupancy);
-    if (!were_held || !occupancy->logging)
+    if (were_held ? !occupancy->logging : share_sources)
         free_links(occupancy, chunks, packets);
     if (may_collide) {
         find_collisions(self, chunks, port);
@@ -157,15 +169,20 @@ void packets_depart(struct packet_model *self, slot_id slot) {
 
 void packets_hop(struct packet_model *self, slot_id slot) {
     const takt_port port = self->schedule->slots[slot].port;
-    for (struct chunk *chunk = buckets_take(&self->buckets, slot); chunk;
-         chunk = buckets_recycle(&self->buckets, chunk)) {
+    bool kept_whole = false; /* then the next chunk's ids and cursors are hardly needed either */
+    for (struct chunk *chunk = buckets_take(&self->buckets, slot), *following; chunk;
+         chunk = following) {
+        following = chunk->next;
         struct batch batch = chunk_batch(&self->buckets, chunk);
         slot_id next[BATCH];
-        chunk_prefetch_next(&self->buckets, chunk, self->buckets.fields);
+        chunk_prefetch_next(&self->buckets, chunk,
+                            kept_whole && !batch.hops ? 1 : self->buckets.fields);
         takt_step(self->schedule->network, port, batch.nodes, batch.count, batch.nodes);
         if (self->buffers[port].outgoing.count > 0)
             packets_send(self, slot, &batch);
         batch_advance(&batch, self->schedule, slot, next);
-        packets_arrive(self, batch, next, slot);
+        kept_whole = arrive(self, batch, next, slot, chunk);
+        if (!kept_whole)
+            buckets_recycle(&self->buckets, chunk);
     }
 }

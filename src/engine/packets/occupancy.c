@@ -1,5 +1,7 @@
 #include "engine/packets/occupancy.h"
 
+#define ARRIVAL 0x80000000U
+
 enum {
     LINK_TAKEN = 0x80,
     LINK_COLLIDED = 0x40,
@@ -7,11 +9,11 @@ enum {
 };
 
 enum {
-    CACHE_BYTES = 16 << 20, /* what a run can count on, of a processor's last cache */
-    MOST_SHARERS = 4,       /* of that cache */
+    CACHE_BYTES = 8 << 20, /* what a run can count on, of a processor's last cache */
+    MOST_SHARERS = 4,      /* of that cache */
     LEAST_RANGE_BITS = 18,
-    MOST_RANGES_BITS = 8, /* the ends of all logs stay in the first cache */
-    AHEAD = 2 * BATCH,    /* entries that are fetched before they are applied */
+    SLACK = 1 << 13,   /* entries between two looks at the logs' room */
+    AHEAD = 2 * BATCH, /* entries that are fetched before they are applied */
     LINE = 64,
     LINE_ENTRIES = LINE / sizeof(uint32_t)
 };
@@ -26,12 +28,16 @@ static size_t log_room(const struct occupancy *self) {
     return ((size_t)1 << self->range_bits) / 4 * 3 + (size_t)5 * LINE_ENTRIES;
 }
 
+static uint32_t log_start(const struct occupancy *self, size_t range) {
+    return (uint32_t)(range * log_room(self));
+}
+
 static size_t log_bytes(const struct occupancy *self) {
     return self->range_count * log_room(self) * sizeof *self->entries;
 }
 
 static struct occupancy laid_out(const struct simulation *simulation, uint32_t nodes) {
-    const unsigned bits = MAX(bits_for(nodes >> MOST_RANGES_BITS), LEAST_RANGE_BITS);
+    const unsigned bits = MAX(bits_for(ceil_div(nodes, MOST_RANGES)), LEAST_RANGE_BITS);
     const uint64_t sharers =
         (uint64_t)MIN(ceil_div(simulation->network->nodes, MAX(nodes, 1)), MOST_SHARERS);
     const bool fits = sharers * nodes * (simulation->recorder ? 2 : 1) <= CACHE_BYTES;
@@ -53,13 +59,10 @@ bool occupancy_init(struct occupancy *self, const struct simulation *simulation)
     self->excess = allocate(self->nodes.count, sizeof *self->excess, error);
     if (self->range_count == 0)
         return error_free(error);
-    self->logs = allocate(self->range_count, sizeof *self->logs, error);
     self->entries = allocate_pages(log_bytes(self), error);
     self->stamps = allocate((size_t)1 << self->range_bits, sizeof *self->stamps, error);
-    for (size_t range = 0; self->logs && self->entries && range < self->range_count; range++) {
-        uint32_t *start = self->entries + range * log_room(self);
-        self->logs[range] = (struct range_log){start, start + log_room(self), start};
-    }
+    for (size_t range = 0; range < self->range_count; range++)
+        self->ends[range] = log_start(self, range);
     return error_free(error);
 }
 
@@ -67,7 +70,6 @@ void occupancy_free(struct occupancy *self) {
     release_pages(self->bytes, node_bytes(self->nodes.count));
     release_pages(self->entries, log_bytes(self));
     free(self->excess);
-    free(self->logs);
     free(self->stamps);
 }
 
@@ -86,19 +88,17 @@ static void count_slowly(struct occupancy *self, uint32_t local, int change) {
         self->recorder->small_peaks[local] = (uint8_t)MAX(self->recorder->small_peaks[local], held);
 }
 
-/* `items` are a log's entries, or else nodes at which packets arrive. */
-ALWAYS_INLINE void count_each(struct occupancy *self, const uint32_t *items, size_t count,
-                              bool logged, uint8_t *own_peaks) {
+/* Node `items[i] - first` gains `changes[i]` packets, or one if there are no `changes`. */
+ALWAYS_INLINE void count_each(struct occupancy *self, const uint32_t *items, uint32_t first,
+                              const uint32_t *changes, size_t count, uint8_t *own_peaks) {
     uint8_t *bytes = self->bytes;
-    const takt_node first = self->nodes.first;
     uint32_t usual = MIN(self->peak, HELD_MASK - 2);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const uint32_t local = logged ? items[i] / 4 : items[i] - first;
-        const int change = logged ? (int)(items[i] % 4) - 1 : 1;
-        const uint32_t held = bytes[local] + (uint32_t)change;
+        const uint32_t local = items[i] - first;
+        const uint32_t held = bytes[local] + (changes ? changes[i] : 1);
         if (UNLIKELY(held > usual)) {
-            count_slowly(self, local, change);
+            count_slowly(self, local, changes ? (int)changes[i] : 1);
             usual = MIN(self->peak, HELD_MASK - 2);
             continue;
         }
@@ -108,20 +108,31 @@ ALWAYS_INLINE void count_each(struct occupancy *self, const uint32_t *items, siz
     }
 }
 
-ALWAYS_INLINE void count_all(struct occupancy *self, const uint32_t *items, size_t count,
-                             bool logged) {
+ALWAYS_INLINE void count_all(struct occupancy *self, const uint32_t *items, uint32_t first,
+                             const uint32_t *changes, size_t count) {
     uint8_t *own_peaks = self->recorder ? self->recorder->small_peaks : NULL;
     if (own_peaks)
-        count_each(self, items, count, logged, own_peaks);
+        count_each(self, items, first, changes, count, own_peaks);
     else
-        count_each(self, items, count, logged, NULL);
+        count_each(self, items, first, changes, count, NULL);
+}
+
+VECTORISED static void apply_entries(struct occupancy *self, const uint32_t *entries,
+                                     size_t count) {
+    uint32_t locals[BATCH];
+    uint32_t changes[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        locals[i] = entries[i] & ~ARRIVAL;
+        changes[i] = entries[i] / ARRIVAL * 2 - 1;
+    }
+    count_all(self, locals, 0, changes, count);
 }
 
 /* Applies the entries before `end`, and keeps the others. */
-static void apply_log(struct occupancy *self, struct range_log *log, const uint32_t *end) {
-    uint32_t *start = log->limit - log_room(self);
-    const size_t count = (size_t)(end - start);
-    const size_t first = (size_t)(log - self->logs) << self->range_bits;
+static void apply_log(struct occupancy *self, size_t range, uint32_t end) {
+    uint32_t *start = self->entries + log_start(self, range);
+    const size_t count = end - log_start(self, range);
+    const size_t first = range << self->range_bits;
     const size_t size = MIN((size_t)1 << self->range_bits, self->nodes.count - first);
     /* Reading the range in order brings it into the cache quicker than misses at random would. */
     for (size_t at = first; count > size / LINE && at < first + size; at += LINE) {
@@ -132,23 +143,29 @@ static void apply_log(struct occupancy *self, struct range_log *log, const uint3
     for (size_t done = 0; done < count; done += BATCH) {
         for (size_t at = done + AHEAD; at < MIN(done + AHEAD + BATCH, count); at += LINE_ENTRIES)
             __builtin_prefetch(start + at);
-        count_all(self, start + done, MIN(BATCH, count - done), true);
+        apply_entries(self, start + done, MIN(BATCH, count - done));
     }
-    memmove(start, end, (size_t)(log->end - end) * sizeof *end);
-    log->end -= count;
-    log->slot_start = start;
+    memmove(start, start + count, (self->ends[range] - end) * sizeof *start);
+    self->ends[range] -= (uint32_t)count;
+    self->slot_starts[range] = log_start(self, range);
 }
 
 /* The current slot's departures stay for the search for repeats, unless they fill the log. */
-static void make_room(struct occupancy *self, struct range_log *log, bool arrival) {
-    const bool keeps = !arrival && log->slot_start > log->limit - log_room(self);
-    self->may_collide |= !keeps;
-    apply_log(self, log, keeps ? log->slot_start : log->end);
+static void make_room(struct occupancy *self, bool arrivals) {
+    const size_t most = log_room(self) - SLACK;
+    for (size_t range = 0; range < self->range_count; range++) {
+        if (self->ends[range] - log_start(self, range) <= most)
+            continue;
+        const bool keeps = !arrivals && self->ends[range] - self->slot_starts[range] <= most;
+        self->may_collide |= !keeps;
+        apply_log(self, range, keeps ? self->slot_starts[range] : self->ends[range]);
+    }
+    self->unchecked = 0;
 }
 
 void occupancy_settle(struct occupancy *self) {
     for (size_t range = 0; self->logging && range < self->range_count; range++)
-        apply_log(self, &self->logs[range], self->logs[range].end);
+        apply_log(self, range, self->ends[range]);
     self->logging = false;
 }
 
@@ -159,21 +176,25 @@ void occupancy_expect(struct occupancy *self, bool scattered) {
         occupancy_settle(self);
 }
 
-ALWAYS_INLINE void log_each(struct occupancy *self, const takt_node *nodes, size_t count,
-                            bool arrival) {
-    struct range_log *logs = self->logs;
+VECTORISED static void log_each(struct occupancy *self, const takt_node *nodes, size_t count,
+                                bool arrivals) {
+    if (self->unchecked + count > SLACK)
+        make_room(self, arrivals);
+    self->unchecked += count;
     const takt_node first = self->nodes.first;
     const unsigned range_bits = self->range_bits;
+    uint32_t fresh[BATCH];
+    uint32_t ranges[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        fresh[i] = nodes[i] - first + (arrivals ? ARRIVAL : 0);
+        ranges[i] = (nodes[i] - first) >> range_bits;
+    }
+    uint32_t *entries = self->entries;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const uint32_t local = nodes[i] - first;
-        struct range_log *log = &logs[local >> range_bits];
-        uint32_t *end = log->end;
-        *end = 4 * local + 2 * arrival;
-        log->end = ++end;
-        __builtin_prefetch(end + LINE_ENTRIES, 1);
-        if (UNLIKELY(end == log->limit))
-            make_room(self, log, arrival);
+        uint32_t *entry = entries + self->ends[ranges[i]]++;
+        *entry = fresh[i];
+        __builtin_prefetch(entry + LINE_ENTRIES, 1);
     }
 }
 
@@ -181,13 +202,13 @@ void occupancy_enter(struct occupancy *self, const takt_node *nodes, size_t coun
     if (self->logging)
         log_each(self, nodes, count, true);
     else
-        count_all(self, nodes, count, false);
+        count_all(self, nodes, self->nodes.first, NULL, count);
 }
 
 void occupancy_begin_slot(struct occupancy *self) {
     self->may_collide = false;
-    for (size_t range = 0; self->logging && range < self->range_count; range++)
-        self->logs[range].slot_start = self->logs[range].end;
+    if (self->logging)
+        memcpy(self->slot_starts, self->ends, sizeof self->ends);
 }
 
 void occupancy_leave(struct occupancy *self, const takt_node *nodes, size_t count) {
@@ -221,7 +242,7 @@ static bool repeats_a_node(struct occupancy *self, const uint32_t *entries, size
     const uint8_t stamp = self->stamp;
 #pragma GCC unroll 4
     for (size_t i = 0; count > 1 && i < count; i++) {
-        uint8_t *last = &stamps[entries[i] / 4 & mask];
+        uint8_t *last = &stamps[entries[i] & mask];
         if (UNLIKELY(*last == stamp))
             return true;
         *last = stamp;
@@ -230,11 +251,9 @@ static bool repeats_a_node(struct occupancy *self, const uint32_t *entries, size
 }
 
 bool occupancy_end_slot(struct occupancy *self) {
-    for (size_t range = 0; self->logging && range < self->range_count; range++) {
-        const struct range_log log = self->logs[range];
-        self->may_collide |=
-            repeats_a_node(self, log.slot_start, (size_t)(log.end - log.slot_start));
-    }
+    for (size_t range = 0; self->logging && range < self->range_count; range++)
+        self->may_collide |= repeats_a_node(self, self->entries + self->slot_starts[range],
+                                            self->ends[range] - self->slot_starts[range]);
     return self->may_collide;
 }
 

@@ -8,11 +8,7 @@
 
 #include "simulation/recorder.h"
 
-/* An entry is four times a local index, plus two for an arrival. */
-struct range_log {
-    uint32_t *end, *limit;
-    uint32_t *slot_start; /* the first departure of the current slot */
-};
+enum { MOST_RANGES = 256 }; /* the ends of all logs stay in the first cache */
 
 struct occupancy {
     struct node_range nodes;
@@ -24,9 +20,11 @@ struct occupancy {
 
     bool logging;
     unsigned range_bits;
-    uint32_t range_count; /* 0 where the bytes fit the cache */
-    struct range_log *logs;
-    uint32_t *entries;
+    uint32_t range_count;       /* 0 where the bytes fit the cache */
+    uint32_t *entries;          /* each is a local index, with the top bit set for an arrival */
+    uint32_t ends[MOST_RANGES]; /* of each range's log, in `entries` */
+    uint32_t slot_starts[MOST_RANGES]; /* the first departure of the current slot */
+    size_t unchecked;                  /* entries since the logs were seen to have room */
     uint8_t *stamps; /* by node of a range: the last search for repeats that met it */
     uint8_t stamp;
 };
@@ -41,6 +39,7 @@ void occupancy_settle(struct occupancy *self);
 /* Between slots: says whether the coming updates are scattered, and so worth logging. */
 void occupancy_expect(struct occupancy *self, bool scattered);
 
+/* This and occupancy_leave() take at most BATCH nodes. */
 void occupancy_enter(struct occupancy *self, const takt_node *nodes, size_t count);
 
 /* A slot's packets leave between these two, and take their links unless `logging` is set. The end

@@ -99,12 +99,15 @@ VECTORISED static void advance(struct schedule *schedule, slot_id slot,
         list_choices(self, slot);
     const struct layout layout = self->layout;
     const slot_id *choices = self->choices;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t distance = (cursors[i] >> layout.suffix_bits) - successor.next;
-        slot_id onward = choices[(int32_t)MIN(distance, successor.largest)];
-        /* Slots are in order of time, and a suffix comes after all of its prefix. */
-        next_slots[i] = MIN(onward, suffix_slot(layout, cursors[i]));
-    }
+    /* The look-ups have a pass of their own, so that the other two become vector code. */
+    for (size_t i = 0; i < count; i++)
+        next_slots[i] = MIN((cursors[i] >> layout.suffix_bits) - successor.next, successor.largest);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        next_slots[i] = choices[next_slots[i]];
+    /* Slots are in order of time, and a suffix comes after all of its prefix. */
+    for (size_t i = 0; i < count; i++)
+        next_slots[i] = MIN(next_slots[i], suffix_slot(layout, cursors[i]));
 }
 
 static void find_predecessors(struct schedule *schedule, slot_id *predecessors, takt_error *error) {
