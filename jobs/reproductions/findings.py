@@ -53,7 +53,7 @@ class Claim:
     ) -> Finding:
         """For a property of a network or a method. `within` is a share of the stated value."""
         worst = max(abs(a - b) / (abs(a) or 1) for a, b in zip(stated, ours, strict=True))
-        remark = f"Within {worst:.1%} ({within:.0%} allowed)." if within >= 0.01 else ""
+        remark = f"Off by {worst:.1%} ({within:.0%} allowed)." if within >= 0.01 else ""
         verdict = "confirmed" if worst <= within + 1e-12 else otherwise
         return self._numbers(stated, ours, verdict, remark)
 
