@@ -33,7 +33,8 @@ def _row(finding: Finding) -> str:
     if finding.commands:
         evidence += f" `{finding.commands[-1]}`"
     verdict = finding.verdict if finding.verdict == "confirmed" else f"**{finding.verdict}**"
-    cells = (finding.subject, finding.source, finding.stated, finding.ours, verdict, evidence)
+    ours = "equal" if finding.ours == finding.stated and "," in finding.ours else finding.ours
+    cells = (finding.subject, finding.source, finding.stated, ours, verdict, evidence)
     return "| " + " | ".join(cell.strip().replace("|", r"\|") for cell in cells) + " |"
 
 

@@ -33,7 +33,7 @@ def test_values_and_verdicts_follow_the_program(takt):
     altered = wrapper(takt, f"""'{takt.program}' "$@" && {edit}""")
     done = reproduce(takt.folder, altered, "quorums")
     assert done.returncode == 0, done.stderr
-    assert row(takt.folder, "for N = 13") == ["0, 1, 3, 9", "0, 1, 3, 9", "confirmed"]
+    assert row(takt.folder, "for N = 13") == ["0, 1, 3, 9", "equal", "confirmed"]
     assert row(takt.folder, "Elements of the greedy") == ["8, 15, 42", "8, 15, 43", "**refuted**"]
     assert row(takt.folder, "beside Takt's best")[2] == "**improved**"
     assert (takt.folder / "figures" / "reproduction.png").read_bytes().startswith(b"\x89PNG")

@@ -1,5 +1,5 @@
 /* Schedules that take a fixed number of cycles under every permutation, but in which a packet's
- * slots depend on its *colour*. Nodes are grouped into banks of k. By König's theorem, k colours
+ * slots depend on its *colour*. Nodes are grouped into banks of k. By Kőnig's theorem, k colours
  * can give each bank's packets different colours, both those that it sends and those that it
  * receives. A slot of one colour can then serve a whole bank. Nothing here is collective. */
 #ifndef TAKT_SCHEDULE_HYPERCYCLES_HYPERCYCLES_H
