@@ -14,6 +14,18 @@ CASES = [
     "permute --network star:10",
     "permute --network hypercube:17 --method tailored",
     "circuit --network hypercube:21:doubled",
+    "broadcast --network graph:edges.csv",
+    "permute --network hypercube:18 --schedule table.csv",
+    "permute --network hypercube:18 --schedule paths.h5",
+    "permute --network star:10 --schedule trees.h5",
+    "allgather --network mesh:64x64",
+]
+
+FILES = [
+    "info --network torus:64x64x64 --edges edges.csv",
+    "schedule --network hypercube:18 --output table.csv",
+    "schedule --network hypercube:18 --method tailored --output paths.h5",
+    "schedule --network star:10 --output trees.h5",
 ]
 
 
@@ -44,6 +56,8 @@ def _peak_bytes(bench: Bench, command: str, ranks: int) -> int:
 def run(bench: Bench) -> None:
     destinations = random.Random(1).sample(range(1 << 22), 1 << 22)
     (bench.folder / "traffic.csv").write_text("\n".join(map(str, destinations)))
+    for command in FILES:
+        bench.once(*command.split())
     idle = {n: _peak_bytes(bench, "permute --network hypercube:8 --repeat 9000", n) for n in (1, 4)}
     for command in CASES:
         one, four = (_peak_bytes(bench, command, ranks) - idle[ranks] for ranks in (1, 4))

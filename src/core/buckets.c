@@ -3,24 +3,27 @@
 #include <string.h>
 
 /* Big enough to stream through, but small next to a bucket, whose top chunk is half empty. */
-static size_t chunk_room_for(size_t count, size_t items) {
+static size_t chunk_room_for(struct bucket_shape shape) {
     size_t room = 4;
-    while (room < BATCH && room * count < items)
+    while (room < BATCH && room * shape.count < shape.items)
         room *= 2;
-    return room == BATCH && room * count > items ? room / 2 : room;
+    while (room > (shape.ranks > 1 ? BATCH / 4 : BATCH / 2) &&
+           room * shape.count * MAX(shape.ranks, 1) > shape.items)
+        room /= 2;
+    return room;
 }
 
-static size_t chunk_bytes(size_t room, size_t fields) {
-    return sizeof(struct chunk) + room * fields * sizeof(uint32_t);
+static size_t chunk_bytes(struct bucket_shape shape) {
+    return sizeof(struct chunk) + chunk_room_for(shape) * shape.fields * sizeof(uint32_t);
 }
 
-static size_t expected_bytes(size_t count, size_t items, size_t fields) {
-    const size_t room = chunk_room_for(count, items);
-    return (items / room + MIN(count, items) / 2 + 1) * chunk_bytes(room, fields);
+static size_t expected_bytes(struct bucket_shape shape) {
+    return (shape.items / chunk_room_for(shape) + MIN(shape.count, shape.items) / 2 + 1) *
+           chunk_bytes(shape);
 }
 
-double buckets_memory(size_t count, size_t items, size_t fields) {
-    return (double)expected_bytes(count, items, fields) + (double)count * sizeof(struct bucket);
+double buckets_memory(struct bucket_shape shape) {
+    return (double)expected_bytes(shape) + (double)shape.count * sizeof(struct bucket);
 }
 
 static bool add_slab(struct buckets *buckets, size_t bytes) {
@@ -35,17 +38,16 @@ static bool add_slab(struct buckets *buckets, size_t bytes) {
     return true;
 }
 
-bool buckets_init(struct buckets *buckets, size_t count, size_t items, size_t fields,
-                  takt_error *error) {
-    *buckets = (struct buckets){.all = allocate(count, sizeof(struct bucket), error),
-                                .chunk_room = chunk_room_for(count, items),
-                                .fields = fields,
+bool buckets_init(struct buckets *buckets, struct bucket_shape shape, takt_error *error) {
+    *buckets = (struct buckets){.all = allocate(shape.count, sizeof(struct bucket), error),
+                                .fields = shape.fields,
+                                .chunk_room = chunk_room_for(shape),
+                                .chunk_bytes = chunk_bytes(shape),
                                 .error = error};
-    buckets->chunk_bytes = chunk_bytes(buckets->chunk_room, fields);
-    if (!add_slab(buckets, expected_bytes(count, items, fields)))
+    if (!add_slab(buckets, expected_bytes(shape)))
         return false;
     /* Take the pages now, so that a machine that cannot give them fails before the run. */
-    memset(buckets->unused, 0, items * fields * sizeof(uint32_t));
+    memset(buckets->unused, 0, shape.items * shape.fields * sizeof(uint32_t));
     return true;
 }
 

@@ -37,11 +37,15 @@ struct buckets {
     takt_error *error;
 };
 
-/* `items` is how many are expected at once; there may be more. */
-bool buckets_init(struct buckets *buckets, size_t count, size_t items, size_t fields,
-                  takt_error *error);
+struct bucket_shape {
+    size_t count, fields;
+    size_t items; /* as expected at once; there may be more */
+    size_t ranks; /* optional: of one host, which each have such buckets */
+};
+
+bool buckets_init(struct buckets *buckets, struct bucket_shape shape, takt_error *error);
 void buckets_free(struct buckets *buckets);
-double buckets_memory(size_t count, size_t items, size_t fields);
+double buckets_memory(struct bucket_shape shape);
 
 /* Puts each of at most BATCH items in the bucket of its number, or drops it if that is NO_BUCKET.
  * Sets the error if memory runs out. */

@@ -1,6 +1,7 @@
 #include "job/collective.h"
 
 #include "core/clock.h"
+#include "core/sharing.h"
 #include "engine/collectives/collectives.h"
 #include "simulation/manifest.h"
 
@@ -38,14 +39,17 @@ bool session_build_collective(struct session *session, struct collective *schedu
             "on so large a network, faults are met with fixed detours, which go with no --trace, "
             "--output, --on routers or later fault; leave that out, or keep to 16384 nodes");
     const double started = clock_seconds();
-    if (comm_agree(&job->comm, &job->error) &&
-        session_check_plan(session, collective_footprint(&request, algorithm)) &&
+    if (comm_agree(&job->comm, &job->error))
+        session_check_shared_plan(session, collective_footprint(&request, algorithm));
+    if (sharing_begin(&job->error) &&
         collective_build(schedule, &request, algorithm, &job->error) && schedule->transit > 0 &&
         resumes_another_schedule(job, schedule)) {
         collective_free(schedule);
         request.never_overlaps = true;
         collective_build(schedule, &request, algorithm, &job->error);
     }
+    collective_share(schedule, &request, &job->error);
+    sharing_end(&job->error);
     double seconds = clock_seconds() - started;
     comm_max(&job->comm, &seconds, 1);
     if (!comm_agree(&job->comm, &job->error))

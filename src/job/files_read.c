@@ -1,5 +1,6 @@
 #include "job/steps.h"
 
+#include "core/sharing.h"
 #include "job/job.h"
 
 static json_t *unless_zero(uint64_t count) {
@@ -26,4 +27,20 @@ void job_note_file(void *job, const struct file_summary *summary) {
             "the %s's terminals are not in the order of their routers, so traffic and "
             "results number them anew, router by router; 'takt info --edges FILE.anynet' shows how",
             summary->what);
+}
+
+void job_share_files_read(struct takt_job *job, bool builds) {
+    json_t *account = json_pack("{sO* sO*}", "read", json_object_get(job->results, "read"),
+                                "warning", json_object_get(job->results, "warning"));
+    char *text = builds ? json_dumps(account, JSON_COMPACT) : NULL;
+    size_t length = text ? strlen(text) : 0;
+    if (sharing_copy(&length, sizeof length, &job->error) && length > 0) {
+        text = text ? text : allocate(length, 1, &job->error);
+        if (sharing_copy(text, length, &job->error) && !builds) {
+            json_decref(account);
+            json_object_update(job->results, account = json_loadb(text, length, 0, NULL));
+        }
+    }
+    json_decref(account);
+    free(text);
 }

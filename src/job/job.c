@@ -5,6 +5,7 @@
 #include "job/options.h"
 #include "job/steps.h"
 #include "job/version_1/migration.h"
+#include "network/graph_file.h"
 #include "parallel/host_sharing.h"
 #include "parallel/launch.h"
 #include "simulation/checkpoint.h"
@@ -227,8 +228,21 @@ void job_add_seconds(struct takt_job *job) {
     job_add_results(job, "{sf}", "seconds", seconds);
 }
 
+static takt_network *open_graph(struct takt_job *job, const char *spec) {
+    const bool builds = sharing_begin(&job->error);
+    takt_network *network = graph_share(builds ? takt_network_open(spec, &job->error) : NULL,
+                                        graph_family_of(spec), &job->error);
+    job_share_files_read(job, builds);
+    if (sharing_end(&job->error))
+        return network;
+    takt_network_free(network);
+    return NULL;
+}
+
 takt_network *job_open_network(struct takt_job *job) {
-    takt_network *network = takt_network_open(job_text(job, "network"), &job->error);
+    const char *spec = job_text(job, "network");
+    takt_network *network =
+        graph_family_of(spec) ? open_graph(job, spec) : takt_network_open(spec, &job->error);
     if (network) {
         job_set_text(job, "network", network->name);
         job_add_results(job, "{ss si si si}", "network", network->name, "nodes",

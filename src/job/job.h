@@ -139,7 +139,11 @@ bool job_begin_output(struct takt_job *job, const char *option, struct output *o
 /* Collective. Adds `seconds`, the time since the job began, for a command without cycles. */
 void job_add_seconds(struct takt_job *job);
 
-/* Opens --network, and adds `network`, `nodes` and `ports` to the results. */
+/* Within core/sharing.h's begin and end: gives the others the builder's account of the files that
+ * it has read. */
+void job_share_files_read(struct takt_job *job, bool builds);
+
+/* Collective. Opens --network, and adds `network`, `nodes` and `ports` to the results. */
 takt_network *job_open_network(struct takt_job *job);
 
 #endif

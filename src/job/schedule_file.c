@@ -1,9 +1,11 @@
 #include "job/schedule_file.h"
 
+#include "core/sharing.h"
 #include "core/text.h"
 #include "job/saved_schedule.h"
 #include "schedule/build.h"
 #include "schedule/csv.h"
+#include "schedule/forest/forest_schedule.h"
 #include "schedule/forest/import.h"
 #include "schedule/hypercycles/hypercycles.h"
 #include "schedule/table_schedule.h"
@@ -188,9 +190,42 @@ static struct schedule *unless_obstructed(struct schedule *schedule, const char 
     return NULL;
 }
 
+static const char other_jobs[] = "jobs other than 'permute' and 'verify'";
+
 struct schedule *schedule_read(const takt_network *network, const char *path, takt_error *error) {
-    return unless_obstructed(read_for_all(network, path, error),
-                             "jobs other than 'permute' and 'verify'", error);
+    return unless_obstructed(read_for_all(network, path, error), other_jobs, error);
+}
+
+static struct schedule *read_shared(struct takt_job *job, const takt_network *network) {
+    const char *path = job_text(job, "schedule");
+    takt_error *error = &job->error;
+    const bool builds = sharing_begin(error);
+    struct schedule *schedule = builds ? read_for_all(network, path, error) : NULL;
+    enum {
+        FOREST,
+        TABLE,
+        OTHER
+    } form = !schedule                      ? OTHER
+             : is_forest_schedule(schedule) ? FOREST
+             : is_table_schedule(schedule)  ? TABLE
+                                            : OTHER;
+    if (sharing_copy(&form, sizeof form, error) && form != OTHER) {
+        schedule = (form == FOREST ? forest_schedule_share : table_schedule_share)(schedule,
+                                                                                   network, error);
+        if (schedule)
+            schedule->method = "file";
+    } else if (!builds && error_free(error)) {
+        schedule = read_for_all(network, path, error);
+    }
+    job_share_files_read(job, builds);
+    if (sharing_end(error))
+        return schedule;
+    schedule_free(schedule);
+    return NULL;
+}
+
+struct schedule *job_read_schedule(struct takt_job *job, const takt_network *network) {
+    return unless_obstructed(read_shared(job, network), other_jobs, &job->error);
 }
 
 enum contenders { FIXED_SLOTS = 1, HYPERCYCLES = 2 };
@@ -232,9 +267,8 @@ struct schedule *job_open_schedule(struct takt_job *job, const takt_network *net
                                    const char *obstacle) {
     if (!job_keep_one(job, "schedule", "method"))
         return NULL;
-    return unless_obstructed(job_has(job, "schedule")
-                                 ? read_for_all(network, job_text(job, "schedule"), &job->error)
-                                 : build(job, network, obstacle != NULL),
+    return unless_obstructed(job_has(job, "schedule") ? read_shared(job, network)
+                                                      : build(job, network, obstacle != NULL),
                              obstacle, &job->error);
 }
 

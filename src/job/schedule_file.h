@@ -12,8 +12,7 @@ extern const struct option method_options[];        /* --method */
 extern const struct option schedule_file_options[]; /* --schedule */
 
 /* Reads --schedule, or else builds by --method. Hypercycles still need hypercycles_serve().
- * `obstacle` is NULL, or names what this job has that they cannot go with. Collective only with
- * --checkpoint. */
+ * `obstacle` is NULL, or names what this job has that they cannot go with. Collective. */
 struct schedule *job_open_schedule(struct takt_job *job, const takt_network *network,
                                    const char *obstacle);
 
@@ -22,10 +21,12 @@ static inline const char *faults_as_obstacle(const takt_dead_links *known) {
     return known ? "faults that are known beforehand" : NULL;
 }
 
-/* Also reads the /schedule of a trace, but refuses hypercycles. Not collective: each rank that
- * needs the schedule reads the file, and the caller agrees on the error. `network` must outlive the
- * schedule. */
+/* Also reads the /schedule of a trace, but refuses hypercycles. Not collective. `network` must
+ * outlive the schedule. */
 struct schedule *schedule_read(const takt_network *network, const char *path, takt_error *error);
+
+/* The same for --schedule, but collective: the ranks of a host share it. */
+struct schedule *job_read_schedule(struct takt_job *job, const takt_network *network);
 
 /* A tailored schedule is read by these instead. It brings its traffic, which the caller frees. */
 bool schedule_file_holds_paths(const char *path);

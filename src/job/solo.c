@@ -30,8 +30,8 @@ void job_run_solo(struct takt_job *job, void (*work)(struct takt_job *job, takt_
                                                      struct faults *faults)) {
     const struct communicator everyone = job->comm;
     const bool leads = comm_is_root(&everyone);
-    takt_network *network = leads && job_has(job, "network") ? job_open_network(job) : NULL;
     job->comm = comm_of_one();
+    takt_network *network = leads && job_has(job, "network") ? job_open_network(job) : NULL;
     struct faults faults = {0};
     if (leads && error_free(&job->error) &&
         (!network || job_read_known_faults(job, network, &faults)))

@@ -39,9 +39,20 @@ bool job_refuse_traffic(struct takt_job *job) {
 static void read_schedule(struct takt_job *job, const takt_network *network,
                           const takt_dead_links *dead, struct tailored *tailored) {
     const char *path = job_text(job, "schedule");
-    tailored->schedule = schedule_read_paths(network, path, &tailored->traffic, &job->error);
-    if (!tailored->schedule)
+    takt_error *error = &job->error;
+    const bool builds = sharing_begin(error);
+    if (builds)
+        tailored->schedule = schedule_read_paths(network, path, &tailored->traffic, error);
+    if (tailored->schedule &&
+        !dry_run_skips(NANOSECONDS_PER_VISIT * (double)as_path_schedule(tailored->schedule)->hops))
+        tailoring_bounds(network, dead, tailored->traffic, &tailored->report, error);
+    sharing_copy(&tailored->report, sizeof tailored->report, error);
+    tailored->traffic = traffic_share(tailored->traffic, network, error);
+    tailored->schedule = path_schedule_share(tailored->schedule, network, tailored->traffic, error);
+    job_share_files_read(job, builds);
+    if (!sharing_end(error) || !tailored->schedule)
         return;
+    tailored->schedule->method = "file";
     if (traffic_option(job)) {
         struct traffic *asked = job_open_traffic(job, network, 1);
         if (asked && !traffic_equals(asked, tailored->traffic, &job->error))
@@ -55,9 +66,6 @@ static void read_schedule(struct takt_job *job, const takt_network *network,
         job_add_results(job, "{ss sI}", "traffic", "schedule", "per_node",
                         (json_int_t)traffic_per_node(tailored->traffic));
     }
-    if (error_free(&job->error) &&
-        !dry_run_skips(NANOSECONDS_PER_VISIT * (double)as_path_schedule(tailored->schedule)->hops))
-        tailoring_bounds(network, dead, tailored->traffic, &tailored->report, &job->error);
 }
 
 bool job_check_tailoring(struct takt_job *job, const takt_network *network,

@@ -46,24 +46,12 @@ static struct traffic *open_here(struct takt_job *job, const takt_network *netwo
                                       : traffic;
 }
 
-/* Gives the builder's account of the files that it has read to the other ranks. */
-static void share_files_read(struct takt_job *job, bool builds) {
-    char *text = builds ? json_dumps(json_object_get(job->results, "read"), JSON_COMPACT) : NULL;
-    size_t length = text ? strlen(text) : 0;
-    if (sharing_copy(&length, sizeof length, &job->error) && length > 0) {
-        text = text ? text : allocate(length, 1, &job->error);
-        if (sharing_copy(text, length, &job->error) && !builds)
-            job_add_results(job, "{so}", "read", json_loadb(text, length, 0, NULL));
-    }
-    free(text);
-}
-
 static struct traffic *open_list(struct takt_job *job, const takt_network *network, bool is_halo,
                                  uint32_t layers) {
     const bool builds = sharing_begin(&job->error);
     struct traffic *traffic = builds ? open_here(job, network, is_halo, layers) : NULL;
     traffic = traffic_share(traffic, network, &job->error);
-    share_files_read(job, builds);
+    job_share_files_read(job, builds);
     if (sharing_end(&job->error))
         return traffic;
     traffic_free(traffic);

@@ -41,7 +41,12 @@ bool graph_read_edges(struct graph_file *file, takt_error *error);
 bool graph_read_adjacency(struct graph_file *file, takt_error *error);
 bool graph_read_anynet(struct graph_file *file, takt_error *error);
 
-/* For those readers. */
+/* graph_sharing.c. The family of a spec that names such a file, else NULL. */
+const takt_family *graph_family_of(const char *spec);
+/* Within core/sharing.h's begin and end. `built` is the builder's network, and NULL elsewhere. */
+takt_network *graph_share(takt_network *built, const takt_family *family, takt_error *error);
+
+/* For the readers. */
 typedef void graph_row_reader(struct graph_file *file, void *context, const struct lines *lines,
                               const char *text, takt_error *error);
 /* Calls `read_row` on each line that has words, and counts them. */

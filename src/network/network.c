@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sharing.h"
 #include "core/text.h"
 #include "network/dead_links.h"
 #include "network/families.h"
@@ -141,7 +142,7 @@ void takt_network_free(takt_network *network) {
     if (network->family->release && network->data)
         network->family->release(network);
     free(network->data);
-    free(network->first_terminals);
+    sharing_free(network->first_terminals);
     free(network->presets);
     dead_links_free(network->dead);
     free(network->name);

@@ -1,5 +1,7 @@
 #include "parallel/host_sharing.h"
 
+#include <sys/mman.h>
+
 /* Below this, a copy for each rank costs less than a window. */
 enum { FEWEST_SHARED_BYTES = 1 << 16 };
 
@@ -16,18 +18,28 @@ static bool copy(struct sharing *sharing, void *value, size_t bytes, takt_error 
     return error_free(error);
 }
 
+/* Gives back the array's pages as they are copied, so that the host never holds it twice. */
+static void drain(char *copy, char *array, size_t bytes) {
+    size_t done = MIN(-(uintptr_t)array % HUGE_PAGE, bytes);
+    memcpy(copy, array, done);
+    for (; done + HUGE_PAGE <= bytes; done += HUGE_PAGE) {
+        memcpy(copy + done, array + done, HUGE_PAGE);
+        madvise(array + done, HUGE_PAGE, MADV_DONTNEED);
+    }
+    memcpy(copy + done, array + done, bytes - done);
+}
+
 /* Returns this rank's view of the array, or NULL on an error. */
-static void *publish(struct host_sharing *self, const void *array, size_t bytes,
-                     takt_error *error) {
+static void *publish(struct host_sharing *self, void *array, size_t bytes, takt_error *error) {
     const struct communicator *host = &self->host;
     struct host_memory memory = {0};
     (void)list_reserve(&self->arrays, 1, error);
-    if (!comm_agree(host, error) || !host_memory_open(&memory, host, bytes, error)) {
+    if (!comm_agree(host, error) || !host_memory_reserve(&memory, host, bytes, error)) {
         host_memory_close(&memory);
         return NULL;
     }
     if (array)
-        memcpy(memory.bytes, array, bytes);
+        drain(memory.bytes, array, bytes);
     if (!memory.shared)
         comm_broadcast(host, memory.bytes, bytes);
     host_memory_publish(&memory);

@@ -64,21 +64,27 @@ void host_window_close(MPI_Win *window) {
     MPI_Win_free(window);
 }
 
-bool host_memory_open(struct host_memory *memory, const struct communicator *comm, size_t size,
-                      takt_error *error) {
+bool host_memory_reserve(struct host_memory *memory, const struct communicator *comm, size_t size,
+                         takt_error *error) {
     *memory = (struct host_memory){.size = size, .host = comm_of_host(comm)};
     const bool is_first = comm_is_root(&memory->host);
     memory->shared = host_window_open(&memory->host, is_first ? size : 0, true, &memory->window);
     memory->fills = is_first || !memory->shared;
     if (memory->shared) {
         memory->bytes = host_window_part(memory->window, 0);
-        if (is_first)
-            memset(memory->bytes, 0, size);
     } else {
         comm_close(&memory->host);
         memory->bytes = allocate_pages(size, error);
     }
     return comm_agree(comm, error);
+}
+
+bool host_memory_open(struct host_memory *memory, const struct communicator *comm, size_t size,
+                      takt_error *error) {
+    const bool opened = host_memory_reserve(memory, comm, size, error);
+    if (opened && memory->shared && memory->fills)
+        memset(memory->bytes, 0, size);
+    return opened;
 }
 
 void host_memory_publish(const struct host_memory *memory) {

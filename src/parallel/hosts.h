@@ -30,10 +30,13 @@ struct host_memory {
     MPI_Win window;
 };
 
-/* All three are collective. Opening agrees on the error. No rank reads before publishing, and none
+/* All are collective. Opening agrees on the error. No rank reads before publishing, and none
  * writes after it. A zeroed struct may be closed. */
 bool host_memory_open(struct host_memory *memory, const struct communicator *comm, size_t size,
                       takt_error *error);
+/* The same, but the bytes are not zeroed, and take no memory until they are written. */
+bool host_memory_reserve(struct host_memory *memory, const struct communicator *comm, size_t size,
+                         takt_error *error);
 void host_memory_publish(const struct host_memory *memory);
 void host_memory_close(struct host_memory *memory);
 

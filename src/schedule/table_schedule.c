@@ -1,6 +1,7 @@
 /* Hops are stored slot by slot, so the packets of one slot read one small piece of memory. */
 #include "schedule/table_schedule.h"
 
+#include "core/sharing.h"
 #include "core/sort.h"
 
 #include <inttypes.h>
@@ -71,10 +72,10 @@ static bool export(const struct schedule *schedule, column_list *columns, takt_e
 
 static void release(struct schedule *schedule) {
     struct table_schedule *table = (struct table_schedule *)schedule;
-    release_pages(table->first, schedule->network->nodes * sizeof *table->first);
-    release_pages(table->next, table->hop_count * sizeof *table->next);
-    free(table->lines);
-    free(schedule->slots);
+    sharing_free(table->first);
+    sharing_free(table->next);
+    sharing_free(table->lines);
+    sharing_free(schedule->slots);
     free(table);
 }
 
@@ -160,8 +161,8 @@ static bool arrange(struct table_schedule *table, const table_hop_list *hops, ta
     uint64_t *spare = allocate_pages(bytes, error);
     uint64_t *order = words && spare ? order_by_slot(hops, &table->schedule, words, spare) : words;
     release_pages(order == words ? spare : words, bytes);
-    table->first = allocate_pages(table->schedule.network->nodes * sizeof *table->first, error);
-    table->next = allocate_pages(hops->count * sizeof *table->next, error);
+    table->first = allocate_huge(table->schedule.network->nodes * sizeof *table->first, error);
+    table->next = allocate_huge(hops->count * sizeof *table->next, error);
     table->lines = allocate(hops->count, sizeof *table->lines, error);
     if (error_free(error) && store_hops(table, hops, order, error))
         chain_hops(table);
@@ -193,9 +194,30 @@ struct schedule *table_schedule_build(const table_hop_list *hops, const takt_net
     return NULL;
 }
 
+bool is_table_schedule(const struct schedule *schedule) {
+    return schedule->ops == &table_ops;
+}
+
+struct schedule *table_schedule_share(struct schedule *built, const takt_network *network,
+                                      takt_error *error) {
+    struct table_schedule *table = built ? (void *)built : allocate(1, sizeof *table, error);
+    if (!sharing_copy(table, sizeof *table, error) || !table) {
+        if (table)
+            release(&table->schedule);
+        return NULL;
+    }
+    table->schedule.ops = &table_ops;
+    table->schedule.network = network;
+    sharing_move(&table->schedule.slots, table->schedule.slot_count * sizeof(struct slot), error);
+    sharing_move(&table->first, network->nodes * sizeof *table->first, error);
+    sharing_move(&table->next, table->hop_count * sizeof *table->next, error);
+    sharing_move(&table->lines, table->hop_count * sizeof *table->lines, error);
+    return &table->schedule;
+}
+
 size_t table_schedule_lines(const struct schedule *schedule, takt_node offset, uint32_t first,
                             uint32_t *lines, size_t capacity) {
-    if (schedule->ops != &table_ops)
+    if (!is_table_schedule(schedule))
         return 0;
     const struct table_schedule *table = table_of(schedule);
     size_t count = 0;

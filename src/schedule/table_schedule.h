@@ -1,5 +1,5 @@
 /* A user's schedule, with one row per hop, as a schedule of the form "table". It may be wrong in
- * any way that can still be run: verify.h and the engine say how. Nothing here is collective. */
+ * any way that can still be run: verify.h and the engine say how. */
 #ifndef TAKT_SCHEDULE_TABLE_SCHEDULE_H
 #define TAKT_SCHEDULE_TABLE_SCHEDULE_H
 
@@ -26,6 +26,13 @@ bool table_hops_add(table_hop_list *hops, const takt_network *network,
 
 /* The hops may come in any order. `network` must be a Cayley graph, and outlive the schedule. */
 struct schedule *table_schedule_build(const table_hop_list *hops, const takt_network *network,
+                                      takt_error *error);
+
+bool is_table_schedule(const struct schedule *schedule);
+
+/* Within core/sharing.h's begin and end. `built` is the builder's schedule, and NULL elsewhere. The
+ * caller sets the `method` anew. */
+struct schedule *table_schedule_share(struct schedule *built, const takt_network *network,
                                       takt_error *error);
 
 /* The file lines of an offset's hops from the `first` on, in the order of the run. Returns how many

@@ -10,7 +10,6 @@ enum {
 
 enum {
     CACHE_BYTES = 8 << 20, /* what a run can count on, of a processor's last cache */
-    MOST_SHARERS = 4,      /* of that cache */
     LEAST_RANGE_BITS = 18,
     SLACK = 1 << 13,   /* entries between two looks at the logs' room */
     AHEAD = 2 * BATCH, /* entries that are fetched before they are applied */
@@ -38,8 +37,7 @@ static size_t log_bytes(const struct occupancy *self) {
 
 static struct occupancy laid_out(const struct simulation *simulation, uint32_t nodes) {
     const unsigned bits = MAX(bits_for(ceil_div(nodes, MOST_RANGES)), LEAST_RANGE_BITS);
-    const uint64_t sharers =
-        (uint64_t)MIN(ceil_div(simulation->network->nodes, MAX(nodes, 1)), MOST_SHARERS);
+    const uint64_t sharers = ranks_per_cache(simulation, nodes);
     const bool fits = sharers * nodes * (simulation->recorder ? 2 : 1) <= CACHE_BYTES;
     return (struct occupancy){.range_bits = bits,
                               .range_count = fits ? 0 : ((nodes - 1) >> bits) + 1};

@@ -29,6 +29,11 @@ struct occupancy {
     uint8_t stamp;
 };
 
+/* A guess at how many ranks with so many nodes each share a processor's last cache. */
+static inline size_t ranks_per_cache(const struct simulation *simulation, uint32_t local_nodes) {
+    return MIN(ceil_div(simulation->network->nodes, MAX(local_nodes, 1)), 4);
+}
+
 bool occupancy_init(struct occupancy *self, const struct simulation *simulation);
 void occupancy_free(struct occupancy *self);
 double occupancy_memory(const struct simulation *simulation, uint32_t local_nodes);

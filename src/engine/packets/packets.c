@@ -5,12 +5,18 @@
 #include "simulation/crossing.h"
 #include "simulation/port_use.h"
 
+static struct bucket_shape bucket_shape(const struct packet_model *self, uint32_t local_nodes,
+                                        size_t packets) {
+    return (struct bucket_shape){self->schedule->slot_count, packet_fields(self), packets,
+                                 ranks_per_cache(self->model.simulation, local_nodes)};
+}
+
 static double memory(const struct model *model, uint32_t local_nodes) {
     const struct packet_model *self = (const struct packet_model *)model;
     const size_t packets =
         MIN((size_t)local_nodes * traffic_per_node(self->traffic), traffic_packets(self->traffic));
     double bytes = occupancy_memory(model->simulation, local_nodes) +
-                   buckets_memory(self->schedule->slot_count, packets, packet_fields(self));
+                   buckets_memory(bucket_shape(self, local_nodes, packets));
     if (local_nodes < model->simulation->network->nodes) /* buffers, in a busy cycle */
         bytes += (double)(packets * packet_bytes(self)) / 2;
     if (self->keeps_outcomes) /* outcomes, their copy, their rows */
@@ -73,8 +79,7 @@ static bool start(struct model *model) {
             connect_port(simulation, port, OUTGOING, pass ? &self->buffers[port].outgoing : NULL);
             connect_port(simulation, port, INCOMING, pass ? &self->buffers[port].incoming : NULL);
         }
-    buckets_init(&self->buckets, self->schedule->slot_count, local, packet_fields(self),
-                 simulation->error);
+    buckets_init(&self->buckets, bucket_shape(self, range.count, local), simulation->error);
     if (self->timeline)
         timeline_start(self->timeline);
     if (self->watcher)

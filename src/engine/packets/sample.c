@@ -64,8 +64,10 @@ double packets_sample(struct packet_model *self, double most_hops,
                         .packet_bytes = packet_bytes(self),
                         .weight = (double)self->model.packets / MAX(size, 1)};
     double hops = 0;
-    if (size > 0 && buckets_init(&walk.buckets, self->schedule->slot_count, size,
-                                 FIELDS_WITHOUT_HOPS, self->model.simulation->error)) {
+    if (size > 0 && buckets_init(&walk.buckets,
+                                 (struct bucket_shape){self->schedule->slot_count,
+                                                       FIELDS_WITHOUT_HOPS, .items = size},
+                                 self->model.simulation->error)) {
         add_sample(self, &walk.buckets, size);
         for (slot_id slot = 0; slot < self->schedule->slot_count; slot++)
             for (struct chunk *chunk = buckets_take(&walk.buckets, slot); chunk;

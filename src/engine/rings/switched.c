@@ -46,10 +46,15 @@ static uint32_t block_nodes(const struct ring_model *self, uint32_t first) {
     return MIN(1U << wheels->block_bits, self->model.simulation->range.count - first);
 }
 
+static struct bucket_shape bucket_shape(const struct ring_model *self, const struct wheels *wheels,
+                                        uint32_t local_nodes) {
+    return (struct bucket_shape){wheels->blocks << wheels->cycle_bits, self->words + 1,
+                                 .items = population(self, local_nodes)};
+}
+
 static double memory(const struct ring_model *self, uint32_t local_nodes) {
     const struct wheels wheels = laid_out(self, local_nodes);
-    return buckets_memory(wheels.blocks << wheels.cycle_bits, population(self, local_nodes),
-                          self->words + 1) +
+    return buckets_memory(bucket_shape(self, &wheels, local_nodes)) +
            (double)(wheels.blocks * block_queues(self, &wheels) * sizeof *wheels.free_at);
 }
 
@@ -74,8 +79,8 @@ static bool create(struct ring_model *self) {
             if (self->setup.shares[offset * self->rings + ring] == 1)
                 wheels->only_ring[offset] = ring;
     }
-    return buckets_init(&wheels->buckets, blocks << wheels->cycle_bits,
-                        population(self, simulation->range.count), self->words + 1, error);
+    return buckets_init(&wheels->buckets, bucket_shape(self, wheels, simulation->range.count),
+                        error);
 }
 
 static void release(struct ring_model *self) {

@@ -55,7 +55,7 @@ static struct schedule *open_schedule(struct session *session, const struct traf
         return NULL;
     struct schedule *schedule = NULL;
     if (job_has(job, "schedule"))
-        schedule = schedule_read(session->network, job_text(job, "schedule"), &job->error);
+        schedule = job_read_schedule(job, session->network);
     else if (routes_itself(session->network, traffic) && !job_has(job, "class"))
         schedule = schedule_build(session->network, "two-sided", &job->error);
     else

@@ -1,5 +1,6 @@
 /* A user's graph: graph:FILE, adjacency:FILE and anynet:FILE. Unless the file gives ports, a node's
  * ports lead to its neighbours in rising order. */
+#include "core/sharing.h"
 #include "core/sort.h"
 #include "network/families.h"
 #include "network/graph_file.h"
@@ -24,9 +25,9 @@ struct wiring {
 };
 
 static void graph_free(struct graph *graph) {
-    free(graph->starts);
-    free(graph->neighbours);
-    free(graph->classes);
+    sharing_free(graph->starts);
+    sharing_free(graph->neighbours);
+    sharing_free(graph->classes);
     *graph = (struct graph){0};
 }
 

@@ -1,5 +1,6 @@
 /* Chooses the algorithm and the size of the pieces, and puts the phases together. */
 #include "core/random.h"
+#include "core/sharing.h"
 #include "core/text.h"
 #include "schedule/collective/fabric.h"
 
@@ -320,10 +321,24 @@ uint64_t collective_hash(const struct collective *self) {
                                 self->transfers.count * sizeof(struct transfer), self->cycles);
 }
 
+void collective_share(struct collective *self, const struct collective_request *request,
+                      takt_error *error) {
+    int chosen = self->algorithm ? (int)find_algorithm(self->algorithm, error) : 0;
+    if (!sharing_copy(&chosen, sizeof chosen, error) || !sharing_copy(self, sizeof *self, error))
+        return;
+    self->request = outline(request, BEST).request;
+    self->algorithm = collective_algorithms[chosen];
+    sharing_move(&self->far, collective_channels(self) * sizeof *self->far, error);
+    sharing_move(&self->detoured, request->network->ports * sizeof *self->detoured, error);
+    sharing_move_list(&self->transfers, error);
+    sharing_move_list(&self->ends, error);
+    sharing_move_list(&self->legs, error);
+}
+
 void collective_free(struct collective *self) {
-    free(self->far);
-    free(self->detoured);
-    free(self->transfers.items);
-    free(self->ends.items);
-    free(self->legs.items);
+    sharing_free(self->far);
+    sharing_free(self->detoured);
+    sharing_free(self->transfers.items);
+    sharing_free(self->ends.items);
+    sharing_free(self->legs.items);
 }

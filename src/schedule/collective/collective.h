@@ -1,7 +1,7 @@
 /* The schedule of a collective. Each node's *chunk* of the vector is cut into equal *parts*, and
  * one part of one chunk is a *piece*. A schedule lists which link carries which piece in each
- * cycle. The pieces on one link in one cycle form a *message*. Nothing here communicates, and every
- * rank that asks gets the same schedule. */
+ * cycle. The pieces on one link in one cycle form a *message*. Every rank that builds
+ * one gets the same schedule. */
 #ifndef TAKT_SCHEDULE_COLLECTIVE_COLLECTIVE_H
 #define TAKT_SCHEDULE_COLLECTIVE_COLLECTIVE_H
 
@@ -75,6 +75,9 @@ struct footprint collective_footprint(const struct collective_request *request,
 /* Builds, proves and times a schedule. Call collective_free() even if it fails. */
 bool collective_build(struct collective *self, const struct collective_request *request,
                       const char *algorithm, takt_error *error);
+/* Within core/sharing.h's begin and end. `self` is zeroed except on the builder. */
+void collective_share(struct collective *self, const struct collective_request *request,
+                      takt_error *error);
 void collective_free(struct collective *self);
 uint64_t collective_hash(const struct collective *self);
 
