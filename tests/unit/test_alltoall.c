@@ -1,5 +1,5 @@
 #include "core/random.h"
-#include "schedule/alltoall/alltoall.h"
+#include "schedule/alltoall/planner.h"
 #include "support/testing.h"
 
 #include <stdio.h>
@@ -152,6 +152,19 @@ static void seeded_shapes_meet_the_bound_in_few_waves(void **state) {
     }
 }
 
+static void a_matching_that_grows_gives_the_same_schedule(void **state) {
+    takt_error error = {0};
+    takt_network *network = open_network("hypercube:2:radix=70");
+    struct alltoall *alltoall = prepared(network, false);
+    const uint64_t digest = check_replay(network, alltoall, false);
+    assert_true(matching_open(&alltoall->matching, network->ports, 1, &error));
+    alltoall_rewind(alltoall);
+    assert_int_equal(check_replay(network, alltoall, false), digest);
+    assert_true(matching_capacity(&alltoall->matching) > 128);
+    alltoall_free(alltoall);
+    takt_network_free(network);
+}
+
 static void lengths_follow_the_closed_forms(void **state) {
     const struct {
         const char *network;
@@ -256,6 +269,7 @@ static void what_cannot_be_scheduled_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(seeded_shapes_meet_the_bound_in_few_waves),
+        cmocka_unit_test(a_matching_that_grows_gives_the_same_schedule),
         cmocka_unit_test(lengths_follow_the_closed_forms),
         cmocka_unit_test(big_networks_need_few_waves),
         cmocka_unit_test(other_cayley_graphs_come_close_to_the_bound),

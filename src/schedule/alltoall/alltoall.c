@@ -86,14 +86,27 @@ bool alltoall_prepare(struct alltoall *alltoall, takt_error *error) {
     return true;
 }
 
+bool alltoall_start(struct alltoall *alltoall, takt_error *error) {
+    return alltoall->size.waves == 0 && alltoall->planner->start
+               ? alltoall->planner->start(alltoall, error)
+               : alltoall_prepare(alltoall, error);
+}
+
+/* Rehearsals find one for each port, and about a third as many that wait. */
+uint32_t alltoall_usual_waves(const struct alltoall *alltoall) {
+    const uint32_t ports = alltoall->network->ports;
+    return alltoall->size.waves ? alltoall->size.waves : ports + ports / 3 + 1;
+}
+
 const struct alltoall_size *alltoall_size(const struct alltoall *alltoall) {
     return &alltoall->size;
 }
 
 size_t alltoall_next(struct alltoall *alltoall, const struct wave_hop **hops) {
     alltoall->position++;
+    const size_t count = alltoall->planner->next(alltoall);
     *hops = alltoall->matching.hops;
-    return alltoall->planner->next(alltoall);
+    return count;
 }
 
 void alltoall_rewind(struct alltoall *alltoall) {

@@ -35,8 +35,13 @@ struct alltoall *alltoall_open(const takt_network *network, bool single_port, ta
 struct footprint alltoall_footprint(const takt_network *network, bool single_port);
 void alltoall_free(struct alltoall *alltoall);
 
-/* Fills in `waves`, which may cost a pass over the schedule. Needed before alltoall_next(). */
+/* One of these two is needed before alltoall_next(), which may fail into the same `error`. The
+ * first fills in `waves`, which may cost a pass over the schedule; the second may leave it 0. */
 bool alltoall_prepare(struct alltoall *alltoall, takt_error *error);
+bool alltoall_start(struct alltoall *alltoall, takt_error *error);
+
+/* `waves`, or a guess at it. */
+uint32_t alltoall_usual_waves(const struct alltoall *alltoall);
 
 const struct alltoall_size *alltoall_size(const struct alltoall *alltoall);
 

@@ -12,6 +12,7 @@ struct all_port {
     struct digit_words words;
     uint32_t longest, cycles_left;
     bool matching_full;
+    takt_error *error;   /* for a matching that cannot grow */
     uint32_t *hops_left; /* by entry and digit */
     uint8_t *port_digits;
     uint32_t *loads_left;
@@ -106,7 +107,7 @@ static size_t hop(struct all_port *state) {
     return count;
 }
 
-static size_t next(struct alltoall *alltoall) {
+static size_t match_cycle(struct alltoall *alltoall) {
     struct all_port *state = (struct all_port *)alltoall;
     struct matching *matching = &alltoall->matching;
     if (state->cycles_left == 0)
@@ -154,36 +155,48 @@ static bool measure(struct alltoall *alltoall, takt_error *error) {
     return alltoall_set_bound(alltoall, state->longest, error);
 }
 
-/* A trial pass counts the waves, and shows that the matching's table is big enough for every later
- * pass. */
-static bool prepare(struct alltoall *alltoall, takt_error *error) {
+static bool open_matching(struct all_port *state, uint32_t entries) {
+    const takt_network *network = state->base.network;
+    struct matching *matching = &state->base.matching;
+    free(state->hops_left);
+    state->hops_left = matching_open(matching, network->ports, entries, state->error)
+                           ? allocate(matching_capacity(matching),
+                                      network->digit_count * sizeof *state->hops_left, state->error)
+                           : NULL;
+    rewind_words(&state->base);
+    return state->hops_left != NULL;
+}
+
+/* When the matching's table is full, the cycles so far are matched again in one twice as big. */
+static size_t next(struct alltoall *alltoall) {
     struct all_port *state = (struct all_port *)alltoall;
-    const takt_network *network = alltoall->network;
-    struct matching *matching = &alltoall->matching;
+    const uint32_t cycles_left = state->cycles_left;
+    size_t count = state->hops_left ? match_cycle(alltoall) : 0;
+    while (state->matching_full && open_matching(state, 2 * matching_capacity(&alltoall->matching)))
+        while (state->cycles_left >= cycles_left && !state->matching_full)
+            count = match_cycle(alltoall);
+    return count;
+}
+
+static bool start(struct alltoall *alltoall, takt_error *error) {
+    struct all_port *state = (struct all_port *)alltoall;
+    state->error = error;
+    return open_matching(state, 2U * alltoall->network->ports);
+}
+
+static bool prepare(struct alltoall *alltoall, takt_error *error) {
     if (dry_run_skips(30.0 * (double)alltoall->size.hops + 60.0 * alltoall->size.cycles)) {
-        /* Rehearsals find one for each port, and about a third as many that wait. */
-        alltoall->size.waves = network->ports + network->ports / 3U + 1;
+        alltoall->size.waves = alltoall_usual_waves(alltoall);
         alltoall->size.estimated = true;
         return true;
     }
-    uint32_t entries = 2U * network->ports;
-    do {
-        if (!matching_open(matching, network->ports, entries, error))
-            return false;
-        free(state->hops_left);
-        state->hops_left = allocate(matching_capacity(matching),
-                                    network->digit_count * sizeof *state->hops_left, error);
-        if (!state->hops_left)
-            return false;
-        rewind_words(alltoall);
-        struct progress progress =
-            progress_begin("rehearsing the all-to-all", alltoall->size.cycles);
-        for (uint32_t cycle = 1; next(alltoall) > 0; cycle++)
-            progress_count(&progress, cycle);
-        entries = 2 * matching_capacity(matching);
-    } while (state->matching_full);
-    alltoall->size.waves = matching->waves;
-    return true;
+    if (!start(alltoall, error))
+        return false;
+    struct progress progress = progress_begin("rehearsing the all-to-all", alltoall->size.cycles);
+    for (uint32_t cycle = 1; next(alltoall) > 0; cycle++)
+        progress_count(&progress, cycle);
+    alltoall->size.waves = alltoall->matching.waves;
+    return error_free(error);
 }
 
 static void release(struct alltoall *alltoall) {
@@ -198,6 +211,7 @@ static void release(struct alltoall *alltoall) {
 const struct planner digit_all_port_planner = {
     .state_bytes = sizeof(struct all_port),
     .measure = measure,
+    .start = start,
     .prepare = prepare,
     .rewind = rewind_words,
     .next = next,

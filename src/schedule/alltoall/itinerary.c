@@ -29,7 +29,10 @@ static void read_cycle(struct itinerary_reader *reader, struct itinerary *itiner
             takt_fail(error, TAKT_MACHINE,
                       "the schedule uses port %u twice in cycle %u; please report this bug",
                       hop->port, cycle);
-        struct wave_under_way *wave = &reader->waves[hop->wave];
+        while (UNLIKELY(hop->wave >= reader->waves.count))
+            if (!list_push(&reader->waves, (struct wave_under_way){0}, error))
+                return;
+        struct wave_under_way *wave = &reader->waves.items[hop->wave];
         if (hop->done == 0)
             wave->journey = (struct journey){hop->offset, hop->wave, .length = hop->left + 1};
         if (!list_push(&wave->steps, ((struct step){cycle, hop->port}), error) || hop->left > 0)
@@ -42,31 +45,28 @@ static void read_cycle(struct itinerary_reader *reader, struct itinerary *itiner
 
 bool itinerary_read(struct itinerary_reader *reader, uint32_t after, uint32_t last,
                     struct itinerary *itinerary, takt_error *error) {
-    const uint32_t waves = alltoall_size(reader->alltoall)->waves;
-    const bool goes_on = reader->waves && reader->cycle <= after &&
+    const bool goes_on = reader->waves.count > 0 && reader->cycle <= after &&
                          reader->position == alltoall_position(reader->alltoall);
     itinerary->after = after;
     itinerary->last = last;
     itinerary->journeys.count = itinerary->steps.count = 0;
-    if (!reader->waves && !(reader->waves = allocate(waves, sizeof *reader->waves, error)))
-        return false;
     if (!goes_on) {
         alltoall_rewind(reader->alltoall);
         reader->cycle = 0;
-        for (wave_id wave = 0; wave < waves; wave++)
-            reader->waves[wave].steps.count = 0;
+        for (wave_id wave = 0; wave < reader->waves.count; wave++)
+            reader->waves.items[wave].steps.count = 0;
     }
     while (reader->cycle < last)
         read_cycle(reader, itinerary, error);
-    for (wave_id wave = 0; wave < waves; wave++)
-        if (reader->waves[wave].steps.count > 0)
-            add_journey(itinerary, &reader->waves[wave], error);
+    for (wave_id wave = 0; wave < reader->waves.count; wave++)
+        if (reader->waves.items[wave].steps.count > 0)
+            add_journey(itinerary, &reader->waves.items[wave], error);
     reader->position = alltoall_position(reader->alltoall);
     return error_free(error);
 }
 
 void itinerary_reader_free(struct itinerary_reader *reader) {
-    for (wave_id wave = 0; reader->waves && wave < alltoall_size(reader->alltoall)->waves; wave++)
-        free(reader->waves[wave].steps.items);
-    free(reader->waves);
+    for (wave_id wave = 0; wave < reader->waves.count; wave++)
+        free(reader->waves.items[wave].steps.items);
+    free(reader->waves.items);
 }

@@ -35,15 +35,17 @@ static inline const struct step *journey_steps(const struct itinerary *itinerary
 
 void itinerary_free(struct itinerary *itinerary);
 
-/* Starts zeroed but for `alltoall`, which must be prepared. Others may use that between reads. */
+struct wave_under_way {
+    struct journey journey;
+    step_list steps;
+};
+
+/* Starts zeroed but for `alltoall`, which must be started. Others may use that between reads. */
 struct itinerary_reader {
     struct alltoall *alltoall;
     uint64_t position; /* alltoall_position() after the last read */
     uint32_t cycle;
-    struct wave_under_way {
-        struct journey journey;
-        step_list steps;
-    } * waves;
+    LIST(struct wave_under_way) waves; /* by id */
 };
 
 /* Quickest if each read goes on from the last. */

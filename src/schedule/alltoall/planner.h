@@ -8,6 +8,8 @@ struct planner {
     size_t state_bytes;
     /* Sizes everything but the waves. */
     bool (*measure)(struct alltoall *alltoall, takt_error *error);
+    /* Optional: lets hops be asked for before the waves are counted. */
+    bool (*start)(struct alltoall *alltoall, takt_error *error);
     /* Optional: for planners that have not counted the waves by then. */
     bool (*prepare)(struct alltoall *alltoall, takt_error *error);
     void (*rewind)(struct alltoall *alltoall);

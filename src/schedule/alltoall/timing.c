@@ -187,7 +187,9 @@ static struct alltoall_timing run(struct timer self, uint32_t window) {
 struct alltoall_timing alltoall_time(struct alltoall *alltoall, const struct link_model *links,
                                      uint64_t block_bytes, takt_error *error) {
     const takt_network *network = alltoall->network;
-    struct hop_time *hop_times = allocate(network->ports, sizeof *hop_times, error);
+    struct hop_time *hop_times = alltoall_prepare(alltoall, error)
+                                     ? allocate(network->ports, sizeof *hop_times, error)
+                                     : NULL;
     if (!hop_times)
         return (struct alltoall_timing){0};
     double least_busy = INFINITY;
