@@ -22,6 +22,15 @@ struct rank_group groups_form(const struct communicator *comm, const struct comm
     return (struct rank_group){(int)on_earlier_hosts + group.first, group.size};
 }
 
+void groups_deal(const struct communicator *members, const uint64_t *sent, size_t count,
+                 uint64_t *received) {
+    if (members->ranks == 1)
+        memcpy(received, sent, count * sizeof *sent);
+    else
+        MPI_Alltoall(sent, (int)count, MPI_UINT64_T, received, (int)count, MPI_UINT64_T,
+                     members->communicator);
+}
+
 bool groups_merge(const struct communicator *comm, const struct partition *partition,
                   struct node_range range, const uint32_t *values, enum merge merge,
                   uint32_t *totals, takt_error *error) {

@@ -17,6 +17,10 @@ struct rank_group group_among(int ranks, int rank, int size);
 struct rank_group groups_form(const struct communicator *comm, const struct communicator *host,
                               int size, struct communicator *members);
 
+/* Collective. Each member sends `count` words to each, from its place in `sent`. */
+void groups_deal(const struct communicator *members, const uint64_t *sent, size_t count,
+                 uint64_t *received);
+
 enum merge { MERGE_SUM, MERGE_MAX /* of values below 2^31 */ };
 
 /* Collective, and agrees on the error. Each rank has `values` for the nodes of `range`. They are

@@ -17,6 +17,8 @@ static const char *const samples[] = {"hypercube:11",
                                       "torus:2x3x5x7x11",
                                       "torus:3x900",
                                       "torus:100x21",
+                                      "torus:20x7x9",
+                                      "hypercube:4:radix=7",
                                       "torus:4x2x8:oneway",
                                       "torus:5",
                                       "torus:16x16x32:twisted",
@@ -95,10 +97,62 @@ static void lookups_read_the_table_at_node_times_offset(void **state) {
     }
 }
 
+/* The tags are those of a wave that has come by `offset`, from a node on that the draw picks. */
+static void assert_checks(struct lookup *lookup, const takt_node *table, uint64_t draw) {
+    enum { MOST = 512 };
+    const takt_network *network = lookup->network;
+    const takt_node offset = hash_pair(3, draw, 0) % network->nodes;
+    const takt_node first = draw % 2 ? (takt_node)draw : 0;
+    const size_t count = draw % 2 ? 1 + hash_pair(3, draw, 1) % MOST : MOST;
+    const uint64_t holes[MOST / 64 + 1] = {hash_pair(3, draw, 2), 0, 1, UINT64_MAX, 1 << 20};
+    takt_node padded[MOST + 2 * WIDEST] = {0};
+    takt_node out[MOST + WIDEST] = {0};
+    takt_node *tags = padded + draw % WIDEST;
+    uint32_t due[3] = {0}; /* the sum, the sum with holes, and the holes */
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t key = (2 * (first + i) + 1) * 0x9E3779B1U;
+        tags[i] = network_product(network, first + i, offset);
+        due[0] += tags[i] * key;
+        due[1] += (bit_test(holes, draw + i) ? TAKT_NO_NODE : tags[i]) * key;
+        due[2] += bit_test(holes, draw + i);
+    }
+    lookup_choose(lookup, offset);
+    const struct view expected = lookup_view_rows(lookup, table, first, count, out);
+    uint32_t found[3] = {0};
+    assert_true(kernels->check_full(tags, &expected, first, count, &found[0]));
+    assert_int_equal(kernels->make_holes(tags, holes, draw, count), due[2]);
+    assert_int_equal(kernels->check_full(tags, &expected, first, count, &(uint32_t){0}), !due[2]);
+    assert_true(kernels->check(tags, &expected, first, count, &found[1], &found[2]));
+    assert_memory_equal(found, due, sizeof due);
+    for (size_t i = 0; i < count; i++) {
+        const takt_node right = tags[i];
+        tags[i] = network->nodes;
+        assert_false(kernels->check(tags, &expected, first, count, &found[1], &found[2]));
+        tags[i] = right;
+    }
+}
+
+static void checks_sum_the_tags_and_see_any_wrong_one(void **state) {
+    for (size_t i = 0; i < 6; i++) {
+        takt_error error = {0};
+        takt_network *network = open_network(samples[i]);
+        struct lookup lookup;
+        assert_true(lookup_init(&lookup, kernels, network, &error));
+        takt_node *table = allocate(network->nodes + WIDEST, sizeof *table, &error);
+        number_nodes(0, network->nodes, table);
+        for (uint64_t draw = 0; draw < 40; draw++)
+            assert_checks(&lookup, table, draw);
+        free(table);
+        lookup_free(&lookup);
+        takt_network_free(network);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rotations_move_each_tag_along_its_link),
         cmocka_unit_test(lookups_read_the_table_at_node_times_offset),
+        cmocka_unit_test(checks_sum_the_tags_and_see_any_wrong_one),
     };
     kernels = &narrow_kernels;
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

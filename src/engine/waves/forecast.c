@@ -8,6 +8,7 @@
  * words that memcpy moves meanwhile; and reading one step of the schedule. */
 #define WORDS_PER_HOP 0.39
 #define WORDS_PER_BLOCK 0.9
+#define SPEED_IN_PARTS 1.08
 #define SECONDS_PER_STEP 2.5e-8
 
 static double groups_of(const struct wave_model *self) {
@@ -22,14 +23,21 @@ static double windows_of(const struct wave_model *self) {
  * way, which have made about half their hops. */
 static double share_of_group(const struct wave_model *self) {
     const double slices = MIN(windows_of(self) * groups_of(self), self->size->cycles);
-    const double again =
-        (slices - 1) * self->size->waves / 2 / self->model.simulation->network->nodes;
+    const double again = (slices - 1) * alltoall_usual_waves(self->alltoall) / 2 /
+                         self->model.simulation->network->nodes;
     return (1 + again) / MIN(groups_of(self), self->size->cycles);
+}
+
+/* That it starts in one all-to-all. */
+static double tags_of_rank(const struct wave_model *self) {
+    return share_of_group(self) * self->model.simulation->network->nodes * waves_local_nodes(self);
 }
 
 /* In one all-to-all. A slice ends with some exchanges for the last waves of its convoy. */
 static double exchanges_of_group(const struct wave_model *self) {
     const takt_network *network = self->model.simulation->network;
+    if (self->layout.in_parts)
+        return self->layout.group.size > 1 ? tags_of_rank(self) / PART_ROUND_TAGS : 0;
     double crossing = 0;
     for (takt_port port = 0; port < network->ports; port++)
         if (mover_leaving(network, port, waves_local_nodes(self)) > 0)
@@ -38,6 +46,17 @@ static double exchanges_of_group(const struct wave_model *self) {
         return MIN(crossing, self->size->cycles) * share_of_group(self);
     return crossing * share_of_group(self) / self->layout.convoy +
            windows_of(self) * crossing / network->nodes;
+}
+
+static void forecast_parts(const struct wave_model *self, struct rank_traffic *members) {
+    const double crossings =
+        part_shape_crossings(&self->parts.shape, self->model.simulation->network, self->size);
+    for (int rank = 0; rank < self->layout.group.size; rank++) {
+        members[rank].messages =
+            waves_phases(self) * exchanges_of_group(self) * (self->layout.group.size - 1);
+        members[rank].bytes =
+            waves_phases(self) * tags_of_rank(self) * crossings * sizeof(takt_node);
+    }
 }
 
 static void forecast_group(const struct wave_model *self, struct rank_traffic *members) {
@@ -81,8 +100,8 @@ bool waves_forecast(struct model *model, const struct partition *all, struct ran
             if (ends[members] > 0) {
                 memcpy(ranks + done, ranks + ends[members] - members, members * sizeof *ranks);
             } else {
-                other.layout.convoy = waves_convoy(&other);
-                forecast_group(&other, ranks + done);
+                waves_fit_to_group(&other, other.layout.group);
+                (other.layout.in_parts ? forecast_parts : forecast_group)(&other, ranks + done);
                 ends[members] = done + members;
             }
             done += members;
@@ -108,7 +127,7 @@ double waves_seconds(const struct model *model, const struct machine *machine,
                                                              machine->copy_rate
                 : exchanges * machine->latency +
                       busiest.bytes * machine_ranks_per_host(machine) / machine->bandwidth;
-    return words * waves_cache_cost(waves_local_nodes(self), self->layout.convoy) /
+    return words * waves_cache_cost(self) / (self->layout.in_parts ? SPEED_IN_PARTS : 1) /
                machine->copy_rate +
            exchanging + (self->layout.keeps_itineraries ? 0 : phases * steps * SECONDS_PER_STEP) +
            (phases * windows_of(self) * 2 + 1) * machine_reduction_seconds(machine);

@@ -1,5 +1,4 @@
 /* A wave's hops on this rank. */
-#include "core/sort.h"
 #include "engine/waves/state.h"
 
 VECTORISED void waves_block_ids(const struct wave_model *self, takt_node offset,
@@ -33,7 +32,7 @@ static void observe_losses(struct wave_model *self, const struct wave *wave, con
          i < count && failure_may_be_first(&simulation->failures, kind, simulation->cycle); i++) {
         uint64_t id = 0;
         waves_block_ids(self, wave->journey->offset, wave->tags + locals[i], 1, &id);
-        observe_failure_site(simulation, kind, self->group->range.first + locals[i],
+        observe_failure_site(simulation, kind, wave->nodes.first + locals[i],
                              wave->steps[wave->done].port, id);
     }
     if (!counts_missed_hops(self))
@@ -59,17 +58,25 @@ void waves_lose(struct wave_model *self, struct wave *wave, const uint32_t *loca
         bit_set(wave->hole_groups, locals[i] / BATCH);
 }
 
-/* For losses that need no name. */
-static void wipe_dead_links(struct wave_model *self, struct wave *wave, const uint64_t *links,
-                            size_t dead_count) {
-    takt_node *tags = wave->tags;
+ALWAYS_INLINE uint64_t wipe(takt_node *tags, const uint32_t *locals, size_t links,
+                            size_t first_local) {
     uint64_t count = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < dead_count; i++) {
-        takt_node *tag = &tags[fault_local_index(links[i])];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < links; i++) {
+        takt_node *tag = &tags[locals[i] - first_local];
         count += *tag != HOLE;
         *tag = HOLE;
     }
+    return count;
+}
+
+/* For losses that need no name. Wiping a link twice is quicker than a loop of uncertain length. */
+static void wipe_dead_links(struct wave_model *self, struct wave *wave, const uint32_t *locals,
+                            size_t links, size_t first_local) {
+    enum { AT_ONCE = 8 };
+    uint64_t count = links < AT_ONCE ? wipe(wave->tags, locals, links, first_local) : 0;
+    for (size_t done = 0; links >= AT_ONCE && done < links; done += AT_ONCE)
+        count += wipe(wave->tags, locals + MIN(done, links - AT_ONCE), AT_ONCE, first_local);
     wave->holes += count;
     if (self->observed)
         observe_failure_count(self->model.simulation, FAILURE_DEAD_LINK, count);
@@ -77,34 +84,40 @@ static void wipe_dead_links(struct wave_model *self, struct wave *wave, const ui
 
 /* Branch-free, so that the loads of many tags overlap. */
 static void lose_on_dead_links(struct wave_model *self, struct wave *wave,
-                               const struct port_faults *faults) {
+                               const struct port_index *dead) {
     const struct simulation *simulation = self->model.simulation;
-    const size_t dead_count = lower_bound(faults->links.items, faults->links.count,
-                                          (self->step_cycle + UINT64_C(1)) << 32);
-    if (!simulation->recorder && !counts_missed_hops(self) &&
+    const uint32_t cycle = self->step_cycle;
+    if (!dead->locals || cycle < dead->first_death || wave->nodes.count == 0)
+        return;
+    const uint32_t first_local = wave->nodes.first - self->group->range.first;
+    if (wave->done + 1 < wave->journey->steps)
+        dead_index_prefetch(&self->dead[wave->steps[wave->done + 1].port], first_local);
+    size_t link = dead_index_find(dead, first_local);
+    const size_t end = dead_index_find(dead, first_local + wave->nodes.count);
+    if (cycle >= dead->last_death && !simulation->recorder && !counts_missed_hops(self) &&
         !failure_may_be_first(&simulation->failures, FAILURE_DEAD_LINK, simulation->cycle)) {
-        wipe_dead_links(self, wave, faults->links.items, dead_count);
+        wipe_dead_links(self, wave, dead->locals + link, end - link, first_local);
         return;
     }
-    for (size_t first = 0; first < dead_count; first += BATCH) {
-        const uint64_t *links = faults->links.items + first;
-        const size_t dead = MIN(BATCH, dead_count - first);
-        takt_node held[BATCH];
-        for (size_t i = 0; i < dead; i++)
-            held[i] = wave->tags[fault_local_index(links[i])];
+    while (link < end) {
+        const size_t links = MIN(BATCH, end - link);
+        bool lost[BATCH];
+        for (size_t i = 0; i < links; i++)
+            lost[i] = (wave->tags[dead->locals[link + i] - first_local] != HOLE) &
+                      (dead->cycles[link + i] <= cycle);
         uint32_t locals[BATCH];
         size_t count = 0;
-        for (size_t i = 0; i < dead; i++) {
-            locals[count] = fault_local_index(links[i]);
-            count += held[i] != HOLE;
+        for (size_t i = 0; i < links; i++) {
+            locals[count] = dead->locals[link++] - first_local;
+            count += lost[i];
         }
         waves_lose(self, wave, locals, count, FAILURE_DEAD_LINK);
     }
 }
 
-/* Sets the simulation's clock to the wave's next step. Blocks leave when a stretched cycle begins,
+/* Blocks leave when a stretched cycle begins,
  * and count as arrived when the last that the hop takes ends. */
-static void enter_step(struct wave_model *self, const struct wave *wave, bool arriving) {
+void waves_enter_step(struct wave_model *self, const struct wave *wave, bool arriving) {
     const uint32_t cycle = wave->steps[wave->done].cycle;
     const uint32_t duration =
         self->repair ? self->repair->durations[wave->steps[wave->done].port] : 1;
@@ -114,26 +127,29 @@ static void enter_step(struct wave_model *self, const struct wave *wave, bool ar
     self->observed = cycle > self->slice->after;
 }
 
-void waves_hop(struct wave_model *self, struct wave *wave) {
+void waves_observe_departure(struct wave_model *self, struct wave *wave) {
     struct simulation *simulation = self->model.simulation;
-    const struct simulation *group = self->group;
     const takt_port port = wave->steps[wave->done].port;
-    enter_step(self, wave, false);
-    if (wave->done == 0)
-        waves_inject(self, wave, 0, group->range.count);
+    waves_enter_step(self, wave, false);
     if (simulation->recorder && wave->done == 0)
         records_find_holes(self, wave);
     else if (simulation->recorder)
         records_hold(self, wave, false);
-    if (group->faults.ports)
-        lose_on_dead_links(self, wave, &group->faults.ports[port]);
+    if (self->dead)
+        lose_on_dead_links(self, wave, &self->dead[port]);
     if (self->observed)
-        observe_hop_count(simulation, group->range.count - wave->holes);
+        observe_hop_count(simulation, wave->nodes.count - wave->holes);
     if (self->observed && simulation->recorder)
         records_hop(self, wave);
     if (self->repair)
         detouring_hop(self, wave);
+}
 
+void waves_hop(struct wave_model *self, struct wave *wave) {
+    const takt_port port = wave->steps[wave->done].port;
+    if (wave->done == 0)
+        waves_inject(self, wave, false);
+    waves_depart(self, wave);
     wave->crossing = self->mover.ports[port].crosses_anywhere;
     if (wave->crossing) {
         mover_send(&self->mover, port, wave->tags);
@@ -143,73 +159,69 @@ void waves_hop(struct wave_model *self, struct wave *wave) {
     }
 }
 
-void waves_arrive(struct wave_model *self, struct wave *wave) {
-    enter_step(self, wave, true);
+void waves_observe_arrival(struct wave_model *self, struct wave *wave) {
+    waves_enter_step(self, wave, true);
     if (wave->done + 1 == wave->journey->length) {
-        struct arrivals arrivals = {0};
-        waves_check(self, wave, 0, self->group->range.count, &arrivals);
-        waves_deliver(self, wave, arrivals);
-    } else if (self->model.simulation->recorder) {
+        waves_deliver(self, wave);
+    } else {
         records_find_holes(self, wave);
         records_hold(self, wave, true);
     }
-    wave->crossing = false;
-    wave->done++;
 }
 
-static void shift_fused(struct wave_model *self, const struct step *steps, size_t hops,
-                        takt_node *tags, uint32_t count) {
-    if (self->mover.ports[steps->port].fusion == FUSED_IN_TILES) {
-        for (size_t i = 0; i < hops; i++)
-            mover_shift_tile(&self->mover, steps[i].port, tags, count);
-        return;
+/* Makes the hops up to step `end` tile by tile, each of which stays in the first cache meanwhile.
+ */
+static void hop_in_tiles(struct wave_model *self, struct wave *wave, uint32_t end) {
+    uint64_t holes = 0;
+    for (uint32_t local = 0; local < wave->nodes.count; local += self->mover.tile) {
+        struct wave tile = *wave;
+        tile.nodes.first += local;
+        tile.nodes.count = MIN(self->mover.tile, wave->nodes.count - local);
+        tile.tags += local;
+        tile.holes = local == 0 ? wave->holes : 0;
+        if (tile.done == 0)
+            waves_inject(self, &tile, false);
+        while (tile.done < end) {
+            waves_depart(self, &tile);
+            mover_shift_tile(&self->mover, tile.steps[tile.done].port, tile.tags, tile.nodes.count);
+            waves_arrive(self, &tile);
+        }
+        holes += tile.holes;
     }
-    takt_port ports[MOST_SWEPT];
-    for (size_t i = 0; i < hops; i++)
-        ports[i] = steps[i].port;
-    mover_sweep(&self->mover, ports, hops, tags);
-}
-
-/* Makes the hops up to step `end`, which are all fused alike. A tile stays in the first cache from
- * its injection to its check. */
-static void hop_fused(struct wave_model *self, struct wave *wave, uint32_t end,
-                      enum fusion fusion) {
-    const uint32_t nodes = self->group->range.count;
-    const uint32_t tile = fusion == FUSED_IN_TILES ? self->mover.tile : nodes;
-    const uint32_t first = wave->done;
-    const bool arrives = end == wave->journey->length;
-    struct arrivals arrivals = {0};
-    wave->done = end - 1;
-    enter_step(self, wave, true);
-    for (uint32_t local = 0; local < nodes; local += tile) {
-        const uint32_t count = MIN(tile, nodes - local);
-        if (first == 0)
-            waves_inject(self, wave, local, count);
-        shift_fused(self, wave->steps + first, end - first, wave->tags + local, count);
-        if (arrives)
-            waves_check(self, wave, local, count, &arrivals);
-    }
-    for (uint32_t step = first; step < end; step++)
-        if (wave->steps[step].cycle > self->slice->after)
-            observe_hop_count(self->model.simulation, nodes - (wave->holes - arrivals.strays));
-    if (arrives)
-        waves_deliver(self, wave, arrivals);
+    wave->holes = holes;
     wave->done = end;
 }
 
+/* Only for hops that are not eventful, and so can be counted beforehand. */
+static void hop_in_a_sweep(struct wave_model *self, struct wave *wave, uint32_t end) {
+    takt_port ports[MOST_SWEPT];
+    const uint32_t first = wave->done;
+    if (first == 0)
+        waves_inject(self, wave, false);
+    for (uint32_t step = first; step < end; step++) {
+        wave->done = step;
+        ports[step - first] = wave->steps[step].port;
+        waves_depart(self, wave);
+    }
+    mover_sweep(&self->mover, ports, end - first, wave->tags);
+    waves_arrive(self, wave);
+}
+
 void waves_travel(struct wave_model *self, struct wave *wave) {
-    const bool plain = !self->model.simulation->recorder && !self->missed_hops;
+    const bool fuses = !self->model.simulation->recorder && !self->repair && wave->nodes.count > 0;
     while (!wave->crossing && wave->done < wave->journey->steps) {
         const struct port_move *ports = self->mover.ports;
-        const enum fusion fusion = plain ? ports[wave->steps[wave->done].port].fusion : NOT_FUSED;
+        const enum fusion fusion = fuses ? ports[wave->steps[wave->done].port].fusion : NOT_FUSED;
         const uint32_t most = fusion == FUSED_IN_SWEEPS
                                   ? MIN(wave->done + MOST_SWEPT, wave->journey->steps)
                                   : wave->journey->steps;
         uint32_t end = wave->done + 1;
         while (fusion != NOT_FUSED && end < most && ports[wave->steps[end].port].fusion == fusion)
             end++;
-        if (fusion == FUSED_IN_TILES || end > wave->done + 1)
-            hop_fused(self, wave, end, fusion);
+        if (fusion == FUSED_IN_TILES)
+            hop_in_tiles(self, wave, end);
+        else if (end > wave->done + 1 && !self->eventful)
+            hop_in_a_sweep(self, wave, end);
         else
             waves_hop(self, wave);
     }

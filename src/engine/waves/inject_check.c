@@ -1,7 +1,11 @@
 /* Fills a wave before its first hop, and checks it after its last. */
 #include "engine/waves/state.h"
 
-enum { CHECKED_AT_ONCE = 2048 };
+enum { CHECKED_AT_ONCE = 4096 };
+
+struct arrivals {
+    uint32_t holes, sum;
+};
 
 /* The packets whose relay in this wave is their destination or their source. */
 struct senders {
@@ -13,100 +17,111 @@ static struct senders senders_on(const struct packet_index *index, takt_node off
                             index->senders + index->first_sender[offset + 1]};
 }
 
-/* No node relays for itself. Senders rise, so those of one part lie together. */
-static void remove_own_blocks(struct wave_model *self, struct wave *wave, struct node_range part) {
-    const takt_node first_node = self->group->range.first;
+static bool holds_any(struct node_range nodes, struct senders senders) {
+    while (senders.first != senders.end && !range_holds(nodes, *senders.first))
+        senders.first++;
+    return senders.first != senders.end;
+}
+
+/* No node relays for itself. */
+static void remove_own_blocks(struct wave_model *self, struct wave *wave, struct senders senders) {
     uint32_t *own_lengths = self->records.packets.own_lengths;
-    if (part.first == first_node)
-        self->next_sender = senders_on(&self->index, wave->journey->offset).first;
-    const takt_node *end = senders_on(&self->index, wave->journey->offset).end;
-    for (; self->next_sender < end && *self->next_sender < part.first + part.count;
-         self->next_sender++) {
-        const takt_node source = *self->next_sender;
-        if (source < part.first)
+    for (const takt_node *source = senders.first; source != senders.end; source++) {
+        if (!range_holds(wave->nodes, *source))
             continue;
-        wave->tags[source - first_node] = HOLE;
+        wave->tags[*source - wave->nodes.first] = HOLE;
         wave->holes++;
         if (own_lengths)
-            own_lengths[source - first_node] = wave->journey->length;
+            own_lengths[*source - wave->nodes.first] = wave->journey->length;
     }
 }
 
 static void remove_lost_blocks(struct wave_model *self, struct wave *wave) {
     const uint64_t *lost = relay_losses_of(&self->relay_losses, wave->journey->offset);
-    const uint32_t nodes = self->group->range.count;
+    const uint32_t nodes = wave->nodes.count;
     const bool counts_hops = self->records.packets.own_lengths && self->observed;
     for (size_t word = 0; counts_hops && word < ceil_div(nodes, 64); word++)
         for (uint64_t bits = lost[word]; bits; bits &= bits - 1)
             self->missed_hops[wave->tags[word * 64 + (size_t)__builtin_ctzll(bits)]] +=
                 wave->journey->length;
-    wave->holes += self->lookup.kernels->make_holes(wave->tags, lost, nodes);
+    wave->holes += self->lookup.kernels->make_holes(
+        wave->tags, lost, wave->nodes.first - self->group->range.first, nodes);
 }
 
 /* Relays store nothing, so a wave of the second all-to-all is rebuilt. Each relay holds the block
  * of the packet bound for relay * offset, unless it is that packet's source or the block was lost
  * on the way. */
-void waves_inject(struct wave_model *self, struct wave *wave, uint32_t local, uint32_t count) {
-    const struct node_range range = self->group->range;
-    const struct node_range part = {range.first + local, count};
+const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool may_borrow) {
+    const struct node_range nodes = wave->nodes;
+    waves_enter_step(self, wave, false);
+    may_borrow &= !self->eventful;
     /* Holes are only ever summed over a group, where the nodes without a source equal in number
      * those without a destination. So one count serves both phases. */
-    if (local == 0)
-        wave->holes = self->silent_nodes;
+    wave->holes = nodes.first == self->first_node ? self->silent_nodes : 0;
+    if (self->phase == TO_RELAYS && may_borrow)
+        return self->index.destination_of + nodes.first;
     if (self->phase == TO_RELAYS) {
-        move_words(wave->tags + local, self->index.destination_of + part.first, count);
-        if (self->repair && !self->traffic && local + count == range.count)
+        move_words(wave->tags, self->index.destination_of + nodes.first, nodes.count);
+        if (self->repair && !self->traffic)
             detouring_withhold(self, wave);
-        return;
+        return wave->tags;
     }
-    if (local == 0)
-        lookup_choose(&self->lookup, wave->journey->offset);
-    lookup_read(&self->lookup, self->index.source_of, part.first, count, wave->tags + local);
-    remove_own_blocks(self, wave, part);
-    if (waves_lose_relays(self) && local + count == range.count)
+    const struct senders senders = senders_on(&self->index, wave->journey->offset);
+    lookup_choose(&self->lookup, wave->journey->offset);
+    if (may_borrow && !holds_any(nodes, senders))
+        return lookup_view(&self->lookup, self->index.source_of, nodes.first, nodes.count,
+                           wave->tags);
+    lookup_read(&self->lookup, self->index.source_of, nodes.first, nodes.count, wave->tags);
+    remove_own_blocks(self, wave, senders);
+    if (waves_lose_relays(self))
         remove_lost_blocks(self, wave);
+    return wave->tags;
 }
 
 /* Most stretches of a wave are full and right, which the first kernel is quickest to see. */
 static void compare(struct wave_model *self, struct wave *wave, uint32_t local, size_t count,
-                    const takt_node *expected, struct arrivals *arrivals) {
+                    const struct view *expected, struct arrivals *arrivals) {
     const struct kernels *kernels = self->lookup.kernels;
     const takt_node *tags = wave->tags + local;
-    const bool expects_holes = self->index.packets < self->group->network->nodes;
-    const bool equal = kernels->sum_if_equal(tags, expected, self->group->range.first + local,
-                                             count, &arrivals->sum);
-    if ((equal && !expects_holes) || kernels->count_holes(tags, expected, count, &arrivals->holes))
+    const takt_node first = wave->nodes.first + local;
+    const bool expects_holes =
+        self->index.packets < self->group->network->nodes || self->missed_hops;
+    if ((!expects_holes && kernels->check_full(tags, expected, first, count, &arrivals->sum)) ||
+        kernels->check(tags, expected, first, count, &arrivals->sum, &arrivals->holes))
         return;
-    for (uint32_t i = 0; i < count; i++)
-        if (tags[i] != HOLE && tags[i] != expected[i]) {
+    for (uint32_t i = 0, width = kernels->width; i < count; i++) {
+        const size_t at =
+            expected->rows ? expected->rows[i / width] + expected->order[i % width] % width : i;
+        if (tags[i] != HOLE && tags[i] != expected->values[at]) {
             waves_lose(self, wave, &(uint32_t){local + i}, 1, FAILURE_WRONG_DESTINATION);
             arrivals->holes++;
-            arrivals->strays++;
         }
-}
-
-/* A relay must get the block of the packet that started at relay * offset^-1. */
-void waves_check(struct wave_model *self, struct wave *wave, uint32_t local, uint32_t count,
-                 struct arrivals *arrivals) {
-    const uint32_t row = self->lookup.row;
-    const bool by_rows = self->phase == TO_RELAYS && row && row <= CHECKED_AT_ONCE;
-    const uint32_t most = by_rows ? CHECKED_AT_ONCE - CHECKED_AT_ONCE % row : CHECKED_AT_ONCE;
-    _Alignas(64) takt_node at_relays[CHECKED_AT_ONCE];
-    if (self->phase == TO_RELAYS && local == 0)
-        lookup_choose(&self->lookup, network_inverse(self->group->network, wave->journey->offset));
-    for (uint32_t end = local + count; local < end; local += count) {
-        const takt_node first = self->group->range.first + local;
-        count = MIN(most - first % most, end - local);
-        const takt_node *expected =
-            self->phase == TO_RELAYS
-                ? lookup_view(&self->lookup, self->index.destination_of, first, count, at_relays)
-                : self->index.source_of + first;
-        compare(self, wave, local, count, expected, arrivals);
     }
 }
 
+/* A relay must get the block of the packet that started at relay * offset^-1. */
+static struct arrivals check(struct wave_model *self, struct wave *wave) {
+    struct arrivals arrivals = {0};
+    const uint32_t row = self->lookup.row;
+    const bool by_rows = self->phase == TO_RELAYS && row && row <= CHECKED_AT_ONCE;
+    const uint32_t most = by_rows ? CHECKED_AT_ONCE - CHECKED_AT_ONCE % row : CHECKED_AT_ONCE;
+    _Alignas(64) takt_node at_relays[CHECKED_AT_ONCE + WIDEST];
+    if (self->phase == TO_RELAYS)
+        lookup_choose(&self->lookup, network_inverse(self->group->network, wave->journey->offset));
+    for (uint32_t local = 0, count = 0; local < wave->nodes.count; local += count) {
+        const takt_node first = wave->nodes.first + local;
+        count = MIN(most - (by_rows ? first % row : 0), wave->nodes.count - local);
+        const struct view expected =
+            self->phase == TO_RELAYS ? lookup_view_rows(&self->lookup, self->index.destination_of,
+                                                        first, count, at_relays)
+                                     : (struct view){.values = self->index.source_of + first};
+        compare(self, wave, local, count, &expected, &arrivals);
+    }
+    return arrivals;
+}
+
 static uint32_t deliver_at_relays(struct wave_model *self, const struct wave *wave) {
-    const struct node_range range = self->group->range;
+    const struct node_range range = wave->nodes;
     const struct senders senders = senders_on(&self->index, wave->journey->offset);
     uint32_t delivered = 0;
     for (const takt_node *source = senders.first; source != senders.end; source++) {
@@ -148,9 +163,10 @@ static void tell_listener(const struct wave_model *self, const struct wave *wave
     }
 }
 
-void waves_deliver(struct wave_model *self, const struct wave *wave, struct arrivals arrivals) {
+void waves_deliver(struct wave_model *self, struct wave *wave) {
+    const struct arrivals arrivals = check(self, wave);
     struct simulation *simulation = self->model.simulation;
-    const uint32_t nodes = self->group->range.count;
+    const uint32_t nodes = wave->nodes.count;
     const bool relayed = self->traffic && self->phase == TO_RELAYS;
     const uint32_t delivered = relayed ? deliver_at_relays(self, wave) : nodes - arrivals.holes;
     if (simulation->recorder && self->repair)

@@ -3,6 +3,7 @@
 #ifndef TAKT_ENGINE_WAVES_KERNEL_BODIES_H
 #define TAKT_ENGINE_WAVES_KERNEL_BODIES_H
 
+#include "engine/waves/bitmap_bodies.h"
 #include "engine/waves/kernels.h"
 #include "engine/waves/lookup.h"
 #include "engine/waves/rotate.h"
@@ -11,8 +12,6 @@
 #include <string.h>
 
 enum { GROUP = 4 * WIDTH };
-
-static const uint32_t lanes[WIDEST] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /* Reads all before it writes any, so the two may overlap. */
 ALWAYS_INLINE void move_group(uint32_t *to, const uint32_t *from) {
@@ -109,7 +108,7 @@ ALWAYS_INLINE void swap_halves(takt_node *tags, size_t count, size_t half, size_
 }
 
 ALWAYS_INLINE void permute_vectors(takt_rotation rotation, takt_node *tags, size_t count) {
-    const vector indices = VECTOR_FROM(lanes);
+    const vector indices = VECTOR_FROM(lane_numbers);
     const uint32_t inside = rotation.period - 1;
     const vector from = (indices & ~inside) | ((indices - rotation.shift) & inside);
 #pragma GCC unroll 4
@@ -117,11 +116,21 @@ ALWAYS_INLINE void permute_vectors(takt_rotation rotation, takt_node *tags, size
         VECTOR_AT(tags + i) = VECTOR_PERMUTE(VECTOR_AT(tags + i), from);
 }
 
+ALWAYS_INLINE void blend_vector(takt_node *at, vector *below, vector *here,
+                                const vector *from_below, const uint32_t *picks) {
+    const vector above = VECTOR_FROM(at + WIDTH);
+    VECTOR_AT(at) =
+        VECTOR_PERMUTE_TWO(*here, VECTOR_CHOOSE(*from_below, *below, above), VECTOR_FROM(picks));
+    *below = *here;
+    *here = above;
+}
+
 /* For a period of at most WIDTH. A vector then takes so few tags from the vectors on either side
  * that both lots fit into one. The ragged end is gathered first and stored last. */
 ALWAYS_INLINE void blend_neighbours(const struct rotator *rotator, takt_node *tags, size_t count) {
     const uint32_t period = rotator->rotation.period;
-    const vector from_below = (vector)(VECTOR_FROM(lanes) >= WIDTH - rotator->rotation.shift);
+    const vector from_below =
+        (vector)(VECTOR_FROM(lane_numbers) >= WIDTH - rotator->rotation.shift);
     takt_node *const last = tags + count - WIDTH;
     const vector ragged = VECTOR_PERMUTE_TWO(
         VECTOR_FROM(last),
@@ -130,18 +139,59 @@ ALWAYS_INLINE void blend_neighbours(const struct rotator *rotator, takt_node *ta
     const uint32_t *const picks = rotator->picks;
     vector below = VECTOR_FROM(tags - WIDTH);
     vector here = VECTOR_FROM(tags);
-    for (takt_node *at = tags; at <= last;) {
-        const size_t vectors = MIN(PICKED_ROUNDS * period, (size_t)(last - at) / WIDTH + 1);
+    const size_t all_picks = PICKED_ROUNDS * period * WIDTH;
+    size_t pick = 0;
+    takt_node *at = tags;
+    for (; at + GROUP - WIDTH <= last; pick = pick + GROUP < all_picks ? pick + GROUP : 0)
 #pragma GCC unroll 4
-        for (size_t i = 0; i < vectors; i++, at += WIDTH) {
-            const vector above = VECTOR_FROM(at + WIDTH);
-            VECTOR_AT(at) = VECTOR_PERMUTE_TWO(here, VECTOR_CHOOSE(from_below, below, above),
-                                               VECTOR_FROM(picks + i * WIDTH));
-            below = here;
-            here = above;
+        for (size_t i = 0; i < GROUP; i += WIDTH, at += WIDTH)
+            blend_vector(at, &below, &here, &from_below, picks + pick + i);
+    for (; at <= last; at += WIDTH, pick += WIDTH)
+        blend_vector(at, &below, &here, &from_below, picks + pick);
+    VECTOR_AT(last) = ragged;
+}
+
+/* What a rotation brings to a vector. Its nodes' `places` in their periods are fractions of 2^32,
+ * in `units`, so that they wrap around by themselves. */
+ALWAYS_INLINE void gather_rotated(vector *gathered, takt_rotation rotation, const takt_node *at,
+                                  const vector *places, uint32_t unit) {
+    const vector wraps = (vector)(*places < rotation.shift * unit);
+    *gathered = (VECTOR_FROM(at + (rotation.period - rotation.shift)) & wraps) |
+                (VECTOR_FROM(at - rotation.shift) & ~wraps);
+}
+
+/* For a period up to GROUP, and at least a group of tags, but too few for rounding to add up to a
+ * unit. Each group is stored after the next has been read, and the ragged end last. */
+ALWAYS_INLINE void blend_shifted(takt_rotation rotation, takt_node *tags, uint32_t count) {
+    const uint32_t unit = UINT32_MAX / rotation.period + 1;
+    takt_node *const last = tags + count - GROUP;
+    vector places[4];
+    vector held[4];
+    vector ragged[4];
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < 4; i++) {
+        places[i] = (VECTOR_FROM(lane_numbers) + i * WIDTH) * unit;
+        const vector at_end = places[i] + (count - GROUP) * unit;
+        gather_rotated(&ragged[i], rotation, last + i * WIDTH, &at_end, unit);
+        gather_rotated(&held[i], rotation, tags + i * WIDTH, &places[i], unit);
+    }
+#pragma GCC unroll 2
+    for (takt_node *at = tags; at < last; at += GROUP) {
+        vector next[4];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            places[i] += GROUP * unit;
+            gather_rotated(&next[i], rotation, at + GROUP + i * WIDTH, &places[i], unit);
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            VECTOR_AT(at + i * WIDTH) = held[i];
+            held[i] = next[i];
         }
     }
-    VECTOR_AT(last) = ragged;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        VECTOR_AT(last + i * WIDTH) = ragged[i];
 }
 
 ALWAYS_INLINE void copy_wrapped(takt_node *to, const takt_node *from, size_t count) {
@@ -194,6 +244,9 @@ KERNEL static void rotate(const struct rotator *rotator, takt_node *tags, size_t
         swap_halves(tags, count, half, GROUP);
     else if (rotator->picks && count >= WIDTH)
         blend_neighbours(rotator, tags, count);
+    else if (rotation.period > WIDTH && rotation.period <= GROUP && count >= GROUP &&
+             count <= 1 << 20 && (reach > 1 || rotation.period < 3 * WIDTH / 2))
+        blend_shifted(rotation, tags, (uint32_t)count);
     else if (rotation.period > LONGEST_TILE / 4)
         for (size_t first = 0; first < count; first += rotation.period)
             rotate_period(rotation, tags + first, rotation.period, scratch);
@@ -235,6 +288,13 @@ KERNEL static void shuffle_rows(const struct lookup *lookup, const takt_node *ta
         shuffle_short_rows(lookup, table, sources, rows, out);
         return;
     }
+    if (row == WIDTH) {
+        const vector order = VECTOR_FROM(lookup->pieces->indices);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < rows; i++)
+            VECTOR_AT(out + i * WIDTH) = VECTOR_PERMUTE(VECTOR_FROM(table + sources[i]), order);
+        return;
+    }
     for (size_t index = 0; index < lookup->piece_count; index++) {
         const struct row_piece piece = lookup->pieces[index];
         const bool is_first = index == 0 || lookup->pieces[index - 1].to != piece.to;
@@ -253,57 +313,128 @@ KERNEL static void shuffle_rows(const struct lookup *lookup, const takt_node *ta
 
 #define NODE_KEY 0x9E3779B1U
 
-KERNEL static bool sum_if_equal(const takt_node *tags, const takt_node *expected, takt_node first,
-                                size_t count, uint32_t *total) {
-    uint32_t difference = 0;
-    uint32_t sum = 0;
-    uint32_t key = (2 * first + 1) * NODE_KEY;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        difference |= tags[i] ^ expected[i];
-        sum += tags[i] * key;
-        key += 2 * NODE_KEY;
-    }
-    *total += sum;
-    return difference == 0;
+ALWAYS_INLINE uint32_t key_of(size_t node) {
+    return (2 * (uint32_t)node + 1) * NODE_KEY;
 }
 
-KERNEL static bool count_holes(const takt_node *tags, const takt_node *expected, size_t count,
-                               uint32_t *total) {
-    uint32_t holes = 0;
-    uint32_t strays = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t is_hole = -(uint32_t)(tags[i] == TAKT_NO_NODE);
-        holes -= is_hole;
-        strays |= (tags[i] ^ expected[i]) & ~is_hole;
-    }
-    *total += holes;
-    return strays == 0;
+struct checked {
+    vector differing, products, holes;
+};
+
+/* Those lanes of one vector that are in `mask`. */
+ALWAYS_INLINE void check_lanes(struct checked *checked, const takt_node *tags,
+                               const takt_node *expected, size_t node, const vector *mask,
+                               bool has_holes) {
+    const vector tag = VECTOR_FROM(tags) & *mask;
+    const vector is_hole = has_holes ? VECTOR_TOP_BITS(tag) : (vector){0};
+    checked->differing |= (tag ^ (VECTOR_FROM(expected) | is_hole)) & *mask;
+    checked->holes -= is_hole;
+    checked->products += tag * (key_of(node) + VECTOR_FROM(lane_numbers) * (2 * NODE_KEY));
 }
 
-KERNEL static uint32_t make_holes(takt_node *tags, const uint64_t *bits, size_t count) {
-    const vector own_bit = 1 << VECTOR_FROM(lanes);
-    vector made = {0};
-    size_t at = 0;
-    for (; at + 64 <= count; at += 64)
+/* Keys rise evenly, so a running sum of the running sum stands in for the products. */
+ALWAYS_INLINE void check_groups(struct checked *checked, const takt_node *tags,
+                                struct view expected, bool in_rows, size_t node, size_t count,
+                                bool has_holes) {
+    const vector order = VECTOR_FROM(in_rows ? expected.order : lane_numbers);
+    struct checked halves[2] = {0};
+    vector sums[4] = {0};
+    vector sums_of_sums[4] = {0};
+    for (size_t at = 0; at < count; at += GROUP)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            const vector tag = VECTOR_FROM(tags + at + i * WIDTH);
+            const vector is_hole = has_holes ? VECTOR_TOP_BITS(tag) : (vector){0};
+            const vector due =
+                in_rows ? VECTOR_PERMUTE(
+                              VECTOR_FROM(expected.values + expected.rows[at / WIDTH + i]), order)
+                        : VECTOR_FROM(expected.values + at + i * WIDTH);
+            halves[i % 2].differing |= tag ^ (due | is_hole);
+            halves[i % 2].holes -= is_hole;
+            sums_of_sums[i] += sums[i];
+            sums[i] += tag;
+        }
+    checked->differing |= halves[0].differing | halves[1].differing;
+    checked->holes += halves[0].holes + halves[1].holes;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        checked->products += sums[i] * (key_of(node + count - GROUP + i * WIDTH) +
+                                        VECTOR_FROM(lane_numbers) * (2 * NODE_KEY)) -
+                             sums_of_sums[i] * (2 * GROUP * NODE_KEY);
+}
+
+/* The middle goes in aligned steps. */
+ALWAYS_INLINE bool check_tags(const takt_node *tags, const struct view *view, takt_node first,
+                              size_t count, uint32_t *sum, uint32_t *holes) {
+    struct checked checked = {0};
+    const takt_node *expected = view->values;
+    if (view->rows)
+        check_groups(&checked, tags, *view, true, first, count, holes);
+    for (size_t at = view->rows ? count : 0, step = 0; at < count; at += step) {
+        const size_t ragged = (uintptr_t)(tags + at) % sizeof(vector) / sizeof *tags;
+        step = ragged ? 0 : (count - at) / GROUP * GROUP;
+        if (step > 0) {
+            check_groups(&checked, tags + at, (struct view){.values = expected + at}, false,
+                         first + at, step, holes);
+            continue;
+        }
+        step = MIN(WIDTH - ragged, count - at);
+        const vector mask = (vector)(VECTOR_FROM(lane_numbers) < (uint32_t)step);
+        check_lanes(&checked, tags + at, expected + at, first + at, &mask, holes);
+    }
+    VECTOR_REDUCE(checked.differing, |);
+    VECTOR_REDUCE(checked.products, +);
+    if (holes) {
+        VECTOR_REDUCE(checked.holes, +);
+        *holes += checked.holes[0];
+    }
+    *sum += holes || checked.differing[0] == 0 ? checked.products[0] : 0;
+    return checked.differing[0] == 0;
+}
+
+KERNEL static bool check_full(const takt_node *tags, const struct view *expected, takt_node first,
+                              size_t count, uint32_t *sum) {
+    return check_tags(tags, expected, first, count, sum, NULL);
+}
+
+KERNEL __attribute__((nonnull)) static bool check(const takt_node *tags,
+                                                  const struct view *expected, takt_node first,
+                                                  size_t count, uint32_t *sum, uint32_t *holes) {
+    return check_tags(tags, expected, first, count, sum, holes);
+}
+
+ALWAYS_INLINE uint32_t make_few_holes(takt_node *tags, uint64_t bits) {
+    uint32_t made = 0;
+    for (; bits; bits &= bits - 1, made++)
+        tags[__builtin_ctzll(bits)] = TAKT_NO_NODE;
+    return made;
+}
+
+KERNEL static uint32_t make_holes(takt_node *tags, const uint64_t *bits, size_t first,
+                                  size_t count) {
+    const unsigned skipped = first % 64;
+    uint32_t total = 0;
+    bits += first / 64;
+    for (; count > 0; bits++) {
+        const size_t here = MIN(count, 64);
+        uint64_t word = *bits >> skipped;
+        word |= skipped + here > 64 ? bits[1] << (64 - skipped) : 0;
+        if (here < 64)
+            return total + make_few_holes(tags, word & ((UINT64_C(1) << here) - 1));
+        total += (uint32_t)__builtin_popcountll(word);
 #pragma GCC unroll 8
         for (size_t i = 0; i < 64; i += WIDTH) {
-            const vector holes = (vector)(((uint32_t)(bits[at / 64] >> i) & own_bit) != 0);
-            VECTOR_AT(tags + at + i) |= holes;
-            made -= holes;
+            const vector half = (uint32_t)(word >> i / 32 * 32) + (vector){0};
+            VECTOR_AT(tags + i) |=
+                VECTOR_TOP_BITS(half << (31 - (uint32_t)i % 32 - VECTOR_FROM(lane_numbers)));
         }
-    uint32_t total = 0;
-    for (; at < count; at++) {
-        total += bit_test(bits, at);
-        tags[at] |= -(uint32_t)bit_test(bits, at);
+        tags += 64;
+        count -= 64;
     }
-    for (size_t i = 0; i < WIDTH; i++)
-        total += made[i];
     return total;
 }
 
 #define KERNELS                                                                                    \
-    { WIDTH, move, rotate, shuffle_rows, sum_if_equal, count_holes, make_holes }
+    { WIDTH, move, rotate, shuffle_rows, check_full, check, make_holes, BITMAP_KERNELS }
 
 #endif

@@ -2,12 +2,19 @@
 #ifndef TAKT_ENGINE_WAVES_KERNELS_H
 #define TAKT_ENGINE_WAVES_KERNELS_H
 
-#include "core/basics.h"
+#include "engine/waves/bitmap_kernels.h"
 
 struct lookup;
 struct rotator;
 
 enum { WIDEST = 16 };
+
+/* Values where they lie. With `rows`, the i-th vector of them is that at values + rows[i], in this
+ * `order`, and there are whole groups of four. */
+struct view {
+    const takt_node *values, *rows;
+    const uint32_t *order;
+};
 
 struct kernels {
     uint32_t width; /* tags in a vector */
@@ -17,14 +24,16 @@ struct kernels {
                    takt_node *scratch);
     void (*shuffle_rows)(const struct lookup *lookup, const takt_node *table,
                          const takt_node *sources, size_t rows, takt_node *out);
-    /* Adds each tag times a key of its node to `total`. That is linear, so ranks can add theirs. */
-    bool (*sum_if_equal)(const takt_node *tags, const takt_node *expected, takt_node first,
-                         size_t count, uint32_t *total);
-    /* Returns whether all tags are holes or as expected. */
-    bool (*count_holes)(const takt_node *tags, const takt_node *expected, size_t count,
-                        uint32_t *total);
-    /* Where a bit is set. Returns how many. */
-    uint32_t (*make_holes)(takt_node *tags, const uint64_t *bits, size_t count);
+    /* If all tags are as expected, adds each times a key of its node to `sum`. That is linear, so
+     * ranks can add theirs. It may read a vector past the end of both arrays. */
+    bool (*check_full)(const takt_node *tags, const struct view *expected, takt_node first,
+                       size_t count, uint32_t *sum);
+    /* Always adds to `sum` and `holes`, and returns whether all tags are holes or as expected. */
+    bool (*check)(const takt_node *tags, const struct view *expected, takt_node first, size_t count,
+                  uint32_t *sum, uint32_t *holes);
+    /* Where a bit is set, from bit `first` on. Returns how many. */
+    uint32_t (*make_holes)(takt_node *tags, const uint64_t *bits, size_t first, size_t count);
+    struct bitmap_kernels bitmaps;
 };
 
 extern const struct kernels narrow_kernels, wide_kernels;

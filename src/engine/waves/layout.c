@@ -32,19 +32,57 @@ static uint32_t convoy_on_host(uint32_t local_nodes) {
     return MIN(MAX(CACHED_TAGS / 2 / local_nodes, 1), 2 * CYCLES_PER_MESSAGE);
 }
 
-double waves_cache_cost(uint32_t local_nodes, uint32_t convoy) {
-    return 1 + 0.3 * MIN(MAX(log2(2.0 * local_nodes * convoy / CACHED_TAGS), 0), 6);
+/* A part only begins and ends its hops in the slower cache. */
+double waves_cache_cost(const struct wave_model *self) {
+    const double tags = (double)waves_local_nodes(self) * self->layout.convoy;
+    return 1 + (self->layout.in_parts ? 0.05 : 0.3) * MIN(MAX(log2(2 * tags / CACHED_TAGS), 0), 6);
+}
+
+/* Whatever a rank keeps by node ties it to one block of them. */
+static bool moves_in_parts(struct wave_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    const int ranks = self->layout.group.size;
+    return !simulation->recorder && !simulation->listener && !self->repair &&
+           (ranks == 1 || (!simulation->one_group && simulation->faults.links == 0)) &&
+           part_shape_find(&self->parts.shape, simulation->network, self->size, ranks);
+}
+
+static uint32_t choose_convoy(const struct wave_model *self) {
+    const takt_network *network = self->model.simulation->network;
+    const uint32_t local_nodes = waves_local_nodes(self);
+    if (self->layout.by_cycle)
+        return self->size->waves;
+    if (self->layout.group.size == 1 || self->layout.in_parts)
+        return 1;
+    const uint32_t ports = self->single_port ? 1 : crossing_ports(network, local_nodes);
+    const uint32_t convoy = self->model.simulation->one_group
+                                ? MIN(CYCLES_PER_MESSAGE * MAX(ports, 1),
+                                      MAX(CONVOY_TAGS / local_nodes, 2 * CYCLES_PER_MESSAGE))
+                                : convoy_on_host(local_nodes);
+    return MIN(convoy, network->nodes);
+}
+
+void waves_fit_to_group(struct wave_model *self, struct rank_group group) {
+    self->layout.group = group;
+    self->layout.in_parts = moves_in_parts(self);
+    self->layout.convoy = choose_convoy(self);
 }
 
 /* A hop's time in a group of `size`, against that of a tag in a core's cache. */
 static double cost_of_group(const struct wave_model *self, int size) {
     const takt_network *network = self->model.simulation->network;
-    const uint32_t local_nodes = (uint32_t)ceil_div(network->nodes, (uint64_t)size);
-    double cost = waves_cache_cost(local_nodes, convoy_on_host(local_nodes));
-    for (takt_port port = 0; port < network->ports; port++)
-        cost += (double)self->size->port_loads[port] / (double)self->size->hops *
-                TAG_COST_OF_CROSSING * mover_leaving(network, port, local_nodes) / local_nodes;
-    return cost;
+    struct wave_model other = *self;
+    other.layout.by_cycle = false;
+    waves_fit_to_group(&other, (struct rank_group){0, size});
+    const uint32_t local_nodes = waves_local_nodes(&other);
+    double crossing =
+        other.layout.in_parts
+            ? network->nodes * part_shape_crossings(&other.parts.shape, network, self->size)
+            : 0;
+    for (takt_port port = 0; !other.layout.in_parts && port < network->ports; port++)
+        crossing += (double)self->size->port_loads[port] *
+                    mover_leaving(network, port, local_nodes) / local_nodes;
+    return waves_cache_cost(&other) + TAG_COST_OF_CROSSING * crossing / (double)self->size->hops;
 }
 
 /* The rows of a cycle are sorted by the ranks of their nodes, which a detour may leave. */
@@ -90,34 +128,23 @@ static struct rank_group form_group(struct wave_model *self, const struct commun
                           : groups_form(self->model.simulation->comm, host, size, &self->members);
 }
 
-uint32_t waves_convoy(const struct wave_model *self) {
-    const takt_network *network = self->model.simulation->network;
-    const uint32_t local_nodes = waves_local_nodes(self);
-    if (self->layout.by_cycle)
-        return self->size->waves;
-    if (self->layout.group.size == 1)
-        return 1;
-    const uint32_t ports = self->single_port ? 1 : crossing_ports(network, local_nodes);
-    const uint32_t convoy = self->model.simulation->one_group
-                                ? MIN(CYCLES_PER_MESSAGE * MAX(ports, 1),
-                                      MAX(CONVOY_TAGS / local_nodes, 2 * CYCLES_PER_MESSAGE))
-                                : convoy_on_host(local_nodes);
-    return MIN(convoy, network->nodes);
-}
-
 /* In steps. A slice first catches up with the waves that are under way, and ends with a convoy that
  * is not full, so it should hold many times as many waves as those. */
 static double choose_slice(const struct wave_model *self) {
     const struct simulation *simulation = self->model.simulation;
     const double local_nodes = waves_local_nodes(self);
     const double length = (double)self->size->hops / simulation->network->nodes;
-    const double waves = MAX(32.0 * self->size->waves, 16.0 * self->layout.convoy);
-    double steps = MAX(MIN(SLICE_HOPS / local_nodes, ITINERARY_STEPS),
-                       MIN(waves * length, MOST_SLICE_HOPS / local_nodes));
+    const double waves =
+        MAX(32.0 * alltoall_usual_waves(self->alltoall), 16.0 * self->layout.convoy);
+    double steps =
+        MAX(MIN(SLICE_HOPS / local_nodes, (double)ITINERARY_STEPS / self->layout.group.size),
+            MIN(waves * length, MOST_SLICE_HOPS / local_nodes));
     if (!waves_lose_relays(self))
         return steps;
     /* The relays' losses are found for whole slices, and groups cannot use each other's. */
-    const double covered = relay_losses_window(simulation->network, self->layout.convoy) * length;
+    const double covered =
+        relay_losses_window(simulation, self->size, self->layout.group.size, self->layout.convoy) *
+        length;
     return MIN(waves_in_groups(self) ? MAX(steps, MOST_ITINERARY_STEPS) : steps, covered);
 }
 
@@ -125,15 +152,15 @@ bool waves_lay_out(struct wave_model *self) {
     struct wave_layout *layout = &self->layout;
     const struct simulation *simulation = self->model.simulation;
     const struct alltoall_size *size = self->size;
+    layout->by_cycle = needs_cycle_order(self);
+    (layout->by_cycle ? alltoall_prepare : alltoall_start)(self->alltoall, simulation->error);
     if (!comm_agree(simulation->comm, simulation->error))
         return false;
     layout->ranks = simulation->planned.ranks ? simulation->planned.ranks : simulation->comm->ranks;
     struct communicator host = comm_of_host(simulation->comm);
     self->sharers = host.ranks;
-    layout->group = form_group(self, &host);
+    waves_fit_to_group(self, form_group(self, &host));
     comm_close(&host);
-    layout->by_cycle = needs_cycle_order(self);
-    layout->convoy = waves_convoy(self);
     const double groups = (double)layout->ranks / layout->group.size;
     double steps = choose_slice(self) * groups;
     comm_max(simulation->comm, &steps, 1);

@@ -7,7 +7,7 @@ enum { LONG_AXIS = 128, LONGEST_ROW = 2048, LONGEST_SHEET = 8192 };
 
 static bool init_plain(struct lookup *lookup, const struct kernels *kernels,
                        const takt_network *network, takt_error *error) {
-    *lookup = (struct lookup){.network = network, .kernels = kernels};
+    *lookup = (struct lookup){.network = network, .kernels = kernels, .offset = TAKT_NO_NODE};
     if (network->axis_count == 0)
         return true;
     uint32_t row = network->axes[0].side;
@@ -23,6 +23,7 @@ static bool init_plain(struct lookup *lookup, const struct kernels *kernels,
            lookup->sheet * (uint64_t)network->axes[axis].side <= LONGEST_SHEET)
         lookup->sheet *= network->axes[axis++].side;
     lookup->row_sources = allocate(lookup->sheet / row, sizeof *lookup->row_sources, error);
+    lookup->sheets = allocate(1, sizeof *lookup->sheets, error);
     if (!lookup->one_axis) {
         lookup->pieces = allocate(row + WIDEST, sizeof *lookup->pieces, error);
         lookup->order = allocate(row, sizeof *lookup->order, error);
@@ -44,6 +45,7 @@ bool lookup_init(struct lookup *lookup, const struct kernels *kernels, const tak
 static void free_plain(struct lookup *lookup) {
     free(lookup->pieces);
     free(lookup->order);
+    free(lookup->sheets);
     free(lookup->row_sources);
 }
 
@@ -103,6 +105,7 @@ static void choose_plain(struct lookup *lookup, takt_node offset) {
     lookup->offset = offset;
     if (row == 0)
         return;
+    lookup->sheets->count = 0;
     const uint32_t rows = lookup->sheet / row;
     for (uint32_t i = 0; i < rows; i++)
         lookup->row_sources[i] = i * row;
@@ -132,6 +135,8 @@ VECTORISED static void find_odd_wraps(const struct lookup *lookup) {
 }
 
 void lookup_choose(struct lookup *lookup, takt_node offset) {
+    if (offset == lookup->offset)
+        return;
     choose_plain(lookup, offset);
     if (lookup->twisted) {
         choose_plain(lookup->twisted, product(lookup, offset, lookup->network->twist));
@@ -173,13 +178,40 @@ static void read_part_of_row(const struct lookup *lookup, const takt_node *table
     copy_rotated(table + source, lookup->row, shift, from, count, out);
 }
 
+static void learn_sheets(const struct lookup *lookup, uint32_t first) {
+    struct known_sheets *known = lookup->sheets;
+    const takt_node above = lookup->offset - lookup->offset % lookup->sheet;
+    takt_node twisted[SHEETS_AT_ONCE];
+    known->first = first;
+    known->count = MIN(SHEETS_AT_ONCE, lookup->network->nodes / lookup->sheet - first);
+    for (uint32_t i = 0; i < known->count; i++)
+        known->sources[i] = (first + i) * lookup->sheet;
+    if (lookup->twisted)
+        network_translate(lookup->network, known->sources, above, known->count, twisted);
+    translate(lookup, known->sources, above, known->count);
+    for (uint32_t i = 0; lookup->twisted && i < known->count; i++)
+        known->odd[i] = twisted[i] != known->sources[i];
+}
+
+/* Returns the index of the node's sheet among the known ones. */
+static uint32_t find_sheet(const struct lookup *lookup, takt_node node) {
+    const uint32_t sheet = node / lookup->sheet;
+    if (sheet - lookup->sheets->first >= lookup->sheets->count)
+        learn_sheets(lookup, sheet);
+    return sheet - lookup->sheets->first;
+}
+
+static const takt_node *sheet_of(const struct lookup *lookup, const takt_node *table,
+                                 takt_node node) {
+    return table + lookup->sheets->sources[find_sheet(lookup, node)];
+}
+
 /* Whole rows of one sheet. */
 static void read_rows(const struct lookup *lookup, const takt_node *table, takt_node first,
                       size_t rows, takt_node *out) {
     const uint32_t row = lookup->row;
-    const uint32_t in_sheet = first % lookup->sheet;
-    const takt_node *sources = lookup->row_sources + in_sheet / row;
-    table += product(lookup, first - in_sheet, lookup->offset - lookup->offset % lookup->sheet);
+    const takt_node *sources = lookup->row_sources + first % lookup->sheet / row;
+    table = sheet_of(lookup, table, first);
     if (!lookup->one_axis)
         lookup->kernels->shuffle_rows(lookup, table, sources, rows, out);
     for (size_t i = 0; lookup->one_axis && i < rows; i++)
@@ -203,12 +235,11 @@ static void read_plain(const struct lookup *lookup, const takt_node *table, takt
     read_part_of_row(lookup, table, first + (takt_node)done, count - done, out + done);
 }
 
-/* Within one sheet, whose first node shows whether the axes above it add a twist. */
+/* Within one sheet. */
 VECTORISED static void read_twisted(const struct lookup *lookup, const takt_node *table,
                                     takt_node first, size_t count, takt_node *out) {
     const takt_node start = first - first % lookup->sheet;
-    const uint8_t odd_above = network_product(lookup->network, start, lookup->offset) !=
-                              product(lookup, start, lookup->offset);
+    const uint8_t odd_above = lookup->sheets->odd[find_sheet(lookup, first)];
     const uint8_t *odd = lookup->odd + (first - start);
     takt_node *twisted = lookup->twisted_values;
     read_plain(lookup, table, first, count, out);
@@ -238,4 +269,15 @@ const takt_node *lookup_view(const struct lookup *lookup, const takt_node *table
     }
     lookup_read(lookup, table, first, count, out);
     return out;
+}
+
+struct view lookup_view_rows(const struct lookup *lookup, const takt_node *table, takt_node first,
+                             size_t count, takt_node *out) {
+    const uint32_t row = lookup->row;
+    if (row != lookup->kernels->width || lookup->twisted || first % row || count % (4 * row) ||
+        first % lookup->sheet + count > lookup->sheet)
+        return (struct view){.values = lookup_view(lookup, table, first, count, out)};
+    return (struct view){sheet_of(lookup, table, first),
+                         lookup->row_sources + first % lookup->sheet / row,
+                         lookup->pieces->indices};
 }

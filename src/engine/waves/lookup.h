@@ -12,6 +12,15 @@ struct row_piece {
     uint32_t from[2], to;
 };
 
+enum { SHEETS_AT_ONCE = 64 };
+
+/* Some sheets in a row, since the network's arithmetic is slow on one node at a time. */
+struct known_sheets {
+    uint32_t first, count;
+    takt_node sources[SHEETS_AT_ONCE]; /* where the values of each begin */
+    uint8_t odd[SHEETS_AT_ONCE];       /* whether the axes above it add a twist */
+};
+
 /* Where hops commute, an offset takes aligned rows of nodes to rows, each in the same order. The
  * same holds for sheets of several rows. A twisted torus is read as a plain one twice, with and
  * without the twist, and each node takes one of the two values. */
@@ -24,6 +33,7 @@ struct lookup {
     takt_node offset;
     takt_node *order;       /* within a row */
     takt_node *row_sources; /* within a sheet */
+    struct known_sheets *sheets;
     struct row_piece *pieces;
     size_t piece_count;
 
@@ -44,6 +54,10 @@ void lookup_read(const struct lookup *lookup, const takt_node *table, takt_node 
 
 /* The same values: in the table itself if they lie side by side there, and else in `out`. */
 const takt_node *lookup_view(const struct lookup *lookup, const takt_node *table, takt_node first,
+                             size_t count, takt_node *out);
+
+/* Likewise, but rows of one vector may also stay in the table. */
+struct view lookup_view_rows(const struct lookup *lookup, const takt_node *table, takt_node first,
                              size_t count, takt_node *out);
 
 #endif

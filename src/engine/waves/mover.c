@@ -19,12 +19,17 @@ static bool find_twisted_runs(struct mover *mover, takt_port port, takt_rotation
     const struct node_range range = mover->simulation->range;
     takt_error *error = mover->simulation->error;
     const uint32_t *sources = find_sources(mover, port);
+    const int64_t up = rotation.shift;
+    const int64_t down = up - rotation.period;
+    int64_t more_go_up = 0;
+    for (int64_t to = 0; to < range.count; to++)
+        more_go_up += (sources[to] == to - up) - (sources[to] == to - down);
+    move->distance = more_go_up > 0 ? up : down;
     struct twisted_run *last = NULL;
     size_t tags = 0;
     for (uint32_t to = 0; to < range.count; to++) {
         const uint32_t from = sources[to];
-        const bool wraps = (range.first + to) % rotation.period < rotation.shift;
-        if (from == to || from == to - rotation.shift + (wraps ? rotation.period : 0))
+        if (from == to || from == to - move->distance)
             continue;
         tags++;
         if (last && last->to + last->length == to && last->from + last->length == from)
@@ -34,6 +39,7 @@ static bool find_twisted_runs(struct mover *mover, takt_port port, takt_rotation
         else
             return false;
     }
+    move->twisted_singly = tags == move->twisted_runs.count;
     move->twisted_tags = allocate(tags + 1, sizeof *move->twisted_tags, error);
     return error_free(error);
 }
@@ -49,8 +55,8 @@ static bool init_shift(struct mover *mover, takt_port port) {
     if (!rotates && simulation->network->spares == TAKT_SPARES_OPPOSITE &&
         port >= simulation->network->original_ports)
         rotation.shift = rotation.period - rotation.shift;
-    return rotator_init(&move->rotator, kernels_best(), rotation, simulation->error) &&
-           (rotates || find_twisted_runs(mover, port, rotation));
+    return rotates ? rotator_init(&move->rotator, kernels_best(), rotation, simulation->error)
+                   : find_twisted_runs(mover, port, rotation);
 }
 
 /* Sizes each buffer for its fullest cycle: `count` sums the ports that may work at once. */
@@ -167,8 +173,7 @@ void mover_find_tiles(struct mover *mover) {
     const struct node_range range = mover->simulation->range;
     for (struct port_move *move = mover->ports; move < mover->ports + ports; move++) {
         const takt_rotation rotation = move->rotator.rotation;
-        if (move->crosses_anywhere || !move->rotator.kernels || move->twisted_tags ||
-            range.first % rotation.period)
+        if (move->crosses_anywhere || !move->rotator.kernels || range.first % rotation.period)
             continue;
         if (longest % rotation.period == 0)
             move->fusion = FUSED_IN_TILES;
@@ -231,26 +236,40 @@ void mover_send(struct mover *mover, takt_port port, const takt_node *tags) {
     }
 }
 
-void mover_shift(struct mover *mover, takt_port port, takt_node *tags) {
-    const struct port_move *move = &mover->ports[port];
-    if (move->shuffler.blends) {
-        shuffler_apply(&move->shuffler, tags, mover->scratch);
-        return;
-    }
+/* `singly` is a constant, so that runs of one tag need no loop of their own. */
+ALWAYS_INLINE void shift_twisted(const struct port_move *move, takt_node *tags, size_t nodes,
+                                 bool singly) {
     const struct twisted_run *runs = move->twisted_runs.items;
     const size_t count = move->twisted_runs.count;
+    const size_t reach = MIN((size_t)llabs(move->distance), nodes);
     takt_node *waiting = move->twisted_tags;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const struct twisted_run run = runs[i];
-        copy_run(waiting, tags + run.from, run.length);
-        waiting += run.length;
+        const uint32_t length = singly ? 1 : runs[i].length;
+        copy_run(waiting, tags + runs[i].from, length);
+        waiting += length;
     }
-    rotator_apply(&move->rotator, mover->simulation->range, tags, mover->scratch);
+    move_words(move->distance > 0 ? tags + reach : tags, move->distance > 0 ? tags : tags + reach,
+               nodes - reach);
+#pragma GCC unroll 4
     for (size_t i = count; i-- > 0;) {
-        const struct twisted_run run = runs[i];
-        waiting -= run.length;
-        copy_run(tags + run.to, waiting, run.length);
+        const uint32_t length = singly ? 1 : runs[i].length;
+        waiting -= length;
+        copy_run(tags + runs[i].to, waiting, length);
     }
+}
+
+void mover_shift(struct mover *mover, takt_port port, takt_node *tags) {
+    const struct port_move *move = &mover->ports[port];
+    const struct node_range range = mover->simulation->range;
+    if (move->shuffler.blends)
+        shuffler_apply(&move->shuffler, tags, mover->scratch);
+    else if (!move->twisted_tags)
+        rotator_apply(&move->rotator, range, tags, mover->scratch);
+    else if (move->twisted_singly)
+        shift_twisted(move, tags, range.count, true);
+    else
+        shift_twisted(move, tags, range.count, false);
 }
 
 void mover_receive(struct mover *mover, takt_port port, takt_node *tags) {

@@ -14,9 +14,11 @@ struct twisted_run {
 struct port_move {
     crossing_list outgoing, incoming;
     struct rotator rotator;
-    /* A twisted torus's short axis is a rotation but for the tags that wrap around. */
+    /* A twisted torus's short axis moves all tags equally far, but for those that wrap around. */
+    int64_t distance;
     LIST(struct twisted_run) twisted_runs;
     takt_node *twisted_tags;  /* where those wait; NULL on other ports */
+    bool twisted_singly;      /* all those runs are of one tag */
     struct shuffler shuffler; /* for any other port that is no rotation */
     /* From mover_find_tiles(). */
     bool crosses_anywhere;

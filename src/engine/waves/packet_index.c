@@ -2,9 +2,9 @@
 
 #include "engine/waves/kernels.h"
 
-/* All tables start on a vector's boundary. */
+/* All tables start on a vector's boundary, and kernels may read one past the last node. */
 static size_t table_length(const takt_network *network) {
-    return ceil_div(network->nodes + 1, WIDEST) * WIDEST;
+    return (ceil_div(network->nodes, WIDEST) + 1) * WIDEST;
 }
 
 size_t packet_index_bytes(const struct simulation *simulation, const struct traffic *traffic) {

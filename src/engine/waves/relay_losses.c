@@ -1,9 +1,10 @@
 /* For each window, the ranks divide the waves of the first all-to-all among themselves. A wave's
  * losses are the intersection of two sets: the dead links on its ports, and its blocks that are
  * forwarded in this window. Iterating over the smaller set keeps the total work proportional to the
- * run's hops. */
+ * run's hops. Where that is still slower than relay_bitmaps.h, the ranks divide the window. */
 #include "engine/waves/relay_losses.h"
 
+#include "parallel/groups.h"
 #include "parallel/redistribute.h"
 
 struct loss {
@@ -19,7 +20,10 @@ struct block_batch {
 };
 
 /* Each window costs a replay, so it is as long as this memory budget allows, after the waves. */
-enum { BYTES_PER_NODE = 400, SHORTEST_WINDOW = 512 };
+enum { BYTES_PER_NODE = 420, SHORTEST_WINDOW = 512 };
+
+/* What a group may take for bitmaps in any case. */
+enum { FEWEST_BITMAP_BYTES = 16 << 20 };
 
 /* The cost of finding a block, in units of following it for one hop. */
 enum { FINDING_COST = 8 };
@@ -27,16 +31,63 @@ enum { FINDING_COST = 8 };
 /* The steps of the first all-to-all that are read at once. */
 enum { REPLAYED_STEPS = 1 << 14 };
 
-uint32_t relay_losses_window(const takt_network *network, uint32_t convoy) {
+/* Up to here, the parts of a bitmap for the ranks of a group fit into its pitch. */
+enum { MOST_BITMAP_RANKS = BITMAP_BLOCK };
+
+static uint32_t budget_beside(const takt_network *network, uint32_t convoy) {
     const int64_t spare_bits = 8 * (BYTES_PER_NODE - (int64_t)convoy * (int64_t)sizeof(takt_node));
-    const int64_t window = MAX(spare_bits, MAX(SHORTEST_WINDOW, 4 * network->ports));
-    return (uint32_t)MIN(window, network->nodes);
+    return (uint32_t)MAX(spare_bits, MAX(SHORTEST_WINDOW, 4 * network->ports));
 }
 
-double relay_losses_memory(const struct simulation *simulation, uint32_t convoy,
-                           uint32_t local_nodes) {
-    return (double)relay_losses_window(simulation->network, convoy) * local_nodes / 8 +
-           (sizeof(uint32_t) + 1.0) * simulation->network->nodes + deaths_memory(simulation);
+static uint32_t bitmap_budget(const takt_network *network, uint32_t budget) {
+    return MAX(budget, 8U * FEWEST_BITMAP_BYTES / network->nodes);
+}
+
+/* 0 if bitmaps are not the quicker way. Each rank goes through all waves with them. */
+static uint32_t bitmap_window(const struct simulation *simulation, const struct alltoall_size *size,
+                              int ranks, uint32_t budget) {
+    const takt_network *network = simulation->network;
+    const double length = (double)size->hops / network->nodes;
+    const double listed = MIN(budget, network->nodes);
+    const double visits = MIN((double)simulation->faults.links / network->ports * length,
+                              listed * (length + FINDING_COST) / 2);
+    const uint32_t window = MIN(
+        relay_bitmaps_window(network, size, bitmap_budget(network, budget), ranks), network->nodes);
+    return ranks <= MOST_BITMAP_RANKS &&
+                   relay_bitmaps_cost(network, size) * listed * ranks < visits * window
+               ? window
+               : 0;
+}
+
+uint32_t relay_losses_window(const struct simulation *simulation, const struct alltoall_size *size,
+                             int ranks, uint32_t convoy) {
+    const uint32_t budget = budget_beside(simulation->network, convoy);
+    const uint32_t window = bitmap_window(simulation, size, ranks, budget);
+    return window ? window : MIN(budget, simulation->network->nodes);
+}
+
+double relay_losses_memory(const struct simulation *simulation, const struct alltoall_size *size,
+                           int ranks, uint32_t convoy) {
+    const takt_network *network = simulation->network;
+    const uint32_t budget = budget_beside(network, convoy);
+    const uint32_t window = bitmap_window(simulation, size, ranks, budget);
+    const uint32_t rows = window ? bitmap_budget(network, budget) : budget;
+    const double paths = window == network->nodes ? path_losses_memory(network, size) : 0;
+    return (MIN(rows, network->nodes) / 8.0 / ranks + sizeof(uint64_t) + sizeof(uint32_t) + 1) *
+               network->nodes +
+           paths + deaths_memory(simulation);
+}
+
+static void list_starts(struct relay_losses *losses) {
+    struct alltoall *alltoall = losses->reader.alltoall;
+    const struct wave_hop *hops = NULL;
+    uint64_t *next = losses->starts;
+    alltoall_rewind(alltoall);
+    for (uint64_t cycle = 1; cycle <= alltoall_size(alltoall)->cycles; cycle++)
+        for (size_t i = alltoall_next(alltoall, &hops); i-- > 0;)
+            if (hops[i].done == 0)
+                *next++ = cycle << 32 | hops[i].offset;
+    *next = UINT64_MAX;
 }
 
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
@@ -48,7 +99,8 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
         .simulation = simulation,
         .index = index,
         .reader = {.alltoall = alltoall},
-        .window = looks_ahead ? relay_losses_window(network, convoy) : 0,
+        .budget = budget_beside(network, convoy),
+        .starts = looks_ahead ? allocate(network->nodes, sizeof *losses->starts, error) : NULL,
         .in_window = allocate(network->nodes, sizeof *losses->in_window, error),
         .row_of = allocate(network->nodes, sizeof *losses->row_of, error),
         .words = ceil_div(simulation->range.count, 64)};
@@ -58,6 +110,16 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
     losses->dead_nodes = allocate(dead, sizeof *losses->dead_nodes, error);
     for (size_t i = 0; losses->dead_nodes && i < dead; i++)
         losses->dead_nodes[i] = (takt_node)(losses->deaths.links[i] >> 32);
+    const uint32_t window =
+        bitmap_window(simulation, alltoall_size(alltoall), simulation->comm->ranks, losses->budget);
+    losses->by_bitmaps = window > 0 && dead > 0 && error_free(error) &&
+                         relay_bitmaps_init(&losses->bitmaps, kernels_best(), network, index,
+                                            alltoall, &losses->deaths, error);
+    losses->window = losses->by_bitmaps ? window : losses->budget;
+    if (losses->by_bitmaps)
+        losses->dealt = allocate(losses->bitmaps.pitch, sizeof *losses->dealt, error);
+    if (losses->starts)
+        list_starts(losses);
     return error_free(error);
 }
 
@@ -66,6 +128,10 @@ void relay_losses_free(struct relay_losses *losses) {
     itinerary_free(&losses->replayed);
     deaths_free(&losses->deaths);
     free(losses->window_offsets.items);
+    relay_bitmaps_free(&losses->bitmaps);
+    free(losses->dealt);
+    free(losses->starts);
+    free(losses->rows.items);
     free(losses->in_window);
     free(losses->row_of);
     free(losses->dead_nodes);
@@ -272,22 +338,74 @@ static void add_to_window(struct relay_losses *losses, takt_node offset) {
 }
 
 static void choose_window(struct relay_losses *losses, const struct itinerary *slice) {
-    struct alltoall *alltoall = losses->reader.alltoall;
-    memset(losses->in_window, 0, losses->simulation->network->nodes);
+    const takt_node nodes = losses->simulation->network->nodes;
+    memset(losses->in_window, 0, nodes);
     losses->window_offsets.count = 0;
     for (size_t i = 0; i < slice->journeys.count; i++)
         add_to_window(losses, slice->journeys.items[i].offset);
     losses->last_cycle = slice->last;
-    alltoall_rewind(alltoall);
-    for (uint32_t cycle = 1;
-         losses->window_offsets.count < losses->window && cycle <= alltoall_size(alltoall)->cycles;
-         cycle++) {
-        const struct wave_hop *hops = NULL;
-        for (size_t i = alltoall_next(alltoall, &hops); cycle > slice->last && i-- > 0;)
-            if (hops[i].done == 0)
-                add_to_window(losses, hops[i].offset);
-        losses->last_cycle = MAX(cycle, slice->last);
+    if (!losses->starts)
+        return;
+    const uint64_t *next =
+        losses->starts + lower_bound(losses->starts, nodes, (slice->last + UINT64_C(1)) << 32);
+    for (; *next != UINT64_MAX && losses->window_offsets.count < losses->window; next++)
+        add_to_window(losses, (takt_node)*next);
+    losses->last_cycle = (uint32_t)(*next >> 32) - 1;
+}
+
+/* Collective, and agrees on the error. */
+static bool make_room(struct relay_losses *losses, size_t words, bool zeroed) {
+    struct simulation *simulation = losses->simulation;
+    if (zeroed || words * sizeof *losses->lost > losses->lost_bytes) {
+        release_pages(losses->lost, losses->lost_bytes);
+        losses->lost_bytes = words * sizeof *losses->lost;
+        losses->lost = allocate_pages(losses->lost_bytes, simulation->error);
     }
+    (void)list_reserve(&losses->rows, losses->window_offsets.count, simulation->error);
+    return comm_agree(simulation->comm, simulation->error);
+}
+
+/* Each rank's part starts with a word of its own, and ends in zeros. */
+static void cut_for_ranks(struct relay_losses *losses, const uint64_t *by_relay, size_t words) {
+    const struct partition *partition = &losses->simulation->partition;
+    for (int rank = 0; rank < partition->ranks; rank++) {
+        const struct node_range range = partition_range(partition, rank);
+        const uint64_t *from = by_relay + range.first / 64;
+        const unsigned shift = range.first % 64;
+        uint64_t *part = losses->dealt + (size_t)rank * words;
+        for (size_t i = 0; i < ceil_div(range.count, 64); i++)
+            part[i] = from[i] >> shift | from[i + 1] << 1 << (63 - shift);
+        if (range.count % 64)
+            part[range.count / 64] &= (UINT64_C(1) << range.count % 64) - 1;
+    }
+}
+
+/* Collective. Each rank takes some of the waves whole, and then swaps the other ranks' parts of
+ * them for its own part of theirs. False if they do not fit. */
+static bool find_by_bitmaps(struct relay_losses *losses) {
+    struct simulation *simulation = losses->simulation;
+    struct relay_bitmaps *bitmaps = &losses->bitmaps;
+    const size_t ranks = (size_t)simulation->comm->ranks;
+    const size_t waves = losses->window_offsets.count;
+    const size_t each = ceil_div(waves, ranks);
+    /* The last ranks repeat some waves, so that all have as many. */
+    const size_t first = MIN(each * (size_t)simulation->comm->rank, waves - each);
+    const takt_node *offsets = losses->window_offsets.items + first;
+    uint64_t needed = relay_bitmaps_plan(bitmaps, offsets, each, simulation->error);
+    comm_max_counts(simulation->comm, &needed, 1);
+    const uint32_t budget = bitmap_budget(simulation->network, losses->budget);
+    if (needed > budget / ranks + budget / 8 || !make_room(losses, needed * bitmaps->pitch, false))
+        return false;
+    uint64_t **rows = losses->rows.items;
+    const size_t words = ceil_div(simulation->partition.share, 64);
+    relay_bitmaps_find(bitmaps, losses->lost, rows);
+    for (size_t i = 0; i < each; i++) {
+        cut_for_ranks(losses, path_losses_move_back(&bitmaps->paths, offsets[i], rows[i]), words);
+        groups_deal(simulation->comm, losses->dealt, words, rows[i]);
+    }
+    for (size_t row = each; row < waves; row++)
+        rows[row] = rows[row - MIN(row / each * each, waves - each)] + row / each * words;
+    return true;
 }
 
 bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *slice) {
@@ -295,11 +413,14 @@ bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *sli
     if (slice->last <= losses->last_cycle)
         return true;
     choose_window(losses, slice);
-    release_pages(losses->lost, losses->lost_bytes);
-    losses->lost_bytes = losses->window_offsets.count * losses->words * sizeof *losses->lost;
-    losses->lost = allocate_pages(losses->lost_bytes, simulation->error);
-    if (comm_agree(simulation->comm, simulation->error) &&
-        losses->deaths.first[simulation->network->ports] > 0)
+    const size_t waves = losses->window_offsets.count;
+    if (!comm_agree(simulation->comm, simulation->error) ||
+        (losses->by_bitmaps && waves > 0 && find_by_bitmaps(losses)) ||
+        !make_room(losses, waves * losses->words, true))
+        return error_free(simulation->error);
+    for (size_t row = 0; row < waves; row++)
+        losses->rows.items[row] = losses->lost + row * losses->words;
+    if (losses->deaths.first[simulation->network->ports] > 0)
         replay(losses);
     return error_free(simulation->error);
 }

@@ -3,8 +3,7 @@
 #ifndef TAKT_ENGINE_WAVES_RELAY_LOSSES_H
 #define TAKT_ENGINE_WAVES_RELAY_LOSSES_H
 
-#include "engine/waves/deaths.h"
-#include "engine/waves/packet_index.h"
+#include "engine/waves/relay_bitmaps.h"
 #include "schedule/alltoall/itinerary.h"
 
 struct relay_losses {
@@ -15,13 +14,20 @@ struct relay_losses {
     struct itinerary_reader reader;
     struct itinerary replayed;
 
+    bool by_bitmaps; /* wherever those fit */
+    struct relay_bitmaps bitmaps;
+    uint64_t *dealt; /* one of them, cut into the ranks' parts */
+
+    uint64_t *starts;    /* with a window: each wave's first cycle << 32 | offset, in order */
+    uint32_t budget;     /* bitmaps of the local relays */
     uint32_t window;     /* the waves to cover, or 0 for those of one slice alone */
     uint32_t last_cycle; /* by which all waves that have started are covered */
     LIST(takt_node) window_offsets;
-    uint8_t *in_window; /* by the inverse of an offset */
-    uint32_t *row_of;   /* likewise, for those in the window */
-    size_t words;       /* in one row */
-    uint64_t *lost;     /* by row: a bit for each local relay */
+    uint8_t *in_window;    /* by the inverse of an offset */
+    uint32_t *row_of;      /* likewise, for those in the window */
+    size_t words;          /* in one row */
+    LIST(uint64_t *) rows; /* a bit for each local relay, in `lost` */
+    uint64_t *lost;
     size_t lost_bytes;
     byte_list found; /* losses not yet sent to their relays' ranks */
 };
@@ -32,10 +38,11 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
                        bool looks_ahead);
 void relay_losses_free(struct relay_losses *losses);
 
-/* How many waves a window may have, beside a convoy of so many. */
-uint32_t relay_losses_window(const takt_network *network, uint32_t convoy);
-double relay_losses_memory(const struct simulation *simulation, uint32_t convoy,
-                           uint32_t local_nodes);
+/* How many waves a window may have, for a group of `ranks` with a convoy of so many. */
+uint32_t relay_losses_window(const struct simulation *simulation, const struct alltoall_size *size,
+                             int ranks, uint32_t convoy);
+double relay_losses_memory(const struct simulation *simulation, const struct alltoall_size *size,
+                           int ranks, uint32_t convoy);
 
 /* Collective, and agrees on the error. Makes sure that the window holds the slice's waves. Slices
  * come in the order of their cycles. */
@@ -43,7 +50,7 @@ bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *sli
 
 static inline const uint64_t *relay_losses_of(const struct relay_losses *losses, takt_node offset) {
     const takt_node inverse = network_inverse(losses->simulation->network, offset);
-    return losses->lost + losses->row_of[inverse] * losses->words;
+    return losses->rows.items[losses->row_of[inverse]];
 }
 
 #endif

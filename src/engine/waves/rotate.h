@@ -9,7 +9,7 @@
 /* The kernels read, but never change, this many tags on either side of a wave. */
 enum { WAVE_MARGIN = 1024 };
 
-enum { PICKED_ROUNDS = 8 };
+enum { PICKED_ROUNDS = 4 };
 
 enum { LONGEST_TILE = 8192 }; /* tags that the first cache holds */
 

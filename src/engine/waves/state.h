@@ -2,8 +2,10 @@
 #ifndef TAKT_ENGINE_WAVES_STATE_H
 #define TAKT_ENGINE_WAVES_STATE_H
 
+#include "engine/waves/dead_index.h"
 #include "engine/waves/lookup.h"
 #include "engine/waves/mover.h"
+#include "engine/waves/part_shape.h"
 #include "engine/waves/relay_losses.h"
 #include "engine/waves/repair.h"
 #include "engine/waves/waves.h"
@@ -23,19 +25,32 @@ struct wave_layout {
     int ranks; /* in all groups */
     struct rank_group group;
     bool by_cycle;   /* waves move in the order of cycles, and not one after the other */
+    bool in_parts;   /* see parts.c */
     uint32_t convoy; /* the waves that a rank holds at once */
     uint32_t window;
     bool keeps_itineraries; /* of all its slices, from set-up on */
 };
 
+/* Or a part of one. */
 struct wave {
     const struct journey *journey;
     const struct step *steps;
-    uint32_t done;         /* steps */
-    bool crossing;         /* its tags are on their way between ranks */
-    takt_node *tags;       /* by local node */
+    uint32_t done; /* steps */
+    bool crossing; /* its tags are on their way between ranks */
+    struct node_range nodes;
+    takt_node *tags;       /* of those */
     uint64_t holes;        /* those made on this rank, wherever they are now */
     uint64_t *hole_groups; /* for a trace: a bit for each BATCH of nodes that may hold a hole */
+};
+
+/* The tags that a rank starts between two exchanges of parts, and the most that it then sends. */
+enum { PART_ROUND_TAGS = 1 << 16, PART_MESSAGE_TAGS = 1 << 15 };
+
+struct parts {
+    struct part_shape shape;
+    struct rotator *rotators; /* by port */
+    takt_node *scratch;
+    byte_list waiting, unsent; /* for this rank, and for a full outbox */
 };
 
 /* By local node, for /packets. */
@@ -88,24 +103,28 @@ struct wave_model {
     struct simulation own_group;
     struct communicator members;
 
-    struct mover mover;
+    struct mover mover; /* unless waves move in parts */
+    struct parts parts;
     struct lookup lookup;
     struct wave *waves;
     void *pages;
     size_t page_bytes;
-    uint32_t silent_nodes;        /* local nodes that send nothing */
-    const takt_node *next_sender; /* of the wave that is being filled */
+    /* The nodes that send nothing count as holes of the part that starts at this one. */
+    takt_node first_node;
+    uint32_t silent_nodes;
 
     struct itinerary_reader reader;
     struct itinerary *itineraries;
     const struct itinerary *slice;
     LIST(uint64_t) order; /* by_cycle: the slice's steps, as cycle << 32 | journey */
+    bool eventful;        /* a hop may lose blocks, take detours or leave records */
     enum phase phase;
     uint32_t window_end; /* its last cycle */
     uint32_t step_cycle; /* of the current hop, counted through both phases, before the stretch */
     bool observed;       /* the current hop lies in the slice, and is not made again to catch up */
 
     /* With faults only. */
+    struct port_index *dead;
     uint64_t *missed_hops; /* by source: hops that its lost blocks did not take */
     uint32_t damaged;      /* the sources for which that is above 0 on this rank */
     struct relay_losses relay_losses;
@@ -132,11 +151,11 @@ static inline bool waves_lose_relays(const struct wave_model *self) {
 /* layout.c */
 /* Collective, unless the run is only planned. */
 bool waves_lay_out(struct wave_model *self);
-/* How much slower hops are for a convoy that overflows a core's cache. */
-double waves_cache_cost(uint32_t local_nodes, uint32_t convoy);
+/* How much slower hops are for the tags of a rank that overflow a core's cache. */
+double waves_cache_cost(const struct wave_model *self);
 int waves_group_size(const struct wave_model *self, int ranks_on_host);
-/* For the layout's group. */
-uint32_t waves_convoy(const struct wave_model *self);
+/* Decides how waves move in that group. */
+void waves_fit_to_group(struct wave_model *self, struct rank_group group);
 uint32_t waves_local_nodes(const struct wave_model *self);
 
 /* forecast.c */
@@ -150,11 +169,43 @@ bool waves_read_itineraries(struct wave_model *self);
 void waves_free_itineraries(struct wave_model *self);
 void waves_advance(struct model *model, uint32_t most_cycles);
 
+/* parts.c */
+size_t parts_message_bytes(const struct part_shape *shape);
+bool parts_start(struct wave_model *self);
+void parts_free(struct parts *parts, takt_port ports);
+/* The whole slice. Collective in the group. */
+void parts_move(struct wave_model *self);
+
+/* inject_check.c */
+/* Returns the wave's tags. With `may_borrow`, those may be a run of a table, and not yet its own.
+ */
+const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool may_borrow);
+void waves_deliver(struct wave_model *self, struct wave *wave);
+
 /* hop.c */
+void waves_observe_arrival(struct wave_model *self, struct wave *wave);
+/* Sets the simulation's clock to the wave's next step. */
+void waves_enter_step(struct wave_model *self, const struct wave *wave, bool arriving);
+void waves_observe_departure(struct wave_model *self, struct wave *wave);
+
+/* Before the tags of a hop move, and after. */
+static inline void waves_depart(struct wave_model *self, struct wave *wave) {
+    if (self->eventful)
+        waves_observe_departure(self, wave);
+    else if (wave->steps[wave->done].cycle > self->slice->after)
+        observe_hop_count(self->model.simulation, wave->nodes.count - wave->holes);
+}
+
+static inline void waves_arrive(struct wave_model *self, struct wave *wave) {
+    if (wave->done + 1 == wave->journey->length || self->model.simulation->recorder)
+        waves_observe_arrival(self, wave);
+    wave->crossing = false;
+    wave->done++;
+}
+
 /* Makes the wave's next hop. If that crosses between ranks, it only sends the tags that leave,
  * and ends with waves_arrive() once the others have been shifted and received. */
 void waves_hop(struct wave_model *self, struct wave *wave);
-void waves_arrive(struct wave_model *self, struct wave *wave);
 /* Makes hops until the wave is crossing, or has none left in the slice. */
 void waves_travel(struct wave_model *self, struct wave *wave);
 /* Turns tags, none a hole, into source * nodes + block number. At most BATCH. */
@@ -163,17 +214,6 @@ void waves_block_ids(const struct wave_model *self, takt_node offset, const takt
 /* In the wave's next step. At most BATCH local indices, none a hole. */
 void waves_lose(struct wave_model *self, struct wave *wave, const uint32_t *locals, size_t count,
                 enum failure_kind kind);
-
-/* inject_check.c: each goes through all local nodes, in rising parts of any size. */
-struct arrivals {
-    uint32_t holes, sum;
-    uint32_t strays; /* tags at wrong nodes, which are among the holes */
-};
-
-void waves_inject(struct wave_model *self, struct wave *wave, uint32_t local, uint32_t count);
-void waves_check(struct wave_model *self, struct wave *wave, uint32_t local, uint32_t count,
-                 struct arrivals *arrivals);
-void waves_deliver(struct wave_model *self, const struct wave *wave, struct arrivals arrivals);
 
 /* records.c: only with a recorder */
 double records_memory(const struct wave_model *self, uint32_t local_nodes);

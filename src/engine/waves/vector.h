@@ -10,10 +10,16 @@
 
 typedef uint32_t vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 
+typedef int32_t signed_vector __attribute__((vector_size(4 * WIDTH)));
+
+static const uint32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 /* Macros, since passing vectors by value would tie functions to one instruction set. */
 #define VECTOR_AT(words) (*(vector *)(words))
 #define VECTOR_FROM(words) (*(const vector *)(words))
 #define VECTOR_CHOOSE(mask, yes, no) ((((yes) ^ (no)) & (mask)) ^ (no))
+/* All ones in the lanes whose top bit is set. */
+#define VECTOR_TOP_BITS(values) ((vector)((signed_vector)(values) >> 31))
 #ifdef __clang__
 #define VECTOR_PERMUTE(values, indices) __builtin_shufflevector(values, indices)
 #define VECTOR_PERMUTE_TWO(first, second, indices)                                                 \
@@ -24,5 +30,10 @@ typedef uint32_t vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_a
     __builtin_shuffle((vector)(first), (vector)(second), indices)
 #define VECTOR_PERMUTE(values, indices) __builtin_shuffle(values, indices)
 #endif
+
+/* Leaves the result of `op` over all lanes in each. */
+#define VECTOR_REDUCE(values, op)                                                                  \
+    _Pragma("GCC unroll 4") for (uint32_t half = WIDTH / 2; half > 0; half /= 2)(values) =         \
+        (values)op VECTOR_PERMUTE(values, VECTOR_FROM(lane_numbers) ^ half)
 
 #endif

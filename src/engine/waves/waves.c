@@ -6,10 +6,25 @@ static double itinerary_bytes(const struct wave_model *self) {
     const double hops = (double)self->size->hops;
     const double length = hops / self->model.simulation->network->nodes;
     const double kept = layout->keeps_itineraries ? 1 : (double)layout->window / self->size->cycles;
-    const double steps =
-        hops * kept * layout->group.size / layout->ranks + 2 * self->size->waves * length;
+    const double steps = hops * kept * layout->group.size / layout->ranks +
+                         2 * alltoall_usual_waves(self->alltoall) * length;
     return steps *
            ((layout->by_cycle ? 2.0 : 1.0) * sizeof(struct step) + sizeof(struct journey) / length);
+}
+
+/* In waves, and on their way. */
+static double tag_bytes(const struct wave_model *self) {
+    const struct wave_layout *layout = &self->layout;
+    const takt_network *network = self->model.simulation->network;
+    const uint32_t local_nodes = waves_local_nodes(self);
+    const double held = (double)layout->convoy * local_nodes * sizeof(takt_node);
+    if (layout->in_parts)
+        return held +
+               2.0 * (layout->group.size - 1) * (double)parts_message_bytes(&self->parts.shape);
+    return held + mover_memory(network, local_nodes, !layout->by_cycle || self->single_port) +
+           (layout->by_cycle
+                ? 0
+                : (layout->convoy - 1) * mover_mail_memory(network, local_nodes, true));
 }
 
 /* Until the run is laid out, this is the least that it can take. */
@@ -25,16 +40,13 @@ static double memory(const struct model *model, uint32_t local_nodes) {
         return (double)packet_index_bytes(simulation, self->traffic) / simulation->comm->ranks +
                2.0 * sizeof(takt_node) * local_nodes;
     local_nodes = waves_local_nodes(self);
-    double bytes = tables + itinerary_bytes(self) +
-                   (double)layout->convoy * local_nodes * sizeof(takt_node) +
-                   mover_memory(network, local_nodes, !layout->by_cycle || self->single_port);
-    if (!layout->by_cycle)
-        bytes += (layout->convoy - 1) * mover_mail_memory(network, local_nodes, true);
+    double bytes = tables + itinerary_bytes(self) + tag_bytes(self);
     if (simulation->faults.links > 0)
-        bytes +=
-            (double)sizeof(uint64_t) * network->nodes +
-            (waves_lose_relays(self) ? relay_losses_memory(simulation, layout->convoy, local_nodes)
-                                     : 0);
+        bytes += sizeof(uint64_t) *
+                     (network->nodes + (double)simulation->faults.links / layout->group.size) +
+                 (waves_lose_relays(self) ? relay_losses_memory(simulation, self->size,
+                                                                layout->group.size, layout->convoy)
+                                          : 0);
     return bytes + (simulation->recorder ? records_memory(self, local_nodes) : 0);
 }
 
@@ -70,30 +82,39 @@ static void join_group(struct wave_model *self) {
 /* A node's tag has the same alignment in the tables and in all waves, whatever node the range
  * starts with. */
 static bool map_waves(struct wave_model *self) {
-    const struct node_range range = self->group->range;
+    const struct node_range range = self->layout.in_parts
+                                        ? (struct node_range){0, (uint32_t)self->parts.shape.slots}
+                                        : self->group->range;
     const size_t stride = ceil_div(range.count, WIDEST) * WIDEST;
     self->page_bytes =
         (self->layout.convoy * stride + 2 * (size_t)WAVE_MARGIN + WIDEST) * sizeof(takt_node);
     self->pages = allocate_pages(self->page_bytes, self->group->error);
     self->waves = allocate(self->layout.convoy, sizeof *self->waves, self->group->error);
     for (size_t i = 0; self->pages && self->waves && i < self->layout.convoy; i++)
-        self->waves[i].tags =
-            (takt_node *)self->pages + WAVE_MARGIN + range.first % WIDEST + i * stride;
+        self->waves[i] = (struct wave){.nodes = range,
+                                       .tags = (takt_node *)self->pages + WAVE_MARGIN +
+                                               range.first % WIDEST + i * stride};
     return self->pages && self->waves;
 }
 
 static bool set_up(struct wave_model *self) {
     const struct simulation *simulation = self->model.simulation;
     const struct wave_layout *layout = &self->layout;
-    const struct node_range range = self->group->range;
+    const struct node_range range =
+        layout->in_parts ? (struct node_range){0, simulation->network->nodes} : self->group->range;
+    self->first_node = range.first;
     for (takt_node node = range.first; node < range.first + range.count; node++)
         self->silent_nodes += self->index.destination_of[node] == TAKT_NO_NODE;
     if (simulation->faults.links > 0)
         self->missed_hops =
             allocate(simulation->network->nodes, sizeof(uint64_t), simulation->error);
+    self->eventful = simulation->recorder || self->repair || self->group->faults.ports;
+    self->dead = dead_index_open(&self->group->faults, simulation->error);
     return error_free(simulation->error) && map_waves(self) &&
-           mover_init(&self->mover, self->group, layout->by_cycle ? 1 : layout->convoy,
-                      !layout->by_cycle || self->single_port) &&
+           (layout->in_parts
+                ? parts_start(self)
+                : mover_init(&self->mover, self->group, layout->by_cycle ? 1 : layout->convoy,
+                             !layout->by_cycle || self->single_port)) &&
            lookup_init(&self->lookup, kernels_best(), simulation->network, simulation->error) &&
            waves_read_itineraries(self) && (!self->repair || detouring_start(self)) &&
            (!simulation->recorder || records_start(self));
@@ -106,7 +127,7 @@ static bool start(struct model *model) {
     if (packet_index_open(&self->index, simulation, self->traffic,
                           self->repair ? self->repair->reach : NULL))
         set_up(self);
-    if (comm_agree(simulation->comm, simulation->error))
+    if (comm_agree(simulation->comm, simulation->error) && !self->layout.in_parts)
         mover_find_tiles(&self->mover);
     if (comm_agree(simulation->comm, simulation->error) && waves_lose_relays(self))
         relay_losses_init(&self->relay_losses, self->group, &self->index, self->alltoall,
@@ -137,6 +158,8 @@ static void release(struct model *model) {
     relay_losses_free(&self->relay_losses);
     waves_free_itineraries(self);
     lookup_free(&self->lookup);
+    dead_index_free(self->dead, model->simulation->network->ports);
+    parts_free(&self->parts, model->simulation->network->ports);
     mover_free(&self->mover);
     release_pages(self->pages, self->page_bytes);
     free(self->waves);
@@ -149,9 +172,7 @@ static void release(struct model *model) {
 }
 
 static bool prepare(struct model *model) {
-    struct wave_model *self = (struct wave_model *)model;
-    alltoall_prepare(self->alltoall, model->simulation->error);
-    return waves_lay_out(self);
+    return waves_lay_out((struct wave_model *)model);
 }
 
 static const struct model_ops wave_ops = {

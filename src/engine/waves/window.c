@@ -217,7 +217,9 @@ void waves_advance(struct model *model, uint32_t most_cycles) {
     if (self->layout.by_cycle || simulation->recorder)
         go_through_cycles(self, after, last);
     self->window_end = end;
-    if (self->slice && !self->layout.by_cycle) {
+    if (self->slice && self->layout.in_parts) {
+        parts_move(self);
+    } else if (self->slice && !self->layout.by_cycle) {
         move_by_wave(self);
         if (simulation->recorder)
             records_count_held(self);

@@ -1,0 +1,47 @@
+/* How waves are cut into parts, and their nodes into stripes for the ranks of a group. */
+#ifndef TAKT_ENGINE_WAVES_PART_SHAPE_H
+#define TAKT_ENGINE_WAVES_PART_SHAPE_H
+
+#include "parallel/partition.h"
+#include "schedule/alltoall/itinerary.h"
+
+enum { MOST_STRIPINGS = 6, MOST_SHARED_PORTS = 256 };
+
+struct part_shape {
+    /* Ports with a period up to `plane` keep a part on its nodes. Parts are whole planes. */
+    uint32_t plane, pitch; /* the latter in slots: a part of one plane is aligned */
+    uint32_t longest;      /* part */
+    size_t slots;          /* for a rank's tags */
+
+    /* The ranks take turns at stripes of nodes, of one of these widths. */
+    bool shared; /* among several ranks; the tables are empty otherwise */
+    unsigned stripings;
+    uint32_t stripes[MOST_STRIPINGS];
+    float crossing[MOST_SHARED_PORTS][MOST_STRIPINGS]; /* the share of the tags, in one hop */
+    float costs[MOST_SHARED_PORTS][MOST_STRIPINGS];    /* likewise, with the cutting of parts */
+};
+
+/* For a group of `ranks`. False if the network's waves are better moved whole. */
+bool part_shape_find(struct part_shape *shape, const takt_network *network,
+                     const struct alltoall_size *size, int ranks);
+
+/* The striping under which these steps cost least. */
+unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count);
+
+/* Roughly how often a tag crosses between ranks on its whole way. */
+double part_shape_crossings(const struct part_shape *shape, const takt_network *network,
+                            const struct alltoall_size *size);
+
+/* Where a hop takes the first of `nodes`, and as many more as stay beside it in one stripe. */
+static inline struct node_range part_shape_follow(takt_rotation rotation, uint32_t stripe,
+                                                  struct node_range nodes) {
+    const uint32_t place = nodes.first % rotation.period;
+    const uint32_t straight = rotation.period - rotation.shift;
+    const takt_node first =
+        place < straight ? nodes.first + rotation.shift : nodes.first - straight;
+    const uint32_t together = (place < straight ? straight : rotation.period) - place;
+    return (struct node_range){
+        first, MIN(MIN(nodes.count, together), stripe - (first < stripe ? first : first % stripe))};
+}
+
+#endif

@@ -1,0 +1,301 @@
+#include "engine/waves/relay_bitmaps.h"
+
+/* Bitmaps beyond the wanted ones: two lots of 64 for transposing, or those that levels hold. */
+enum { SPARE_BITMAPS = 128 };
+
+/* Returns how many levels there are, or 0 if offsets do not add digit by digit. */
+static unsigned find_levels(const takt_network *network, struct digit_level *levels) {
+    const bool carries = network->digit_count > network->axis_count;
+    const unsigned count = carries ? network->digit_count : network->axis_count;
+    uint64_t stride = 1;
+    for (unsigned k = 0; k < count; k++) {
+        levels[k].side = carries ? network->digits[k].side : network->axes[k].side;
+        levels[k].stride = (uint32_t)stride;
+        stride *= levels[k].side;
+    }
+    return stride == network->nodes && (!carries || network->axis_count == 1) ? count : 0;
+}
+
+/* Under complete digits, waves that follow each other differ in all digits alike, so there are few
+ * residues. Along rings, the level below the top may have all. */
+uint32_t relay_bitmaps_window(const takt_network *network, const struct alltoall_size *size,
+                              uint32_t bitmaps, int ranks) {
+    struct digit_level levels[TAKT_MAX_AXES];
+    const unsigned count = find_levels(network, levels);
+    if (count == 0 || !path_losses_apply_to(network, size))
+        return 0;
+    const double left =
+        (double)bitmaps / ranks - 8 * path_losses_memory(network, size) / network->nodes;
+    const bool has_rings =
+        network->digit_count == 0 || size->hops > (uint64_t)count * network->nodes;
+    double below = 0;
+    for (unsigned k = 0; k < count; k++)
+        below += levels[k].side + (has_rings ? MIN(levels[k].stride, left / 2) : 0);
+    return (uint32_t)MAX((left - below) * ranks, 0);
+}
+
+double relay_bitmaps_cost(const takt_network *network, const struct alltoall_size *size) {
+    const double length = (double)size->hops / network->nodes;
+    const double vectors = (double)bitmap_words(network) / BITMAP_BLOCK;
+    return (vectors + 4) * (length * (path_losses_are_swaps(network) ? 0.3 : 1) + 4);
+}
+
+static void fill_planes(struct relay_bitmaps *self) {
+    for (takt_node source = 0; source < self->network->nodes; source++) {
+        takt_node rest = network_inverse(self->network, self->index->way_back[source]);
+        for (const struct digit_level *level = self->levels; rest > 0; level++) {
+            for (uint32_t bits = rest % level->side; bits; bits &= bits - 1)
+                bit_set(self->pages +
+                            (level->first_plane + (size_t)__builtin_ctz(bits)) * self->pitch,
+                        source);
+            rest /= level->side;
+        }
+    }
+}
+
+bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernels,
+                        const takt_network *network, const struct packet_index *index,
+                        struct alltoall *alltoall, const struct deaths *deaths, takt_error *error) {
+    if (!path_losses_init(&self->paths, kernels, network, alltoall, deaths, error))
+        return false;
+    self->network = network;
+    self->index = index;
+    self->level_count = find_levels(network, self->levels);
+    self->carries = self->level_count > network->axis_count;
+    self->pitch = self->paths.words + BITMAP_BLOCK;
+    size_t planes = 0;
+    size_t longest = 0;
+    for (struct digit_level *level = self->levels; level < self->levels + self->level_count;
+         level++) {
+        level->first_plane = planes;
+        planes += level->planes = bits_for(level->side);
+        longest = MAX(longest, level->side);
+    }
+    self->page_bytes = ((planes + 1) * self->pitch + 2 * longest * BITMAP_BLOCK) * sizeof(uint64_t);
+    if (!(self->pages = allocate_pages(self->page_bytes, error)))
+        return false;
+    self->carried = self->pages + planes * self->pitch;
+    self->scratch = self->carried + self->pitch;
+    for (const struct digit_level *level = self->levels; level < self->levels + self->level_count;
+         level++)
+        for (size_t bit = 0, plane = level->first_plane; bit < level->planes; bit++, plane++)
+            self->planes[plane] =
+                (struct bitmap_turn){self->pages + plane * self->pitch, 1U << bit};
+    fill_planes(self);
+    return true;
+}
+
+void relay_bitmaps_free(struct relay_bitmaps *self) {
+    for (unsigned k = 0; k < self->level_count; k++) {
+        free(self->levels[k].residues.items);
+        free(self->levels[k].held.items);
+    }
+    path_losses_free(&self->paths);
+    release_pages(self->pages, self->page_bytes);
+    free(self->unused.items);
+    free(self->order.items);
+    free(self->found.items);
+}
+
+/* With the lowest digit first, so that the residues of every level come in order. */
+static bool sort_waves(struct relay_bitmaps *self, const takt_node *offsets, size_t count,
+                       takt_error *error) {
+    self->order.count = 0;
+    if (!list_reserve(&self->order, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        takt_node rest = network_inverse(self->network, offsets[i]);
+        uint64_t reversed = 0;
+        for (unsigned k = 0; k < self->level_count; rest /= self->levels[k++].side)
+            reversed = reversed * self->levels[k].side + rest % self->levels[k].side;
+        self->order.items[self->order.count++] = reversed << 32 | i;
+    }
+    sort_words(self->order.items, count);
+    return true;
+}
+
+static void list_residues(struct relay_bitmaps *self, const takt_node *offsets, takt_error *error) {
+    for (unsigned k = 0; k < self->level_count; k++)
+        self->levels[k].residues.count = 0;
+    for (size_t i = 0; i < self->order.count && error_free(error); i++) {
+        const takt_node inverse =
+            network_inverse(self->network, offsets[(uint32_t)self->order.items[i]]);
+        uint32_t below = 0;
+        for (struct digit_level *level = self->levels; level < self->levels + self->level_count;
+             level++) {
+            const takt_node value = inverse % (level->stride * level->side);
+            if (i == 0 || level->residues.items[level->residues.count - 1].value != value)
+                (void)list_push(&level->residues,
+                                ((struct residue){value / level->stride, below, value}), error);
+            below = (uint32_t)level->residues.count - 1;
+        }
+    }
+}
+
+size_t relay_bitmaps_plan(struct relay_bitmaps *self, const takt_node *offsets, size_t count,
+                          takt_error *error) {
+    if (sort_waves(self, offsets, count, error))
+        list_residues(self, offsets, error);
+    size_t most = MOST_PATHS;
+    size_t masks = 0;
+    size_t below = 1;
+    for (struct digit_level *level = self->levels; level < self->levels + self->level_count;
+         level++) {
+        const size_t waiting = (level->side - 1) * below;
+        level->residues_below = below;
+        level->turns = self->carries || waiting <= level->residues.count + 2 * (size_t)level->side;
+        (void)list_reserve(&level->held, (level->turns ? level->side * below : below) + level->side,
+                           error);
+        most += level->turns ? waiting : level->residues.count;
+        masks += level->turns ? 0 : level->side;
+        below = level->residues.count;
+    }
+    most = MAX(most + masks, count + SPARE_BITMAPS);
+    self->unused.count = 0;
+    (void)(list_reserve(&self->unused, most, error) && list_reserve(&self->found, count, error));
+    return most;
+}
+
+/* The last one to be given back is still in the cache. */
+static uint64_t *take(struct relay_bitmaps *self) {
+    if (self->unused.count > 0)
+        return self->unused.items[--self->unused.count];
+    self->untouched += self->pitch;
+    return self->untouched - self->pitch;
+}
+
+static uint64_t *take_empty(struct relay_bitmaps *self) {
+    return memset(take(self), 0, self->pitch * sizeof(uint64_t));
+}
+
+static void give_back(struct relay_bitmaps *self, uint64_t *const *bitmaps, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        self->unused.items[self->unused.count++] = bitmaps[i];
+}
+
+/* A level's line of bitmaps, or its masks, come before those that it holds. */
+static void make_masks(struct relay_bitmaps *self, const struct digit_level *level) {
+    for (uint32_t digit = 0; digit < level->side; digit++) {
+        uint64_t *mask = level->held.items[digit] = take(self);
+        memset(mask, 0xFF, self->paths.words * sizeof *mask);
+        for (size_t bit = 0; bit < level->planes; bit++) {
+            const uint64_t *plane = self->planes[level->first_plane + bit].nodes;
+            for (size_t word = 0; word < self->paths.words; word++)
+                mask[word] &= digit >> bit & 1 ? plane[word] : ~plane[word];
+        }
+    }
+}
+
+/* The sources whose lower digits, added to `value`, carry into the level. */
+static void find_carries(struct relay_bitmaps *self, const struct digit_level *level,
+                         takt_node value) {
+    takt_node rest = level->stride - 1 - value;
+    uint64_t limit = 0;
+    for (const struct digit_level *lower = self->levels; lower < level; rest /= lower++->side)
+        limit |= (uint64_t)(rest % lower->side) << lower->first_plane;
+    self->paths.kernels->find_above(self->planes, level->first_plane, limit, self->paths.words,
+                                    self->carried);
+}
+
+static void turn_lines(struct relay_bitmaps *self, const struct digit_level *level,
+                       uint64_t **out) {
+    const struct residue *next = level->residues.items;
+    const struct residue *end = next + level->residues.count;
+    uint64_t **line = level->held.items;
+    struct bitmap_turn turns[TAKT_MAX_AXES + 1] = {{self->carried, 1}};
+    memcpy(turns + 1, self->planes + level->first_plane, level->planes * sizeof *turns);
+    for (size_t below = 0; below < level->residues_below; below++) {
+        const takt_node value = next->value % level->stride;
+        const bool carries = self->carries && value > 0;
+        if (carries)
+            find_carries(self, level, value);
+        for (uint32_t digit = 0; digit < level->side; digit++)
+            line[digit] = line[level->side + digit * level->residues_below + below];
+        self->paths.kernels->turn(line, level->side, turns + !carries, level->planes + carries,
+                                  self->paths.words, self->scratch);
+        for (uint32_t digit = 0; digit < level->side; digit++)
+            if (next < end && next->below == below && next->digit == digit)
+                out[next++ - level->residues.items] = line[digit];
+            else
+                give_back(self, line + digit, 1);
+    }
+}
+
+/* Offsets come in rising order. */
+static uint64_t *next_wave(struct relay_bitmaps *self, takt_node offset) {
+    if (offset % MOST_PATHS == 0) {
+        const size_t count = MIN(MOST_PATHS, self->network->nodes - offset);
+        for (size_t i = 0; i < count; i++)
+            self->by_source[i] = take(self);
+        path_losses_find(&self->paths, offset, count, self->by_source);
+    }
+    return self->by_source[offset % MOST_PATHS];
+}
+
+/* For each residue of the lowest `levels`: each source's bit from the wave whose offset is that
+ * residue plus the packet's in those digits, and `above` in the others. */
+static void pick(struct relay_bitmaps *self, unsigned levels, takt_node above, uint64_t **out) {
+    if (levels == 0) {
+        *out = next_wave(self, above);
+        return;
+    }
+    const struct digit_level *level = &self->levels[levels - 1];
+    uint64_t *const *masks = level->held.items;
+    uint64_t **held = level->held.items + level->side;
+    if (level->turns) {
+        for (uint32_t digit = 0; digit < level->side; digit++)
+            pick(self, levels - 1, above + digit * level->stride,
+                 held + digit * level->residues_below);
+        turn_lines(self, level, out);
+        return;
+    }
+    for (size_t i = 0; i < level->residues.count; i++)
+        out[i] = take_empty(self);
+    for (uint32_t digit = 0; digit < level->side; digit++) {
+        pick(self, levels - 1, above + digit * level->stride, held);
+        for (size_t i = 0; i < level->residues.count; i++) {
+            const struct residue residue = level->residues.items[i];
+            self->paths.kernels->add_masked(
+                held[residue.below], masks[(digit + level->side - residue.digit) % level->side],
+                self->paths.words, out[i]);
+        }
+        give_back(self, held, level->residues_below);
+    }
+}
+
+/* At most 64 bitmaps. Transposed, they have a word for each node, which is moved as one. */
+static void order_by_destination(struct relay_bitmaps *self, uint64_t **bitmaps, size_t count) {
+    const takt_node *source_of = self->index->source_of;
+    uint64_t *by_source[64];
+    uint64_t *by_destination[64];
+    for (size_t i = 0; i < 64; i++) {
+        by_source[i] = i < count ? bitmaps[i] : take(self);
+        by_destination[i] = take(self);
+    }
+    self->paths.kernels->transpose(by_source, self->paths.words);
+    for (takt_node node = 0, nodes = self->network->nodes; node < nodes; node++) {
+        const takt_node source = source_of[node];
+        by_destination[node % 64][node / 64] =
+            source == TAKT_NO_NODE ? 0 : by_source[source % 64][source / 64];
+    }
+    self->paths.kernels->transpose(by_destination, self->paths.words);
+    memcpy(bitmaps, by_destination, count * sizeof *bitmaps);
+    give_back(self, by_destination + count, 64 - count);
+    give_back(self, by_source, 64);
+}
+
+void relay_bitmaps_find(struct relay_bitmaps *self, uint64_t *memory, uint64_t **by_destination) {
+    const size_t count = self->order.count;
+    const struct digit_level *top = self->levels + self->level_count;
+    self->untouched = memory;
+    for (const struct digit_level *level = self->levels; level < top; level++)
+        if (!level->turns)
+            make_masks(self, level);
+    pick(self, self->level_count, 0, self->found.items);
+    for (const struct digit_level *level = self->levels; level < top; level++)
+        give_back(self, level->held.items, level->turns ? 0 : level->side);
+    for (size_t first = 0; first < count; first += 64)
+        order_by_destination(self, self->found.items + first, MIN(64, count - first));
+    for (size_t i = 0; i < count; i++)
+        by_destination[(uint32_t)self->order.items[i]] = self->found.items[i];
+}

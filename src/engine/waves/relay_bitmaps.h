@@ -1,0 +1,70 @@
+/* Finds the relays' losses with bitmaps, which is quickest where many links die.
+ *
+ * The block that a source's relay sends on by offset b came to it by offset (the packet's) * b^-1.
+ * So each source's bit must be picked from another wave's bitmap. That is done digit by digit of
+ * the packet's offset, for all sources at once, and only the bitmaps that lead to a wanted b are
+ * kept. Nothing here is collective. */
+#ifndef TAKT_ENGINE_WAVES_RELAY_BITMAPS_H
+#define TAKT_ENGINE_WAVES_RELAY_BITMAPS_H
+
+#include "engine/waves/packet_index.h"
+#include "engine/waves/path_losses.h"
+
+/* The wanted b^-1 have some values in the digits up to one level, and each is a residue. */
+struct residue {
+    uint32_t digit;
+    uint32_t below; /* the index of its lower digits among the residues of the level below */
+    takt_node value;
+};
+
+struct digit_level {
+    uint32_t side, stride;
+    size_t first_plane, planes;
+    LIST(struct residue) residues;
+    size_t residues_below;
+    /* Whether the level holds the bitmaps of all its digit's values, and turns them in place.
+     * Otherwise it adds those of one value at a time, through a mask for each. */
+    bool turns;
+    LIST(uint64_t *) held;
+};
+
+struct relay_bitmaps {
+    const takt_network *network;
+    const struct packet_index *index;
+    struct path_losses paths;
+    struct digit_level levels[TAKT_MAX_AXES];
+    unsigned level_count;
+    bool carries; /* from each digit into the next, as in a multiring */
+    /* The bits of the digits of each source's offset, from the lowest up. */
+    struct bitmap_turn planes[2 * TAKT_MAX_AXES];
+    uint64_t *pages, *carried, *scratch;
+    size_t page_bytes;
+    size_t pitch; /* words from one bitmap to the next */
+
+    LIST(uint64_t) order; /* of the wanted waves, with the index of each in the lower half */
+    LIST(uint64_t *) found, unused;
+    uint64_t *untouched;
+    uint64_t *by_source[MOST_PATHS]; /* of the waves that come next */
+};
+
+/* How many waves fit into so many bitmaps, both divided among `ranks`; 0 if the network does not
+ * suit. */
+uint32_t relay_bitmaps_window(const takt_network *network, const struct alltoall_size *size,
+                              uint32_t bitmaps, int ranks);
+/* For each wave of the first all-to-all and each window, in visits of a dead link. */
+double relay_bitmaps_cost(const takt_network *network, const struct alltoall_size *size);
+
+/* False without an error if links die in too many different cycles. Starts zeroed. */
+bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernels,
+                        const takt_network *network, const struct packet_index *index,
+                        struct alltoall *alltoall, const struct deaths *deaths, takt_error *error);
+void relay_bitmaps_free(struct relay_bitmaps *self);
+
+/* Returns how many bitmaps it takes to find the losses of these waves of the second all-to-all. */
+size_t relay_bitmaps_plan(struct relay_bitmaps *self, const takt_node *offsets, size_t count,
+                          takt_error *error);
+
+/* For the planned waves, at least one, in `memory` for that many bitmaps. */
+void relay_bitmaps_find(struct relay_bitmaps *self, uint64_t *memory, uint64_t **by_destination);
+
+#endif
