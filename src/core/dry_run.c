@@ -22,6 +22,13 @@ bool dry_run_forgoes(double nanoseconds, struct footprint footprint) {
     return true;
 }
 
+bool dry_run_postpones(double nanoseconds, struct footprint footprint) {
+    const bool forgone = dry_run_forgoes(nanoseconds, footprint);
+    if (forgone)
+        current->set_up_seconds += nanoseconds * 1e-9;
+    return forgone;
+}
+
 unsigned dry_run_stride(double nanoseconds) {
     return dry_run_skips(nanoseconds) ? (unsigned)MIN(nanoseconds / QUICK_NANOSECONDS + 1, 1e9) : 1;
 }

@@ -13,6 +13,7 @@ struct footprint {
 
 struct dry_run {
     struct footprint forgone; /* all together */
+    double set_up_seconds;    /* of forgone work that would outweigh the run */
     bool estimated;
 };
 
@@ -23,7 +24,10 @@ void dry_run_enter(struct dry_run *dry_run);
  * footprint is counted, and the caller makes do with an estimate. */
 bool dry_run_forgoes(double nanoseconds, struct footprint footprint);
 
-/* The same for work that keeps nothing. */
+/* The same, and the work counts in the forecast of the run's time. */
+bool dry_run_postpones(double nanoseconds, struct footprint footprint);
+
+/* For work that keeps nothing. */
 static inline bool dry_run_skips(double nanoseconds) {
     return dry_run_forgoes(nanoseconds, (struct footprint){0});
 }

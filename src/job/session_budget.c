@@ -151,7 +151,8 @@ static void add_forecast(struct session *session, const struct model *model,
         session->simulation.planned.hosts, "hops", count_of(model->hops), "memory_bytes_per_rank",
         count_of(memory), "bytes_sent_per_rank", count_of(busiest.bytes), "messages_per_rank",
         count_of(busiest.messages), "trace_bytes", count_of(trace_bytes), "estimated_seconds",
-        rough_seconds(model, session->simulation.planned, partition, busiest, trace_bytes));
+        session->dry_run.set_up_seconds +
+            rough_seconds(model, session->simulation.planned, partition, busiest, trace_bytes));
     if (job_flag(job, "json") || job_has(job, "summary"))
         job_add_results(job, "{sO sO}", "rank_bytes_sent", bytes, "rank_messages", messages);
     json_decref(bytes);

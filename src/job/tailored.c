@@ -90,7 +90,7 @@ static void build_schedule(struct takt_job *job, const takt_network *network,
     struct tailoring_estimate estimate;
     if (!job_check_tailoring(job, network, traffic, &estimate))
         return;
-    if (dry_run_forgoes(estimate.nanoseconds, estimate.footprint)) {
+    if (dry_run_postpones(estimate.nanoseconds, estimate.footprint)) {
         tailored->schedule = stand_in_schedule(network, estimate.cycles, estimate.mean_hops, error);
     } else {
         if (job_integer(job, "repeat") > 1)

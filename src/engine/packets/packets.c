@@ -144,6 +144,11 @@ static const struct model_ops packet_ops = {
     .release = release,
 };
 
+static double words_per_hop(const struct simulation *simulation) {
+    const double healthy = simulation->network->nodes > 1 << 21 ? 105 : 70;
+    return simulation->faults.sought_reach ? 6 * healthy : healthy;
+}
+
 struct model *packets_create(struct simulation *simulation, struct schedule *schedule,
                              struct traffic *traffic, uint64_t seed, uint32_t rounds) {
     const uint32_t period = MAX(schedule->cycles, 1);
@@ -157,19 +162,18 @@ struct model *packets_create(struct simulation *simulation, struct schedule *sch
     if (!self)
         return NULL;
     const uint64_t packets = (uint64_t)rounds * traffic_packets(traffic);
-    *self = (struct packet_model){
-        .model = {.ops = &packet_ops,
-                  .simulation = simulation,
-                  .cycles = rounds * period,
-                  .packets = packets,
-                  .id_limit = packets,
-                  .hops_per_node = traffic_per_node(traffic),
-                  .words_per_hop = simulation->faults.sought_reach ? 400 : 80},
-        .schedule = schedule,
-        .traffic = traffic,
-        .seed = seed,
-        .rounds = rounds,
-        .period = period};
+    *self = (struct packet_model){.model = {.ops = &packet_ops,
+                                            .simulation = simulation,
+                                            .cycles = rounds * period,
+                                            .packets = packets,
+                                            .id_limit = packets,
+                                            .hops_per_node = traffic_per_node(traffic),
+                                            .words_per_hop = words_per_hop(simulation)},
+                                  .schedule = schedule,
+                                  .traffic = traffic,
+                                  .seed = seed,
+                                  .rounds = rounds,
+                                  .period = period};
     self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
     if (simulation->recorder)
         simulation->recorder->scatters_loads = true;

@@ -16,10 +16,10 @@ enum { TUNING_ROUNDS = 60, FIRST_MOVES_PER_RING = 4 };
 enum { FEW_OFFSETS = 1 << 16, REFINING_ROUNDS_PER_RING = 16 };
 
 bool assignment_init(struct assignment *assignment, const struct rings *rings, takt_error *error) {
-    *assignment =
-        (struct assignment){allocate((size_t)rings->nodes * rings->count, sizeof(double), error),
-                            allocate(rings->count, sizeof(double), error),
-                            allocate(rings->count, sizeof(double), error)};
+    *assignment = (struct assignment){
+        allocate_huge((size_t)rings->nodes * rings->count * sizeof(double), error),
+        allocate(rings->count, sizeof(double), error),
+        allocate(rings->count, sizeof(double), error)};
     for (uint32_t ring = 0; assignment->prices && ring < rings->count; ring++)
         assignment->prices[ring] = 1;
     return assignment->shares && assignment->loads && assignment->prices;
@@ -40,7 +40,7 @@ double assignment_busiest(const struct assignment *assignment, const struct ring
 
 uint32_t assignment_long_trip(const struct assignment *assignment, const struct rings *rings,
                               takt_error *error) {
-    double *by_hops = allocate(rings->nodes, sizeof *by_hops, error);
+    double *by_hops = allocate_huge(rings->nodes * sizeof *by_hops, error);
     const double *share = assignment->shares;
     for (uint32_t offset = 0; by_hops && offset < rings->nodes; offset++)
         for (uint32_t ring = 0; ring < rings->count; ring++, share++)

@@ -24,9 +24,9 @@ bool rings_init(struct rings *rings, uint32_t nodes, uint32_t count, const doubl
                             .traffic = traffic,
                             .steps = allocate(count, sizeof *rings->steps, error),
                             .stride = stride,
-                            .hops = allocate(count * stride, sizeof *rings->hops, error),
-                            .costs = allocate(stride, sizeof *rings->costs, error),
-                            .cheapest = allocate(stride, sizeof *rings->cheapest, error)};
+                            .hops = allocate_huge(count * stride * sizeof *rings->hops, error),
+                            .costs = allocate_huge(stride * sizeof *rings->costs, error),
+                            .cheapest = allocate_huge(stride * sizeof *rings->cheapest, error)};
     return rings->steps && rings->hops && rings->costs && rings->cheapest;
 }
 
