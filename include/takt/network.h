@@ -176,7 +176,6 @@ struct takt_network {
     unsigned digit_count;
     takt_digit digits[TAKT_MAX_AXES];
     struct link_preset *presets; /* by class, the terminals' too: what its file says of the links */
-    takt_node twist;             /* of a twisted torus: what wrapping round a short axis adds */
     enum takt_recursion recursion;
     uint32_t group_size;        /* it has a dragonfly's groups, of this many nodes */
     uint32_t levels;            /* it has a fat tree's levels, this many */

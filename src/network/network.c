@@ -226,11 +226,11 @@ bool network_rotation(const takt_network *network, takt_port port, takt_rotation
     return true;
 }
 
-bool network_axes_are_independent(const takt_network *network) {
-    takt_node carries = 0;
+takt_node network_carry(const takt_network *network) {
+    takt_node carry = 0;
     for (unsigned i = 0; i < network->axis_count; i++)
-        carries |= network->axes[i].carry;
-    return carries == 0;
+        carry |= network->axes[i].carry;
+    return carry;
 }
 
 bool network_nearly_rotation(const takt_network *network, takt_port port, takt_rotation *rotation) {

@@ -44,8 +44,13 @@ static inline uint32_t terminals_on(const takt_network *network, takt_node node)
     return takt_first_terminal(network, node + 1) - takt_first_terminal(network, node);
 }
 
-/* Whether a step along an axis leaves the other coordinates alone: no axis has a `carry`. */
-bool network_axes_are_independent(const takt_network *network);
+/* The `carry` of those axes that have one, or 0. */
+takt_node network_carry(const takt_network *network);
+
+/* Whether a step along an axis leaves the other coordinates alone. */
+static inline bool network_axes_are_independent(const takt_network *network) {
+    return network_carry(network) == 0;
+}
 
 /* Whether the spec names a file, whose content may change under it. */
 bool network_is_from_file(const takt_network *network);

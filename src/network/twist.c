@@ -16,7 +16,6 @@ bool twist_axes(takt_network *network, takt_error *error) {
     }
     for (unsigned i = 0; i < network->axis_count; i++)
         network->axes[i].carry = network->axes[i].side == shortest ? twist : 0;
-    network->twist = twist;
     return (suits && twist > 0) ||
            network_misspelt(network, "a twist needs sides such as k, k, 2k or k, 2k, 2k", error);
 }
@@ -33,15 +32,13 @@ VECTORISED static void twist_wrapped(const takt_network *network, const takt_nod
                                      takt_node *out) {
     uint32_t odd[BATCH] = {0};
     takt_node twisted[BATCH];
-    takt_node twist = 0;
     for (unsigned k = 0; k < network->axis_count; k++) {
         const takt_axis axis = network->axes[k];
         const takt_divider by_stride = divider_for(axis.stride);
-        twist |= axis.carry;
         for (size_t i = 0, end = axis.carry ? count : 0; i < end; i++)
             odd[i] ^= coordinate(sums[i], by_stride, axis) < coordinate(terms[i], by_stride, axis);
     }
-    lattice_translate(network, results, twist, count, twisted);
+    lattice_translate(network, results, network_carry(network), count, twisted);
     for (size_t i = 0; i < count; i++)
         out[i] = odd[i] ? twisted[i] : results[i];
 }

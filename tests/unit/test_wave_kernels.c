@@ -40,7 +40,7 @@ static void assert_rotates(const takt_network *network, takt_port port, struct n
     takt_rotation rotation;
     struct rotator rotator;
     if (!network_rotation(network, port, &rotation)) {
-        assert_true(network->twist);
+        assert_true(network_carry(network));
         return;
     }
     assert_true(rotator_init(&rotator, kernels, rotation, &error));

@@ -7,7 +7,10 @@ enum { LONG_AXIS = 128, LONGEST_ROW = 2048, LONGEST_SHEET = 8192 };
 
 static bool init_plain(struct lookup *lookup, const struct kernels *kernels,
                        const takt_network *network, takt_error *error) {
-    *lookup = (struct lookup){.network = network, .kernels = kernels, .offset = TAKT_NO_NODE};
+    *lookup = (struct lookup){.network = network,
+                              .kernels = kernels,
+                              .offset = TAKT_NO_NODE,
+                              .carry = network_carry(network)};
     if (network->axis_count == 0)
         return true;
     uint32_t row = network->axes[0].side;
@@ -33,7 +36,7 @@ static bool init_plain(struct lookup *lookup, const struct kernels *kernels,
 
 bool lookup_init(struct lookup *lookup, const struct kernels *kernels, const takt_network *network,
                  takt_error *error) {
-    if (init_plain(lookup, kernels, network, error) && network->twist && lookup->row) {
+    if (init_plain(lookup, kernels, network, error) && lookup->carry && lookup->row) {
         lookup->twisted = allocate(1, sizeof *lookup->twisted, error);
         lookup->twisted_values = allocate(lookup->sheet, sizeof *lookup->twisted_values, error);
         lookup->odd = allocate(lookup->sheet, sizeof *lookup->odd, error);
@@ -61,7 +64,7 @@ void lookup_free(struct lookup *lookup) {
 /* In place. Rows are read without any twist. */
 static void translate(const struct lookup *lookup, takt_node *nodes, takt_node offset,
                       size_t count) {
-    if (lookup->row && lookup->network->twist)
+    if (lookup->row && lookup->carry)
         lattice_translate(lookup->network, nodes, offset, count, nodes);
     else
         network_translate(lookup->network, nodes, offset, count, nodes);
@@ -126,8 +129,8 @@ VECTORISED static void find_odd_wraps(const struct lookup *lookup) {
     for (unsigned k = 0; k < network->axis_count && network->axes[k].stride < lookup->sheet; k++) {
         const size_t side = network->axes[k].side;
         const size_t stride = network->axes[k].stride;
-        const bool is_short = takt_coordinate(network, network->twist, k) == 0;
-        const size_t wrapping = is_short ? takt_coordinate(network, lookup->offset, k) : 0;
+        const size_t wrapping =
+            network->axes[k].carry ? takt_coordinate(network, lookup->offset, k) : 0;
         for (size_t at = 1; at < side; at++)
             for (size_t i = 0; i < stride; i++)
                 odd[at * stride + i] = odd[i] ^ (at + wrapping >= side);
@@ -139,7 +142,7 @@ void lookup_choose(struct lookup *lookup, takt_node offset) {
         return;
     choose_plain(lookup, offset);
     if (lookup->twisted) {
-        choose_plain(lookup->twisted, product(lookup, offset, lookup->network->twist));
+        choose_plain(lookup->twisted, product(lookup, offset, lookup->carry));
         find_odd_wraps(lookup);
     }
 }

@@ -31,6 +31,7 @@ struct lookup {
     bool one_axis;       /* so that a row's order is a rotation */
 
     takt_node offset;
+    takt_node carry;        /* the network's, which is a torus's twist */
     takt_node *order;       /* within a row */
     takt_node *row_sources; /* within a sheet */
     struct known_sheets *sheets;

@@ -49,12 +49,9 @@ static bool init_shift(struct mover *mover, takt_port port) {
     const struct simulation *simulation = mover->simulation;
     takt_rotation rotation;
     const bool rotates = network_rotation(simulation->network, port, &rotation);
-    if (!rotates && !simulation->network->twist)
+    if (!rotates && !network_nearly_rotation(simulation->network, port, &rotation))
         return shuffler_init(&move->shuffler, find_sources(mover, port), simulation->range.count,
                              simulation->error);
-    if (!rotates && simulation->network->spares == TAKT_SPARES_OPPOSITE &&
-        port >= simulation->network->original_ports)
-        rotation.shift = rotation.period - rotation.shift;
     return rotates ? rotator_init(&move->rotator, kernels_best(), rotation, simulation->error)
                    : find_twisted_runs(mover, port, rotation);
 }
@@ -144,7 +141,7 @@ double mover_memory(const takt_network *network, uint32_t local_nodes, bool sing
         if (network_rotation(network, port, &rotation))
             continue;
         /* Each tag that wraps around a short axis waits somewhere, and may be a run of its own. */
-        tags += network->twist
+        tags += network_nearly_rotation(network, port, &rotation)
                     ? 4.0 * local_nodes * MIN(rotation.shift, rotation.period - rotation.shift) /
                           rotation.period
                     : local_nodes;
