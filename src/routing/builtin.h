@@ -59,7 +59,7 @@ bool open_stand_in(takt_routing *routing, enum stand_in kind, takt_error *error)
 
 /* The routings of the indirect networks, which avoid no faults. */
 enum fat_tree_routing { FAT_TREE_MINIMAL, FAT_TREE_VALIANT, FAT_TREE_ADAPTIVE };
-bool open_fat_tree_routing(takt_routing *routing, enum fat_tree_routing which);
+bool open_fat_tree_routing(takt_routing *routing, enum fat_tree_routing which, takt_error *error);
 bool open_dragonfly_routing(takt_routing *routing, takt_error *error);
 
 /* The classes of any path on any graph. Give the nodes distinct heights: rising links cannot form a

@@ -25,7 +25,7 @@ static const takt_routing_ops shortest_routing = {"shortest", .open = open_short
 static bool open_minimal(takt_routing *routing, const char *argument, takt_error *error) {
     (void)argument;
     if (routing->network->levels > 0)
-        return open_fat_tree_routing(routing, FAT_TREE_MINIMAL);
+        return open_fat_tree_routing(routing, FAT_TREE_MINIMAL, error);
     if (routing->network->group_size > 0)
         return open_dragonfly_routing(routing, error);
     return refuse(error,

@@ -26,8 +26,16 @@ struct route_batch {
     uint64_t closer[BATCH];
 };
 
-/* Whole vectors make the quickest loops. What they compute past the end is never read. */
-#define EACH_LANE(i, count) for (size_t i = 0; (i) < ((count) + 7) / 8 * 8; (i)++)
+/* Whole vectors make the quickest loops. What they compute past the end is never read. Code that is
+ * compiled for a single item has no loops. */
+enum { SPARE_LANES = 7 };
+#ifdef __clang_analyzer__
+#define IS_LONE(count) ((count) == 1)
+#else
+#define IS_LONE(count) (__builtin_constant_p(count) && (count) == 1)
+#endif
+#define EACH_LANE(i, count)                                                                        \
+    for (size_t i = 0; (i) < (IS_LONE(count) ? 1 : ((count) + SPARE_LANES) / 8 * 8); (i)++)
 
 /* The routing's callbacks of the same names, for a routing that is mere arithmetic. The port and
  * class of a segment without hops mean nothing. */

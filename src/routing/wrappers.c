@@ -73,7 +73,7 @@ static bool open_valiant(takt_routing *routing, const char *argument, takt_error
     if (routing->network->levels > 0)
         return routing->dead
                    ? open_valiant_on(routing, routing_open(routing, "shortest", error), error)
-                   : open_fat_tree_routing(routing, FAT_TREE_VALIANT);
+                   : open_fat_tree_routing(routing, FAT_TREE_VALIANT, error);
     return open_valiant_on(routing, default_routing(request_for_halves(*routing), error), error);
 }
 
@@ -113,7 +113,7 @@ static size_t weigh_queues(const takt_routing *routing, takt_node node, const ta
 
 static bool open_ugal(takt_routing *routing, const char *argument, takt_error *error) {
     if (routing->network->levels > 0 && !routing->dead)
-        return open_fat_tree_routing(routing, FAT_TREE_ADAPTIVE);
+        return open_fat_tree_routing(routing, FAT_TREE_ADAPTIVE, error);
     return open_valiant(routing, argument, error);
 }
 
@@ -160,7 +160,7 @@ bool open_adaptive_on(takt_routing *routing, takt_routing *base, takt_error *err
 
 static bool open_adaptive(takt_routing *routing, const char *argument, takt_error *error) {
     if (routing->network->levels > 0 && !routing->dead)
-        return open_fat_tree_routing(routing, FAT_TREE_ADAPTIVE);
+        return open_fat_tree_routing(routing, FAT_TREE_ADAPTIVE, error);
     if (routing->network->group_size > 0) {
         routing->ops = &ugal_routing;
         return open_ugal(routing, argument, error);
