@@ -36,7 +36,7 @@ void active_wake(struct active_set *set, uint32_t first, uint32_t count) {
 enum { GROUPS_AT_ONCE = 16 };
 
 /* First the words that have members, and then those. */
-VECTORISED static void list_groups(const struct active_set *set, size_t first, size_t end,
+VECTORISED static void list_groups(struct active_set *set, size_t first, size_t end,
                                    word_list *members, takt_error *error) {
     uint32_t words[64 * GROUPS_AT_ONCE + UNROLLED];
     const uint64_t *bits = set->bits;
@@ -48,12 +48,13 @@ VECTORISED static void list_groups(const struct active_set *set, size_t first, s
     if (!list_reserve(members, 64 * filled + UNROLLED, error))
         return;
     uint32_t *out = members->items + members->count;
-    if (filled < 16 * (end - first)) /* most words then have one member */
+    if (set->was_sparse)
         for (size_t i = 0; i < filled; i++)
             out = list_word(bits[words[i]], 64 * words[i], 1, 1, out);
     else
         for (size_t i = 0; i < filled; i++)
             out = list_word(bits[words[i]], 64 * words[i], 1, UNROLLED, out);
+    set->was_sparse = 4 * (size_t)(out - members->items - (ptrdiff_t)members->count) < 5 * filled;
     members->count = (size_t)(out - members->items);
 }
 
@@ -74,6 +75,14 @@ bool delay_init(struct delay_line *line, uint32_t longest_delay, takt_error *err
     line->length = line->slots ? longest_delay + 1 : 0;
     line->by_length = divider_for(longest_delay + 1);
     return line->slots != NULL;
+}
+
+void delay_trim(const struct delay_line *line, uint32_t cycle) {
+    word_list *slot = delay_slot(line, cycle);
+    if (slot->count > 0 || slot->capacity * sizeof *slot->items < HUGE_PAGE)
+        return;
+    free(slot->items);
+    *slot = (word_list){0};
 }
 
 void delay_free(struct delay_line *line) {

@@ -13,6 +13,7 @@ struct active_set {
     size_t groups;    /* the words of `used` */
     uint64_t *asleep; /* members that are not listed until they are woken */
     size_t sleepers;
+    bool was_sparse; /* most words that were listed last had one member */
 };
 
 enum { SET_GROUP = 64 * 64 };
@@ -71,5 +72,9 @@ void delay_free(struct delay_line *line);
 static inline word_list *delay_slot(const struct delay_line *line, uint32_t cycle) {
     return &line->slots[cycle - divide(cycle, line->by_length) * line->length];
 }
+
+/* In a batch the packets set out in step, so that each slot in turn would grow to hold them all.
+ * This gives back the memory of the slot whose turn has just passed, if it is large. */
+void delay_trim(const struct delay_line *line, uint32_t cycle);
 
 #endif

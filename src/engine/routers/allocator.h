@@ -1,26 +1,19 @@
-/* What the two allocators share. Each takes its active inputs in chunks of whole routers.
- *
- * Where speculative store bypass is off, as on most shared hosts, a load waits for the addresses
- * of all stores before it. So passes that miss the cache only gather, and passes that scatter read
- * their next item early. Lists have room for that one item more. */
+/* What the stages of a cycle share. Each takes its active inputs in chunks of whole routers, and
+ * goes through a chunk in short passes. A pass either reads or writes memory at random, with many
+ * misses of the cache under way at once, or does arithmetic, which is vectorised. That does not pay
+ * for a few inputs, so each stage is compiled once more for a lone one. */
 #ifndef TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 #define TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 
 #include "engine/routers/internal.h"
+#include "engine/routers/scratch.h"
 
-enum { CHUNK_CHANNELS = 4 * MAX_ROUTER_CHANNELS }; /* also enough for a block of planes.h */
-
-struct request {
-    uint32_t input, output;
-    uint32_t flit;
-    uint32_t priority; /* 0 if it cannot be met in this cycle; of a winner, whether it is a tail */
-};
+enum { LEAST_FOR_PASSES = 8 };
 
 struct chunk {
     const uint32_t *inputs;
     size_t count;
-    size_t last;   /* the index of the last member of all chunks */
-    uint32_t base; /* its first router's first channel */
+    size_t last; /* the index of the last member of all chunks */
 };
 
 /* Moves on to the next chunk of `members`; start with a zeroed one. */
@@ -30,18 +23,16 @@ static inline bool chunk_advance(const struct router_model *self, struct chunk *
         self->members.count - (chunk->inputs ? (size_t)(inputs - self->members.items) : 0);
     if (left == 0)
         return false;
-    const uint32_t base = router_of(self, inputs[0]) * self->router_channels;
-    size_t count = MIN(left, BATCH);
-    while (inputs[count - 1] - base >= MAX_ROUTER_CHANNELS)
-        count /= 2;
+    const size_t most = MIN(BATCH - BATCH / 8U, (size_t)CHUNK_CHANNELS >> self->channel_bits);
+    size_t count = self->members.count < LEAST_FOR_PASSES ? 1 : MIN(left, most);
     const uint32_t end = (router_of(self, inputs[count - 1]) + 1) * self->router_channels;
     while (count < left && inputs[count] < end)
         count++;
-    *chunk = (struct chunk){inputs, count, left - 1, base};
+    *chunk = (struct chunk){inputs, count, left - 1};
     return true;
 }
 
-/* For prefetching. In a large, quiet network chunks are short, so it looks past their ends. */
+/* For prefetching. It looks past the chunk's end. */
 static inline uint32_t chunk_later(struct chunk chunk, size_t index) {
     return chunk.inputs[MIN(index + 2 * PREFETCH_AHEAD, chunk.last)];
 }
@@ -49,44 +40,49 @@ static inline uint32_t chunk_later(struct chunk chunk, size_t index) {
 /* Where most requests of a chunk cannot be met, those sleep until their router gets a credit or
  * frees an output. */
 static inline void park_if_jammed(const struct router_model *self, struct chunk chunk,
-                                  struct active_set *set) {
+                                  const uint32_t *can_be_met, struct active_set *set) {
     if (!should_park(self->model.simulation->cycle))
         return;
     size_t blocked = 0;
     for (size_t i = 0; i < chunk.count; i++)
-        blocked += self->requests[i].priority == 0;
+        blocked += !can_be_met[i];
     for (size_t i = 0; 4 * blocked > 3 * chunk.count && i < chunk.count; i++)
-        if (self->requests[i].priority == 0)
+        if (!can_be_met[i])
             active_put_to_sleep(set, chunk.inputs[i]);
 }
 
-/* Heads that ask for outputs. With an array for each field, their arithmetic is vectorised. The
- * odd size keeps the arrays in different sets of the cache. */
-enum { CONTEST_SIZE = CHUNK_CHANNELS + 80 };
-
-struct contest {
-    uint32_t inputs[CONTEST_SIZE], handles[CONTEST_SIZE];
-    uint32_t outputs[CONTEST_SIZE]; /* the first that it may take */
-    uint32_t aims[CONTEST_SIZE];    /* its head's `output`, and above that its `choices` */
-    uint32_t turns[CONTEST_SIZE];   /* the choice that its round-robin pointer is at */
-    uint32_t indices[CONTEST_SIZE];
-    struct output pairs[CONTEST_SIZE][2];
-    uint32_t ranks[CONTEST_SIZE], verdicts[CONTEST_SIZE];
-};
-
-/* A short loop has many misses of the cache under way at once, so each follows just one pointer. */
 #define EACH_HEAD(i, count) _Pragma("GCC unroll 2") for (size_t i = 0; (i) < (count); (i)++)
 
-/* Gives outputs to waiting heads, which may come in any order but rise within a router. Returns how
- * many have won. winners_of() lists them, each with its input, handle and output. */
+/* For a chunk in rising order. Idle routers take no scratch, so a chunk may span any number. */
+ALWAYS_INLINE void find_bases(const struct router_model *self, struct contest *restrict at,
+                              struct chunk chunk) {
+    const takt_divider by_channels = self->by_channels;
+    const uint32_t channels = self->router_channels;
+    const uint32_t first = divide(chunk.inputs[0], by_channels) * channels;
+    if (chunk.inputs[chunk.count - 1] - first < MAX_ROUTER_CHANNELS) {
+        EACH_LANE(i, chunk.count) at->bases[i] = first;
+        return;
+    }
+    uint32_t router = divide(first, by_channels);
+    uint32_t busy = 0;
+    for (size_t i = 0; i < chunk.count; i++) {
+        const uint32_t next = divide(chunk.inputs[i], by_channels);
+        busy += next != router;
+        router = next;
+        at->bases[i] = (router - busy) * channels;
+    }
+}
+
+/* Gives outputs to waiting heads, which may come in any order but rise within a router. Their
+ * `bases` must be set. Returns how many have won. winners_of() lists them, each with its input,
+ * handle and output. */
 size_t routers_match_channels(struct router_model *self, struct chunk chunk);
 
 static inline struct contest *winners_of(const struct router_model *self) {
-    return &self->contests[1];
+    return &self->scratch->second;
 }
 
-struct port_askers {
-    uint16_t first, last;
-};
+/* The first `count` winners of the switch send their flits. */
+void routers_traverse(struct router_model *self, size_t count);
 
 #endif

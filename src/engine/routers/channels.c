@@ -1,7 +1,5 @@
-/* One round of iSLIP that gives waiting heads their output channels.
- *
- * Loops either go to memory at random or do arithmetic, so that the latter are vectorised. They
- * settle two of each head's choices at a time. */
+/* One round of iSLIP that gives waiting heads their output channels. It settles two of each head's
+ * choices at a time. */
 #include "engine/routers/allocator.h"
 
 /* A head's verdict is how far its output lies after its turn, or one of these. */
@@ -21,7 +19,7 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
     const struct input *inputs = self->inputs;
     const struct output *outputs = self->outputs;
     const struct head *heads = self->heads;
-    for (size_t i = 0; !self->sliced && i < chunk.count; i++) {
+    for (size_t i = 0; !self->sliced && self->channels > CACHED_CHANNELS && i < chunk.count; i++) {
         __builtin_prefetch(&inputs[chunk_later(chunk, i)]);
         __builtin_prefetch(&outputs[chunk_later(chunk, i)]);
     }
@@ -38,6 +36,8 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
         at->indices[turning] = (uint32_t)i;
         turning += head->run == 0;
     }
+    if (turning == 0)
+        return;
     routers_compute_routes(self, at->inputs, at->handles, at->indices, turning);
     EACH_HEAD(k, turning) at->aims[at->indices[k]] = aim_of(&heads[at->handles[at->indices[k]]]);
 }
@@ -53,20 +53,8 @@ static inline uint32_t verdict_on(uint32_t rank, uint32_t highest, uint32_t past
     return rank == 0 ? ALL_HELD : rank == highest ? past_turn % TAKT_MAX_VCS : OUTBID;
 }
 
-/* Each head asks for its first two outputs. Each output grants the highest rank, and each head
- * accepts by round robin. Two heads' choices are either the same or have none in common. */
-ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest *restrict at,
-                                 size_t count, uint32_t base) {
-    const struct output *outputs = self->outputs;
-    int16_t *const highest = self->output_ranks;
-    EACH_HEAD(i, count) memcpy(at->pairs[i], &outputs[at->outputs[i]], sizeof at->pairs[i]);
-    EACH_LANE(i, count) {
-        const uint32_t distance = at->inputs[i] - at->outputs[i];
-        const uint32_t second = rank_at(output_word(&at->pairs[i][1]) >> 16, distance - 1);
-        at->ranks[i] = rank_at(output_word(&at->pairs[i][0]) >> 16, distance) |
-                       (at->aims[i] >> CHOICES_SHIFT > 1 ? second << 16 : 0);
-        at->indices[i] = at->outputs[i] - base;
-    }
+/* Puts the highest ranks at each head's two outputs in its `verdicts`. */
+ALWAYS_INLINE void find_highest(int16_t *highest, struct contest *restrict at, size_t count) {
     EACH_HEAD(i, count) {
         rank_pair *noted = (rank_pair *)&highest[at->indices[i]];
         const rank_pair own = *(const rank_pair *)&at->ranks[i];
@@ -75,6 +63,25 @@ ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest
     }
     EACH_HEAD(i, count) memcpy(&at->verdicts[i], &highest[at->indices[i]], sizeof(rank_pair));
     EACH_HEAD(i, count) memset(&highest[at->indices[i]], 0, sizeof(rank_pair));
+}
+
+/* Each head asks for its first two outputs. Each output grants the highest rank, and each head
+ * accepts by round robin. Two heads' choices are either the same or have none in common. */
+ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest *restrict at,
+                                 size_t count) {
+    const struct output *outputs = self->outputs;
+    EACH_HEAD(i, count) memcpy(at->pairs[i], &outputs[at->outputs[i]], sizeof at->pairs[i]);
+    EACH_LANE(i, count) {
+        const uint32_t distance = at->inputs[i] - at->outputs[i];
+        const uint32_t second = rank_at(output_word(&at->pairs[i][1]) >> 16, distance - 1);
+        at->ranks[i] = rank_at(output_word(&at->pairs[i][0]) >> 16, distance) |
+                       (at->aims[i] >> CHOICES_SHIFT > 1 ? second << 16 : 0);
+        at->indices[i] = at->outputs[i] - at->bases[i];
+    }
+    if (count == 1)
+        at->verdicts[0] = at->ranks[0];
+    else
+        find_highest(self->scratch->output_ranks, at, count);
     EACH_LANE(i, count) {
         const uint32_t first =
             verdict_on(at->ranks[i] & UINT16_MAX, at->verdicts[i] & UINT16_MAX, -at->turns[i]);
@@ -87,7 +94,7 @@ ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest
 /* The heads with more than `skipped` choices ask for their next two. False if there are none. */
 ALWAYS_INLINE bool contest_further(const struct router_model *self, struct contest *restrict at,
                                    struct chunk chunk, uint32_t skipped) {
-    struct contest *restrict further = &self->contests[1];
+    struct contest *restrict further = &self->scratch->second;
     size_t count = 0;
     EACH_HEAD(i, chunk.count) {
         further->handles[count] = (uint32_t)i;
@@ -96,11 +103,12 @@ ALWAYS_INLINE bool contest_further(const struct router_model *self, struct conte
     EACH_HEAD(k, count) {
         const uint32_t i = further->handles[k];
         further->inputs[k] = at->inputs[i];
+        further->bases[k] = at->bases[i];
         further->outputs[k] = at->outputs[i] + skipped;
         further->aims[k] = at->aims[i] - (skipped << CHOICES_SHIFT);
         further->turns[k] = at->turns[i] - skipped;
     }
-    contest_pairs(self, further, count, chunk.base);
+    contest_pairs(self, further, count);
     EACH_HEAD(k, count) {
         uint32_t *verdict = &at->verdicts[further->handles[k]];
         *verdict = MIN(*verdict, further->verdicts[k]);
@@ -132,8 +140,8 @@ ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *r
     return winners;
 }
 
-VECTORISED static size_t match_channels(struct router_model *self, struct chunk chunk) {
-    struct contest *restrict at = self->contests;
+ALWAYS_INLINE size_t match(struct router_model *self, struct chunk chunk) {
+    struct contest *restrict at = &self->scratch->first;
     const takt_divider by_channels = self->by_channels;
     const uint32_t channels = self->router_channels;
     gather_heads(self, at, chunk);
@@ -143,20 +151,29 @@ VECTORISED static size_t match_channels(struct router_model *self, struct chunk 
             at->inputs[i] - (uint32_t)((int32_t)at->turns[i] >> 1) - at->outputs[i];
         at->turns[i] = passed < TAKT_MAX_VCS ? passed : 0;
     }
-    contest_pairs(self, at, chunk.count, chunk.base);
+    contest_pairs(self, at, chunk.count);
     for (uint32_t skipped = 2; skipped < self->run.design.vcs; skipped += 2)
         if (!contest_further(self, at, chunk, skipped))
             break;
     if (!self->sliced && should_park(self->model.simulation->cycle)) {
         for (size_t i = 0; i < chunk.count; i++)
-            self->requests[i].priority = at->verdicts[i] != ALL_HELD;
-        park_if_jammed(self, chunk, &self->waiting);
+            at->ranks[i] = at->verdicts[i] != ALL_HELD;
+        park_if_jammed(self, chunk, at->ranks, &self->waiting);
     }
     return assign_outputs(self, at, chunk.count);
 }
 
+VECTORISED static size_t match_many(struct router_model *self, struct chunk chunk) {
+    return match(self, chunk);
+}
+
+static size_t match_lone(struct router_model *self, struct chunk chunk) {
+    chunk.count = 1;
+    return match(self, chunk);
+}
+
 size_t routers_match_channels(struct router_model *self, struct chunk chunk) {
-    const size_t winners = match_channels(self, chunk);
+    const size_t winners = chunk.count == 1 ? match_lone(self, chunk) : match_many(self, chunk);
     if (self->run.routing->adaptive)
         routers_commit_routes(self, winners_of(self)->outputs, winners_of(self)->handles, winners);
     return winners;
@@ -173,11 +190,12 @@ void routers_allocate_channels(struct router_model *self) {
         return;
     const struct contest *won = winners_of(self);
     for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
+        if (chunk.count > 1)
+            find_bases(self, &self->scratch->first, chunk);
         const size_t winners = routers_match_channels(self, chunk);
         const struct active_set waiting = self->waiting;
         for (size_t i = 0; i < winners; i++)
-            active_remove_if(&waiting, won->inputs[i], true);
-        memcpy(granted->items + granted->count, won->inputs, winners * sizeof *won->inputs);
+            active_remove_if(&waiting, granted->items[granted->count + i] = won->inputs[i], true);
         granted->count += winners;
         for (size_t i = 0; !self->single_flits && i < winners; i++)
             self->worms[won->outputs[i]].left = self->heads[won->handles[i]].flits;

@@ -47,20 +47,22 @@ static void take_bodies(struct router_model *self) {
     const uint32_t *items = arrivals->items;
     struct input *inputs = self->inputs;
     struct occupancy *occupancy = self->occupancy;
-    const struct active_set moving = self->moving;
     const takt_divider by_channels = self->by_channels;
-    uint32_t next = count ? items[0] : 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t channel = next;
-        next = items[MIN(i + 1, count - 1)];
-        const struct input input = inputs[channel];
-        inputs[channel].flits++;
-        if (UNLIKELY((input.flits | has_output(input)) == 0))
-            enqueue(self, LINE_ROUTED, self->model.simulation->cycle + self->run.design.route_delay,
-                    channel);
-        else
-            active_add_if(&moving, channel, input.flits == 0);
-        occupy(&occupancy[divide(channel, by_channels)]);
+    for (size_t i = 0; i < count; i++)
+        occupy(&occupancy[divide(items[i], by_channels)]);
+    for (size_t done = 0; done < count; done += BATCH) {
+        uint32_t firsts[BATCH];
+        size_t found = 0;
+        for (size_t i = done; i < MIN(done + BATCH, count); i++) {
+            firsts[found] = items[i];
+            found += inputs[items[i]].flits++ == 0;
+        }
+        for (size_t i = 0; i < found; i++)
+            if (UNLIKELY(!has_output(inputs[firsts[i]])))
+                enqueue(self, LINE_ROUTED,
+                        self->model.simulation->cycle + self->run.design.route_delay, firsts[i]);
+            else
+                active_add_if(&self->moving, firsts[i], true);
     }
     arrivals->count = 0;
 }
@@ -99,6 +101,7 @@ static void take_heads(struct router_model *self) {
         const uint32_t *later = &pairs[MIN(i + 4 * PREFETCH_AHEAD, words - 2)];
         next = pairs[MIN(i + 2, words - 2)];
         __builtin_prefetch(&inputs[later[0]], 1);
+        __builtin_prefetch(&occupancy[divide(later[0], by_channels)], 1);
         __builtin_prefetch(&heads[later[1] == VOID ? NO_PACKET : later[1]], 1);
         occupy(&occupancy[divide(channel, by_channels)]);
         if (UNLIKELY(flit == VOID)) {
@@ -179,6 +182,9 @@ static void move_flits(struct router_model *self) {
     if (self->sums[SUM_FLIT_HOPS] > flit_hops && !self->may_deadlock)
         note_hop(self);
     routers_deliver(self);
+    if (self->run.load == 0 && self->channels > CACHED_CHANNELS)
+        for (size_t line = 0; line < LINES; line++)
+            delay_trim(&self->lines[line], simulation->cycle);
     if (self->kernel_rule != ALWAYS_LISTED)
         routers_choose_kernel(self);
 }

@@ -134,7 +134,7 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restric
  * that leaves the rank's routers goes into its output's worm. */
 VECTORISED static void forward_heads(struct router_model *self, const uint32_t *channels,
                                      size_t count) {
-    struct contest *restrict at = self->contests;
+    struct contest *restrict at = &self->scratch->first;
     struct input *inputs = self->inputs;
     struct head *heads = self->heads;
     const struct port *ports = self->ports;

@@ -100,6 +100,25 @@ struct path_estimate routers_estimate(const struct router_run *run, uint32_t dra
     return paths;
 }
 
+double routers_words_per_hop(const struct router_model *self, double flits) {
+    enum {
+        HEAD = 240,
+        FLIT = 70,
+        PACKET = 1000,
+        CYCLE = 4000,
+        NEW_CHANNEL = 120,
+        CACHED = 1 << 20
+    };
+    const struct model *model = &self->model;
+    const double channels = (double)model->simulation->network->nodes * self->router_channels;
+    const double hops = MAX(model->hops, 1);
+    const double busy_cycles = MIN(model->cycles, hops * (flits + self->flit_delay));
+    const double once =
+        PACKET * (double)model->packets + CYCLE * busy_cycles + NEW_CHANNEL * channels;
+    return (HEAD + FLIT * flits) * (channels > CACHED ? 2.5 : 1) +
+           (once + self->run.workload_words) / hops;
+}
+
 /* Credits flow against the links, so the ranks at both ends of a link write to each other. */
 static uint32_t count_neighbours(const takt_network *network, const struct partition *partition,
                                  int rank, int *seen_by, takt_error *error) {

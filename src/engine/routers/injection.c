@@ -95,13 +95,13 @@ static inline uint32_t input_of(const struct router_model *self, uint32_t index,
     return (port + (divide(index, self->by_sources) + 1) * link_ports) << self->shift;
 }
 
-ALWAYS_INLINE void send_bodies(struct router_model *self, struct injection *at, word_list *bodies) {
-    const bool slow = !at->plain && self->has_slow_links;
+ALWAYS_INLINE void send_bodies(struct router_model *self, struct injection *at, word_list *bodies,
+                               uint32_t ports, bool slow) {
     const uint32_t buffer = self->run.design.buffer;
     uint32_t *body = bodies->items + bodies->count;
     for (const uint32_t *index = at->sources; index < at->sources + at->count; index++) {
         bool unsettled = false;
-        for (uint32_t port = *index * at->ports; port < (*index + 1) * at->ports; port++) {
+        for (uint32_t port = *index * ports; port - *index * ports < ports; port++) {
             const struct terminal_port injector = self->injectors[port];
             const uint32_t link = source_link(self, port);
             struct output *output = &self->outputs[(link << self->shift) + injector.vc];
@@ -206,15 +206,17 @@ ALWAYS_INLINE void inject(struct router_model *self, const uint32_t *sources, si
                            ports,
                            plain,
                            should_park(simulation->cycle) && ports == 1 && !self->has_slow_links,
-                           self->contests->inputs,
-                           self->contests->outputs,
-                           .blocked = self->contests->indices};
+                           self->scratch->first.inputs,
+                           self->scratch->first.outputs,
+                           .blocked = self->scratch->first.indices};
     const size_t words = bodies->count + heads->count;
     if (plain && self->single_flits) {
         memcpy(at.starters, sources, (at.starter_count = count) * sizeof *sources);
         memcpy(at.unsettled, sources, (at.unsettled_count = count) * sizeof *sources);
+    } else if (plain || (ports == 1 && !self->has_slow_links)) {
+        send_bodies(self, &at, bodies, 1, false);
     } else {
-        send_bodies(self, &at, bodies);
+        send_bodies(self, &at, bodies, ports, self->has_slow_links);
     }
     send_heads(self, &at, heads);
     if (bodies->count + heads->count > words)

@@ -95,6 +95,7 @@ takt_channel_cycle routers_find_deadlock(const struct router_model *self);
 void routers_describe(struct model *model, struct store *store);
 
 /* estimate.c; not collective */
+double routers_words_per_hop(const struct router_model *self, double flits); /* see model */
 uint32_t routers_hop_limit(const takt_network *network);
 bool routers_forecast(struct model *model, const struct partition *partition,
                       struct rank_traffic *ranks);

@@ -4,7 +4,7 @@
 #include "engine/routers/planes.h"
 
 /* Rough costs in nanoseconds, of which only the ratios matter. */
-#define LISTED_FLIT 16.0
+#define LISTED_FLIT 13.0
 #define BUNDLE_CHANNEL 0.5
 #define CHANGE_CHANNEL 12.0
 #define CHANGE_SET_UP 2e5

@@ -47,9 +47,11 @@ void routers_count_packets(struct router_model *self) {
     const bool complete = all_have_arrived(self);
     for (size_t i = 0; complete && i < BATCHES; i++)
         totals[OFFERED] += self->batches[i].packets * self->run.workload->flits;
+    const bool needs_rows = !complete || simulation->recorder;
     for (uint32_t index = 0; index < self->source_count; index++) {
         const struct source *source = &self->sources[index];
-        self->first_rows[index] = totals[PACKETS];
+        if (needs_rows)
+            self->first_rows[index] = totals[PACKETS];
         if (complete || !self->run.workload->open_loop) {
             totals[PACKETS] += self->run.packet_counts ? self->run.packet_counts[index]
                                                        : packets_so_far(self, source);
@@ -67,7 +69,7 @@ void routers_count_packets(struct router_model *self) {
     self->first_rows[self->source_count] = totals[PACKETS];
     uint64_t before = 0;
     comm_sum_before(simulation->comm, &totals[PACKETS], 1, &before);
-    for (uint32_t index = 0; index <= self->source_count; index++)
+    for (uint32_t index = 0; needs_rows && index <= self->source_count; index++)
         self->first_rows[index] += before;
     comm_sum(simulation->comm, totals, TOTALS);
     self->packets = totals[PACKETS];

@@ -47,13 +47,6 @@ static takt_segment select_segment(const struct router_model *self, takt_node no
     return selected->segment;
 }
 
-/* Up to BATCH heads on their way through this stage. */
-struct turning {
-    struct route_batch batch;
-    uint32_t handles[BATCH];
-    uint32_t hops[BATCH], flits[BATCH], terminals[BATCH]; /* from their packets */
-};
-
 /* The heads `handles[i]`, at the routers of `channels[i]`, for each of the indices i. */
 ALWAYS_INLINE void gather(const struct router_model *self, struct turning *restrict at,
                           const uint32_t *channels, const uint32_t *handles,
@@ -78,18 +71,18 @@ ALWAYS_INLINE void gather(const struct router_model *self, struct turning *restr
 }
 
 /* Without `commits`, the packets' route states stay as they are. */
-ALWAYS_INLINE void ask_routing(struct router_model *self, struct turning *restrict at,
+ALWAYS_INLINE void ask_routing(struct router_model *self, struct turning *restrict at, size_t count,
                                bool commits) {
     const takt_routing *routing = self->run.routing;
     struct route_batch *batch = &at->batch;
     struct header *headers = self->headers;
-    if (routing->batch_ops) {
+    if (routing->batch_ops && !IS_LONE(count)) {
         routing->batch_ops->next(routing, batch);
         if (commits)
-            EACH_HEAD(k, batch->count) headers[at->handles[k]].route_state.state = batch->states[k];
+            EACH_HEAD(k, count) headers[at->handles[k]].route_state.state = batch->states[k];
         return;
     }
-    for (size_t k = 0; k < batch->count; k++) {
+    for (size_t k = 0; k < count; k++) {
         takt_route_state copy;
         takt_route_state *state = &headers[at->handles[k]].route_state;
         state = commits ? state : (copy = *state, &copy);
@@ -120,15 +113,15 @@ __attribute__((cold)) static void refuse_segments(const struct router_model *sel
     }
 }
 
-ALWAYS_INLINE void check_segments(const struct router_model *self, struct turning *restrict at) {
+ALWAYS_INLINE void check_segments(const struct router_model *self, struct turning *restrict at,
+                                  size_t count) {
     const struct route_batch *batch = &at->batch;
     const uint32_t ports = self->router_ports - self->terminal_ports;
     const uint32_t vc_classes = self->run.routing->vc_classes;
     const uint32_t limit = self->hop_limit;
-    const uint32_t count = (uint32_t)batch->count;
     uint32_t wrong = 0;
     EACH_LANE(k, count)
-    wrong |= (uint32_t)(((uint32_t)k < count) & (batch->hops[k] > 0) &
+    wrong |= (uint32_t)(((uint32_t)k < (uint32_t)count) & (batch->hops[k] > 0) &
                         ((batch->ports[k] >= ports) | (batch->vc_classes[k] >= vc_classes) |
                          (batch->hops[k] > limit - MIN(at->hops[k], limit))));
     if (wrong)
@@ -137,7 +130,7 @@ ALWAYS_INLINE void check_segments(const struct router_model *self, struct turnin
 
 /* Points the heads at their segments' outputs, or without hops at their terminals'. At a node that
  * is not its destination a packet takes the first terminal, and is lost. */
-ALWAYS_INLINE void aim(struct router_model *self, struct turning *restrict at) {
+ALWAYS_INLINE void aim(struct router_model *self, struct turning *restrict at, size_t count) {
     const struct simulation *simulation = self->model.simulation;
     struct route_batch *batch = &at->batch;
     const uint32_t terminals = self->router_sources;
@@ -145,22 +138,22 @@ ALWAYS_INLINE void aim(struct router_model *self, struct turning *restrict at) {
     const unsigned shift = self->shift;
     const takt_terminal *firsts = simulation->network->first_terminals;
     if (firsts)
-        EACH_HEAD(k, batch->count) at->terminals[k] -= firsts[batch->nodes[k]];
-    EACH_LANE(k, batch->count) {
+        EACH_HEAD(k, count) at->terminals[k] -= firsts[batch->nodes[k]];
+    EACH_LANE(k, count) {
         const uint32_t terminal = at->terminals[k] - batch->nodes[k] * (firsts ? 0 : terminals);
         at->terminals[k] = terminal < terminals ? terminal : 0;
     }
-    for (size_t k = 0; self->ejecting && k < batch->count; k++)
+    for (size_t k = 0; self->ejecting && k < count; k++)
         if (batch->hops[k] == 0)
             at->terminals[k] = emptiest_port(self, batch->nodes[k] - simulation->range.first,
                                              at->terminals[k], at->flits[k]);
-    EACH_LANE(k, batch->count) {
+    EACH_LANE(k, count) {
         const uint32_t goes_on = batch->hops[k] > 0;
         batch->ports[k] = either(goes_on, batch->ports[k], link_ports + at->terminals[k]) << shift;
         batch->vc_classes[k] = either(goes_on, batch->vc_classes[k] % TAKT_MAX_VCS, TAKT_MAX_VCS);
     }
     struct head *heads = self->heads;
-    EACH_HEAD(k, batch->count) {
+    EACH_HEAD(k, count) {
         const struct vc_range vcs = self->class_vcs[batch->vc_classes[k]];
         heads[at->handles[k]].output = (uint16_t)(batch->ports[k] + vcs.first);
         heads[at->handles[k]].choices = vcs.count;
@@ -169,7 +162,8 @@ ALWAYS_INLINE void aim(struct router_model *self, struct turning *restrict at) {
 
 /* The run cannot end before these packets could arrive, unless a fault ends it earlier. Where they
  * may deadlock, asking sooner finds that sooner. */
-ALWAYS_INLINE void expect_arrivals(struct router_model *self, const struct turning *at) {
+ALWAYS_INLINE void expect_arrivals(struct router_model *self, const struct turning *at,
+                                   size_t count) {
     const takt_router_design *design = &self->run.design;
     const bool arrives =
         self->may_deadlock ? !self->model.simulation->faults.links : !self->holders;
@@ -177,7 +171,7 @@ ALWAYS_INLINE void expect_arrivals(struct router_model *self, const struct turni
         arrives ? design->route_delay + design->vc_delay + self->shortest_flit_delay : 0;
     const uint32_t with_flits = self->may_deadlock ? 0 : UINT32_MAX;
     uint64_t longest = 0;
-    EACH_HEAD(k, at->batch.count)
+    EACH_HEAD(k, count)
     longest =
         MAX(longest, (uint64_t)at->batch.hops[k] * per_hop + ((at->flits[k] - 1) & with_flits));
     routers_expect_work(self,
@@ -185,23 +179,37 @@ ALWAYS_INLINE void expect_arrivals(struct router_model *self, const struct turni
 }
 
 /* `won` is 1 if the heads have won their first outputs already. */
-VECTORISED static void begin_segments(struct router_model *self, const uint32_t *channels,
-                                      const uint32_t *handles, const uint32_t *indices,
-                                      size_t count, uint32_t won) {
-    struct turning at;
-    for (size_t done = 0; done < count; done += BATCH) {
-        gather(self, &at, channels, handles, indices + done, MIN(BATCH, count - done), true);
-        ask_routing(self, &at, true);
-        check_segments(self, &at);
-        aim(self, &at);
-        struct head *heads = self->heads;
-        struct header *headers = self->headers;
-        EACH_HEAD(k, at.batch.count) {
-            heads[at.handles[k]].run = MAX(at.batch.hops[k], 1) - won;
-            headers[at.handles[k]].hops = at.hops[k] + at.batch.hops[k];
-        }
-        expect_arrivals(self, &at);
+ALWAYS_INLINE void begin(struct router_model *self, struct turning *restrict at,
+                         const uint32_t *channels, const uint32_t *handles, const uint32_t *indices,
+                         size_t count, uint32_t won) {
+    gather(self, at, channels, handles, indices, count, true);
+    ask_routing(self, at, count, true);
+    check_segments(self, at, count);
+    aim(self, at, count);
+    struct head *heads = self->heads;
+    struct header *headers = self->headers;
+    EACH_HEAD(k, count) {
+        heads[at->handles[k]].run = MAX(at->batch.hops[k], 1) - won;
+        headers[at->handles[k]].hops = at->hops[k] + at->batch.hops[k];
     }
+    expect_arrivals(self, at, count);
+}
+
+VECTORISED static void begin_many(struct router_model *self, const uint32_t *channels,
+                                  const uint32_t *handles, const uint32_t *indices, size_t count,
+                                  uint32_t won) {
+    begin(self, &self->scratch->turning, channels, handles, indices, count, won);
+}
+
+static void begin_segments(struct router_model *self, const uint32_t *channels,
+                           const uint32_t *handles, const uint32_t *indices, size_t count,
+                           uint32_t won) {
+    for (size_t done = 0; count < LEAST_FOR_PASSES && done < count; done++) {
+        struct turning lone;
+        begin(self, &lone, channels, handles, indices + done, 1, won);
+    }
+    for (size_t done = 0; count >= LEAST_FOR_PASSES && done < count; done += BATCH)
+        begin_many(self, channels, handles, indices + done, MIN(BATCH, count - done), won);
 }
 
 /* A packet may queue behind another in an adaptive channel only if all of it fits: else it could
@@ -215,7 +223,7 @@ ALWAYS_INLINE size_t aim_adaptively(struct router_model *self, struct turning *r
     const uint32_t channels = self->router_channels;
     uint32_t best[BATCH]; /* credits that are out << 16 | output */
     uint32_t bases[BATCH];
-    struct output seen[BATCH];
+    struct output *seen = at->seen;
     uint64_t wanted = 0;
     EACH_HEAD(k, batch->count) wanted |= batch->closer[k];
     EACH_LANE(k, batch->count) {
@@ -248,7 +256,7 @@ ALWAYS_INLINE size_t aim_adaptively(struct router_model *self, struct turning *r
 /* An adaptive head chooses anew in each cycle, until it has won an escape channel. */
 VECTORISED static void adapt(struct router_model *self, const uint32_t *inputs,
                              const uint32_t *handles, const uint32_t *indices, size_t count) {
-    struct turning at;
+    struct turning *restrict at = &self->scratch->turning;
     uint32_t adaptive[BATCH];
     uint32_t others[BATCH];
     uint32_t failed[BATCH];
@@ -257,21 +265,21 @@ VECTORISED static void adapt(struct router_model *self, const uint32_t *inputs,
     const takt_divider by_channels = self->by_channels;
     const takt_node first = self->model.simulation->range.first;
     EACH_HEAD(k, count)
-    at.batch.destinations[k] = headers[handles[indices[k]]].route_state.destination;
+    at->batch.destinations[k] = headers[handles[indices[k]]].route_state.destination;
     size_t adapting = 0;
     EACH_HEAD(k, count) {
         const uint32_t i = others[k - adapting] = adaptive[adapting] = indices[k];
-        const bool arrived = first + divide(inputs[i], by_channels) == at.batch.destinations[k];
+        const bool arrived = first + divide(inputs[i], by_channels) == at->batch.destinations[k];
         adapting +=
             (heads[handles[i]].flags &= (uint8_t) ~(arrived * HEAD_ADAPTIVE)) / HEAD_ADAPTIVE;
     }
-    gather(self, &at, inputs, handles, adaptive, adapting, false);
-    routing_find_closer(self->run.routing, &at.batch);
-    const size_t escaping = aim_adaptively(self, &at, failed);
+    gather(self, at, inputs, handles, adaptive, adapting, false);
+    routing_find_closer(self->run.routing, &at->batch);
+    const size_t escaping = aim_adaptively(self, at, failed);
     EACH_HEAD(k, escaping) failed[k] = adaptive[failed[k]];
-    gather(self, &at, inputs, handles, failed, escaping, true);
-    ask_routing(self, &at, false);
-    aim(self, &at);
+    gather(self, at, inputs, handles, failed, escaping, true);
+    ask_routing(self, at, escaping, false);
+    aim(self, at, escaping);
     begin_segments(self, inputs, handles, others, count - adapting, 0);
 }
 
@@ -286,7 +294,7 @@ void routers_compute_routes(struct router_model *self, const uint32_t *inputs,
 
 void routers_commit_routes(struct router_model *self, const uint32_t *outputs,
                            const uint32_t *handles, size_t count) {
-    uint32_t *const escaped = self->contests[1].indices;
+    uint32_t *const escaped = winners_of(self)->indices;
     struct head *heads = self->heads;
     struct header *headers = self->headers;
     const uint32_t vc_mask = (1U << self->shift) - 1;

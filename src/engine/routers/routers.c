@@ -157,13 +157,7 @@ static bool allocate_agenda(struct router_model *self) {
     takt_error *error = self->model.simulation->error;
     for (enum line line = 0; line < LINES; line++)
         delay_init(&self->lines[line], line_delay(self, line), error);
-    self->requests = allocate(CHUNK_CHANNELS + 1, sizeof *self->requests, error);
-    self->contested = allocate(CHUNK_CHANNELS + 1, sizeof *self->contested, error);
-    self->output_priorities = allocate(CHUNK_CHANNELS, sizeof *self->output_priorities, error);
-    self->contests = allocate(2, sizeof *self->contests, error);
-    self->output_ranks = allocate(CHUNK_CHANNELS + 1, sizeof *self->output_ranks, error);
-    self->askers = allocate(CHUNK_CHANNELS, sizeof *self->askers, error);
-    self->input_priorities = allocate(CHUNK_CHANNELS, sizeof *self->input_priorities, error);
+    self->scratch = allocate(1, sizeof *self->scratch, error);
     return error_free(error) && active_init(&self->waiting, self->channels, error) &&
            active_init(&self->moving, self->channels, error) &&
            active_init(&self->sending, self->source_count, error);
@@ -219,13 +213,7 @@ static void release(struct model *model) {
     free(self->sources);
     free(self->occupancy);
     free(self->sleepers);
-    free(self->requests);
-    free(self->contested);
-    free(self->output_ranks);
-    free(self->contests);
-    free(self->askers);
-    free(self->output_priorities);
-    free(self->input_priorities);
+    free(self->scratch);
     free(self->batches);
     free(self->first_rows);
     free(self->rows_less_ids);
@@ -298,6 +286,9 @@ static void size_run(struct router_model *self) {
     const double link_cycles =
         packets * paths.flits * MAX(paths.hops / network->ports, 1) / network->nodes;
     self->model.packets = (uint64_t)packets;
+    if (run->load == 0 && run->workload->open_loop) /* each flit moves once in a hop's cycles */
+        self->likely_moves =
+            MIN(self->likely_moves, packets * paths.flits / network->nodes / self->flit_delay);
     /* Chance cannot bring a steady load near twice its mean and a thousand more. */
     const double growth =
         run->grows && !run->load_end ? MAX((double)self->cycle_cap / run->window, 1) : 1;
@@ -308,8 +299,7 @@ static void size_run(struct router_model *self) {
         (uint32_t)MIN(MAX(run->workload->last_cycle, link_cycles) + self->settling, MAX_CYCLES);
     self->model.hops = packets * paths.hops;
     self->model.hops_per_node = network->ports;
-    self->model.words_per_hop =
-        100 + 100 * paths.flits + run->workload_words / MAX(self->model.hops, 1);
+    self->model.words_per_hop = routers_words_per_hop(self, paths.flits);
     self->model.schedule_bytes = (double)network->nodes * network->ports * sizeof(uint32_t);
 }
 

@@ -189,10 +189,12 @@ KERNEL void allocate_channels(const struct block *block) {
     const struct sliced *sliced = block->sliced;
     mark_heads(block);
     const size_t count = list_channels(block, block->marked, 0, block->ports);
+    uint32_t *restrict bases = block->self->scratch->first.bases;
+    const uint32_t base = block->base;
+    EACH_LANE(i, count) bases[i] = base;
     if (count > 0)
-        aim_winners(block,
-                    routers_match_channels(block->self, (struct chunk){sliced->listed, count,
-                                                                       count - 1, block->base}));
+        aim_winners(block, routers_match_channels(
+                               block->self, (struct chunk){sliced->listed, count, count - 1}));
     const uint32_t delay = block->self->run.design.vc_delay;
     plane *begun = stage_due(block, GRANTED, delay, delay);
     plane *granted = stage_due(block, GRANTED, delay, 0);

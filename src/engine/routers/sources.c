@@ -51,6 +51,10 @@ void routers_poll(struct router_model *self, uint32_t index, uint32_t cycle) {
 }
 
 void routers_poll_batch(struct router_model *self, const uint32_t *indices, size_t count) {
+    if (count == 1) {
+        routers_poll(self, *indices, 0);
+        return;
+    }
     uint32_t sequences[BATCH];
     takt_message *messages[BATCH];
     bool has_one[BATCH];

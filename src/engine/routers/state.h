@@ -11,7 +11,7 @@
 #include "simulation/observer.h"
 
 /* With more channels than the second, a rank's routers leave the cache between cycles. */
-enum { PREFETCH_AHEAD = 12, CACHED_CHANNELS = 1 << 15 };
+enum { PREFETCH_AHEAD = 12, CACHED_CHANNELS = 1 << 17 };
 
 /* Checkpoints store the next four by position: only append. */
 enum line {
@@ -116,12 +116,7 @@ struct router_model {
     struct active_set waiting, moving, sending; /* inputs, inputs, sources */
     word_list members;
     uint32_t calendar[SOURCE_CALENDAR + 1];
-    struct request *requests, *contested; /* of one chunk */
-    struct contest *contests;             /* two, for channels.c */
-    int16_t *output_ranks;
-    struct port_askers *askers;
-    uint16_t *output_priorities,
-        *input_priorities; /* counted from the chunk's first channel or port */
+    struct scratch *scratch;
 
     /* While the bit-sliced kernel runs, its planes replace `occupancy`, the ports' pointers, and
      * all counts of flits and credits. */
@@ -250,7 +245,7 @@ static inline uint32_t flits_carried(const struct router_model *self, size_t por
 static inline void set_grant_pointer(struct router_model *self, struct port *port, uint32_t word) {
     port->grant_pointer = (uint16_t)word;
     if (UNLIKELY(word > UINT16_MAX))
-        self->carried[port - self->ports] += (UINT16_MAX + 1) >> self->channel_bits;
+        self->carried[port - self->ports] += (UINT16_MAX + 1U) >> self->channel_bits;
 }
 
 static inline takt_channel channel_named(const struct router_model *self, uint32_t channel) {

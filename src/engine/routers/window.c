@@ -1,7 +1,7 @@
 /* The measured cycles of a run under a load, and the verdict on them. The network is sampled at the
  * end of each of their slices. After the last it is found settled or saturated, or else the run
  * doubles in length. All ranks hold the same samples, and so decide alike. */
-#include "engine/routers/internal.h"
+#include "engine/routers/sources.h"
 
 #include <math.h>
 #include <string.h>
@@ -70,8 +70,11 @@ static struct sample take_sample(struct router_model *self) {
                                self->sums[SUM_BEGUN] - self->sums[SUM_ENDED], 0};
     const double *shares = self->run.workload->shares;
     double longest = (double)self->maxima[LONGEST_IN_SLICE];
-    for (uint32_t index = 0; index < self->source_count; index++) {
-        const struct source *source = &self->sources[index];
+    routers_wake_sources(self, simulation->cycle);
+    active_wake(&self->sending, 0, self->source_count); /* so it has all whose message is created */
+    active_list(&self->sending, &self->members, simulation->error);
+    for (size_t i = 0; i < self->members.count; i++) {
+        const struct source *source = &self->sources[self->members.items[i]];
         if (source->idle || source->message.created > simulation->cycle)
             continue;
         totals[UNDER_WAY]++;
