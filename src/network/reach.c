@@ -147,6 +147,12 @@ struct reach *reach_open(const takt_network *network, const takt_dead_links *dea
     }
     find_bridges(&search, error);
     find_sides(reach);
+    /* Zeros that were never written take no memory. */
+    uint32_t *zeros = reach->count == 1 ? allocate(nodes, sizeof *zeros, &(takt_error){0}) : NULL;
+    if (zeros) {
+        free(reach->component);
+        reach->component = zeros;
+    }
     return reach;
 }
 

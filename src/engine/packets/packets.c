@@ -146,7 +146,7 @@ static const struct model_ops packet_ops = {
 
 static double words_per_hop(const struct simulation *simulation) {
     const double healthy = simulation->network->nodes > 1 << 21 ? 105 : 70;
-    return simulation->faults.sought_reach ? 6 * healthy : healthy;
+    return simulation->faults.sought_reach ? 5 * healthy : healthy;
 }
 
 struct model *packets_create(struct simulation *simulation, struct schedule *schedule,

@@ -8,7 +8,7 @@
 #include "core/word_map.h"
 #include "schedule/repair/stand_ins.h"
 
-enum { TRIES_PER_PERIOD = 4, MOST_STRAGGLERS = 1000 };
+enum { TRIES_PER_PERIOD = 4, MOST_STRAGGLERS = 1000, SHORT_PERIOD = 8 };
 enum { LINK_BITS = 44, LONGEST_SORTED = (1 << (64 - LINK_BITS)) - 1 };
 
 struct planner {
@@ -20,20 +20,45 @@ struct planner {
 
     /* Of the period that is being tried. */
     struct detours trial;
-    uint64_t *loaded;       /* a bit for each link that a detour takes */
-    struct word_map loads;  /* by such a link: how many do */
-    struct word_map booked; /* by link * period + residue */
+    uint64_t *loaded; /* a bit for each link that a detour takes */
+    /* Bookings are numbered link * period + residue. A short period has a bit for each, and a
+     * longer one the two maps. */
+    uint64_t *booked_bits;
+    struct word_map booked;
+    struct word_map loads; /* by loaded link: its bookings */
 };
+
+static bool is_booked(const struct planner *planner, uint64_t link, uint32_t residue) {
+    const uint64_t booking = link * planner->trial.period + residue;
+    return planner->booked_bits ? bit_test(planner->booked_bits, booking)
+                                : word_map_get(&planner->booked, booking) != NOT_MAPPED;
+}
 
 static uint32_t first_free_delay(const struct planner *planner, uint64_t link, uint32_t delay) {
     const uint32_t period = planner->trial.period;
-    while (word_map_get(&planner->booked, link * period + delay % period) != NOT_MAPPED)
+    while (is_booked(planner, link, delay % period))
         delay++;
     return delay;
 }
 
 static uint32_t load_of(const struct planner *planner, uint64_t link) {
-    return bit_test(planner->loaded, link) ? word_map_get(&planner->loads, link) : 0;
+    if (!bit_test(planner->loaded, link))
+        return 0;
+    uint32_t load = planner->booked_bits ? 0 : word_map_get(&planner->loads, link);
+    for (uint32_t residue = 0; planner->booked_bits && residue < planner->trial.period; residue++)
+        load += is_booked(planner, link, residue);
+    return load;
+}
+
+static void book(struct planner *planner, uint64_t link, uint32_t delay) {
+    const uint64_t booking = link * planner->trial.period + delay % planner->trial.period;
+    if (planner->booked_bits) {
+        bit_set(planner->booked_bits, booking);
+    } else {
+        word_map_put(&planner->booked, booking, 0, planner->error);
+        word_map_put(&planner->loads, link, load_of(planner, link) + 1, planner->error);
+    }
+    bit_set(planner->loaded, link);
 }
 
 /* A path's cost is its arrival. One residue stays free for the link's own packet. */
@@ -90,13 +115,9 @@ static bool replace_link(struct planner *planner, uint64_t broken) {
     if (!bypass_run(search, planner->hosts[node],
                     planner->hosts[takt_neighbour(network, node, port)], planner->error))
         return false;
-    const uint32_t period = planner->trial.period;
     for (size_t i = 0; i < search->path.count; i++) {
         const struct bypass_hop hop = search->path.items[i];
-        const uint64_t link = link_number(network, hop.node, hop.port);
-        word_map_put(&planner->booked, link * period + (hop.cost - 1) % period, 0, planner->error);
-        word_map_put(&planner->loads, link, load_of(planner, link) + 1, planner->error);
-        bit_set(planner->loaded, link);
+        book(planner, link_number(network, hop.node, hop.port), hop.cost - 1);
     }
     add_detour(planner, node, port, search->path.items, search->path.count);
     return error_free(planner->error);
@@ -131,7 +152,11 @@ static bool fit_detours(struct planner *planner) {
     const size_t words = ceil_div((uint64_t)network->nodes * network->ports, 64);
     /* A search that is doomed would visit the whole network. */
     planner->search.patience = 1024 * (uint64_t)planner->trial.period * planner->trial.period;
-    bool fits = (planner->loaded = allocate(words, sizeof(uint64_t), planner->error)) != NULL;
+    const uint32_t period = planner->trial.period;
+    planner->loaded = allocate(words, sizeof(uint64_t), planner->error);
+    planner->booked_bits =
+        period <= SHORT_PERIOD ? allocate(words * period, sizeof(uint64_t), planner->error) : NULL;
+    bool fits = error_free(planner->error);
     struct progress progress = progress_begin("planning detours", (double)planner->broken.count);
     for (size_t i = 0; fits && i < planner->broken.count; i++) {
         fits = replace_link(planner, planner->broken.items[i] & ((UINT64_C(1) << LINK_BITS) - 1));
@@ -141,6 +166,7 @@ static bool fit_detours(struct planner *planner) {
     if (fits)
         delay_own_packets(planner, words);
     free(planner->loaded);
+    free(planner->booked_bits);
     word_map_free(&planner->loads);
     word_map_free(&planner->booked);
     return fits && error_free(planner->error);

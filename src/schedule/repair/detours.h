@@ -10,14 +10,15 @@
 
 enum { MAX_PERIOD = 1 << 20 };
 
-struct detour_hop {
+/* A large network has about one for each node, so these two are packed. */
+struct __attribute__((packed, aligned(2))) detour_hop {
     uint32_t delay; /* cycles after the link would have been taken; it rises along a detour */
     takt_port port;
 };
 
 /* It leads from the stand-in of one end of a link to that of the other, so it has no hop if they
  * are the same. A live link that must yield its cycle to a detour has one too, of one late hop. */
-struct detour {
+struct __attribute__((packed, aligned(2))) detour {
     takt_node node;
     takt_port port;
     uint32_t first_hop, hop_count;
@@ -26,7 +27,8 @@ struct detour {
 struct detours {
     uint32_t period;
     uint32_t *latencies; /* by port; at least 1 */
-    takt_node *hosts;    /* by node: itself or its stand-in */
+    takt_node
+        *hosts; /* by node: itself or its stand-in. A repaired schedule drops it if none has one. */
     LIST(struct detour) list;
     LIST(struct detour_hop) hops;
 };

@@ -111,10 +111,8 @@ void repair_free(struct repair *repair) {
 }
 
 struct footprint repair_footprint(const takt_network *network, double dead_links) {
-    enum { KEPT_PER_LINK = 400, PEAK_PER_LINK = 480 }; /* with the links that yield to its detour */
+    enum { KEPT_PER_LINK = 120 }; /* with the links that yield to its detour */
     const double nodes = network->nodes;
-    const double kept = nodes * (sizeof(takt_node) + network->ports / 4.0);
-    const double planning = nodes * BYPASS_BYTES_PER_NODE + dead_links * KEPT_PER_LINK / 2;
-    return (struct footprint){kept + dead_links * KEPT_PER_LINK,
-                              kept + MAX(dead_links * PEAK_PER_LINK, planning)};
+    const double kept = nodes * network->ports / 3 + dead_links * KEPT_PER_LINK;
+    return (struct footprint){kept, kept + nodes * BYPASS_BYTES_PER_NODE};
 }

@@ -3,7 +3,7 @@
 #include "core/sharing.h"
 #include "core/sort.h"
 #include "core/word_map.h"
-#include "schedule/repair/bypass.h"
+#include "schedule/repair/detour_index.h"
 #include "schedule/repair/reorder.h"
 #include "schedule/repair/repair.h"
 
@@ -11,45 +11,35 @@
 
 enum { MAX_STEPS = 1 << 26 };
 
-/* Bits, for each node and port. */
-enum { HAS_DETOUR, DETOUR_ENTERS, MARKS };
-
 /* The *steps* of a port are the distinct hops of its links' detours, after the link's own. */
 typedef LIST(struct detour_hop) step_list;
-
-struct hop_place {
-    uint32_t detour, step;
-};
 
 struct repaired {
     struct schedule schedule;
     struct schedule_ops ops; /* with the healthy schedule's form */
     struct schedule *healthy;
     struct repair repair;
-    uint64_t *marks;
-    struct word_map detour_of; /* by link */
-    struct word_map hop_into;  /* by entry_key() */
-    struct word_map slot_at;   /* healthy slots, by slot_key() of their start */
-    struct hop_place *places;  /* by hop of a detour */
-    step_list *steps;          /* by port */
-    uint32_t *first_step;      /* by healthy slot: where its steps begin in `step_slots` */
+    struct detour_index index;
+    struct word_map slot_at; /* healthy slots, by slot_key() of their start */
+    struct word_map step_of; /* by step_key() */
+    step_list *steps;        /* by port */
+    uint32_t *first_step;    /* by healthy slot: where its steps begin in `step_slots` */
     slot_id *step_slots;
 };
 
-/* Of the hops that enter `node` by `port`, `delay` cycles after a slot's start. */
-static uint64_t entry_key(const struct repaired *self, takt_node node, takt_port port,
-                          uint32_t delay) {
-    const uint32_t period = self->repair.detours.period;
-    return link_number(self->schedule.network, node, port) * period + delay % period;
-}
-
-static uint64_t mark_of(const struct repaired *self, takt_node node, takt_port port,
-                        unsigned mark) {
-    return link_number(self->schedule.network, node, port) * MARKS + mark;
+/* Sorts by the detour's port, then by delay, and then the link's own hop first. */
+static uint64_t step_key(takt_port port, struct detour_hop hop) {
+    return (uint64_t)port << 48 | slot_key(hop.delay, (takt_port)(hop.port ^ port));
 }
 
 static slot_id slot_of_step(const struct repaired *self, slot_id healthy, uint32_t step) {
     return self->step_slots[self->first_step[healthy] + step];
+}
+
+static slot_id slot_of_hop(const struct repaired *self, slot_id healthy, uint32_t hop) {
+    const uint64_t key =
+        step_key(self->healthy->slots[healthy].port, self->repair.detours.hops.items[hop]);
+    return slot_of_step(self, healthy, word_map_get(&self->step_of, key));
 }
 
 /* Packets of a batch that have crossed a link of the healthy network. */
@@ -66,62 +56,92 @@ static void note_crossed(struct crossed *crossed, uint32_t packet, slot_id slot,
     crossed->nodes[crossed->count++] = node;
 }
 
-/* The first real slot of a packet that is due at `node` in a healthy slot. If the link's detour has
- * no hop, the packet has crossed already. */
-ALWAYS_INLINE slot_id enter_link(const struct repaired *self, uint32_t packet, takt_node node,
-                                 slot_id slot, struct crossed *crossed) {
-    if (slot == NO_SLOT)
-        return NO_SLOT;
-    const takt_network *network = self->schedule.network;
-    const takt_port port = self->healthy->slots[slot].port;
-    if (!UNLIKELY(bit_test(self->marks, mark_of(self, node, port, HAS_DETOUR))))
-        return slot_of_step(self, slot, 0);
-    const uint32_t index = word_map_get(&self->detour_of, link_number(network, node, port));
-    const struct detour *detour = &self->repair.detours.list.items[index];
-    if (detour->hop_count > 0)
-        return slot_of_step(self, slot, self->places[detour->first_hop].step);
-    note_crossed(crossed, packet, slot, takt_neighbour(network, node, port));
-    return NO_SLOT;
+/* Lists the links that have the mark, and their indices. Returns how many they are. */
+ALWAYS_INLINE size_t keep_marked(const struct repaired *self, uint64_t *links, size_t count,
+                                 enum link_mark mark, uint32_t *indices) {
+    size_t marked = 0;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&self->index.marks[links[i] * LINK_MARKS / 64]);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t link = links[marked] = links[i];
+        indices[marked] = i;
+        marked += link_is_marked(&self->index, link, mark);
+    }
+    return marked;
 }
 
-/* For packets that have all crossed in one healthy slot. */
-static void go_on(const struct repaired *self, slot_id slot, const struct crossed *group,
-                  schedule_cursor *cursors, slot_id *next_slots, struct crossed *others) {
-    schedule_cursor own[BATCH];
-    slot_id next[BATCH];
-    for (size_t i = 0; i < group->count; i++)
-        own[i] = cursors[group->packets[i]];
-    self->healthy->ops->advance(self->healthy, slot, own, group->count, next);
-    for (size_t i = 0; i < group->count; i++) {
-        const uint32_t packet = group->packets[i];
-        cursors[packet] = own[i];
-        next_slots[packet] = enter_link(self, packet, group->nodes[i], next[i], others);
+/* Finds the first real slots of packets that are due at `nodes` in healthy `slots`. If a link's
+ * detour has no hop, its packet has crossed already. */
+static void enter_links(const struct repaired *self, size_t count, const uint32_t *packets,
+                        const takt_node *nodes, const slot_id *slots, slot_id *next_slots,
+                        struct crossed *crossed) {
+    const takt_network *network = self->schedule.network;
+    uint64_t links[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const bool ends = slots[i] == NO_SLOT;
+        links[i] = ends ? 0 : link_number(network, nodes[i], self->healthy->slots[slots[i]].port);
+        next_slots[packets[i]] = ends ? NO_SLOT : slot_of_step(self, slots[i], 0);
     }
+    uint32_t marked[BATCH];
+    uint32_t hops[BATCH];
+    count = keep_marked(self, links, count, HAS_DETOUR, marked);
+    detour_index_first_hops(&self->index, links, count, hops);
+    for (size_t k = 0; k < count; k++)
+        if (hops[k] != NO_HOP)
+            __builtin_prefetch(&self->repair.detours.hops.items[hops[k]]);
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t i = marked[k];
+        if (slots[i] == NO_SLOT)
+            continue;
+        next_slots[packets[i]] = hops[k] == NO_HOP ? NO_SLOT : slot_of_hop(self, slots[i], hops[k]);
+        if (hops[k] == NO_HOP)
+            note_crossed(crossed, packets[i], slots[i],
+                         takt_neighbour(network, nodes[i], self->healthy->slots[slots[i]].port));
+    }
+}
+
+/* Finds the next healthy slots of packets that have all crossed in one. */
+static void go_on(const struct repaired *self, slot_id slot, const uint32_t *packets, size_t count,
+                  schedule_cursor *cursors, slot_id *next) {
+    schedule_cursor own[BATCH];
+    for (size_t i = 0; i < count; i++)
+        own[i] = cursors[packets[i]];
+    self->healthy->ops->advance(self->healthy, slot, own, count, next);
+    for (size_t i = 0; i < count; i++)
+        cursors[packets[i]] = own[i];
 }
 
 /* For packets in any slots. */
 static void go_on_each(const struct repaired *self, struct crossed *crossed,
                        schedule_cursor *cursors, slot_id *next_slots) {
     while (crossed->count > 0) {
-        const slot_id slot = crossed->slots[0];
-        const size_t count = crossed->count;
-        struct crossed group;
-        group.count = crossed->count = 0;
-        for (size_t i = 0; i < count; i++)
-            note_crossed(crossed->slots[i] == slot ? &group : crossed, crossed->packets[i],
-                         crossed->slots[i], crossed->nodes[i]);
-        go_on(self, slot, &group, cursors, next_slots, crossed);
+        struct crossed due; /* with their next slots */
+        due.count = 0;
+        while (crossed->count > 0) {
+            const slot_id slot = crossed->slots[0];
+            const size_t count = crossed->count;
+            const size_t first = due.count;
+            crossed->count = 0;
+            for (size_t i = 0; i < count; i++)
+                note_crossed(crossed->slots[i] == slot ? &due : crossed, crossed->packets[i],
+                             crossed->slots[i], crossed->nodes[i]);
+            go_on(self, slot, due.packets + first, due.count - first, cursors, due.slots + first);
+        }
+        enter_links(self, due.count, due.packets, due.nodes, due.slots, next_slots, crossed);
     }
 }
 
 static void start(const struct schedule *schedule, const struct departures *departures,
                   schedule_cursor *cursors, slot_id *first_slots) {
     const struct repaired *self = (const struct repaired *)schedule;
+    uint32_t packets[BATCH];
+    slot_id slots[BATCH];
     struct crossed crossed;
     crossed.count = 0;
-    self->healthy->ops->start(self->healthy, departures, cursors, first_slots);
-    for (uint32_t i = 0; i < departures->count; i++)
-        first_slots[i] = enter_link(self, i, departures->sources[i], first_slots[i], &crossed);
+    const size_t count = departures->count;
+    number_nodes(0, count, packets);
+    self->healthy->ops->start(self->healthy, departures, cursors, slots);
+    enter_links(self, count, packets, departures->sources, slots, first_slots, &crossed);
     go_on_each(self, &crossed, cursors, first_slots);
 }
 
@@ -130,32 +150,44 @@ static void advance_at(struct schedule *schedule, slot_id slot, const takt_node 
     const struct repaired *self = (const struct repaired *)schedule;
     const struct detours *detours = &self->repair.detours;
     const struct slot now = schedule->slots[slot];
-    struct crossed direct;
-    struct crossed others;
-    direct.count = others.count = 0;
+    uint64_t links[BATCH];
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&self->marks[mark_of(self, nodes[i], now.port, 0) / 64]);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t hop =
-            UNLIKELY(bit_test(self->marks, mark_of(self, nodes[i], now.port, DETOUR_ENTERS)))
-                ? word_map_get(&self->hop_into, entry_key(self, nodes[i], now.port, now.cycle - 1))
-                : NOT_MAPPED;
-        if (hop == NOT_MAPPED) {
-            note_crossed(&direct, i, NO_SLOT, nodes[i]);
+        links[i] = link_number(schedule->network, nodes[i], now.port);
+    uint32_t marked[BATCH];
+    uint32_t hops[BATCH];
+    const struct detour *owners[BATCH];
+    const size_t marked_count = keep_marked(self, links, count, DETOUR_ENTERS, marked);
+    detour_index_entering(&self->index, detours, links, marked_count, now.cycle - 1, hops, owners);
+
+    bool on_detour[BATCH] = {0};
+    struct crossed others;
+    others.count = 0;
+    for (size_t k = 0; k < marked_count; k++) {
+        const struct detour *detour = owners[k];
+        if (!detour)
             continue;
-        }
-        const struct detour *detour = &detours->list.items[self->places[hop].detour];
+        on_detour[marked[k]] = true;
         const slot_id healthy = word_map_get(
-            &self->slot_at, slot_key(now.cycle - detours->hops.items[hop].delay, detour->port));
-        if (hop + 1 < detour->first_hop + detour->hop_count)
-            next_slots[i] = slot_of_step(self, healthy, self->places[hop + 1].step);
+            &self->slot_at, slot_key(now.cycle - detours->hops.items[hops[k]].delay, detour->port));
+        if (hops[k] + 1 < detour->first_hop + detour->hop_count)
+            next_slots[marked[k]] = slot_of_hop(self, healthy, hops[k] + 1);
         else
-            note_crossed(&others, i, healthy,
+            note_crossed(&others, marked[k], healthy,
                          takt_neighbour(schedule->network, detour->node, detour->port));
     }
-    if (direct.count > 0)
-        go_on(self, word_map_get(&self->slot_at, slot_key(now.cycle, now.port)), &direct, cursors,
-              next_slots, &others);
+    struct crossed direct;
+    size_t direct_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        direct.packets[direct_count] = i;
+        direct.nodes[direct_count] = nodes[i];
+        direct_count += !on_detour[i];
+    }
+    if (direct_count > 0) {
+        go_on(self, word_map_get(&self->slot_at, slot_key(now.cycle, now.port)), direct.packets,
+              direct_count, cursors, direct.slots);
+        enter_links(self, direct_count, direct.packets, direct.nodes, direct.slots, next_slots,
+                    &others);
+    }
     go_on_each(self, &others, cursors, next_slots);
 }
 
@@ -213,11 +245,9 @@ static void release(struct schedule *schedule) {
         free(self->steps[port].items);
     schedule_free(self->healthy);
     repair_free(&self->repair);
-    word_map_free(&self->detour_of);
-    word_map_free(&self->hop_into);
+    detour_index_free(&self->index);
+    word_map_free(&self->step_of);
     word_map_free(&self->slot_at);
-    sharing_free(self->marks);
-    sharing_free(self->places);
     free(self->steps);
     free(self->first_step);
     free(self->step_slots);
@@ -225,12 +255,8 @@ static void release(struct schedule *schedule) {
     free(self);
 }
 
-/* Sorts by the detour's port, then by delay, and then the link's own hop first. */
-static uint64_t step_key(takt_port port, struct detour_hop hop) {
-    return (uint64_t)port << 48 | slot_key(hop.delay, (takt_port)(hop.port ^ port));
-}
-
-static void list_steps(struct repaired *self, struct word_map *step_of, takt_error *error) {
+static void list_steps(struct repaired *self, takt_error *error) {
+    struct word_map *step_of = &self->step_of;
     const struct detours *detours = &self->repair.detours;
     const takt_port ports = self->schedule.network->ports;
     uint64_t *keys = allocate(detours->hops.count + ports, sizeof *keys, error);
@@ -257,56 +283,14 @@ static void list_steps(struct repaired *self, struct word_map *step_of, takt_err
     free(keys);
 }
 
-static size_t mark_words(const takt_network *network) {
-    return ceil_div((uint64_t)network->nodes * network->ports * MARKS, 64);
-}
-
-static void index_detours(struct repaired *self, const struct word_map *step_of,
-                          takt_error *error) {
-    const takt_network *network = self->schedule.network;
-    const struct detours *detours = &self->repair.detours;
-    self->marks = allocate(mark_words(network), sizeof *self->marks, error);
-    self->places = allocate(detours->hops.count, sizeof *self->places, error);
-    for (uint32_t i = 0; i < detours->list.count && error_free(error); i++) {
-        const struct detour detour = detours->list.items[i];
-        bit_set(self->marks, mark_of(self, detour.node, detour.port, HAS_DETOUR));
-        word_map_put(&self->detour_of, link_number(network, detour.node, detour.port), i, error);
-        takt_node node = detours->hosts[detour.node];
-        for (uint32_t at = detour.first_hop; at < detour.first_hop + detour.hop_count; at++) {
-            const struct detour_hop hop = detours->hops.items[at];
-            node = takt_neighbour(network, node, hop.port);
-            bit_set(self->marks, mark_of(self, node, hop.port, DETOUR_ENTERS));
-            word_map_put(&self->hop_into, entry_key(self, node, hop.port, hop.delay), at, error);
-            self->places[at] =
-                (struct hop_place){i, word_map_get(step_of, step_key(detour.port, hop))};
-        }
-    }
-}
-
-static void share_array(void *array_address, size_t bytes, takt_error *error) {
-    if (sharing_copy(array_address, sizeof(void *), error))
-        sharing_move(array_address, bytes, error);
-}
-
-static void share_map(struct word_map *map, takt_error *error) {
-    if (sharing_copy(map, sizeof *map, error))
-        sharing_move(&map->entries, map->capacity * sizeof *map->entries, error);
-}
-
 /* Collective. `self` is NULL only after an error. */
 static void index_on_one_rank(struct repaired *self, takt_error *error) {
-    struct word_map step_of = {0};
     if (self && error_free(error))
-        list_steps(self, &step_of, error);
+        list_steps(self, error);
     if (sharing_begin(error) && self)
-        index_detours(self, &step_of, error);
-    word_map_free(&step_of);
-    if (sharing_copy(NULL, 0, error) && self) {
-        share_array(&self->marks, mark_words(self->schedule.network) * sizeof *self->marks, error);
-        share_array(&self->places, self->repair.detours.hops.count * sizeof *self->places, error);
-        share_map(&self->detour_of, error);
-        share_map(&self->hop_into, error);
-    }
+        detour_index_build(&self->index, self->schedule.network, &self->repair.detours, error);
+    if (sharing_copy(NULL, 0, error) && self)
+        detour_index_share(&self->index, self->schedule.network, &self->repair.detours, error);
     sharing_end(error);
 }
 
@@ -357,6 +341,14 @@ static void number_slots(struct repaired *self, takt_error *error) {
     free(keys);
 }
 
+static void drop_idle_hosts(struct detours *detours, takt_node nodes) {
+    for (takt_node node = 0; node < nodes; node++)
+        if (detours->hosts[node] != node)
+            return;
+    sharing_free(detours->hosts);
+    detours->hosts = NULL;
+}
+
 struct schedule *repaired_schedule(struct schedule *healthy, struct repair *repair,
                                    takt_error *error) {
     if (error_free(error) && !repair->starts)
@@ -386,8 +378,10 @@ struct schedule *repaired_schedule(struct schedule *healthy, struct repair *repa
         .first_step = allocate(healthy->slot_count, sizeof *self->first_step, error)};
     *repair = (struct repair){0};
     index_on_one_rank(self, error);
-    if (error_free(error))
+    if (error_free(error)) {
+        drop_idle_hosts(&self->repair.detours, network->nodes);
         number_slots(self, error);
+    }
     if (error_free(error))
         return &self->schedule;
     release(&self->schedule);

@@ -25,7 +25,7 @@ bool repair_export(const struct repair *repair, const struct schedule *healthy,
                    column_list *columns, takt_error *error) {
     const struct detours *detours = &repair->detours;
     size_t rows[REPAIR_COLUMNS] = {[SLOT_CYCLE] = healthy->slot_count};
-    for (takt_node node = 0; node < healthy->network->nodes; node++)
+    for (takt_node node = 0; detours->hosts && node < healthy->network->nodes; node++)
         rows[GUEST] += detours->hosts[node] != node;
     for (size_t i = 0; i < detours->list.count; i++)
         rows[LINK_NODE] += MAX(detours->list.items[i].hop_count, 1);
@@ -39,7 +39,7 @@ bool repair_export(const struct repair *repair, const struct schedule *healthy,
         *out[SLOT_PORT]++ = healthy->slots[slot].port;
         *out[SLOT_START]++ = repair->starts[slot];
     }
-    for (takt_node node = 0; node < healthy->network->nodes; node++)
+    for (takt_node node = 0; detours->hosts && node < healthy->network->nodes; node++)
         if (detours->hosts[node] != node) {
             *out[GUEST]++ = node;
             *out[HOST]++ = detours->hosts[node];
