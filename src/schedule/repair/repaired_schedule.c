@@ -82,7 +82,7 @@ static void enter_links(const struct repaired *self, size_t count, const uint32_
         links[i] = ends ? 0 : link_number(network, nodes[i], self->healthy->slots[slots[i]].port);
         next_slots[packets[i]] = ends ? NO_SLOT : slot_of_step(self, slots[i], 0);
     }
-    uint32_t marked[BATCH];
+    uint32_t marked[BATCH] = {0};
     uint32_t hops[BATCH];
     count = keep_marked(self, links, count, HAS_DETOUR, marked);
     detour_index_first_hops(&self->index, links, count, hops);
@@ -153,7 +153,7 @@ static void advance_at(struct schedule *schedule, slot_id slot, const takt_node 
     uint64_t links[BATCH];
     for (size_t i = 0; i < count; i++)
         links[i] = link_number(schedule->network, nodes[i], now.port);
-    uint32_t marked[BATCH];
+    uint32_t marked[BATCH] = {0};
     uint32_t hops[BATCH];
     const struct detour *owners[BATCH];
     const size_t marked_count = keep_marked(self, links, count, DETOUR_ENTERS, marked);
