@@ -75,11 +75,16 @@ static inline uint32_t *chunk_field(const struct buckets *buckets, struct chunk 
     return chunk->fields + field * buckets->chunk_room;
 }
 
+/* Of a chunk's header and its first so many fields. */
+static inline size_t chunk_span(const struct buckets *buckets, size_t fields) {
+    return sizeof(struct chunk) + fields * buckets->chunk_room * sizeof(uint32_t);
+}
+
 /* Chunks are scattered in memory, so the hardware prefetcher cannot find the next one. */
 ALWAYS_INLINE void chunk_prefetch_next(const struct buckets *buckets, const struct chunk *chunk,
                                        size_t fields) {
     const char *next = (const char *)chunk->next;
-    const size_t bytes = sizeof *chunk + fields * buckets->chunk_room * sizeof *chunk->fields;
+    const size_t bytes = chunk_span(buckets, fields);
     for (size_t offset = 0; next && offset < bytes; offset += 64)
         __builtin_prefetch(next + offset);
 }

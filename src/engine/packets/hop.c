@@ -126,6 +126,18 @@ void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next
     arrive(self, batch, next, slot, NULL);
 }
 
+/* Leaves it to the occupancy if that has lately had a chunk's packets to log. */
+ALWAYS_INLINE void prefetch_next(struct packet_model *self, const struct chunk *chunk,
+                                 size_t fields) {
+    struct occupancy *occupancy = &self->occupancy;
+    if (!occupancy->logging || occupancy->wanted_bytes > 0)
+        chunk_prefetch_next(&self->buckets, chunk, fields);
+    if (occupancy->logging && chunk->next) {
+        occupancy->wanted = (const char *)chunk->next;
+        occupancy->wanted_bytes = chunk_span(&self->buckets, fields);
+    }
+}
+
 void packets_depart(struct packet_model *self, slot_id slot) {
     struct simulation *simulation = self->model.simulation;
     struct chunk *chunks = buckets_peek(&self->buckets, slot);
@@ -142,7 +154,7 @@ void packets_depart(struct packet_model *self, slot_id slot) {
     occupancy_begin_slot(occupancy);
     for (struct chunk *chunk = chunks; chunk; chunk = chunk->next) {
         struct batch batch = chunk_batch(&self->buckets, chunk);
-        chunk_prefetch_next(&self->buckets, chunk, logs_ids ? 2 : 1);
+        prefetch_next(self, chunk, logs_ids ? 2 : 1);
         if (were_held)
             occupancy_leave(occupancy, batch.nodes, batch.count);
         else if (share_sources)
@@ -175,8 +187,7 @@ void packets_hop(struct packet_model *self, slot_id slot) {
         following = chunk->next;
         struct batch batch = chunk_batch(&self->buckets, chunk);
         slot_id next[BATCH];
-        chunk_prefetch_next(&self->buckets, chunk,
-                            kept_whole && !batch.hops ? 1 : self->buckets.fields);
+        prefetch_next(self, chunk, kept_whole && !batch.hops ? 1 : self->buckets.fields);
         takt_step(self->schedule->network, port, batch.nodes, batch.count, batch.nodes);
         if (self->buffers[port].outgoing.count > 0)
             packets_send(self, slot, &batch);

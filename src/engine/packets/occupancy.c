@@ -52,6 +52,7 @@ bool occupancy_init(struct occupancy *self, const struct simulation *simulation)
     takt_error *error = simulation->error;
     *self = laid_out(simulation, simulation->range.count);
     self->nodes = simulation->range;
+    self->wanted = (const char *)self;
     self->recorder = simulation->recorder;
     self->bytes = allocate_pages(node_bytes(self->nodes.count), error);
     self->excess = allocate(self->nodes.count, sizeof *self->excess, error);
@@ -187,13 +188,23 @@ VECTORISED static void log_each(struct occupancy *self, const takt_node *nodes, 
         fresh[i] = nodes[i] - first + (arrivals ? ARRIVAL : 0);
         ranges[i] = (nodes[i] - first) >> range_bits;
     }
+    enum { GROUP = 4 };
     uint32_t *entries = self->entries;
+    const char *wanted = self->wanted;
+    const size_t pace = self->wanted_bytes / MAX(count / GROUP, 1);
+    self->wanted_bytes = 0;
+    size_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        __builtin_prefetch(wanted + i / GROUP * pace);
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint32_t *entry = entries + self->ends[ranges[i]]++;
-        *entry = fresh[i];
-        __builtin_prefetch(entry + LINE_ENTRIES, 1);
+        for (size_t k = i; k < i + GROUP; k++) {
+            uint32_t *entry = entries + self->ends[ranges[k]]++;
+            *entry = fresh[k];
+            __builtin_prefetch(entry + LINE_ENTRIES, 1);
+        }
     }
+    for (; i < count; i++)
+        entries[self->ends[ranges[i]]++] = fresh[i];
 }
 
 void occupancy_enter(struct occupancy *self, const takt_node *nodes, size_t count) {

@@ -18,6 +18,11 @@ struct occupancy {
     struct recorder *recorder; /* optional; keeps each node's own peak */
     bool may_collide;          /* in the current slot */
 
+    /* Memory that the caller needs next, and that the next call which logs prefetches. Spread over
+     * that work, the misses cost far less than all at once. */
+    const char *wanted;
+    size_t wanted_bytes;
+
     bool logging;
     unsigned range_bits;
     uint32_t range_count;       /* 0 where the bytes fit the cache */
