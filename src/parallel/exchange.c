@@ -21,7 +21,8 @@ bool exchange_connect(struct exchange *exchange, struct peer_buffers *side, int 
     if (!list_push(&side->list, (struct peer_buffer){.rank = rank}, error))
         return false;
     side->index_of_rank[rank] = (int)side->list.count;
-    size_t buffers = exchange->outgoing.list.count + exchange->incoming.list.count;
+    /* For all ranks at once, since growing the list could copy, and so touch, all of it. */
+    const size_t buffers = 2 * (size_t)exchange->comm->ranks;
     return list_reserve(&exchange->requests, buffers * REQUESTS_PER_MAILBOX + MOST_FULL_PIECES,
                         error);
 }
