@@ -16,6 +16,8 @@ from typing import Any
 
 Summary = dict[str, Any]
 
+PAUSED = 75  # the exit status after --pause-at
+
 # Root may run, and so may more ranks than cores. Neither changes a run that needs neither.
 MPI_DEFAULTS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -67,7 +69,7 @@ class Bench:
             check=False,
         )
         wall_seconds = time.perf_counter() - started
-        if done.returncode not in (0, 1) or not done.stdout:
+        if done.returncode not in (0, 1, PAUSED) or not done.stdout:
             sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
         return {**json.loads(done.stdout), "wall_seconds": wall_seconds}
 

@@ -1,6 +1,7 @@
 """What four ranks of one host take together, against one rank: proportional set sizes."""
 
 import random
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +20,8 @@ CASES = [
     "permute --network hypercube:18 --schedule paths.h5",
     "permute --network star:10 --schedule trees.h5",
     "allgather --network mesh:64x64",
+    "fanout --network hypercube:20 --checkpoint saved --pause-at 500",
+    "fanout --network multiring:1M --checkpoint saved --pause-at 500",
 ]
 
 FILES = [
@@ -50,6 +53,7 @@ def _peak_bytes(bench: Bench, command: str, ranks: int) -> int:
             peak = max(peak, _proportional_bytes(bench.folder, bench.arguments.takt.resolve()))
             time.sleep(0.01)
         running.result()
+    shutil.rmtree(bench.folder / "saved", ignore_errors=True)
     return peak
 
 

@@ -73,13 +73,13 @@ def test_losses_are_right_across_windows(takt):
 @pytest.mark.parametrize(
     ("command", "ranks"),
     [
-        ("fanout --network multiring:25000:radix=8 --traffic file:pairs.csv", 2),
-        ("alltoall --network multiring:36900:radix=14", 3),
+        ("fanout --network hypercube:9:radix=3 --traffic file:pairs.csv", 2),
+        ("alltoall --network multiring:36900:radix=34", 3),
         ("fanout --network hypercube:14 --fail-cables 1%@9 --fail-node 7@9000", 1),
     ],
 )
 def test_waves_in_parts_give_the_results_of_whole_ones(takt, command, ranks):
-    (takt.folder / "pairs.csv").write_text("source,destination\n0,9000\n9000,24999\n17,17\n")
+    (takt.folder / "pairs.csv").write_text("source,destination\n0,9000\n9000,19000\n17,17\n")
     status = int("--fail" in command)
     in_parts = takt(*command.split(), ranks=ranks, status=status)
     whole = takt(*command.split(), "--partition", "nodes", ranks=2, status=status)

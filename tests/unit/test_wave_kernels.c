@@ -17,6 +17,7 @@ static const char *const samples[] = {"hypercube:11",
                                       "torus:2x3x5x7x11",
                                       "torus:3x900",
                                       "torus:100x21",
+                                      "torus:32x5x3",
                                       "torus:20x7x9",
                                       "hypercube:4:radix=7",
                                       "torus:4x2x8:oneway",
@@ -148,11 +149,64 @@ static void checks_sum_the_tags_and_see_any_wrong_one(void **state) {
     }
 }
 
+/* One hop of all nodes' own numbers, checked sheet by sheet. */
+static void assert_hops_in_padded_rows(struct lookup *lookup, const takt_node *table,
+                                       takt_port port) {
+    const takt_network *network = lookup->network;
+    const uint32_t row = lookup->row;
+    const size_t slots = padded_slot(network->nodes, row, kernels->width);
+    takt_error error = {0};
+    takt_node *pages = allocate(2 * (slots + WAVE_MARGIN), sizeof *pages, &error);
+    takt_node *tags = pages + WAVE_MARGIN;
+    takt_rotation rotation;
+    struct rotator rotator;
+    assert_true(network_rotation(network, port, &rotation) &&
+                rotator_init_padded(&rotator, kernels, rotation, row, &error));
+    kernels->pad_rows(&(struct view){table, .padded_row = row}, network->nodes / row, tags);
+    kernels->rotate(&rotator, tags, slots, tags + slots + WAVE_MARGIN);
+    lookup_choose_inverse(lookup, takt_neighbour(network, 0, port));
+    uint32_t sum = 0;
+    for (takt_node first = 0; first < network->nodes; first += lookup->sheet) {
+        const struct view expected = lookup_view_padded(lookup, table, first);
+        takt_node *sheet = tags + padded_slot(first, row, kernels->width);
+        takt_node *one =
+            sheet + padded_slot((first + 5U * port) % lookup->sheet, row, kernels->width);
+        assert_true(kernels->check_full(sheet, &expected, first, lookup->sheet, &sum));
+        *one ^= 1;
+        assert_false(kernels->check_full(sheet, &expected, first, lookup->sheet, &sum));
+    }
+    for (takt_node node = 0; node < network->nodes; node++)
+        sum -= node * (2 * takt_neighbour(network, node, port) + 1) * 0x9E3779B1U;
+    assert_int_equal(sum, 0);
+    rotator_free(&rotator);
+    free(pages);
+}
+
+static void padded_rows_hop_and_are_checked_like_plain_ones(void **state) {
+    const char *const narrow[] = {"hypercube:3:radix=13", "torus:3x5x600"};
+    const char *const wide[] = {"hypercube:6:radix=5", "torus:31x3x4"};
+    for (size_t i = 0; i < 2; i++) {
+        takt_error error = {0};
+        takt_network *network = open_network((kernels->width < WIDEST ? narrow : wide)[i]);
+        struct lookup lookup;
+        assert_true(lookup_init(&lookup, kernels, network, &error));
+        assert_int_equal(lookup_padded_row(network, kernels->width), lookup.row);
+        takt_node *table = allocate(network->nodes, sizeof *table, &error);
+        number_nodes(0, network->nodes, table);
+        for (takt_port port = 0; port < network->ports; port++)
+            assert_hops_in_padded_rows(&lookup, table, port);
+        free(table);
+        lookup_free(&lookup);
+        takt_network_free(network);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rotations_move_each_tag_along_its_link),
         cmocka_unit_test(lookups_read_the_table_at_node_times_offset),
         cmocka_unit_test(checks_sum_the_tags_and_see_any_wrong_one),
+        cmocka_unit_test(padded_rows_hop_and_are_checked_like_plain_ones),
     };
     kernels = &narrow_kernels;
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

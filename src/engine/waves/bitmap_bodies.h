@@ -20,8 +20,8 @@ static const uint64_t lower_halves[] = {0x5555555555555555, 0x3333333333333333, 
                                         0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF};
 
 /* For words in which all nodes go the same `distance`. */
-ALWAYS_INLINE void step_back_evenly(const uint64_t *dead, const uint64_t *after, int64_t distance,
-                                    size_t first, size_t end, uint64_t *out) {
+INLINED void step_back_evenly(const uint64_t *dead, const uint64_t *after, int64_t distance,
+                              size_t first, size_t end, uint64_t *out) {
     after += distance >> 6;
     if (distance % 64 == 0)
         for (size_t i = first; i < end; i += WORDS)
@@ -55,8 +55,8 @@ KERNEL static void step_back(const struct bitmap_hop *hop, const uint64_t *after
 
 /* The bits of some words from `first` on stay in registers. They have come to the words at `at`,
  * in the order of i ^ `at`. */
-ALWAYS_INLINE void swap_words_back(const struct bitmap_hop *hops, struct bitmap_path path,
-                                   size_t first, size_t at) {
+INLINED void swap_words_back(const struct bitmap_hop *hops, struct bitmap_path path, size_t first,
+                             size_t at) {
     bit_vector held[SWAPPED_VECTORS];
     EACH_HELD held[i] = BITS_FROM(path.after + (at ^ i * WORDS));
     for (size_t step = path.length; step-- > 0;) {
@@ -88,8 +88,7 @@ KERNEL static void swap_back(const struct bitmap_hop *hops, const struct bitmap_
             swap_words_back(hops, paths[path], first, first ^ ends[path]);
 }
 
-ALWAYS_INLINE void turn_pair(uint64_t *first, uint64_t *second, const uint64_t *nodes,
-                             size_t words) {
+INLINED void turn_pair(uint64_t *first, uint64_t *second, const uint64_t *nodes, size_t words) {
     for (size_t i = 0; i < words; i += WORDS) {
         const bit_vector ours = BITS_FROM(first + i);
         const bit_vector theirs = BITS_FROM(second + i);

@@ -11,6 +11,14 @@
 #define SPEED_IN_PARTS 1.08
 #define SECONDS_PER_STEP 2.5e-8
 
+/* Against a hop that moves whole vectors, or all tags equally far. */
+static double cost_of_hop(const takt_network *network, takt_port port) {
+    takt_rotation rotation;
+    if (!network_rotation(network, port, &rotation))
+        return network_nearly_rotation(network, port, &rotation) ? 3 : 4;
+    return rotation.period == network->nodes || is_power_of_two(rotation.period) ? 1 : 1.2;
+}
+
 static double groups_of(const struct wave_model *self) {
     return (double)self->layout.ranks / self->layout.group.size;
 }
@@ -116,9 +124,13 @@ double waves_seconds(const struct model *model, const struct machine *machine,
     const struct wave_model *self = (const struct wave_model *)model;
     const double phases = waves_phases(self);
     const double steps = (double)self->size->hops;
+    double hops = 0;
+    for (takt_port port = 0; port < model->simulation->network->ports; port++)
+        hops +=
+            (double)self->size->port_loads[port] * cost_of_hop(model->simulation->network, port);
     const double words =
         waves_local_nodes(self) * phases * share_of_group(self) *
-        (steps * WORDS_PER_HOP + model->simulation->network->nodes * WORDS_PER_BLOCK);
+        (hops * WORDS_PER_HOP + model->simulation->network->nodes * WORDS_PER_BLOCK);
     const double exchanges = phases * exchanges_of_group(self);
     const bool on_host = waves_in_groups(self) || machine->hosts == 1;
     const double exchanging =

@@ -29,7 +29,7 @@ static void remove_own_blocks(struct wave_model *self, struct wave *wave, struct
     for (const takt_node *source = senders.first; source != senders.end; source++) {
         if (!range_holds(wave->nodes, *source))
             continue;
-        wave->tags[*source - wave->nodes.first] = HOLE;
+        wave->tags[waves_slot(self, *source - wave->nodes.first)] = HOLE;
         wave->holes++;
         if (own_lengths)
             own_lengths[*source - wave->nodes.first] = wave->journey->length;
@@ -48,18 +48,48 @@ static void remove_lost_blocks(struct wave_model *self, struct wave *wave) {
         wave->tags, lost, wave->nodes.first - self->group->range.first, nodes);
 }
 
+static uint32_t rest_of_sheet(const struct wave_model *self, const struct wave *wave,
+                              uint32_t local) {
+    return MIN(self->lookup.sheet - (wave->nodes.first + local) % self->lookup.sheet,
+               wave->nodes.count - local);
+}
+
+static void read_from_relays(struct wave_model *self, struct wave *wave) {
+    const struct lookup *lookup = &self->lookup;
+    const struct node_range nodes = wave->nodes;
+    if (!waves_padded_row(self)) {
+        lookup_read(lookup, self->index.source_of, nodes.first, nodes.count, wave->tags);
+        return;
+    }
+    takt_node *out = wave->tags;
+    for (uint32_t local = 0, rows = 0; local < nodes.count; local += rows * lookup->row) {
+        const struct view view =
+            lookup_view_padded(lookup, self->index.source_of, nodes.first + local);
+        rows = rest_of_sheet(self, wave, local) / lookup->row;
+        lookup->kernels->pad_rows(&view, rows, out);
+        out += 2 * (size_t)lookup->kernels->width * rows;
+    }
+}
+
 /* Relays store nothing, so a wave of the second all-to-all is rebuilt. Each relay holds the block
  * of the packet bound for relay * offset, unless it is that packet's source or the block was lost
  * on the way. */
 const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool may_borrow) {
     const struct node_range nodes = wave->nodes;
     waves_enter_step(self, wave, false);
-    may_borrow &= !self->eventful;
+    const uint32_t padded_row = waves_padded_row(self);
+    may_borrow &= !self->eventful && !padded_row;
     /* Holes are only ever summed over a group, where the nodes without a source equal in number
      * those without a destination. So one count serves both phases. */
     wave->holes = nodes.first == self->first_node ? self->silent_nodes : 0;
     if (self->phase == TO_RELAYS && may_borrow)
         return self->index.destination_of + nodes.first;
+    if (self->phase == TO_RELAYS && padded_row) {
+        const struct view view = {self->index.destination_of + nodes.first,
+                                  .padded_row = padded_row};
+        self->lookup.kernels->pad_rows(&view, nodes.count / padded_row, wave->tags);
+        return wave->tags;
+    }
     if (self->phase == TO_RELAYS) {
         move_words(wave->tags, self->index.destination_of + nodes.first, nodes.count);
         if (self->repair && !self->traffic)
@@ -71,50 +101,70 @@ const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool m
     if (may_borrow && !holds_any(nodes, senders))
         return lookup_view(&self->lookup, self->index.source_of, nodes.first, nodes.count,
                            wave->tags);
-    lookup_read(&self->lookup, self->index.source_of, nodes.first, nodes.count, wave->tags);
+    read_from_relays(self, wave);
     remove_own_blocks(self, wave, senders);
     if (waves_lose_relays(self))
         remove_lost_blocks(self, wave);
     return wave->tags;
 }
 
+/* For a node whose tag may be wrong. */
+static void compare_one(struct wave_model *self, const struct wave *wave, uint32_t local,
+                        struct arrivals *arrivals) {
+    const takt_node node = wave->nodes.first + local;
+    const takt_node expected =
+        self->phase == TO_RELAYS
+            ? self->index
+                  .destination_of[network_product(self->group->network, node, self->lookup.offset)]
+            : self->index.source_of[node];
+    struct wave block = {wave->journey, wave->steps, wave->done, .nodes = {node, 1},
+                         .tags = wave->tags + waves_slot(self, local)};
+    if (*block.tags == HOLE || *block.tags == expected)
+        return;
+    waves_lose(self, &block, &(uint32_t){0}, 1, FAILURE_WRONG_DESTINATION);
+    arrivals->holes++;
+}
+
 /* Most stretches of a wave are full and right, which the first kernel is quickest to see. */
 static void compare(struct wave_model *self, struct wave *wave, uint32_t local, size_t count,
                     const struct view *expected, struct arrivals *arrivals) {
     const struct kernels *kernels = self->lookup.kernels;
-    const takt_node *tags = wave->tags + local;
+    const takt_node *tags = wave->tags + waves_slot(self, local);
     const takt_node first = wave->nodes.first + local;
     const bool expects_holes =
         self->index.packets < self->group->network->nodes || self->missed_hops;
     if ((!expects_holes && kernels->check_full(tags, expected, first, count, &arrivals->sum)) ||
         kernels->check(tags, expected, first, count, &arrivals->sum, &arrivals->holes))
         return;
-    for (uint32_t i = 0, width = kernels->width; i < count; i++) {
-        const size_t at =
-            expected->rows ? expected->rows[i / width] + expected->order[i % width] % width : i;
-        if (tags[i] != HOLE && tags[i] != expected->values[at]) {
-            waves_lose(self, wave, &(uint32_t){local + i}, 1, FAILURE_WRONG_DESTINATION);
-            arrivals->holes++;
-        }
-    }
+    for (uint32_t i = 0; i < count; i++)
+        compare_one(self, wave, local + i, arrivals);
 }
 
-/* A relay must get the block of the packet that started at relay * offset^-1. */
+/* What the nodes from `local` on must hold; sets `count` to how many. A relay must get the block of
+ * the packet that started at relay * offset^-1. */
+static struct view expect(struct wave_model *self, const struct wave *wave, uint32_t local,
+                          uint32_t *count, takt_node *buffer) {
+    const takt_node first = wave->nodes.first + local;
+    const uint32_t row = self->lookup.row;
+    const uint32_t padded_row = waves_padded_row(self);
+    const bool by_rows = row && row <= CHECKED_AT_ONCE;
+    const uint32_t most =
+        by_rows ? CHECKED_AT_ONCE - CHECKED_AT_ONCE % row - first % row : CHECKED_AT_ONCE;
+    *count = MIN(most, wave->nodes.count - local);
+    if (self->phase == FROM_RELAYS)
+        return (struct view){self->index.source_of + first, .padded_row = padded_row};
+    lookup_choose_inverse(&self->lookup, wave->journey->offset);
+    if (!padded_row)
+        return lookup_view_rows(&self->lookup, self->index.destination_of, first, *count, buffer);
+    *count = rest_of_sheet(self, wave, local);
+    return lookup_view_padded(&self->lookup, self->index.destination_of, first);
+}
+
 static struct arrivals check(struct wave_model *self, struct wave *wave) {
     struct arrivals arrivals = {0};
-    const uint32_t row = self->lookup.row;
-    const bool by_rows = self->phase == TO_RELAYS && row && row <= CHECKED_AT_ONCE;
-    const uint32_t most = by_rows ? CHECKED_AT_ONCE - CHECKED_AT_ONCE % row : CHECKED_AT_ONCE;
-    _Alignas(64) takt_node at_relays[CHECKED_AT_ONCE + WIDEST];
-    if (self->phase == TO_RELAYS)
-        lookup_choose(&self->lookup, network_inverse(self->group->network, wave->journey->offset));
+    _Alignas(64) takt_node buffer[CHECKED_AT_ONCE + WIDEST];
     for (uint32_t local = 0, count = 0; local < wave->nodes.count; local += count) {
-        const takt_node first = wave->nodes.first + local;
-        count = MIN(most - (by_rows ? first % row : 0), wave->nodes.count - local);
-        const struct view expected =
-            self->phase == TO_RELAYS ? lookup_view_rows(&self->lookup, self->index.destination_of,
-                                                        first, count, at_relays)
-                                     : (struct view){.values = self->index.source_of + first};
+        const struct view expected = expect(self, wave, local, &count, buffer);
         compare(self, wave, local, count, &expected, &arrivals);
     }
     return arrivals;
@@ -127,7 +177,7 @@ static uint32_t deliver_at_relays(struct wave_model *self, const struct wave *wa
     for (const takt_node *source = senders.first; source != senders.end; source++) {
         const takt_node destination = self->index.destination_of[*source];
         if (!range_holds(range, destination) ||
-            wave->tags[destination - range.first] != destination)
+            wave->tags[waves_slot(self, destination - range.first)] != destination)
             continue;
         delivered++;
         if (self->records.packets.last_arrivals)

@@ -1,20 +1,18 @@
-/* The kernels, for vectors of any WIDTH. A file defines KERNEL, their attributes, and includes
- * this once. */
+/* The kernels, for vectors of any WIDTH. A file defines KERNEL and INLINED, the attributes of them
+ * and of their parts, and includes this once. */
 #ifndef TAKT_ENGINE_WAVES_KERNEL_BODIES_H
 #define TAKT_ENGINE_WAVES_KERNEL_BODIES_H
 
 #include "engine/waves/bitmap_bodies.h"
-#include "engine/waves/kernels.h"
+#include "engine/waves/check_bodies.h"
 #include "engine/waves/lookup.h"
 #include "engine/waves/rotate.h"
 #include "engine/waves/vector.h"
 
 #include <string.h>
 
-enum { GROUP = 4 * WIDTH };
-
 /* Reads all before it writes any, so the two may overlap. */
-ALWAYS_INLINE void move_group(uint32_t *to, const uint32_t *from) {
+INLINED void move_group(uint32_t *to, const uint32_t *from) {
     vector held[4];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
@@ -24,7 +22,7 @@ ALWAYS_INLINE void move_group(uint32_t *to, const uint32_t *from) {
         VECTOR_AT(to + i * WIDTH) = held[i];
 }
 
-ALWAYS_INLINE void move_ends(uint32_t *to, const uint32_t *from, size_t count, size_t each) {
+INLINED void move_ends(uint32_t *to, const uint32_t *from, size_t count, size_t each) {
     uint32_t ends[2][WIDTH / 2];
     memcpy(ends[0], from, each * sizeof *to);
     memcpy(ends[1], from + count - each, each * sizeof *to);
@@ -33,7 +31,7 @@ ALWAYS_INLINE void move_ends(uint32_t *to, const uint32_t *from, size_t count, s
 }
 
 /* Fewer than WIDTH. */
-ALWAYS_INLINE void move_few(uint32_t *to, const uint32_t *from, size_t count) {
+INLINED void move_few(uint32_t *to, const uint32_t *from, size_t count) {
     if (count >= WIDTH / 2)
         move_ends(to, from, count, WIDTH / 2);
     else if (count >= WIDTH / 4)
@@ -45,7 +43,7 @@ ALWAYS_INLINE void move_few(uint32_t *to, const uint32_t *from, size_t count) {
 }
 
 /* The middle goes in aligned steps. The ragged ends are read first and written last. */
-ALWAYS_INLINE void move_run(uint32_t *to, const uint32_t *from, size_t count) {
+INLINED void move_run(uint32_t *to, const uint32_t *from, size_t count) {
     if (count < WIDTH) {
         move_few(to, from, count);
         return;
@@ -75,8 +73,8 @@ KERNEL static void move(uint32_t *to, const uint32_t *from, size_t count) {
 
 /* For `count` consecutive positions of one period. The tags that go up and those that wrap around
  * would overwrite each other, so the shorter run goes through `scratch`. */
-ALWAYS_INLINE void rotate_period(takt_rotation rotation, takt_node *tags, uint32_t count,
-                                 takt_node *scratch) {
+INLINED void rotate_period(takt_rotation rotation, takt_node *tags, uint32_t count,
+                           takt_node *scratch) {
     const uint32_t up = rotation.shift;
     const uint32_t down = rotation.period - up;
     const size_t rising = count > up ? count - up : 0;
@@ -96,7 +94,7 @@ ALWAYS_INLINE void rotate_period(takt_rotation rotation, takt_node *tags, uint32
 }
 
 /* `step`, which divides `half`, is a constant, so that the inner loop unrolls fully. */
-ALWAYS_INLINE void swap_halves(takt_node *tags, size_t count, size_t half, size_t step) {
+INLINED void swap_halves(takt_node *tags, size_t count, size_t half, size_t step) {
     for (takt_node *period = tags; period < tags + count; period += 2 * half)
         for (takt_node *low = period; low < period + half; low += step)
 #pragma GCC unroll 4
@@ -107,7 +105,25 @@ ALWAYS_INLINE void swap_halves(takt_node *tags, size_t count, size_t half, size_
             }
 }
 
-ALWAYS_INLINE void permute_vectors(takt_rotation rotation, takt_node *tags, size_t count) {
+/* For a `stride` of whole pairs of vectors. Each pair goes round all its places in the period. */
+INLINED void pass_round(takt_rotation rotation, size_t stride, takt_node *tags, size_t count) {
+    const size_t down = rotation.period - rotation.shift;
+    for (takt_node *period = tags; period < tags + count; period += rotation.period)
+        for (takt_node *column = period; column < period + stride; column += 2 * WIDTH) {
+            const vector first[2] = {VECTOR_FROM(column), VECTOR_FROM(column + WIDTH)};
+            size_t to = 0;
+            for (size_t from = down; from != 0;
+                 from = from < rotation.shift ? from + down : from - rotation.shift) {
+                VECTOR_AT(column + to) = VECTOR_FROM(column + from);
+                VECTOR_AT(column + to + WIDTH) = VECTOR_FROM(column + from + WIDTH);
+                to = from;
+            }
+            VECTOR_AT(column + to) = first[0];
+            VECTOR_AT(column + to + WIDTH) = first[1];
+        }
+}
+
+INLINED void permute_vectors(takt_rotation rotation, takt_node *tags, size_t count) {
     const vector indices = VECTOR_FROM(lane_numbers);
     const uint32_t inside = rotation.period - 1;
     const vector from = (indices & ~inside) | ((indices - rotation.shift) & inside);
@@ -116,8 +132,8 @@ ALWAYS_INLINE void permute_vectors(takt_rotation rotation, takt_node *tags, size
         VECTOR_AT(tags + i) = VECTOR_PERMUTE(VECTOR_AT(tags + i), from);
 }
 
-ALWAYS_INLINE void blend_vector(takt_node *at, vector *below, vector *here,
-                                const vector *from_below, const uint32_t *picks) {
+INLINED void blend_vector(takt_node *at, vector *below, vector *here, const vector *from_below,
+                          const uint32_t *picks) {
     const vector above = VECTOR_FROM(at + WIDTH);
     VECTOR_AT(at) =
         VECTOR_PERMUTE_TWO(*here, VECTOR_CHOOSE(*from_below, *below, above), VECTOR_FROM(picks));
@@ -127,7 +143,7 @@ ALWAYS_INLINE void blend_vector(takt_node *at, vector *below, vector *here,
 
 /* For a period of at most WIDTH. A vector then takes so few tags from the vectors on either side
  * that both lots fit into one. The ragged end is gathered first and stored last. */
-ALWAYS_INLINE void blend_neighbours(const struct rotator *rotator, takt_node *tags, size_t count) {
+INLINED void blend_neighbours(const struct rotator *rotator, takt_node *tags, size_t count) {
     const uint32_t period = rotator->rotation.period;
     const vector from_below =
         (vector)(VECTOR_FROM(lane_numbers) >= WIDTH - rotator->rotation.shift);
@@ -153,8 +169,8 @@ ALWAYS_INLINE void blend_neighbours(const struct rotator *rotator, takt_node *ta
 
 /* What a rotation brings to a vector. Its nodes' `places` in their periods are fractions of 2^32,
  * in `units`, so that they wrap around by themselves. */
-ALWAYS_INLINE void gather_rotated(vector *gathered, takt_rotation rotation, const takt_node *at,
-                                  const vector *places, uint32_t unit) {
+INLINED void gather_rotated(vector *gathered, takt_rotation rotation, const takt_node *at,
+                            const vector *places, uint32_t unit) {
     const vector wraps = (vector)(*places < rotation.shift * unit);
     *gathered = (VECTOR_FROM(at + (rotation.period - rotation.shift)) & wraps) |
                 (VECTOR_FROM(at - rotation.shift) & ~wraps);
@@ -162,7 +178,7 @@ ALWAYS_INLINE void gather_rotated(vector *gathered, takt_rotation rotation, cons
 
 /* For a period up to GROUP, and at least a group of tags, but too few for rounding to add up to a
  * unit. Each group is stored after the next has been read, and the ragged end last. */
-ALWAYS_INLINE void blend_shifted(takt_rotation rotation, takt_node *tags, uint32_t count) {
+INLINED void blend_shifted(takt_rotation rotation, takt_node *tags, uint32_t count) {
     const uint32_t unit = UINT32_MAX / rotation.period + 1;
     takt_node *const last = tags + count - GROUP;
     vector places[4];
@@ -194,7 +210,7 @@ ALWAYS_INLINE void blend_shifted(takt_rotation rotation, takt_node *tags, uint32
         VECTOR_AT(last + i * WIDTH) = ragged[i];
 }
 
-ALWAYS_INLINE void copy_wrapped(takt_node *to, const takt_node *from, size_t count) {
+INLINED void copy_wrapped(takt_node *to, const takt_node *from, size_t count) {
     if (count < WIDTH) {
         move_few(to, from, count);
         return;
@@ -206,8 +222,8 @@ ALWAYS_INLINE void copy_wrapped(takt_node *to, const takt_node *from, size_t cou
 
 /* Shifts many periods as one run, the short way. The tags that should have wrapped around then lie
  * one period off, and are fetched back. */
-ALWAYS_INLINE void shift_and_mend(takt_rotation rotation, size_t reach, takt_node *tags,
-                                  size_t count, takt_node *scratch) {
+INLINED void shift_and_mend(takt_rotation rotation, size_t reach, takt_node *tags, size_t count,
+                            takt_node *scratch) {
     const size_t period = rotation.period;
     takt_node *const last = tags + count - reach;
     if (reach == rotation.shift) {
@@ -225,6 +241,17 @@ ALWAYS_INLINE void shift_and_mend(takt_rotation rotation, size_t reach, takt_nod
     }
 }
 
+INLINED void permute_padded_rows(const uint32_t *picks, takt_node *tags, size_t count) {
+    const vector orders[2] = {VECTOR_FROM(picks), VECTOR_FROM(picks + WIDTH)};
+#pragma GCC unroll 2
+    for (takt_node *row = tags; row < tags + count; row += 2 * WIDTH) {
+        const vector low = VECTOR_FROM(row);
+        const vector high = VECTOR_FROM(row + WIDTH);
+        VECTOR_AT(row) = VECTOR_PERMUTE_BOTH(low, high, orders[0]);
+        VECTOR_AT(row + WIDTH) = VECTOR_PERMUTE_BOTH(low, high, orders[1]);
+    }
+}
+
 KERNEL static void rotate(const struct rotator *rotator, takt_node *tags, size_t count,
                           takt_node *scratch) {
     const takt_rotation rotation = rotator->rotation;
@@ -232,7 +259,9 @@ KERNEL static void rotate(const struct rotator *rotator, takt_node *tags, size_t
     const uint32_t half = rotation.period == 2 * rotation.shift ? rotation.shift : 0;
     const uint32_t reach = MIN(rotation.shift, rotation.period - rotation.shift);
     const uint32_t cached = LONGEST_TILE - LONGEST_TILE % rotation.period;
-    if (count < rotation.period)
+    if (rotator->within_padded_rows)
+        permute_padded_rows(rotator->picks, tags, count);
+    else if (count < rotation.period)
         rotate_period(rotation, tags, (uint32_t)count, scratch);
     else if (in_vectors && count % WIDTH == 0)
         permute_vectors(rotation, tags, count);
@@ -242,6 +271,8 @@ KERNEL static void rotate(const struct rotator *rotator, takt_node *tags, size_t
         swap_halves(tags, count, GROUP / 2, GROUP / 2);
     else if (half > 0 && half % GROUP == 0)
         swap_halves(tags, count, half, GROUP);
+    else if (rotator->stride % (2 * WIDTH) == 0 && rotation.period <= MIN(8 * reach, LONGEST_TILE))
+        pass_round(rotation, rotator->stride, tags, count);
     else if (rotator->picks && count >= WIDTH)
         blend_neighbours(rotator, tags, count);
     else if (rotation.period > WIDTH && rotation.period <= GROUP && count >= GROUP &&
@@ -258,7 +289,7 @@ KERNEL static void rotate(const struct rotator *rotator, takt_node *tags, size_t
                 shift_and_mend(rotation, reach, tags + first, MIN(cached, count - first), scratch);
 }
 
-ALWAYS_INLINE void pick_piece(vector *picked, const struct row_piece *piece, const takt_node *row) {
+INLINED void pick_piece(vector *picked, const struct row_piece *piece, const takt_node *row) {
     const vector first = VECTOR_FROM(row + piece->from[0]);
     *picked = piece->from[0] == piece->from[1]
                   ? VECTOR_PERMUTE(first, VECTOR_FROM(piece->indices))
@@ -267,8 +298,8 @@ ALWAYS_INLINE void pick_piece(vector *picked, const struct row_piece *piece, con
 }
 
 /* Two vectors cover such a row, and its two pieces take from both. */
-ALWAYS_INLINE void shuffle_short_rows(const struct lookup *lookup, const takt_node *table,
-                                      const takt_node *sources, size_t rows, takt_node *out) {
+INLINED void shuffle_short_rows(const struct lookup *lookup, const takt_node *table,
+                                const takt_node *sources, size_t rows, takt_node *out) {
     const size_t row = lookup->row;
     const vector first = VECTOR_FROM(lookup->pieces[0].indices);
     const vector second = VECTOR_FROM(lookup->pieces[1].indices);
@@ -311,130 +342,16 @@ KERNEL static void shuffle_rows(const struct lookup *lookup, const takt_node *ta
     }
 }
 
-#define NODE_KEY 0x9E3779B1U
-
-ALWAYS_INLINE uint32_t key_of(size_t node) {
-    return (2 * (uint32_t)node + 1) * NODE_KEY;
-}
-
-struct checked {
-    vector differing, products, holes;
-};
-
-/* Those lanes of one vector that are in `mask`. */
-ALWAYS_INLINE void check_lanes(struct checked *checked, const takt_node *tags,
-                               const takt_node *expected, size_t node, const vector *mask,
-                               bool has_holes) {
-    const vector tag = VECTOR_FROM(tags) & *mask;
-    const vector is_hole = has_holes ? VECTOR_TOP_BITS(tag) : (vector){0};
-    checked->differing |= (tag ^ (VECTOR_FROM(expected) | is_hole)) & *mask;
-    checked->holes -= is_hole;
-    checked->products += tag * (key_of(node) + VECTOR_FROM(lane_numbers) * (2 * NODE_KEY));
-}
-
-/* Keys rise evenly, so a running sum of the running sum stands in for the products. */
-ALWAYS_INLINE void check_groups(struct checked *checked, const takt_node *tags,
-                                struct view expected, bool in_rows, size_t node, size_t count,
-                                bool has_holes) {
-    const vector order = VECTOR_FROM(in_rows ? expected.order : lane_numbers);
-    struct checked halves[2] = {0};
-    vector sums[4] = {0};
-    vector sums_of_sums[4] = {0};
-    for (size_t at = 0; at < count; at += GROUP)
-#pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++) {
-            const vector tag = VECTOR_FROM(tags + at + i * WIDTH);
-            const vector is_hole = has_holes ? VECTOR_TOP_BITS(tag) : (vector){0};
-            const vector due =
-                in_rows ? VECTOR_PERMUTE(
-                              VECTOR_FROM(expected.values + expected.rows[at / WIDTH + i]), order)
-                        : VECTOR_FROM(expected.values + at + i * WIDTH);
-            halves[i % 2].differing |= tag ^ (due | is_hole);
-            halves[i % 2].holes -= is_hole;
-            sums_of_sums[i] += sums[i];
-            sums[i] += tag;
-        }
-    checked->differing |= halves[0].differing | halves[1].differing;
-    checked->holes += halves[0].holes + halves[1].holes;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++)
-        checked->products += sums[i] * (key_of(node + count - GROUP + i * WIDTH) +
-                                        VECTOR_FROM(lane_numbers) * (2 * NODE_KEY)) -
-                             sums_of_sums[i] * (2 * GROUP * NODE_KEY);
-}
-
-/* The middle goes in aligned steps. */
-ALWAYS_INLINE bool check_tags(const takt_node *tags, const struct view *view, takt_node first,
-                              size_t count, uint32_t *sum, uint32_t *holes) {
-    struct checked checked = {0};
-    const takt_node *expected = view->values;
-    if (view->rows)
-        check_groups(&checked, tags, *view, true, first, count, holes);
-    for (size_t at = view->rows ? count : 0, step = 0; at < count; at += step) {
-        const size_t ragged = (uintptr_t)(tags + at) % sizeof(vector) / sizeof *tags;
-        step = ragged ? 0 : (count - at) / GROUP * GROUP;
-        if (step > 0) {
-            check_groups(&checked, tags + at, (struct view){.values = expected + at}, false,
-                         first + at, step, holes);
-            continue;
-        }
-        step = MIN(WIDTH - ragged, count - at);
-        const vector mask = (vector)(VECTOR_FROM(lane_numbers) < (uint32_t)step);
-        check_lanes(&checked, tags + at, expected + at, first + at, &mask, holes);
-    }
-    VECTOR_REDUCE(checked.differing, |);
-    VECTOR_REDUCE(checked.products, +);
-    if (holes) {
-        VECTOR_REDUCE(checked.holes, +);
-        *holes += checked.holes[0];
-    }
-    *sum += holes || checked.differing[0] == 0 ? checked.products[0] : 0;
-    return checked.differing[0] == 0;
-}
-
-KERNEL static bool check_full(const takt_node *tags, const struct view *expected, takt_node first,
-                              size_t count, uint32_t *sum) {
-    return check_tags(tags, expected, first, count, sum, NULL);
-}
-
-KERNEL __attribute__((nonnull)) static bool check(const takt_node *tags,
-                                                  const struct view *expected, takt_node first,
-                                                  size_t count, uint32_t *sum, uint32_t *holes) {
-    return check_tags(tags, expected, first, count, sum, holes);
-}
-
-ALWAYS_INLINE uint32_t make_few_holes(takt_node *tags, uint64_t bits) {
-    uint32_t made = 0;
-    for (; bits; bits &= bits - 1, made++)
-        tags[__builtin_ctzll(bits)] = TAKT_NO_NODE;
-    return made;
-}
-
-KERNEL static uint32_t make_holes(takt_node *tags, const uint64_t *bits, size_t first,
-                                  size_t count) {
-    const unsigned skipped = first % 64;
-    uint32_t total = 0;
-    bits += first / 64;
-    for (; count > 0; bits++) {
-        const size_t here = MIN(count, 64);
-        uint64_t word = *bits >> skipped;
-        word |= skipped + here > 64 ? bits[1] << (64 - skipped) : 0;
-        if (here < 64)
-            return total + make_few_holes(tags, word & ((UINT64_C(1) << here) - 1));
-        total += (uint32_t)__builtin_popcountll(word);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < 64; i += WIDTH) {
-            const vector half = (uint32_t)(word >> i / 32 * 32) + (vector){0};
-            VECTOR_AT(tags + i) |=
-                VECTOR_TOP_BITS(half << (31 - (uint32_t)i % 32 - VECTOR_FROM(lane_numbers)));
-        }
-        tags += 64;
-        count -= 64;
-    }
-    return total;
+KERNEL static void pad_rows(const struct view *from, size_t rows, takt_node *out) {
+    const struct view view = *from;
+    const vector orders[2] = {VECTOR_FROM(view.rows ? view.orders[0] : lane_numbers),
+                              VECTOR_FROM(view.rows ? view.orders[1] : lane_numbers)};
+#pragma GCC unroll 2
+    for (size_t i = 0; i < rows; i++)
+        read_padded_row((vector *)out + 2 * i, view, orders, i);
 }
 
 #define KERNELS                                                                                    \
-    { WIDTH, move, rotate, shuffle_rows, check_full, check, make_holes, BITMAP_KERNELS }
+    { WIDTH, move, rotate, shuffle_rows, pad_rows, check_full, check, make_holes, BITMAP_KERNELS }
 
 #endif

@@ -9,11 +9,19 @@ struct rotator;
 
 enum { WIDEST = 16 };
 
-/* Values where they lie. With `rows`, the i-th vector of them is that at values + rows[i], in this
- * `order`, and there are whole groups of four. */
+/* A row of nodes that fills most of two vectors may be *padded*: one vector has its first nodes,
+ * and the other its last. Only the first counts for the nodes that they share. */
+static inline size_t padded_slot(uint32_t local, uint32_t row, uint32_t width) {
+    const uint32_t place = local % row;
+    return (size_t)(local / row) * 2 * width + (place < width ? place : place + 2 * width - row);
+}
+
+/* Values where they lie. With `rows`, the i-th row begins at values + rows[i], and its vectors take
+ * from it in these `orders`. Rows are padded, or else of one vector and in whole groups of four. */
 struct view {
     const takt_node *values, *rows;
-    const uint32_t *order;
+    const uint32_t *orders[2];
+    uint32_t padded_row; /* its nodes, or 0 */
 };
 
 struct kernels {
@@ -24,6 +32,7 @@ struct kernels {
                    takt_node *scratch);
     void (*shuffle_rows)(const struct lookup *lookup, const takt_node *table,
                          const takt_node *sources, size_t rows, takt_node *out);
+    void (*pad_rows)(const struct view *from, size_t rows, takt_node *out);
     /* If all tags are as expected, adds each times a key of its node to `sum`. That is linear, so
      * ranks can add theirs. It may read a vector past the end of both arrays. */
     bool (*check_full)(const takt_node *tags, const struct view *expected, takt_node first,

@@ -44,7 +44,8 @@ static bool moves_in_parts(struct wave_model *self) {
     const int ranks = self->layout.group.size;
     return !simulation->recorder && !simulation->listener && !self->repair &&
            (ranks == 1 || (!simulation->one_group && simulation->faults.links == 0)) &&
-           part_shape_find(&self->parts.shape, simulation->network, self->size, ranks);
+           part_shape_find(&self->parts.shape, simulation->network, self->size, ranks,
+                           simulation->faults.links == 0);
 }
 
 static uint32_t choose_convoy(const struct wave_model *self) {

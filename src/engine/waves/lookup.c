@@ -5,19 +5,32 @@
 
 enum { LONG_AXIS = 128, LONGEST_ROW = 2048, LONGEST_SHEET = 8192 };
 
+/* The first axes, as few as fill a vector. */
+static uint32_t find_row(const takt_network *network, uint32_t width, unsigned *axes) {
+    uint32_t row = network->axes[0].side;
+    *axes = 1;
+    while (*axes < network->axis_count && row < width &&
+           row * (uint64_t)network->axes[*axes].side <= LONGEST_ROW)
+        row *= network->axes[(*axes)++].side;
+    return row;
+}
+
+uint32_t lookup_padded_row(const takt_network *network, uint32_t width) {
+    const uint32_t row = network->axis_count > 1 ? find_row(network, width, &(unsigned){0}) : 0;
+    return 2 * row > 3 * width && row < 2 * width ? row : 0;
+}
+
 static bool init_plain(struct lookup *lookup, const struct kernels *kernels,
                        const takt_network *network, takt_error *error) {
     *lookup = (struct lookup){.network = network,
                               .kernels = kernels,
                               .offset = TAKT_NO_NODE,
+                              .inverse = TAKT_NO_NODE,
                               .carry = network_carry(network)};
     if (network->axis_count == 0)
         return true;
-    uint32_t row = network->axes[0].side;
-    unsigned axis = 1;
-    while (axis < network->axis_count && row < kernels->width &&
-           row * (uint64_t)network->axes[axis].side <= LONGEST_ROW)
-        row *= network->axes[axis++].side;
+    unsigned axis = 0;
+    const uint32_t row = find_row(network, kernels->width, &axis);
     if (row < kernels->width)
         return true;
     lookup->one_axis = axis == 1 && row >= LONG_AXIS;
@@ -140,11 +153,18 @@ VECTORISED static void find_odd_wraps(const struct lookup *lookup) {
 void lookup_choose(struct lookup *lookup, takt_node offset) {
     if (offset == lookup->offset)
         return;
+    lookup->inverse = TAKT_NO_NODE;
     choose_plain(lookup, offset);
     if (lookup->twisted) {
         choose_plain(lookup->twisted, product(lookup, offset, lookup->carry));
         find_odd_wraps(lookup);
     }
+}
+
+void lookup_choose_inverse(struct lookup *lookup, takt_node offset) {
+    if (offset != lookup->inverse)
+        lookup_choose(lookup, network_inverse(lookup->network, offset));
+    lookup->inverse = offset;
 }
 
 VECTORISED static void read_one_by_one(const struct lookup *lookup, const takt_node *table,
@@ -282,5 +302,14 @@ struct view lookup_view_rows(const struct lookup *lookup, const takt_node *table
         return (struct view){.values = lookup_view(lookup, table, first, count, out)};
     return (struct view){sheet_of(lookup, table, first),
                          lookup->row_sources + first % lookup->sheet / row,
-                         lookup->pieces->indices};
+                         {lookup->pieces->indices},
+                         0};
+}
+
+struct view lookup_view_padded(const struct lookup *lookup, const takt_node *table,
+                               takt_node first) {
+    return (struct view){sheet_of(lookup, table, first),
+                         lookup->row_sources + first % lookup->sheet / lookup->row,
+                         {lookup->pieces[0].indices, lookup->pieces[1].indices},
+                         lookup->row};
 }

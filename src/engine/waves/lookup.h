@@ -30,10 +30,10 @@ struct lookup {
     uint32_t row, sheet; /* their lengths; 0 if nodes must be looked up one by one */
     bool one_axis;       /* so that a row's order is a rotation */
 
-    takt_node offset;
-    takt_node carry;        /* the network's, which is a torus's twist */
-    takt_node *order;       /* within a row */
-    takt_node *row_sources; /* within a sheet */
+    takt_node offset, inverse; /* the latter where it was asked for */
+    takt_node carry;           /* the network's, which is a torus's twist */
+    takt_node *order;          /* within a row */
+    takt_node *row_sources;    /* within a sheet */
     struct known_sheets *sheets;
     struct row_piece *pieces;
     size_t piece_count;
@@ -48,6 +48,7 @@ bool lookup_init(struct lookup *lookup, const struct kernels *kernels, const tak
 void lookup_free(struct lookup *lookup);
 
 void lookup_choose(struct lookup *lookup, takt_node offset);
+void lookup_choose_inverse(struct lookup *lookup, takt_node offset);
 
 /* out[i] = table[(first + i) * offset]. Quickest on whole rows. */
 void lookup_read(const struct lookup *lookup, const takt_node *table, takt_node first, size_t count,
@@ -60,5 +61,12 @@ const takt_node *lookup_view(const struct lookup *lookup, const takt_node *table
 /* Likewise, but rows of one vector may also stay in the table. */
 struct view lookup_view_rows(const struct lookup *lookup, const takt_node *table, takt_node first,
                              size_t count, takt_node *out);
+
+/* For padded rows, from the one that begins at `first` to the end of its sheet. */
+struct view lookup_view_padded(const struct lookup *lookup, const takt_node *table,
+                               takt_node first);
+
+/* The nodes of a row if it suits padding, and else 0. */
+uint32_t lookup_padded_row(const takt_network *network, uint32_t width);
 
 #endif

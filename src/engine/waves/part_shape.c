@@ -1,6 +1,7 @@
 #include "engine/waves/part_shape.h"
 
 #include "core/random.h"
+#include "engine/waves/lookup.h"
 #include "engine/waves/rotate.h"
 
 enum {
@@ -14,7 +15,8 @@ enum {
 };
 
 /* 0 if there is none that suits. */
-static uint32_t choose_plane(const takt_network *network, const struct alltoall_size *size) {
+static uint32_t choose_plane(const takt_network *network, const struct alltoall_size *size,
+                             bool padded) {
     uint32_t fitting = 1;
     uint32_t next = network->nodes;
     uint64_t hops_round_all = 0;
@@ -29,7 +31,8 @@ static uint32_t choose_plane(const takt_network *network, const struct alltoall_
         hops_round_all += rotation.period == network->nodes ? size->port_loads[port] : 0;
     }
     const bool few_cuts = next == network->nodes && hops_round_all <= (uint64_t)MOST_CUTS * next;
-    if (fitting > SMALLEST_PLANE || (fitting == 1 && few_cuts))
+    if (fitting > SMALLEST_PLANE || (padded && fitting > LONGEST_PART / 2) ||
+        (few_cuts && (fitting == 1 || (padded && hops_round_all <= next))))
         return fitting;
     if (next <= LONGEST_TILE)
         return next;
@@ -58,15 +61,20 @@ static void weigh(struct part_shape *shape, const takt_network *network, takt_po
 }
 
 bool part_shape_find(struct part_shape *shape, const takt_network *network,
-                     const struct alltoall_size *size, int ranks) {
-    const uint32_t plane =
-        ranks == 1 || network->ports <= MOST_SHARED_PORTS ? choose_plane(network, size) : 0;
+                     const struct alltoall_size *size, int ranks, bool may_pad) {
+    const uint32_t width = kernels_best()->width;
+    const uint32_t row = may_pad ? lookup_padded_row(network, width) : 0;
+    const uint32_t plane = ranks == 1 || network->ports <= MOST_SHARED_PORTS
+                               ? choose_plane(network, size, row > 0)
+                               : 0;
     if (plane == 0)
         return false;
-    const uint32_t planes = MAX(LONGEST_PART / plane, 1);
+    const uint32_t pitch = row ? plane / row * 2 * width : plane;
+    const uint32_t planes = MAX(LONGEST_PART / pitch, 1);
     *shape = (struct part_shape){.plane = plane,
-                                 .pitch = planes > 1 ? plane
-                                                     : (uint32_t)ceil_div(plane, WIDEST) * WIDEST,
+                                 .pitch = planes > 1 ? pitch
+                                                     : (uint32_t)ceil_div(pitch, WIDEST) * WIDEST,
+                                 .padded_row = row,
                                  .longest = planes * plane,
                                  .shared = ranks > 1};
     if (network->nodes / shape->longest < FEWEST_PARTS * (uint32_t)ranks)

@@ -10,6 +10,7 @@ enum { MOST_STRIPINGS = 6, MOST_SHARED_PORTS = 256 };
 struct part_shape {
     /* Ports with a period up to `plane` keep a part on its nodes. Parts are whole planes. */
     uint32_t plane, pitch; /* the latter in slots: a part of one plane is aligned */
+    uint32_t padded_row;   /* see kernels.h; or 0 */
     uint32_t longest;      /* part */
     size_t slots;          /* for a rank's tags */
 
@@ -23,7 +24,7 @@ struct part_shape {
 
 /* For a group of `ranks`. False if the network's waves are better moved whole. */
 bool part_shape_find(struct part_shape *shape, const takt_network *network,
-                     const struct alltoall_size *size, int ranks);
+                     const struct alltoall_size *size, int ranks, bool may_pad);
 
 /* The striping under which these steps cost least. */
 unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count);

@@ -18,12 +18,13 @@ struct message {
 /* Either takes this much, so that tags stay aligned. */
 enum { HEADER = sizeof(takt_node[WIDEST]) };
 
-static size_t bytes_of(uint32_t tags) {
-    return HEADER + ceil_div(tags, WIDEST) * WIDEST * sizeof(takt_node);
+static size_t bytes_of(size_t slots) {
+    return HEADER + ceil_div(slots, WIDEST) * WIDEST * sizeof(takt_node);
 }
 
 size_t parts_message_bytes(const struct part_shape *shape) {
-    return HEADER + MAX(bytes_of(shape->longest), PART_MESSAGE_TAGS * sizeof(takt_node));
+    return HEADER + MAX(bytes_of((size_t)shape->longest / shape->plane * shape->pitch),
+                        PART_MESSAGE_TAGS * sizeof(takt_node));
 }
 
 bool parts_start(struct wave_model *self) {
@@ -31,12 +32,16 @@ bool parts_start(struct wave_model *self) {
     const takt_network *network = self->group->network;
     struct exchange *exchange = &self->group->exchange;
     takt_error *error = self->group->error;
-    parts->rotators = allocate(network->ports, sizeof *parts->rotators, error);
-    parts->scratch = allocate(parts->shape.plane, sizeof *parts->scratch, error);
+    parts->ports = allocate(network->ports, sizeof *parts->ports, error);
+    parts->scratch = allocate(parts->shape.pitch, sizeof *parts->scratch, error);
     for (takt_port port = 0; error_free(error) && port < network->ports; port++) {
-        takt_rotation rotation;
-        network_rotation(network, port, &rotation);
-        rotator_init(&parts->rotators[port], kernels_best(), rotation, error);
+        struct part_port *way = &parts->ports[port];
+        network_rotation(network, port, &way->rotation);
+        if (parts->shape.padded_row)
+            rotator_init_padded(&way->rotator, kernels_best(), way->rotation,
+                                parts->shape.padded_row, error);
+        else
+            rotator_init(&way->rotator, kernels_best(), way->rotation, error);
     }
     exchange->sizes_known = true;
     for (int i = 0; i < 2 * exchange->comm->ranks; i++) {
@@ -51,9 +56,9 @@ bool parts_start(struct wave_model *self) {
 }
 
 void parts_free(struct parts *parts, takt_port ports) {
-    for (takt_port port = 0; parts->rotators && port < ports; port++)
-        rotator_free(&parts->rotators[port]);
-    free(parts->rotators);
+    for (takt_port port = 0; parts->ports && port < ports; port++)
+        rotator_free(&parts->ports[port].rotator);
+    free(parts->ports);
     free(parts->scratch);
     free(parts->waiting.items);
     free(parts->unsent.items);
@@ -75,7 +80,8 @@ static takt_node *slot_of(const struct wave_model *self, takt_node node, uint32_
 
 static void post(struct wave_model *self, struct waiting_part part, const takt_node *tags) {
     const int owner = owner_of(self, part.nodes.first, part.stripe);
-    const size_t bytes = bytes_of(part.nodes.count);
+    const size_t slots = waves_slot(self, part.nodes.count);
+    const size_t bytes = bytes_of(slots);
     byte_list *list = &self->parts.waiting;
     if (owner != self->group->comm->rank) {
         struct peer_buffer *box = buffer_for(&self->group->exchange.outgoing, owner);
@@ -84,7 +90,7 @@ static void post(struct wave_model *self, struct waiting_part part, const takt_n
     if (!list_reserve(list, bytes, self->group->error) || !list->items)
         return;
     memcpy(list->items + list->count, &part, sizeof part);
-    memcpy(list->items + list->count + HEADER, tags, part.nodes.count * sizeof *tags);
+    memcpy(list->items + list->count + HEADER, tags, slots * sizeof *tags);
     list->count += bytes;
 }
 
@@ -103,10 +109,10 @@ static struct node_range cut(struct wave_model *self, const struct wave *part,
         count = run.count;
         rest.nodes = is_kept ? kept : run;
         if (rest.nodes.count > 0)
-            post(self, rest, is_kept ? *tags : all + at);
+            post(self, rest, is_kept ? *tags : all + waves_slot(self, at));
         if (is_kept) {
             kept = run;
-            *tags = all + at;
+            *tags = all + waves_slot(self, at);
         }
     }
     return kept;
@@ -125,7 +131,7 @@ ALWAYS_INLINE void move_to_other_nodes(struct wave_model *self, struct wave *par
     part->nodes = run;
     if (tags) {
         part->tags = slot_of(self, run.first, stripe);
-        self->lookup.kernels->move(part->tags, tags, run.count);
+        self->lookup.kernels->move(part->tags, tags, waves_slot(self, run.count));
     }
 }
 
@@ -133,14 +139,15 @@ ALWAYS_INLINE void move_to_other_nodes(struct wave_model *self, struct wave *par
 static void carry(struct wave_model *self, struct wave *part, uint32_t stripe) {
     const struct parts *parts = &self->parts;
     while (part->done < part->journey->steps && (part->nodes.count > 0 || part->holes > 0)) {
-        const struct rotator *rotator = &parts->rotators[part->steps[part->done].port];
-        const bool leaves = rotator->rotation.period > parts->shape.plane;
+        const struct part_port *port = &parts->ports[part->steps[part->done].port];
+        const bool leaves = port->rotation.period > parts->shape.plane;
         const takt_node *tags = part->done == 0 ? waves_inject(self, part, leaves) : part->tags;
         waves_depart(self, part);
         if (leaves)
-            move_to_other_nodes(self, part, tags, rotator->rotation, stripe);
+            move_to_other_nodes(self, part, tags, port->rotation, stripe);
         else if (part->nodes.count > 0)
-            rotator->kernels->rotate(rotator, part->tags, part->nodes.count, parts->scratch);
+            port->rotator.kernels->rotate(&port->rotator, part->tags,
+                                          waves_slot(self, part->nodes.count), parts->scratch);
         waves_arrive(self, part);
     }
 }
@@ -153,8 +160,9 @@ static void resume(struct wave_model *self, const unsigned char *waiting, size_t
     struct wave part = {journey, journey_steps(self->slice, journey), found.done,
                         .nodes = found.nodes,
                         .tags = slot_of(self, found.nodes.first, found.stripe)};
-    memcpy(part.tags, waiting + HEADER, found.nodes.count * sizeof *part.tags);
-    *taken += bytes_of(found.nodes.count);
+    const size_t slots = waves_slot(self, found.nodes.count);
+    memcpy(part.tags, waiting + HEADER, slots * sizeof *part.tags);
+    *taken += bytes_of(slots);
     waves_arrive(self, &part);
     carry(self, &part, found.stripe);
 }
@@ -219,7 +227,7 @@ static void post_unsent(struct wave_model *self) {
     byte_list unsent = self->parts.unsent;
     self->parts.unsent = (byte_list){0};
     struct waiting_part part;
-    for (size_t at = 0; at < unsent.count; at += bytes_of(part.nodes.count)) {
+    for (size_t at = 0; at < unsent.count; at += bytes_of(waves_slot(self, part.nodes.count))) {
         memcpy(&part, unsent.items + at, sizeof part);
         post(self, part, (const void *)(unsent.items + at + HEADER));
     }

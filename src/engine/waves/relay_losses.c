@@ -394,7 +394,8 @@ static bool find_by_bitmaps(struct relay_losses *losses) {
     uint64_t needed = relay_bitmaps_plan(bitmaps, offsets, each, simulation->error);
     comm_max_counts(simulation->comm, &needed, 1);
     const uint32_t budget = bitmap_budget(simulation->network, losses->budget);
-    if (needed > budget / ranks + budget / 8 || !make_room(losses, needed * bitmaps->pitch, false))
+    const size_t room = budget / ranks + budget / 8; /* what is never used takes no memory */
+    if (needed > room || !make_room(losses, room * bitmaps->pitch, false))
         return false;
     uint64_t **rows = losses->rows.items;
     const size_t words = ceil_div(simulation->partition.share, 64);

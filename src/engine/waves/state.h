@@ -48,7 +48,10 @@ enum { PART_ROUND_TAGS = 1 << 16, PART_MESSAGE_TAGS = 1 << 15 };
 
 struct parts {
     struct part_shape shape;
-    struct rotator *rotators; /* by port */
+    struct part_port {
+        takt_rotation rotation;
+        struct rotator rotator;
+    } * ports;
     takt_node *scratch;
     byte_list waiting, unsent; /* for this rank, and for a full outbox */
 };
@@ -146,6 +149,21 @@ static inline bool waves_lose_relays(const struct wave_model *self) {
     const struct faults *faults = &self->model.simulation->faults;
     return self->traffic &&
            faults->links > (self->repair ? faults->known->count + faults->unlisted : 0);
+}
+
+/* 0 unless waves move in parts with padded rows. */
+static inline uint32_t waves_padded_row(const struct wave_model *self) {
+    return self->layout.in_parts ? self->parts.shape.padded_row : 0;
+}
+
+/* Where the tag of a wave's node lies, or how many slots so many nodes take. */
+static inline size_t waves_slot(const struct wave_model *self, uint32_t local) {
+    const uint32_t row = waves_padded_row(self);
+    const struct part_shape *shape = &self->parts.shape;
+    if (!row)
+        return local;
+    return local == shape->plane ? shape->pitch
+                                 : padded_slot(local, row, self->lookup.kernels->width);
 }
 
 /* layout.c */

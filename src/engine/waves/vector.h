@@ -31,6 +31,18 @@ static const uint32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
 #define VECTOR_PERMUTE(values, indices) __builtin_shuffle(values, indices)
 #endif
 
+/* As VECTOR_PERMUTE_TWO(), but quicker where the indices stay the same throughout a loop. */
+#if WIDTH == 16 && defined(__x86_64__)
+#include <immintrin.h>
+#define VECTOR_PERMUTE_BOTH(first, second, indices)                                                \
+    ((vector)_mm512_mask_permutexvar_epi32(                                                        \
+        (__m512i)VECTOR_PERMUTE(first, indices),                                                   \
+        _mm512_cmpge_epu32_mask((__m512i)(indices), _mm512_set1_epi32(WIDTH)), (__m512i)(indices), \
+        (__m512i)(second)))
+#else
+#define VECTOR_PERMUTE_BOTH VECTOR_PERMUTE_TWO
+#endif
+
 /* Leaves the result of `op` over all lanes in each. */
 #define VECTOR_REDUCE(values, op)                                                                  \
     _Pragma("GCC unroll 4") for (uint32_t half = WIDTH / 2; half > 0; half /= 2)(values) =         \
