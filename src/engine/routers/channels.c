@@ -22,6 +22,8 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
     for (size_t i = 0; !self->sliced && self->channels > CACHED_CHANNELS && i < chunk.count; i++) {
         __builtin_prefetch(&inputs[chunk_later(chunk, i)]);
         __builtin_prefetch(&outputs[chunk_later(chunk, i)]);
+        __builtin_prefetch(&heads[inputs[chunk.inputs[i]].last]);
+        __builtin_prefetch(&self->headers[inputs[chunk.inputs[i]].last].hops);
     }
     EACH_HEAD(i, chunk.count) {
         const struct input input = inputs[at->inputs[i] = chunk.inputs[i]];

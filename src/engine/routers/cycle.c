@@ -29,7 +29,13 @@ static void take_credits(struct router_model *self) {
         wake_for_credits(self, credits);
     struct output *outputs = self->outputs;
     const uint32_t *items = credits->items;
-    for (size_t i = 0, count = credits->count; i < count; i++)
+    const size_t count = credits->count;
+    size_t i = 0;
+    for (; self->channels > CACHED_CHANNELS && i + 4 * PREFETCH_AHEAD < count; i++) {
+        __builtin_prefetch(&outputs[items[i + 4 * PREFETCH_AHEAD]], 1);
+        outputs[items[i]].credits_out--;
+    }
+    for (; i < count; i++)
         outputs[items[i]].credits_out--;
     credits->count = 0;
 }
@@ -98,11 +104,10 @@ static void take_heads(struct router_model *self) {
     for (size_t i = 0; i < words; i += 2) {
         const uint32_t channel = next;
         const uint32_t flit = pairs[i + 1];
-        const uint32_t *later = &pairs[MIN(i + 4 * PREFETCH_AHEAD, words - 2)];
+        const uint32_t later = pairs[MIN(i + 8 * PREFETCH_AHEAD, words - 2)];
         next = pairs[MIN(i + 2, words - 2)];
-        __builtin_prefetch(&inputs[later[0]], 1);
-        __builtin_prefetch(&occupancy[divide(later[0], by_channels)], 1);
-        __builtin_prefetch(&heads[later[1] == VOID ? NO_PACKET : later[1]], 1);
+        __builtin_prefetch(&inputs[later], 1);
+        __builtin_prefetch(&occupancy[divide(later, by_channels)], 1);
         occupy(&occupancy[divide(channel, by_channels)]);
         if (UNLIKELY(flit == VOID)) {
             take_void(self, channel);

@@ -68,11 +68,11 @@ void routers_deliver(struct router_model *self) {
     /* A terminal hears of its ports' packets in the order of the ports, in any partition. */
     if (self->ejecting && tails->count > 0)
         qsort(tails->items, tails->count / 2, 2 * sizeof *tails->items, compare_outputs);
-    for (size_t i = 1; i < tails->count; i += 2) {
-        __builtin_prefetch(&self->heads[tails->items[i]]);
-        __builtin_prefetch(&self->headers[tails->items[i]]);
-    }
     for (size_t i = 0; i < tails->count; i += 2) {
+        const uint32_t later = tails->items[MIN(i + PREFETCH_AHEAD, tails->count - 2) + 1];
+        __builtin_prefetch(&self->heads[later]);
+        __builtin_prefetch(&self->headers[later].id);
+        __builtin_prefetch(&self->headers[later].hops);
         const takt_node node = simulation->range.first + router_of(self, tails->items[i]);
         const struct packet packet = packet_take(self, tails->items[i + 1]);
         if (packet.head.flags & HEAD_CUT) {

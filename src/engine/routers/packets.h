@@ -28,11 +28,13 @@ enum { HEAD_CUT = 1, HEAD_ADAPTIVE = 2 };
 
 struct header {
     uint64_t id;
-    takt_route_state route_state;
-    takt_terminal source, destination;
+    takt_terminal source;
     uint32_t created;
     uint32_t departed; /* the cycle in which its head left the source; 0 if unknown */
-    uint32_t hops;     /* up to the end of this segment */
+    /* Route computation reads the rest. */
+    takt_route_state route_state;
+    takt_terminal destination;
+    uint32_t hops; /* up to the end of this segment */
 };
 
 struct packet {
@@ -46,21 +48,21 @@ struct envelope {
     uint32_t sequence;
 };
 
-/* A queue of heads is a ring, known by its last member, so that it takes one word. The head with
- * the handle NO_PACKET is there to be written to, which is quicker than a branch. */
+/* A queue of heads is a ring, known by its last member, so that it takes one word. A head in no
+ * queue is a ring of its own. The head NO_PACKET is there to be written to, which is quicker than a branch. */
 
 static inline void queue_append(uint32_t *last, struct head *heads, uint32_t handle) {
     const uint32_t before = *last;
     const uint32_t first = heads[before].next;
-    const uint32_t was_empty = -(uint32_t)(before == NO_PACKET);
     heads[before].next = *last = handle;
-    heads[handle].next = (handle & was_empty) | (first & ~was_empty);
+    heads[handle & -(uint32_t)(before != NO_PACKET)].next = first;
 }
 
 static inline uint32_t queue_pop(uint32_t *last, struct head *heads) {
     const uint32_t end = *last;
     const uint32_t first = heads[end].next;
     heads[end].next = heads[first].next;
+    heads[first].next = first;
     *last = end & -(uint32_t)(first != end);
     return first;
 }

@@ -277,6 +277,7 @@ static inline uint32_t packet_create(struct router_model *self, const struct pac
     const uint32_t handle = self->free_packet ? self->free_packet : ++self->pool_used;
     self->free_packet = self->free_packet ? self->heads[handle].next : NO_PACKET;
     self->heads[handle] = packet->head;
+    self->heads[handle].next = handle;
     self->headers[handle] = packet->header;
     return handle;
 }

@@ -7,8 +7,9 @@ static inline uint16_t priority_for(uint32_t distance_from_pointer, uint32_t mas
     return (uint16_t)(MAX_ROUTER_CHANNELS - (distance_from_pointer & mask));
 }
 
-/* A large network's routers have left the cache since they last had work. */
-static void prefetch_routers(const struct router_model *self, struct chunk chunk) {
+/* A large network's routers have left the cache since they last had work. GCC would drop a call
+ * that only prefetches. */
+ALWAYS_INLINE void prefetch_routers(const struct router_model *self, struct chunk chunk) {
     for (size_t i = 0; i < chunk.count; i++) {
         const uint32_t later = chunk_later(chunk, i);
         const uint32_t input = chunk.inputs[i];
