@@ -114,7 +114,8 @@ void routers_send_slow_path(struct router_model *self, uint32_t output, uint32_t
         routers_send_flit(self, far, flit);
 }
 
-/* Takes the heads from their queues, and frees the outputs of those that are also tails. */
+/* Takes the heads from their queues. Single flits also take their credits and free their outputs.
+ */
 ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restrict at,
                               const uint32_t *channels, size_t count) {
     struct input *inputs = self->inputs;
@@ -127,7 +128,10 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restric
     }
     EACH_HEAD(i, count) at->handles[i] = queue_pop(&inputs[channels[i]].last, heads);
     if (self->single_flits)
-        EACH_HEAD(i, count) outputs[at->outputs[i]].status %= HELD;
+        EACH_HEAD(i, count) {
+            outputs[at->outputs[i]].status %= HELD;
+            outputs[at->outputs[i]].credits_out++;
+        }
 }
 
 /* A packet joins the next router's queue at once, and counts there from when its head arrives. One

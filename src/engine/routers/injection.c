@@ -48,8 +48,10 @@ ALWAYS_INLINE uint32_t create_packet(struct router_model *self, uint32_t index,
         node_of(self, message->destination), variant);
     self->sums[SUM_BEGUN]++;
     return packet_create(
-        self, &(struct packet){{.flits = flits, .flags = routing->adaptive ? HEAD_ADAPTIVE : 0},
-                               {id, message->source, message->created, self->model.simulation->cycle, route_state, message->destination, 0}});
+        self,
+        &(struct packet){{.flits = flits, .flags = routing->adaptive ? HEAD_ADAPTIVE : 0},
+                         {id, message->source, message->created, self->model.simulation->cycle,
+                          route_state, message->destination, 0}});
 }
 
 /* The next packet of the port's message, or the first of the source's. */

@@ -49,7 +49,8 @@ struct envelope {
 };
 
 /* A queue of heads is a ring, known by its last member, so that it takes one word. A head in no
- * queue is a ring of its own. The head NO_PACKET is there to be written to, which is quicker than a branch. */
+ * queue is a ring of its own. The head NO_PACKET is there to be written to, which is quicker than a
+ * branch. */
 
 static inline void queue_append(uint32_t *last, struct head *heads, uint32_t handle) {
     const uint32_t before = *last;

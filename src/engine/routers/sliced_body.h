@@ -425,7 +425,7 @@ KERNEL void follow_flits(const struct block *block) {
     struct router_model *self = block->self;
     const uint32_t *listed = block->sliced->listed;
     const size_t link_ports = block->ports - self->terminal_ports;
-    if (block->sliced->shows_credits)
+    if (block->sliced->shows_credits && !self->single_flits)
         show_credits(block, block->sent, 1);
     routers_forward_heads(self, listed, list_channels(block, block->heads, 0, block->ports));
     const size_t tails =
