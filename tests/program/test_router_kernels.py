@@ -60,10 +60,12 @@ def test_kernels_may_change_on_any_rank_and_across_a_pause(takt, words):
     [
         ("honeycomb:4 --vcs 1 --allow-deadlock --load 0.5 --flits 16 --buffer 2", 1),
         ("mesh:4x4 --load 0.7 --flits 8 --cycles 3000", 0),
+        ("mesh:4x4 --load 0.6 --vcs 8 --cycles 3000", 0),
+        ("torus:40x41 --load 0.005 --vcs 4 --routing adaptive --warmup 0 --cycles 300", 0),
         ("torus:4x4 --traffic file:long.csv", 0),
     ],
 )
-def test_kernels_agree_on_deadlocks_long_runs_and_long_packets(takt, words, status):
+def test_kernels_agree_on_deadlocks_long_runs_idle_routers_and_long_packets(takt, words, status):
     lines = [f"{i % 16},{i * 7 % 13},{i * 9},{1 + i**2 % 700}\n" for i in range(60)]
     (takt.folder / "long.csv").write_text("source,destination,cycle,flits\n" + "".join(lines))
     for kernel in ("listed", "sliced"):
