@@ -1,8 +1,6 @@
 """Dragonflies, fat trees and anynet files: latency and speed beside BookSim 2, and memory."""
 
-import time
-
-from benchmarks import Bench
+from benchmarks import Bench, Summary
 from benchmarks.agreement import compare
 from benchmarks.routers import Work, booksim, last_figure
 
@@ -45,6 +43,18 @@ def petersen(bench: Bench) -> tuple[list[object], Settings]:
     return anynet(bench, "petersen", lines)
 
 
+def hyperx(bench: Bench, side: int, terminals: int) -> tuple[list[object], Settings]:
+    """Each router is linked to all others of its row and of its column."""
+    lines = []
+    for router in range(side * side):
+        row, column = divmod(router, side)
+        near = {*range(row * side, (row + 1) * side), *range(column, side * side, side)} - {router}
+        words = [f"node {router * terminals + i}" for i in range(terminals)]
+        words += [f"router {far} 5" for far in sorted(near)]
+        lines.append(f"router {router} {' '.join(words)}\n")
+    return anynet(bench, f"hyperx-{side}x{side}", lines)
+
+
 def anynet(bench: Bench, name: str, lines: list[str]) -> tuple[list[object], Settings]:
     path = bench.folder / f"{name}.anynet"
     path.write_text("".join(lines))
@@ -55,19 +65,29 @@ def anynet(bench: Bench, name: str, lines: list[str]) -> tuple[list[object], Set
     }
 
 
-def both(
-    bench: Bench, network: tuple[list[object], Settings], work: Work, load: float
-) -> tuple[float, float, float]:
-    """Takt's mean latency, BookSim's, and how many times as many cycles a second Takt runs."""
-    words, settings = network
+def takt(bench: Bench, words: list[object], work: Work, load: float) -> Summary:
     sizes = ["--flits", work.flits, "--vcs", work.vcs, "--buffer", work.buffer]
     window = ["--warmup", WARMUP, "--cycles", CYCLES]
-    ours = bench.best("route", "--network", *words, *sizes, "--load", load, *window)
-    started = time.perf_counter()
-    output = booksim(bench, work, load, latency_thres="2000.0", **PERIODS, **settings)
-    their_rate = last_figure("Time taken is", output) / (time.perf_counter() - started)
-    speed = ours["cycles"] / (ours["seconds"] + ours["setup_seconds"]) / their_rate
-    return ours["latency_mean"], last_figure("Packet latency average =", output), speed
+    return bench.best("route", "--network", *words, *sizes, "--load", load, *window)
+
+
+def name_of(bench: Bench, words: list[object], load: float) -> str:
+    return f"{str(words[0]).replace(f'{bench.folder}/', '')} at {load}"
+
+
+def race(bench: Bench, network: tuple[list[object], Settings], work: Work, load: float) -> None:
+    """In cycles a second. BookSim's set-up, the time of a nearly empty run, is taken off."""
+    words, settings = network
+    ours = takt(bench, words, work, load)
+    fixed = {"sim_type": "throughput", "warmup_periods": 1, "max_samples": 2, **settings}
+    periods = (1, 2_000_000 // ours["nodes"])
+    empty, full = (booksim(bench, work, load, sample_period=n, **fixed) for n in periods)
+    cycles = last_figure("Time taken is", full)
+    seconds = last_figure("Total run time", full) - last_figure("Total run time", empty)
+    speed = ours["cycles"] / ours["seconds"] / (cycles / seconds)
+    work_done = f"{name_of(bench, words, load)}, {ours['nodes']:,} terminals"
+    note = f"{ours['flit_hops'] / ours['seconds'] / 1e6:.3g} million flit-hops/s"
+    bench.row(work_done, speed, "times BookSim", at_least=100, note=note)
 
 
 def run(bench: Bench) -> None:
@@ -80,13 +100,22 @@ def run(bench: Bench) -> None:
         (star_of_stars(bench), shallow, (0.02, 0.06, 0.1)),
         (petersen(bench), Work("", 0, 0, flits=4, vcs=4), (0.1, 0.2)),
     ]
-    for network, work, loads in cases if bench.arguments.booksim else ():
+    for (words, settings), work, loads in cases if bench.arguments.booksim else ():
         for load in loads:
-            name = f"{str(network[0][0]).replace(str(bench.folder), '')} at {load}"
-            ours, theirs, speed = both(bench, network, work, load)
-            compare(bench, f"{name}: latency", ours, theirs, 5)
-            if len(loads) == 1:
-                bench.row(f"{name}: speed", speed, "times BookSim", at_least=100)
+            ours = takt(bench, words, work, load)["latency_mean"]
+            output = booksim(bench, work, load, latency_thres="2000.0", **PERIODS, **settings)
+            theirs = last_figure("Packet latency average =", output)
+            compare(bench, f"{name_of(bench, words, load)}: latency", ours, theirs, 5)
+    races = [
+        (dragonfly(4), deep, 0.2),
+        (dragonfly(6), deep, 0.2),
+        (fat_tree(3, 8), shallow, 0.3),
+        (fat_tree(4, 8), shallow, 0.3),
+        (hyperx(bench, 12, 4), Work("", 0, 0, flits=4, vcs=4), 0.2),
+        (hyperx(bench, 20, 10), Work("", 0, 0, flits=4, vcs=4), 0.2),
+    ]
+    for network, work, load in races if bench.arguments.booksim else ():
+        race(bench, network, work, load)
     million = bench.once("route", "--network", "dragonfly:23", "--traffic", "random")
     work_done = f"{million['nodes']:,} terminals of a dragonfly, one packet each"
     bench.row(work_done, million["peak_rss_bytes"] / 1e9, "GB", at_most=4)

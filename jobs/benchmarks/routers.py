@@ -132,6 +132,9 @@ def _against_the_base(bench: Bench) -> None:
         ("torus:40x40x40 --load 0.04 --flits 4 --cycles 600", 2),
         ("torus:16x16x16 --load 0.07 --routing adaptive --cycles 2000", 2),
         ("torus:16x16x16 --load 0.0005 --cycles 50000", 1),
+        ("torus:100x100x100 --load 0.0001 --cycles 300", 1),
+        ("torus:16x16x16 --load 0.05 --flits 4 --fail-cables 1%@100 --cycles 1500", 1),
+        ("mesh:4x4 --load 0.05 --cycles 300000", 1),
     ):
         command = ["route", "--network", *words.split(), "--warmup", 0]
         bench.gain(f"route, {words}", *command, at_least=target)
