@@ -250,7 +250,10 @@ static enum contenders saved_contenders(const struct takt_job *job) {
 static struct schedule *build(struct takt_job *job, const takt_network *network, bool obstructed) {
     const char *method = job_text(job, "method");
     enum contenders tried = strcmp(method, HYPERCYCLES_METHOD) == 0 ? HYPERCYCLES : FIXED_SLOTS;
-    if (strcmp(method, "best") == 0 && !obstructed && hypercycles_are_worth_trying(network))
+    /* Hypercycles save cycles, but chain more latencies, which can triple a short message's time.
+     */
+    if (strcmp(method, "best") == 0 && !obstructed && !job_has(job, "message-bytes") &&
+        hypercycles_are_worth_trying(network))
         tried = saved_contenders(job);
     struct schedule *fixed =
         tried & FIXED_SLOTS ? schedule_build_shared(network, method, &job->error) : NULL;

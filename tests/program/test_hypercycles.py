@@ -55,6 +55,13 @@ def test_the_default_gives_way_to_fixed_slots(takt, obstacle):
     assert "cannot go with" in takt.refuses("permute", *OTIS, *obstacle)
 
 
+def test_a_timed_run_keeps_the_fixed_slots_that_hide_latency(takt):
+    run = ("permute", "--network", "otis:9", "--message-bytes", 8)
+    default, coloured = takt(*run), takt(*run, "--method", "hypercycles")
+    assert coloured["cycles"] < default["cycles"]
+    assert default["completion_ns"] < coloured["completion_ns"] / 2
+
+
 @pytest.mark.parametrize(("network", "cause"), [("ccc:5", "levels"), ("otis:33", "the limit")])
 def test_other_networks_are_refused(takt, network, cause):
     assert cause in takt.refuses("schedule", "--network", network, "--method", "hypercycles")
