@@ -50,7 +50,7 @@ def _routed(trace: Trace, packet: int) -> Journey:
 def _unreplayed(trace: Trace, packet: int, reason: str) -> Journey:
     """For simulations that have hop rows but no replay."""
     if "hops" not in trace:
-        raise InputError(f"'{trace.path}' has no hop rows, and {reason}")
+        raise InputError(f"'{trace.path}' has no hop rows, and {reason}; use --detail hops")
     if trace.on_routers:
         return _routed(trace, packet)
     hops = _recorded_hops(trace, packet)
