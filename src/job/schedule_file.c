@@ -8,6 +8,7 @@
 #include "schedule/forest/forest_schedule.h"
 #include "schedule/forest/import.h"
 #include "schedule/hypercycles/hypercycles.h"
+#include "schedule/stand_in.h"
 #include "schedule/table_schedule.h"
 #include "schedule/tailored/path_files.h"
 #include "simulation/context_tables.h"
@@ -259,7 +260,9 @@ static struct schedule *build(struct takt_job *job, const takt_network *network,
         tried & FIXED_SLOTS ? schedule_build_shared(network, method, &job->error) : NULL;
     struct schedule *coloured =
         tried & HYPERCYCLES ? hypercycles_build(network, &job->error) : NULL;
-    const bool keeps_fixed = !coloured || (fixed && fixed->cycles <= coloured->cycles);
+    /* A dry run's stand-in only guesses its length, and hypercycles need the more memory. */
+    const bool keeps_fixed =
+        !coloured || (fixed && fixed->ops != &stand_in_ops && fixed->cycles <= coloured->cycles);
     schedule_free(keeps_fixed ? coloured : fixed);
     if (!keeps_fixed)
         json_object_set_new(job->options, "method", json_string(HYPERCYCLES_METHOD));

@@ -62,6 +62,11 @@ def test_a_timed_run_keeps_the_fixed_slots_that_hide_latency(takt):
     assert default["completion_ns"] < coloured["completion_ns"] / 2
 
 
+def test_a_dry_run_without_a_search_allows_for_the_colouring(takt):
+    forecast = takt("permute", "--network", "ccc:8:radix=4", "--dry-run")
+    assert forecast["estimated"] and forecast["method"] == "hypercycles"
+
+
 @pytest.mark.parametrize(("network", "cause"), [("ccc:5", "levels"), ("otis:33", "the limit")])
 def test_other_networks_are_refused(takt, network, cause):
     assert cause in takt.refuses("schedule", "--network", network, "--method", "hypercycles")
