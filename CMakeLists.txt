@@ -73,7 +73,9 @@ target_link_libraries(takt_objects PUBLIC MPI::MPI_C ${HDF5_C_LIBRARIES} PkgConf
 
 add_library(takt SHARED)
 add_library(Takt::takt ALIAS takt)
-set_target_properties(takt PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# The public structs change between releases, so a program must load the one that it was built for.
+set_target_properties(takt PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(takt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # In a C++ program, mpi.h would otherwise call for MPI's C++ library.
 target_compile_definitions(takt INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -194,6 +194,10 @@ def test_the_python_package_installs(source, git_url, run, takt, tmp_path):
     assert assets == {"page.css", "charts.js", "explorer.js"}
 
 
+def test_a_program_loads_only_the_release_that_it_was_built_for(run):
+    assert re.search(r"NEEDED +libtakt\.so\.\d+\.\d+\n", run("objdump", "-p", BUILD / "takt"))
+
+
 def test_the_library_exports_only_its_own_names(run):
     names = run("nm", "--dynamic", "--defined-only", BUILD / "libtakt.so").split()[2::3]
     assert "takt_job_run" in names
