@@ -190,21 +190,23 @@ VECTORISED static void log_each(struct occupancy *self, const takt_node *nodes, 
     }
     enum { GROUP = 4 };
     uint32_t *entries = self->entries;
+    uint32_t *ends = self->ends;
     const char *wanted = self->wanted;
-    const size_t pace = self->wanted_bytes / MAX(count / GROUP, 1);
+    const size_t wanted_bytes = self->wanted_bytes;
     self->wanted_bytes = 0;
     size_t i = 0;
     for (; i + GROUP <= count; i += GROUP) {
-        __builtin_prefetch(wanted + i / GROUP * pace);
+        __builtin_prefetch(wanted + MIN(i / GROUP * LINE, wanted_bytes));
 #pragma GCC unroll 4
         for (size_t k = i; k < i + GROUP; k++) {
-            uint32_t *entry = entries + self->ends[ranges[k]]++;
+            uint32_t *entry = entries + ends[ranges[k]]++;
             *entry = fresh[k];
-            __builtin_prefetch(entry + LINE_ENTRIES, 1);
+            if (k == i) /* a line has many entries, so a few of them will do */
+                __builtin_prefetch(entry + 2 * LINE_ENTRIES, 1);
         }
     }
     for (; i < count; i++)
-        entries[self->ends[ranges[i]]++] = fresh[i];
+        entries[ends[ranges[i]]++] = fresh[i];
 }
 
 void occupancy_enter(struct occupancy *self, const takt_node *nodes, size_t count) {
