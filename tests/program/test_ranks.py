@@ -59,9 +59,9 @@ def test_losses_are_right_across_windows(takt):
     words = [
         "fanout",
         "--network",
-        "torus:15x16x17",
+        "multiring:4000",
         "--fail-cables",
-        "3@2000",
+        "3@1000",
         "--fail-node",
         "9@1",
     ]

@@ -7,48 +7,66 @@
 
 enum { WORDS = WIDTH / 2, SWAPPED_VECTORS = 8 };
 
-typedef uint64_t bit_vector __attribute__((vector_size(8 * WORDS), aligned(8), may_alias));
+typedef uint64_t bit_vector __attribute__((vector_size(8 * WORDS), aligned(1), may_alias));
 
 #define BITS_AT(words) (*(bit_vector *)(words))
 #define BITS_FROM(words) (*(const bit_vector *)(words))
-/* The second shift is in two parts, since one by 64 is undefined. */
-#define BITS_SHIFTED(words, bits)                                                                  \
-    (BITS_FROM(words) >> (bits) | BITS_FROM((words) + 1) << 1 << (63 - (bits)))
 
 /* The lower half of every 2, 4, ... 64 bits. */
 static const uint64_t lower_halves[] = {0x5555555555555555, 0x3333333333333333, 0x0F0F0F0F0F0F0F0F,
                                         0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF};
 
+/* Where the bits of the nodes that are so much further on begin. */
+struct bit_address {
+    const char *low, *high;
+    unsigned down, up; /* the shifts that put those together */
+};
+
+INLINED struct bit_address address_of(const uint64_t *bits, int64_t distance) {
+    const bool in_bytes = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && distance % 8 == 0;
+    const char *low = (const char *)bits + (in_bytes ? distance / 8 : (distance >> 6) * 8);
+    const unsigned down = in_bytes ? 0 : distance & 63;
+    return (struct bit_address){low, down ? low + 8 : low, down, -down % 64};
+}
+
+#define BITS_SHIFTED(address, word)                                                                \
+    (BITS_FROM((address).low + 8 * (word)) >> (address).down |                                     \
+     BITS_FROM((address).high + 8 * (word)) << (address).up)
+
 /* For words in which all nodes go the same `distance`. */
-INLINED void step_back_evenly(const uint64_t *dead, const uint64_t *after, int64_t distance,
-                              size_t first, size_t end, uint64_t *out) {
-    after += distance >> 6;
-    if (distance % 64 == 0)
+INLINED void step_back_evenly(const uint64_t *dead, struct bit_address after, size_t first,
+                              size_t end, uint64_t *out) {
+    if (after.down == 0)
         for (size_t i = first; i < end; i += WORDS)
-            BITS_AT(out + i) = BITS_FROM(dead + i) | BITS_FROM(after + i);
+            BITS_AT(out + i) = BITS_FROM(dead + i) | BITS_FROM(after.low + 8 * i);
     else
         for (size_t i = first; i < end; i += WORDS)
-            BITS_AT(out + i) = BITS_FROM(dead + i) | BITS_SHIFTED(after + i, distance & 63);
+            BITS_AT(out + i) = BITS_FROM(dead + i) | BITS_SHIFTED(after, i);
 }
 
 KERNEL static void step_back(const struct bitmap_hop *hop, const uint64_t *after, size_t words,
                              uint64_t *out) {
-    const int64_t up = hop->rotation.shift;
-    const int64_t down = up - hop->rotation.period;
+    const uint32_t first_wrapping = hop->rotation.period - hop->rotation.shift;
+    const struct bit_address straight = address_of(after, hop->rotation.shift);
+    const struct bit_address wrapped = address_of(after, -(int64_t)first_wrapping);
     const uint64_t *dead = hop->dead;
     const uint64_t *wrapping = hop->wrapping;
     /* A period of more than half of the bits is the only one, so its ends meet in one vector. */
     const bool one_period = words > BITMAP_BLOCK && hop->rotation.period > words * 32;
-    const size_t first = one_period ? (size_t)-down / 64 / WORDS * WORDS : 0;
+    const size_t first = one_period ? first_wrapping / 64 / WORDS * WORDS : 0;
     const size_t end = one_period ? first + WORDS : words;
-    step_back_evenly(dead, after, up, 0, first, out);
-    for (size_t i = first; i < end; i += WORDS) {
-        const bit_vector wrapped = BITS_SHIFTED(after + (down >> 6) + i, down & 63);
-        const bit_vector straight = BITS_SHIFTED(after + (up >> 6) + i, up & 63);
-        BITS_AT(out + i) =
-            BITS_FROM(dead + i) | VECTOR_CHOOSE(BITS_FROM(wrapping + i), wrapped, straight);
-    }
-    step_back_evenly(dead, after, down, end, words, out);
+    step_back_evenly(dead, straight, 0, first, out);
+    if (straight.down == 0 && wrapped.down == 0)
+        for (size_t i = first; i < end; i += WORDS)
+            BITS_AT(out + i) = BITS_FROM(dead + i) | VECTOR_CHOOSE(BITS_FROM(wrapping + i),
+                                                                   BITS_FROM(wrapped.low + 8 * i),
+                                                                   BITS_FROM(straight.low + 8 * i));
+    else
+        for (size_t i = first; i < end; i += WORDS)
+            BITS_AT(out + i) = BITS_FROM(dead + i) |
+                               VECTOR_CHOOSE(BITS_FROM(wrapping + i), BITS_SHIFTED(wrapped, i),
+                                             BITS_SHIFTED(straight, i));
+    step_back_evenly(dead, wrapped, end, words, out);
 }
 
 #define EACH_HELD _Pragma("GCC unroll 8") for (size_t i = 0; i < SWAPPED_VECTORS; i++)
@@ -88,20 +106,25 @@ KERNEL static void swap_back(const struct bitmap_hop *hops, const struct bitmap_
             swap_words_back(hops, paths[path], first, first ^ ends[path]);
 }
 
-INLINED void turn_pair(uint64_t *first, uint64_t *second, const uint64_t *nodes, size_t words) {
+/* Two turns of a pair, if there is one `more`, undo each other. */
+INLINED void turn_pair(uint64_t *first, uint64_t *second, const uint64_t *nodes,
+                       const uint64_t *more, size_t words) {
     for (size_t i = 0; i < words; i += WORDS) {
         const bit_vector ours = BITS_FROM(first + i);
         const bit_vector theirs = BITS_FROM(second + i);
-        const bit_vector turned = BITS_FROM(nodes + i);
-        BITS_AT(first + i) = VECTOR_CHOOSE(turned, theirs, ours);
-        BITS_AT(second + i) = VECTOR_CHOOSE(turned, ours, theirs);
+        bit_vector turned = BITS_FROM(nodes + i);
+        if (more)
+            turned ^= BITS_FROM(more + i);
+        const bit_vector changing = (ours ^ theirs) & turned;
+        BITS_AT(first + i) = ours ^ changing;
+        BITS_AT(second + i) = theirs ^ changing;
     }
 }
 
 KERNEL static void turn(uint64_t *const *line, size_t side, const struct bitmap_turn *turns,
                         size_t count, size_t words, uint64_t *scratch) {
-    for (size_t i = 0; side == 2 && i < count; i++)
-        turn_pair(line[0], line[1], turns[i].nodes, words);
+    if (side == 2)
+        turn_pair(line[0], line[1], turns->nodes, count > 1 ? turns[1].nodes : NULL, words);
     for (size_t word = 0; side > 2 && word < words; word += WORDS) {
         bit_vector *from = (bit_vector *)scratch;
         bit_vector *to = from + side;
@@ -129,17 +152,18 @@ KERNEL static void add_masked(const uint64_t *bits, const uint64_t *mask, size_t
         BITS_AT(out + i) |= BITS_FROM(bits + i) & BITS_FROM(mask + i);
 }
 
-KERNEL static void find_above(const struct bitmap_turn *planes, size_t count, uint64_t limit,
-                              size_t words, uint64_t *out) {
+KERNEL static const uint64_t *find_above(const struct bitmap_turn *planes, size_t count,
+                                         uint64_t limit, size_t words, uint64_t *out) {
     const size_t lowest = (size_t)__builtin_ctzll(~limit); /* no lower bit can exceed its own */
-    for (size_t i = 0; i < words; i += WORDS) {
-        bit_vector above = {0};
-        for (size_t bit = lowest; bit < count; bit++) {
-            const bit_vector plane = BITS_FROM(planes[bit].nodes + i);
-            above = limit >> bit & 1 ? above & plane : above | plane;
-        }
-        BITS_AT(out + i) = above;
+    const uint64_t *above = planes[lowest].nodes;
+    for (size_t bit = lowest + 1; bit < count; bit++, above = out) {
+        const uint64_t *plane = planes[bit].nodes;
+        const uint64_t is_zero = (limit >> bit & 1) - 1;
+        for (size_t i = 0; i < words; i += WORDS)
+            BITS_AT(out + i) = (BITS_FROM(above + i) & BITS_FROM(plane + i)) |
+                               (is_zero & (BITS_FROM(above + i) | BITS_FROM(plane + i)));
     }
+    return above;
 }
 
 KERNEL static void transpose(uint64_t *const *bitmaps, size_t words) {

@@ -37,14 +37,15 @@ struct bitmap_kernels {
      * of SWAPPED_WORDS. */
     void (*swap_back)(const struct bitmap_hop *hops, const struct bitmap_path *paths, size_t count,
                       size_t words);
-    /* `scratch` holds two blocks for each bitmap. */
+    /* `scratch` holds two blocks for each bitmap. A pair takes two turns at most. */
     void (*turn)(uint64_t *const *line, size_t side, const struct bitmap_turn *turns, size_t count,
                  size_t words, uint64_t *scratch);
     /* out |= bits & mask */
     void (*add_masked)(const uint64_t *bits, const uint64_t *mask, size_t words, uint64_t *out);
-    /* The nodes whose number, with one bit in each of the `planes`, is above `limit`. */
-    void (*find_above)(const struct bitmap_turn *planes, size_t count, uint64_t limit, size_t words,
-                       uint64_t *out);
+    /* The nodes whose number, with one bit in each of the `planes`, is above `limit`, which
+     * is not the largest. The result is a plane, or `out`. */
+    const uint64_t *(*find_above)(const struct bitmap_turn *planes, size_t count, uint64_t limit,
+                                  size_t words, uint64_t *out);
     /* Of 64 bitmaps, word by word: bit i of bitmap j changes places with bit j of bitmap i. */
     void (*transpose)(uint64_t *const *bitmaps, size_t words);
 };

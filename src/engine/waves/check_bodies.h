@@ -165,11 +165,8 @@ KERNEL static uint32_t make_holes(takt_node *tags, const uint64_t *bits, size_t 
             return total + make_few_holes(tags, word & ((UINT64_C(1) << here) - 1));
         total += (uint32_t)__builtin_popcountll(word);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < 64; i += WIDTH) {
-            const vector half = (uint32_t)(word >> i / 32 * 32) + (vector){0};
-            VECTOR_AT(tags + i) |=
-                VECTOR_TOP_BITS(half << (31 - (uint32_t)i % 32 - VECTOR_FROM(lane_numbers)));
-        }
+        for (size_t i = 0; i < 64; i += WIDTH)
+            VECTOR_FILL(tags + i, word >> i);
         tags += 64;
         count -= 64;
     }

@@ -8,6 +8,7 @@
  * words that memcpy moves meanwhile; and reading one step of the schedule. */
 #define WORDS_PER_HOP 0.39
 #define WORDS_PER_BLOCK 0.9
+#define WORDS_PER_VISIT 13 /* of a dead link */
 #define SPEED_IN_PARTS 1.08
 #define SECONDS_PER_STEP 2.5e-8
 
@@ -119,6 +120,21 @@ bool waves_forecast(struct model *model, const struct partition *all, struct ran
     return error_free(model->simulation->error);
 }
 
+/* Of dead links, on one rank. Known faults are not among them. */
+static double visits_of_rank(const struct wave_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    const struct faults *faults = &simulation->faults;
+    const uint64_t links =
+        faults->links -
+        (self->repair ? MIN(faults->links, faults->known->count + faults->unlisted) : 0);
+    const double in_hops = waves_phases(self) * (double)self->size->hops * share_of_group(self) *
+                           (double)links / simulation->network->ports / self->layout.group.size;
+    if (!waves_lose_relays(self))
+        return in_hops;
+    const struct relay_plan plan = waves_relay_plan(self);
+    return in_hops + plan.visits * ceil(simulation->network->nodes / groups_of(self) / plan.window);
+}
+
 double waves_seconds(const struct model *model, const struct machine *machine,
                      struct rank_traffic busiest) {
     const struct wave_model *self = (const struct wave_model *)model;
@@ -141,6 +157,7 @@ double waves_seconds(const struct model *model, const struct machine *machine,
                       busiest.bytes * machine_ranks_per_host(machine) / machine->bandwidth;
     return words * waves_cache_cost(self) / (self->layout.in_parts ? SPEED_IN_PARTS : 1) /
                machine->copy_rate +
-           exchanging + (self->layout.keeps_itineraries ? 0 : phases * steps * SECONDS_PER_STEP) +
+           visits_of_rank(self) * WORDS_PER_VISIT / machine->copy_rate + exchanging +
+           (self->layout.keeps_itineraries ? 0 : phases * steps * SECONDS_PER_STEP) +
            (phases * windows_of(self) * 2 + 1) * machine_reduction_seconds(machine);
 }

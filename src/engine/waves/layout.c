@@ -143,9 +143,7 @@ static double choose_slice(const struct wave_model *self) {
     if (!waves_lose_relays(self))
         return steps;
     /* The relays' losses are found for whole slices, and groups cannot use each other's. */
-    const double covered =
-        relay_losses_window(simulation, self->size, self->layout.group.size, self->layout.convoy) *
-        length;
+    const double covered = waves_relay_plan(self).window * length;
     return MIN(waves_in_groups(self) ? MAX(steps, MOST_ITINERARY_STEPS) : steps, covered);
 }
 

@@ -187,14 +187,14 @@ static void make_masks(struct relay_bitmaps *self, const struct digit_level *lev
 }
 
 /* The sources whose lower digits, added to `value`, carry into the level. */
-static void find_carries(struct relay_bitmaps *self, const struct digit_level *level,
-                         takt_node value) {
+static const uint64_t *find_carries(struct relay_bitmaps *self, const struct digit_level *level,
+                                    takt_node value) {
     takt_node rest = level->stride - 1 - value;
     uint64_t limit = 0;
     for (const struct digit_level *lower = self->levels; lower < level; rest /= lower++->side)
         limit |= (uint64_t)(rest % lower->side) << lower->first_plane;
-    self->paths.kernels->find_above(self->planes, level->first_plane, limit, self->paths.words,
-                                    self->carried);
+    return self->paths.kernels->find_above(self->planes, level->first_plane, limit,
+                                           self->paths.words, self->carried);
 }
 
 static void turn_lines(struct relay_bitmaps *self, const struct digit_level *level,
@@ -202,13 +202,13 @@ static void turn_lines(struct relay_bitmaps *self, const struct digit_level *lev
     const struct residue *next = level->residues.items;
     const struct residue *end = next + level->residues.count;
     uint64_t **line = level->held.items;
-    struct bitmap_turn turns[TAKT_MAX_AXES + 1] = {{self->carried, 1}};
+    struct bitmap_turn turns[TAKT_MAX_AXES + 1] = {{.amount = 1}};
     memcpy(turns + 1, self->planes + level->first_plane, level->planes * sizeof *turns);
     for (size_t below = 0; below < level->residues_below; below++) {
         const takt_node value = next->value % level->stride;
         const bool carries = self->carries && value > 0;
         if (carries)
-            find_carries(self, level, value);
+            turns[0].nodes = find_carries(self, level, value);
         for (uint32_t digit = 0; digit < level->side; digit++)
             line[digit] = line[level->side + digit * level->residues_below + below];
         self->paths.kernels->turn(line, level->side, turns + !carries, level->planes + carries,

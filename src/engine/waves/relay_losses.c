@@ -19,64 +19,8 @@ struct block_batch {
     size_t count;
 };
 
-/* Each window costs a replay, so it is as long as this memory budget allows, after the waves. */
-enum { BYTES_PER_NODE = 420, SHORTEST_WINDOW = 512 };
-
-/* What a group may take for bitmaps in any case. */
-enum { FEWEST_BITMAP_BYTES = 16 << 20 };
-
-/* The cost of finding a block, in units of following it for one hop. */
-enum { FINDING_COST = 8 };
-
 /* The steps of the first all-to-all that are read at once. */
 enum { REPLAYED_STEPS = 1 << 14 };
-
-/* Up to here, the parts of a bitmap for the ranks of a group fit into its pitch. */
-enum { MOST_BITMAP_RANKS = BITMAP_BLOCK };
-
-static uint32_t budget_beside(const takt_network *network, uint32_t convoy) {
-    const int64_t spare_bits = 8 * (BYTES_PER_NODE - (int64_t)convoy * (int64_t)sizeof(takt_node));
-    return (uint32_t)MAX(spare_bits, MAX(SHORTEST_WINDOW, 4 * network->ports));
-}
-
-static uint32_t bitmap_budget(const takt_network *network, uint32_t budget) {
-    return MAX(budget, 8U * FEWEST_BITMAP_BYTES / network->nodes);
-}
-
-/* 0 if bitmaps are not the quicker way. Each rank goes through all waves with them. */
-static uint32_t bitmap_window(const struct simulation *simulation, const struct alltoall_size *size,
-                              int ranks, uint32_t budget) {
-    const takt_network *network = simulation->network;
-    const double length = (double)size->hops / network->nodes;
-    const double listed = MIN(budget, network->nodes);
-    const double visits = MIN((double)simulation->faults.links / network->ports * length,
-                              listed * (length + FINDING_COST) / 2);
-    const uint32_t window = MIN(
-        relay_bitmaps_window(network, size, bitmap_budget(network, budget), ranks), network->nodes);
-    return ranks <= MOST_BITMAP_RANKS &&
-                   relay_bitmaps_cost(network, size) * listed * ranks < visits * window
-               ? window
-               : 0;
-}
-
-uint32_t relay_losses_window(const struct simulation *simulation, const struct alltoall_size *size,
-                             int ranks, uint32_t convoy) {
-    const uint32_t budget = budget_beside(simulation->network, convoy);
-    const uint32_t window = bitmap_window(simulation, size, ranks, budget);
-    return window ? window : MIN(budget, simulation->network->nodes);
-}
-
-double relay_losses_memory(const struct simulation *simulation, const struct alltoall_size *size,
-                           int ranks, uint32_t convoy) {
-    const takt_network *network = simulation->network;
-    const uint32_t budget = budget_beside(network, convoy);
-    const uint32_t window = bitmap_window(simulation, size, ranks, budget);
-    const uint32_t rows = window ? bitmap_budget(network, budget) : budget;
-    const double paths = window == network->nodes ? path_losses_memory(network, size) : 0;
-    return (MIN(rows, network->nodes) / 8.0 / ranks + sizeof(uint64_t) + sizeof(uint32_t) + 1) *
-               network->nodes +
-           paths + deaths_memory(simulation);
-}
 
 static void list_starts(struct relay_losses *losses) {
     struct alltoall *alltoall = losses->reader.alltoall;
@@ -99,7 +43,8 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
         .simulation = simulation,
         .index = index,
         .reader = {.alltoall = alltoall},
-        .budget = budget_beside(network, convoy),
+        .plan =
+            relay_plan_for(simulation, alltoall_size(alltoall), simulation->comm->ranks, convoy),
         .starts = looks_ahead ? allocate(network->nodes, sizeof *losses->starts, error) : NULL,
         .in_window = allocate(network->nodes, sizeof *losses->in_window, error),
         .row_of = allocate(network->nodes, sizeof *losses->row_of, error),
@@ -110,13 +55,12 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
     losses->dead_nodes = allocate(dead, sizeof *losses->dead_nodes, error);
     for (size_t i = 0; losses->dead_nodes && i < dead; i++)
         losses->dead_nodes[i] = (takt_node)(losses->deaths.links[i] >> 32);
-    const uint32_t window =
-        bitmap_window(simulation, alltoall_size(alltoall), simulation->comm->ranks, losses->budget);
-    losses->by_bitmaps = window > 0 && dead > 0 && error_free(error) &&
-                         relay_bitmaps_init(&losses->bitmaps, kernels_best(), network, index,
-                                            alltoall, &losses->deaths, error);
-    losses->window = losses->by_bitmaps ? window : losses->budget;
-    if (losses->by_bitmaps)
+    losses->plan.by_bitmaps = losses->plan.by_bitmaps && dead > 0 && error_free(error) &&
+                              relay_bitmaps_init(&losses->bitmaps, kernels_best(), network, index,
+                                                 alltoall, &losses->deaths, error);
+    if (!losses->plan.by_bitmaps)
+        losses->plan.window = losses->plan.replayed_window;
+    else
         losses->dealt = allocate(losses->bitmaps.pitch, sizeof *losses->dealt, error);
     if (losses->starts)
         list_starts(losses);
@@ -348,7 +292,7 @@ static void choose_window(struct relay_losses *losses, const struct itinerary *s
         return;
     const uint64_t *next =
         losses->starts + lower_bound(losses->starts, nodes, (slice->last + UINT64_C(1)) << 32);
-    for (; *next != UINT64_MAX && losses->window_offsets.count < losses->window; next++)
+    for (; *next != UINT64_MAX && losses->window_offsets.count < losses->plan.window; next++)
         add_to_window(losses, (takt_node)*next);
     losses->last_cycle = (uint32_t)(*next >> 32) - 1;
 }
@@ -393,9 +337,8 @@ static bool find_by_bitmaps(struct relay_losses *losses) {
     const takt_node *offsets = losses->window_offsets.items + first;
     uint64_t needed = relay_bitmaps_plan(bitmaps, offsets, each, simulation->error);
     comm_max_counts(simulation->comm, &needed, 1);
-    const uint32_t budget = bitmap_budget(simulation->network, losses->budget);
-    const size_t room = budget / ranks + budget / 8; /* what is never used takes no memory */
-    if (needed > room || !make_room(losses, room * bitmaps->pitch, false))
+    if (needed > losses->plan.rows / ranks + losses->plan.rows / 8 ||
+        !make_room(losses, ceil_div(needed, 32) * 32 * bitmaps->pitch, false))
         return false;
     uint64_t **rows = losses->rows.items;
     const size_t words = ceil_div(simulation->partition.share, 64);
@@ -416,7 +359,7 @@ bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *sli
     choose_window(losses, slice);
     const size_t waves = losses->window_offsets.count;
     if (!comm_agree(simulation->comm, simulation->error) ||
-        (losses->by_bitmaps && waves > 0 && find_by_bitmaps(losses)) ||
+        (losses->plan.by_bitmaps && waves > 0 && find_by_bitmaps(losses)) ||
         !make_room(losses, waves * losses->words, true))
         return error_free(simulation->error);
     for (size_t row = 0; row < waves; row++)

@@ -4,6 +4,7 @@
 #define TAKT_ENGINE_WAVES_RELAY_LOSSES_H
 
 #include "engine/waves/relay_bitmaps.h"
+#include "engine/waves/relay_plan.h"
 #include "schedule/alltoall/itinerary.h"
 
 struct relay_losses {
@@ -14,13 +15,11 @@ struct relay_losses {
     struct itinerary_reader reader;
     struct itinerary replayed;
 
-    bool by_bitmaps; /* wherever those fit */
+    struct relay_plan plan; /* a window whose bitmaps do not fit is replayed */
     struct relay_bitmaps bitmaps;
     uint64_t *dealt; /* one of them, cut into the ranks' parts */
 
-    uint64_t *starts;    /* with a window: each wave's first cycle << 32 | offset, in order */
-    uint32_t budget;     /* bitmaps of the local relays */
-    uint32_t window;     /* the waves to cover, or 0 for those of one slice alone */
+    uint64_t *starts;    /* to look ahead: each wave's first cycle << 32 | offset, in order */
     uint32_t last_cycle; /* by which all waves that have started are covered */
     LIST(takt_node) window_offsets;
     uint8_t *in_window;    /* by the inverse of an offset */
@@ -37,12 +36,6 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
                        const struct packet_index *index, struct alltoall *alltoall, uint32_t convoy,
                        bool looks_ahead);
 void relay_losses_free(struct relay_losses *losses);
-
-/* How many waves a window may have, for a group of `ranks` with a convoy of so many. */
-uint32_t relay_losses_window(const struct simulation *simulation, const struct alltoall_size *size,
-                             int ranks, uint32_t convoy);
-double relay_losses_memory(const struct simulation *simulation, const struct alltoall_size *size,
-                           int ranks, uint32_t convoy);
 
 /* Collective, and agrees on the error. Makes sure that the window holds the slice's waves. Slices
  * come in the order of their cycles. */

@@ -166,6 +166,11 @@ static inline size_t waves_slot(const struct wave_model *self, uint32_t local) {
                                  : padded_slot(local, row, self->lookup.kernels->width);
 }
 
+static inline struct relay_plan waves_relay_plan(const struct wave_model *self) {
+    return relay_plan_for(self->model.simulation, self->size, self->layout.group.size,
+                          self->layout.convoy);
+}
+
 /* layout.c */
 /* Collective, unless the run is only planned. */
 bool waves_lay_out(struct wave_model *self);

@@ -39,8 +39,13 @@ static const uint32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
         (__m512i)VECTOR_PERMUTE(first, indices),                                                   \
         _mm512_cmpge_epu32_mask((__m512i)(indices), _mm512_set1_epi32(WIDTH)), (__m512i)(indices), \
         (__m512i)(second)))
+/* Sets all bits of the words whose bit is set, among the lowest of `bits`. */
+#define VECTOR_FILL(words, bits)                                                                   \
+    _mm512_mask_storeu_epi32(words, (__mmask16)(bits), _mm512_set1_epi32(-1))
 #else
 #define VECTOR_PERMUTE_BOTH VECTOR_PERMUTE_TWO
+#define VECTOR_FILL(words, bits)                                                                   \
+    (VECTOR_AT(words) |= (vector)(((uint32_t)(bits)&1 << VECTOR_FROM(lane_numbers)) != 0))
 #endif
 
 /* Leaves the result of `op` over all lanes in each. */

@@ -44,9 +44,7 @@ static double memory(const struct model *model, uint32_t local_nodes) {
     if (simulation->faults.links > 0)
         bytes += sizeof(uint64_t) *
                      (network->nodes + (double)simulation->faults.links / layout->group.size) +
-                 (waves_lose_relays(self) ? relay_losses_memory(simulation, self->size,
-                                                                layout->group.size, layout->convoy)
-                                          : 0);
+                 (waves_lose_relays(self) ? waves_relay_plan(self).bytes : 0);
     return bytes + (simulation->recorder ? records_memory(self, local_nodes) : 0);
 }
 
