@@ -17,18 +17,27 @@ static struct senders senders_on(const struct packet_index *index, takt_node off
                             index->senders + index->first_sender[offset + 1]};
 }
 
-static bool holds_any(struct node_range nodes, struct senders senders) {
-    while (senders.first != senders.end && !range_holds(nodes, *senders.first))
-        senders.first++;
-    return senders.first != senders.end;
+static const takt_node *first_from(struct senders senders, takt_node node) {
+    while (senders.first < senders.end) {
+        const takt_node *middle = senders.first + (senders.end - senders.first) / 2;
+        if (*middle < node)
+            senders.first = middle + 1;
+        else
+            senders.end = middle;
+    }
+    return senders.first;
+}
+
+/* Senders rise, so those of one part lie together. */
+static struct senders senders_among(struct senders senders, struct node_range nodes) {
+    return (struct senders){first_from(senders, nodes.first),
+                            first_from(senders, nodes.first + nodes.count)};
 }
 
 /* No node relays for itself. */
 static void remove_own_blocks(struct wave_model *self, struct wave *wave, struct senders senders) {
     uint32_t *own_lengths = self->records.packets.own_lengths;
     for (const takt_node *source = senders.first; source != senders.end; source++) {
-        if (!range_holds(wave->nodes, *source))
-            continue;
         wave->tags[waves_slot(self, *source - wave->nodes.first)] = HOLE;
         wave->holes++;
         if (own_lengths)
@@ -96,9 +105,10 @@ const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool m
             detouring_withhold(self, wave);
         return wave->tags;
     }
-    const struct senders senders = senders_on(&self->index, wave->journey->offset);
+    const struct senders senders =
+        senders_among(senders_on(&self->index, wave->journey->offset), nodes);
     lookup_choose(&self->lookup, wave->journey->offset);
-    if (may_borrow && !holds_any(nodes, senders))
+    if (may_borrow && senders.first == senders.end)
         return lookup_view(&self->lookup, self->index.source_of, nodes.first, nodes.count,
                            wave->tags);
     read_from_relays(self, wave);
@@ -170,20 +180,25 @@ static struct arrivals check(struct wave_model *self, struct wave *wave) {
     return arrivals;
 }
 
+/* Returns whether the relay holds a block that is bound for itself. */
+static bool ends_at_relay(struct wave_model *self, const struct wave *wave, takt_node relay) {
+    const uint32_t local = relay - wave->nodes.first;
+    const bool ends = local < wave->nodes.count && wave->tags[waves_slot(self, local)] == relay;
+    if (ends && self->records.packets.last_arrivals)
+        self->records.packets.last_arrivals[local] = self->model.simulation->cycle;
+    return ends;
+}
+
+/* By senders or by nodes, whichever are fewer. */
 static uint32_t deliver_at_relays(struct wave_model *self, const struct wave *wave) {
-    const struct node_range range = wave->nodes;
     const struct senders senders = senders_on(&self->index, wave->journey->offset);
     uint32_t delivered = 0;
-    for (const takt_node *source = senders.first; source != senders.end; source++) {
-        const takt_node destination = self->index.destination_of[*source];
-        if (!range_holds(range, destination) ||
-            wave->tags[waves_slot(self, destination - range.first)] != destination)
-            continue;
-        delivered++;
-        if (self->records.packets.last_arrivals)
-            self->records.packets.last_arrivals[destination - range.first] =
-                self->model.simulation->cycle;
-    }
+    if (senders.end - senders.first > wave->nodes.count)
+        for (uint32_t local = 0; local < wave->nodes.count; local++)
+            delivered += ends_at_relay(self, wave, wave->nodes.first + local);
+    else
+        for (const takt_node *source = senders.first; source != senders.end; source++)
+            delivered += ends_at_relay(self, wave, self->index.destination_of[*source]);
     return delivered;
 }
 
