@@ -133,8 +133,10 @@ static bool flush_to_disk(const char *path, int flags) {
 }
 
 bool output_commit(struct output *output, takt_error *error) {
+    /* A power cut must not take the old file before the new one is on the disk. */
+    const bool flushes = output->durable || (output->overwrite && access(output->path, F_OK) == 0);
     if (error_free(error) &&
-        !(close_stream(output) && (!output->durable || flush_to_disk(output->temporary, O_WRONLY))))
+        !(close_stream(output) && (!flushes || flush_to_disk(output->temporary, O_WRONLY))))
         output_cannot_write(output->path, error);
     const bool committed = error_free(error) && give_name(output, error);
     output_discard(output);
