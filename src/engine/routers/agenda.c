@@ -50,11 +50,11 @@ VECTORISED static void list_groups(struct active_set *set, size_t first, size_t 
     uint32_t *out = members->items + members->count;
     if (set->was_sparse)
         for (size_t i = 0; i < filled; i++)
-            out = list_word(bits[words[i]], 64 * words[i], 1, 1, out);
+            out = list_word(bits[words[i]], 64 * words[i], 1, 2, out);
     else
         for (size_t i = 0; i < filled; i++)
             out = list_word(bits[words[i]], 64 * words[i], 1, UNROLLED, out);
-    set->was_sparse = 4 * (size_t)(out - members->items - (ptrdiff_t)members->count) < 5 * filled;
+    set->was_sparse = 4 * (size_t)(out - members->items - (ptrdiff_t)members->count) < 6 * filled;
     members->count = (size_t)(out - members->items);
 }
 
@@ -71,9 +71,9 @@ void active_list(struct active_set *set, word_list *members, takt_error *error) 
 }
 
 bool delay_init(struct delay_line *line, uint32_t longest_delay, takt_error *error) {
-    line->slots = allocate(longest_delay + 1, sizeof *line->slots, error);
-    line->length = line->slots ? longest_delay + 1 : 0;
-    line->by_length = divider_for(longest_delay + 1);
+    const uint32_t length = 1U << bits_for(longest_delay + 1);
+    line->slots = allocate(length, sizeof *line->slots, error);
+    line->length = line->slots ? length : 0;
     return line->slots != NULL;
 }
 

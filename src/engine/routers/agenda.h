@@ -13,7 +13,7 @@ struct active_set {
     size_t groups;    /* the words of `used` */
     uint64_t *asleep; /* members that are not listed until they are woken */
     size_t sleepers;
-    bool was_sparse; /* most words that were listed last had one member */
+    bool was_sparse; /* the words that were listed last had few members each */
 };
 
 enum { SET_GROUP = 64 * 64 };
@@ -62,15 +62,14 @@ void active_wake(struct active_set *set, uint32_t first, uint32_t count);
 /* Words that fall due in one of the next few cycles. */
 struct delay_line {
     word_list *slots;
-    uint32_t length;
-    takt_divider by_length;
+    uint32_t length; /* a power of two */
 };
 
 bool delay_init(struct delay_line *line, uint32_t longest_delay, takt_error *error);
 void delay_free(struct delay_line *line);
 
 static inline word_list *delay_slot(const struct delay_line *line, uint32_t cycle) {
-    return &line->slots[cycle - divide(cycle, line->by_length) * line->length];
+    return &line->slots[cycle & (line->length - 1)];
 }
 
 /* In a batch the packets set out in step, so that each slot in turn would grow to hold them all.

@@ -16,6 +16,20 @@ struct chunk {
     size_t last; /* the index of the last member of all chunks */
 };
 
+/* Whether the `members` are few, and each is alone at its router. */
+static inline bool members_are_lone(const struct router_model *self) {
+    const word_list *members = &self->members;
+    if (members->count >= LEAST_FOR_PASSES)
+        return false;
+    bool shared = false;
+    uint32_t before = UINT32_MAX;
+    for (size_t i = 0; i < members->count; i++) {
+        shared |= router_of(self, members->items[i]) == before;
+        before = router_of(self, members->items[i]);
+    }
+    return !shared;
+}
+
 /* Moves on to the next chunk of `members`; start with a zeroed one. */
 static inline bool chunk_advance(const struct router_model *self, struct chunk *chunk) {
     const uint32_t *inputs = chunk->inputs ? chunk->inputs + chunk->count : self->members.items;
@@ -24,7 +38,7 @@ static inline bool chunk_advance(const struct router_model *self, struct chunk *
     if (left == 0)
         return false;
     const size_t most = MIN(BATCH - BATCH / 8U, (size_t)CHUNK_CHANNELS >> self->channel_bits);
-    size_t count = self->members.count < LEAST_FOR_PASSES ? 1 : MIN(left, most);
+    size_t count = MIN(left, most);
     const uint32_t end = (router_of(self, inputs[count - 1]) + 1) * self->router_channels;
     while (count < left && inputs[count] < end)
         count++;
@@ -52,6 +66,12 @@ static inline void park_if_jammed(const struct router_model *self, struct chunk 
 }
 
 #define EACH_HEAD(i, count) _Pragma("GCC unroll 2") for (size_t i = 0; (i) < (count); (i)++)
+
+/* Goes through the first `listed` of `indices`, which are some of `count`. */
+#define EACH_LISTED(i, indices, listed, count)                                                     \
+    for (size_t at_##i = 0, i = 0; at_##i < (IS_LONE(count) ? (listed) > 0 : (listed)) &&          \
+                                   ((i) = IS_LONE(count) ? 0 : (indices)[at_##i], true);           \
+         at_##i++)
 
 /* For a chunk in rising order. Idle routers take no scratch, so a chunk may span any number. */
 ALWAYS_INLINE void find_bases(const struct router_model *self, struct contest *restrict at,

@@ -41,7 +41,7 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
     if (turning == 0)
         return;
     routers_compute_routes(self, at->inputs, at->handles, at->indices, turning);
-    EACH_HEAD(k, turning) at->aims[at->indices[k]] = aim_of(&heads[at->handles[at->indices[k]]]);
+    EACH_LISTED(i, at->indices, turning, chunk.count) at->aims[i] = aim_of(&heads[at->handles[i]]);
 }
 
 /* At an output, a head's rank is the higher the sooner it comes after the pointer. It is 0 if the
@@ -132,9 +132,10 @@ ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *r
     struct head *heads = self->heads;
     struct contest *restrict won = winners_of(self);
     EACH_HEAD(k, winners) {
-        const uint32_t input = won->inputs[k] = at->inputs[at->indices[k]];
-        const uint32_t output = won->outputs[k] = at->outputs[at->indices[k]];
-        const uint32_t handle = won->handles[k] = at->handles[at->indices[k]];
+        const uint32_t i = IS_LONE(count) ? 0 : at->indices[k];
+        const uint32_t input = won->inputs[k] = at->inputs[i];
+        const uint32_t output = won->outputs[k] = at->outputs[i];
+        const uint32_t handle = won->handles[k] = at->handles[i];
         inputs[input].route = route_to(output, input);
         outputs[output].status = (uint16_t)((input - output + 1) | HELD | HEAD_IS_NEXT);
         heads[handle].run--;
@@ -169,16 +170,31 @@ VECTORISED static size_t match_many(struct router_model *self, struct chunk chun
     return match(self, chunk);
 }
 
-static size_t match_lone(struct router_model *self, struct chunk chunk) {
-    chunk.count = 1;
-    return match(self, chunk);
-}
-
-size_t routers_match_channels(struct router_model *self, struct chunk chunk) {
-    const size_t winners = chunk.count == 1 ? match_lone(self, chunk) : match_many(self, chunk);
+ALWAYS_INLINE size_t match_and_commit(struct router_model *self, struct chunk chunk) {
+    const size_t winners = IS_LONE(chunk.count) ? match(self, chunk) : match_many(self, chunk);
     if (self->run.routing->adaptive)
         routers_commit_routes(self, winners_of(self)->outputs, winners_of(self)->handles, winners);
     return winners;
+}
+
+size_t routers_match_channels(struct router_model *self, struct chunk chunk) {
+    return match_and_commit(self, chunk);
+}
+
+ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk,
+                                  word_list *granted) {
+    const struct contest *won = winners_of(self);
+    if (chunk.count > 1)
+        find_bases(self, &self->scratch->first, chunk);
+    const size_t winners = match_and_commit(self, chunk);
+    const struct active_set waiting = self->waiting;
+    for (size_t i = 0; i < winners; i++)
+        active_remove_if(&waiting, granted->items[granted->count + i] = won->inputs[i], true);
+    granted->count += winners;
+    for (size_t i = 0; !self->single_flits && i < winners; i++)
+        self->worms[won->outputs[i]].left = self->heads[won->handles[i]].flits;
+    for (size_t i = 0; self->holders && i < winners; i++)
+        self->holders[won->outputs[i]] = self->headers[won->handles[i]].id;
 }
 
 void routers_allocate_channels(struct router_model *self) {
@@ -190,18 +206,10 @@ void routers_allocate_channels(struct router_model *self) {
         delay_slot(&self->lines[LINE_GRANTED], simulation->cycle + self->run.design.vc_delay);
     if (!list_reserve(granted, self->members.count, simulation->error))
         return;
-    const struct contest *won = winners_of(self);
-    for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
-        if (chunk.count > 1)
-            find_bases(self, &self->scratch->first, chunk);
-        const size_t winners = routers_match_channels(self, chunk);
-        const struct active_set waiting = self->waiting;
-        for (size_t i = 0; i < winners; i++)
-            active_remove_if(&waiting, granted->items[granted->count + i] = won->inputs[i], true);
-        granted->count += winners;
-        for (size_t i = 0; !self->single_flits && i < winners; i++)
-            self->worms[won->outputs[i]].left = self->heads[won->handles[i]].flits;
-        for (size_t i = 0; self->holders && i < winners; i++)
-            self->holders[won->outputs[i]] = self->headers[won->handles[i]].id;
-    }
+    if (members_are_lone(self))
+        for (size_t i = 0; i < self->members.count; i++)
+            allocate_chunk(self, (struct chunk){self->members.items + i, 1, 0}, granted);
+    else
+        for (struct chunk chunk = {0}; chunk_advance(self, &chunk);)
+            allocate_chunk(self, chunk, granted);
 }

@@ -152,20 +152,19 @@ ALWAYS_INLINE size_t match(struct router_model *self, struct chunk chunk, size_t
     return contested > 0 ? arbitrate(self, contested, winners) : winners;
 }
 
-VECTORISED static size_t match_many(struct router_model *self, struct chunk chunk, size_t winners) {
-    return match(self, chunk, winners);
+VECTORISED static size_t match_many(struct router_model *self, struct chunk chunk) {
+    return match(self, chunk, 0);
 }
 
 void routers_allocate_switches(struct router_model *self) {
     active_list(&self->moving, &self->members, self->model.simulation->error);
     size_t winners = 0;
-    for (struct chunk chunk = {0}; chunk_advance(self, &chunk);) {
-        winners = chunk.count == 1
-                      ? match(self, (struct chunk){chunk.inputs, 1, chunk.last}, winners)
-                      : match_many(self, chunk, winners);
-        if (winners > 0 && (winners >= LEAST_FOR_PASSES || chunk.count > chunk.last)) {
-            routers_traverse(self, winners);
-            winners = 0;
-        }
+    if (members_are_lone(self)) {
+        for (size_t i = 0; i < self->members.count; i++)
+            winners = match(self, (struct chunk){self->members.items + i, 1, 0}, winners);
+        routers_traverse(self, winners);
+        return;
     }
+    for (struct chunk chunk = {0}; chunk_advance(self, &chunk);)
+        routers_traverse(self, match_many(self, chunk));
 }

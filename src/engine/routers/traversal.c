@@ -51,9 +51,9 @@ ALWAYS_INLINE void leave_inputs(struct router_model *self, struct traversal *res
     }
     const struct active_set moving = self->moving;
     uint32_t *front = routed->items + routed->count;
-    for (const uint32_t *i = at->indices; i < at->indices + stopping; i++) {
-        active_remove_if(&moving, *front = won.inputs[*i], true);
-        front += at->buffered[*i] > 0;
+    EACH_LISTED(i, at->indices, stopping, won.count) {
+        active_remove_if(&moving, *front = won.inputs[i], true);
+        front += at->buffered[i] > 0;
     }
     routed->count = (size_t)(front - routed->items);
 }
@@ -90,10 +90,11 @@ ALWAYS_INLINE void pass_outputs(struct router_model *self, struct traversal *res
         at->indices[count] = (uint32_t)i;
         count += status / HEAD_IS_NEXT % 2;
     }
-    for (const uint32_t *i = at->indices; i < at->indices + count; i++)
-        at->flits[*i] = queue_pop(&inputs[won.inputs[*i]].last, heads);
-    for (size_t k = 0; self->model.simulation->recorder && k < count; k++)
-        routers_record_hop(self, won.outputs[at->indices[k]], at->flits[at->indices[k]]);
+    EACH_LISTED(i, at->indices, count, won.count)
+    at->flits[i] = queue_pop(&inputs[won.inputs[i]].last, heads);
+    if (self->model.simulation->recorder)
+        EACH_LISTED(i, at->indices, count, won.count)
+        routers_record_hop(self, won.outputs[i], at->flits[i]);
 }
 
 /* Sends the plain flits. Returns how many others it has listed in `indices`. */
@@ -173,8 +174,8 @@ ALWAYS_INLINE void traverse(struct router_model *self, struct traversal *restric
     }
     for (size_t i = 0; self->has_slow_links && i < won.count; i++)
         occupy_link(self, at->output_ports[i]);
-    for (const uint32_t *i = at->indices; i < at->indices + slow; i++)
-        routers_send_slow_path(self, won.outputs[*i], at->flits[*i], at->tails[*i]);
+    EACH_LISTED(i, at->indices, slow, won.count)
+    routers_send_slow_path(self, won.outputs[i], at->flits[i], at->tails[i]);
     for (size_t i = 0; self->waiting.sleepers > 0 && i < won.count; i++)
         if (at->tails[i])
             wake_router(self, &self->waiting, won.outputs[i]);
@@ -186,6 +187,8 @@ VECTORISED static void traverse_many(struct router_model *self, struct winners w
 }
 
 void routers_traverse(struct router_model *self, size_t count) {
+    if (count == 0)
+        return;
     takt_error *error = self->model.simulation->error;
     const uint32_t cycle = self->model.simulation->cycle;
     const struct slots due = {
