@@ -39,7 +39,7 @@ void detouring_free(struct detouring *state) {
 void detouring_withhold(struct wave_model *self, struct wave *wave) {
     const struct wave_repair *repair = self->repair;
     const takt_network *network = self->group->network;
-    const struct node_range range = self->group->range;
+    const struct node_range range = wave->nodes;
     const takt_node back = network_inverse(network, wave->journey->offset);
     for (size_t first = 0; first < repair->guests.count; first += BATCH) {
         takt_node sources[BATCH];
@@ -86,18 +86,26 @@ static void record_detour(struct wave_model *self, const struct wave *wave, size
     }
 }
 
+/* Holes are rare, so a branch is quicker than a mask. */
+static uint64_t extra_hops_of(const struct detour *detours, size_t count, const takt_node *tags,
+                              takt_node first) {
+    uint64_t hops = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        hops += UNLIKELY(tags[detours[i].node - first] == HOLE) ? 1 : detours[i].hop_count;
+    return hops - count;
+}
+
 void detouring_hop(struct wave_model *self, const struct wave *wave) {
     struct simulation *simulation = self->model.simulation;
     const struct detour *detours = self->repair->detours.list.items;
-    const struct node_range range = self->group->range;
+    const struct node_range range = wave->nodes;
     const takt_port port = wave->steps[wave->done].port;
     const size_t first = wave_repair_find(self->repair, port, range.first);
     const size_t end = wave_repair_find(self->repair, port, range.first + range.count);
-    uint64_t extra = 0;
-    for (size_t i = first; self->observed && i < end; i++)
-        extra += (detours[i].hop_count - UINT64_C(1)) &
-                 -(uint64_t)(wave->tags[detours[i].node - range.first] != HOLE);
-    observe_hop_count(simulation, extra);
+    if (self->observed)
+        observe_hop_count(simulation,
+                          extra_hops_of(detours + first, end - first, wave->tags, range.first));
     if (!simulation->recorder)
         return;
     detouring_coming(self, simulation->cycle)->moved += range.count - wave->holes;

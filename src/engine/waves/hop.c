@@ -208,7 +208,7 @@ static void hop_in_a_sweep(struct wave_model *self, struct wave *wave, uint32_t 
 }
 
 void waves_travel(struct wave_model *self, struct wave *wave) {
-    const bool fuses = !self->model.simulation->recorder && !self->repair && wave->nodes.count > 0;
+    const bool fuses = waves_divisible(self) && wave->nodes.count > 0;
     while (!wave->crossing && wave->done < wave->journey->steps) {
         const struct port_move *ports = self->mover.ports;
         const enum fusion fusion = fuses ? ports[wave->steps[wave->done].port].fusion : NOT_FUSED;

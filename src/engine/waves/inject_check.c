@@ -141,8 +141,7 @@ static void compare(struct wave_model *self, struct wave *wave, uint32_t local, 
     const struct kernels *kernels = self->lookup.kernels;
     const takt_node *tags = wave->tags + waves_slot(self, local);
     const takt_node first = wave->nodes.first + local;
-    const bool expects_holes =
-        self->index.packets < self->group->network->nodes || self->missed_hops;
+    const bool expects_holes = self->index.packets < self->group->network->nodes || self->dead;
     if ((!expects_holes && kernels->check_full(tags, expected, first, count, &arrivals->sum)) ||
         kernels->check(tags, expected, first, count, &arrivals->sum, &arrivals->holes))
         return;

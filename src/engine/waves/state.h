@@ -144,6 +144,13 @@ static inline bool waves_in_groups(const struct wave_model *self) {
     return self->layout.group.size < self->layout.ranks;
 }
 
+/* Whether pieces of a wave may make their hops one after the other. Each would have to look for
+ * the blocks that a lone all-to-all withholds. */
+static inline bool waves_divisible(const struct wave_model *self) {
+    return !self->model.simulation->recorder &&
+           (!self->repair || self->traffic || self->repair->guests.count == 0);
+}
+
 /* Whether any block of the first all-to-all may fail to reach its relay. */
 static inline bool waves_lose_relays(const struct wave_model *self) {
     const struct faults *faults = &self->model.simulation->faults;
