@@ -94,7 +94,6 @@ struct takt_routing {
     uint32_t vcs;                /* virtual channels on a link; 0 for as many as it takes */
     bool needs_closer;           /* `adaptive` will build on it */
     double other_ranks_on_host;  /* which will hold the same tables */
-    const struct takt_table_source *table_source; /* the library's own, valid during `open` */
 
     /* What `open` may set. */
     const takt_routing_ops *ops; /* to hand the work to other callbacks than its own */

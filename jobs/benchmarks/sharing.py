@@ -19,6 +19,8 @@ CASES = [
     "permute --network hypercube:18 --schedule table.csv",
     "permute --network hypercube:18 --schedule paths.h5",
     "permute --network star:10 --schedule trees.h5",
+    "route --network torus:64x64x64 --fail-cables 1% --traffic shift:1",
+    "route --network ccc:9 --routing learned --traffic shift:1",
     "allgather --network mesh:64x64",
     "fanout --network hypercube:20 --checkpoint saved --pause-at 500",
     "fanout --network multiring:1M --checkpoint saved --pause-at 500",

@@ -36,6 +36,11 @@ void sharing_move(void *array_address, size_t bytes, takt_error *error);
 #define sharing_move_list(list, error)                                                             \
     sharing_move(&(list)->items, (list)->count * sizeof *(list)->items, error)
 
+/* Copies the pointer, and then moves its `count` items. */
+#define sharing_pass(pointer, count, error)                                                        \
+    (sharing_copy(pointer, sizeof *(pointer), error),                                              \
+     sharing_move(pointer, (size_t)(count) * sizeof **(pointer), error))
+
 /* All ranks then have the same error. */
 bool sharing_end(takt_error *error);
 

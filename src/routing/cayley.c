@@ -60,10 +60,10 @@ static uint64_t closer(const takt_routing *routing, takt_node node, takt_node de
 static void release(takt_routing *routing) {
     struct cayley *self = routing->data;
     links_free(&self->links);
-    free(self->distances);
-    free(self->ports[0]);
-    free(self->ports[1]);
-    free(self->datelines);
+    sharing_free(self->distances);
+    sharing_free(self->ports[0]);
+    sharing_free(self->ports[1]);
+    sharing_free(self->datelines);
 }
 
 /* The way from an offset back to node 0 is as long as that from node 0 to its inverse. Leaves the
@@ -213,7 +213,7 @@ bool cayley_hops_commute(const takt_network *network) {
     return true;
 }
 
-static bool fill(takt_routing *routing, bool balanced, takt_error *error) {
+static void fill(takt_routing *routing, bool balanced, takt_error *error) {
     struct cayley *self = routing->data;
     const takt_network *network = routing->network;
     const bool commutes = balanced ? cayley_hops_commute(network) : network->axis_count > 0;
@@ -240,7 +240,6 @@ static bool fill(takt_routing *routing, bool balanced, takt_error *error) {
             routing->vc_classes = bfs.radius / 2 + 1;
     }
     bfs_free(&bfs);
-    return error_free(error);
 }
 
 bool open_cayley_routing(takt_routing *routing, bool balanced, takt_error *error) {
@@ -255,6 +254,13 @@ bool open_cayley_routing(takt_routing *routing, bool balanced, takt_error *error
     if (!self)
         return false;
     routing->ops = &ops;
-    return links_gather(&self->links, network, NULL, peak - links_bytes(network), error) &&
-           fill(routing, balanced, error);
+    if (sharing_begin(error) &&
+        links_gather(&self->links, network, NULL, peak - links_bytes(network), error))
+        fill(routing, balanced, error);
+    links_share(&self->links, routing, error);
+    sharing_pass(&self->distances, network->nodes, error);
+    sharing_pass(&self->ports[0], network->nodes, error);
+    sharing_pass(&self->ports[1], network->nodes, error);
+    sharing_pass(&self->datelines, ceil_div((uint64_t)network->nodes * network->ports, 64), error);
+    return sharing_end(error);
 }

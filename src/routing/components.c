@@ -101,10 +101,20 @@ bool components_find(struct components *self, const takt_routing *routing, doubl
     return error_free(error);
 }
 
+void components_share(struct components *self, takt_routing *routing, takt_error *error) {
+    free(self->order);
+    self->order = NULL;
+    links_share(&self->links, routing, error);
+    sharing_copy(&self->row_count, sizeof self->row_count, error);
+    sharing_pass(&self->roots, self->links.nodes, error);
+    sharing_pass(&self->exits, self->row_count * self->row_count, error);
+    sharing_pass(&self->rows, self->links.nodes, error);
+}
+
 void components_free(struct components *self) {
     links_free(&self->links);
-    free(self->roots);
+    sharing_free(self->roots);
     free(self->order);
-    free(self->rows);
-    free(self->exits);
+    sharing_free(self->rows);
+    sharing_free(self->exits);
 }

@@ -29,6 +29,8 @@ double components_bytes(const takt_network *network);
  * components_free() even if it fails. */
 bool components_find(struct components *self, const takt_routing *routing, double more_bytes,
                      takt_error *error);
+/* As links_share(). The `order` is only for building, and is freed. */
+void components_share(struct components *self, takt_routing *routing, takt_error *error);
 void components_free(struct components *self);
 
 static inline bool same_component(const struct components *self, takt_node node, takt_node far) {

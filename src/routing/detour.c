@@ -16,8 +16,8 @@ static void release(takt_routing *routing) {
     routing_free(self->base);
     routing_free(self->table);
     components_free(&self->parts);
-    free(self->depths);
-    free(self->prices);
+    sharing_free(self->depths);
+    sharing_free(self->prices);
 }
 
 /* Two searches in each component. The first is in its order already, which the second rewrites. */
@@ -66,9 +66,8 @@ static bool may_have_table(const takt_routing *routing) {
 }
 
 static takt_routing *open_table(const takt_routing *routing, takt_error *error) {
-    const takt_routing request = {routing->network, routing->dead,
-                                  .table_source = routing->table_source};
-    return routing_open(&request, "shortest", error);
+    return routing_open(&(takt_routing){routing->network, .dead = routing->dead}, "shortest",
+                        error);
 }
 
 /* Keeps the table if it is worth its classes, and the channels allow them. */
@@ -84,21 +83,30 @@ static void settle_table(takt_routing *routing, bool worth_it) {
     }
 }
 
+/* With `sets_prices`, it evens out the loads as it goes. */
+static struct load_sample sample_loads(takt_routing *routing, bool sets_prices, takt_error *error) {
+    struct detour *self = routing->data;
+    const size_t links = (size_t)routing->network->nodes * routing->network->ports;
+    struct load_sample sample = {0};
+    if (sharing_begin(error) && load_sample_init(&sample, &self->parts.links, error) &&
+        (!sets_prices || (self->prices = allocate(links, sizeof *self->prices, error))))
+        load_sample_take(&sample, routing, sets_prices ? self->prices : NULL);
+    load_sample_free(&sample);
+    sharing_copy(&sample, sizeof sample, error);
+    if (sets_prices)
+        sharing_pass(&self->prices, links, error);
+    sharing_end(error);
+    return (struct load_sample){.busiest = sample.busiest, .mean = sample.mean};
+}
+
 /* Under heavy damage detours crowd round the root at any prices, and a table may do much better. */
 static void balance(takt_routing *routing, takt_error *error) {
     struct detour *self = routing->data;
-    struct load_sample sample;
-    self->prices = allocate((size_t)routing->network->nodes * routing->network->ports,
-                            sizeof *self->prices, error);
-    if (load_sample_init(&sample, &self->parts.links, error) && self->prices)
-        load_sample_take(&sample, routing, self->prices);
-    const double busiest = sample.busiest;
-    if (busiest > CROWDED * sample.mean && may_have_table(routing) &&
-        (self->table = open_table(routing, error))) {
-        load_sample_take(&sample, routing, NULL);
-        settle_table(routing, sample.busiest < WORTH_A_TABLE * busiest);
-    }
-    load_sample_free(&sample);
+    const struct load_sample priced = sample_loads(routing, true, error);
+    if (error_free(error) && priced.busiest > CROWDED * priced.mean && may_have_table(routing) &&
+        (self->table = open_table(routing, error)))
+        settle_table(routing,
+                     sample_loads(routing, false, error).busiest < WORTH_A_TABLE * priced.busiest);
 }
 
 /* For a dry run, which goes by the faults that a path meets on average. */
@@ -129,6 +137,20 @@ static takt_segment next_unplanned(const takt_routing *routing, takt_node node,
     return routing_next(((const struct detour *)routing->data)->base, node, route_state);
 }
 
+static bool find_depths(takt_routing *routing, double bytes, takt_error *error) {
+    struct detour *self = routing->data;
+    const takt_node nodes = routing->network->nodes;
+    if (sharing_begin(error) && components_find(&self->parts, routing, bytes, error) &&
+        (self->depths = allocate(nodes, sizeof *self->depths, error))) {
+        measure_depths(self);
+        routing->minor_classes += some_link_rises_and_falls(self);
+    }
+    components_share(&self->parts, routing, error);
+    sharing_copy(&routing->minor_classes, sizeof routing->minor_classes, error);
+    sharing_pass(&self->depths, nodes, error);
+    return sharing_end(error);
+}
+
 static bool open_detour(takt_routing *routing, const char *argument, takt_error *error) {
     static const takt_routing_ops forecast = {"detour", .next = next_unplanned,
                                               .closer = detour_closer, .release = release};
@@ -143,13 +165,10 @@ static bool open_detour(takt_routing *routing, const char *argument, takt_error 
     routing->minor_classes = 1;
     const double bytes = (double)network->nodes * sizeof *self->depths;
     const double all = bytes + components_bytes(network);
-    if (dry_run_forgoes(4 * all, (struct footprint){all, all})) {
+    if (dry_run_forgoes(4 * all, (struct footprint){all, all}))
         routing->ops = &forecast;
-    } else if (components_find(&self->parts, routing, bytes, error) &&
-               (self->depths = allocate(network->nodes, sizeof *self->depths, error))) {
-        measure_depths(self);
-        routing->minor_classes += some_link_rises_and_falls(self);
-    }
+    else if (!find_depths(routing, bytes, error))
+        return false;
     routing->vc_classes = self->base->vc_classes + routing->minor_classes;
     if (routing->vcs > routing->vc_classes && (routing->vcs - routing->minor_classes) % 2)
         dimension_favour_first_class(self->base);

@@ -64,8 +64,8 @@ static bool reaches(const takt_routing *routing, takt_node source, takt_node des
 static void release(takt_routing *routing) {
     struct file_table *self = routing->data;
     components_free(&self->parts);
-    free(self->first_rows);
-    free(self->rows.items);
+    sharing_free(self->first_rows);
+    sharing_free(self->rows.items);
 }
 
 static bool check_range(const struct table_row *row, size_t column, int64_t count,
@@ -179,6 +179,19 @@ static bool check_paths_to(const struct file_table *self, struct search search, 
     return true;
 }
 
+static void read_table(struct file_table *self, const char *path, takt_error *error) {
+    const takt_node nodes = self->parts.links.nodes;
+    self->first_rows = allocate((size_t)nodes * nodes, sizeof *self->first_rows, error);
+    struct search search = {path, 0, allocate(nodes, 1, error),
+                            allocate(nodes, sizeof *search.stack, error)};
+    if (self->first_rows && search.marks && search.stack &&
+        table_read(path, &format, take_row, self, NULL, error))
+        while (search.destination < nodes && check_paths_to(self, search, error))
+            search.destination++;
+    free(search.marks);
+    free(search.stack);
+}
+
 static bool open_file(takt_routing *routing, const char *path, takt_error *error) {
     static const takt_routing_ops oblivious = {"file", .next = next, .choices = choices,
                                                .reaches = reaches, .release = release};
@@ -189,22 +202,21 @@ static bool open_file(takt_routing *routing, const char *path, takt_error *error
         return refuse(error, "a routing table is limited to %d nodes, and %s has %u; %s",
                       MOST_NODES, routing->network->name, nodes, "choose another routing");
     struct file_table *self = routing->data = allocate(1, sizeof *self, error);
-    if (!self || !components_find(&self->parts, routing, 0, error))
+    if (!self)
         return false;
     self->routing = routing;
     routing->avoids_faults = true;
-    self->first_rows = allocate((size_t)nodes * nodes, sizeof *self->first_rows, error);
-    struct search search = {path, 0, allocate(nodes, 1, error),
-                            allocate(nodes, sizeof *search.stack, error)};
-    if (self->first_rows && search.marks && search.stack &&
-        table_read(path, &format, take_row, self, NULL, error))
-        while (search.destination < nodes && check_paths_to(self, search, error))
-            search.destination++;
-    free(search.marks);
-    free(search.stack);
+    if (sharing_begin(error) && components_find(&self->parts, routing, 0, error))
+        read_table(self, path, error);
+    components_share(&self->parts, routing, error);
+    sharing_copy(&self->has_choices, sizeof self->has_choices, error);
+    sharing_copy(&self->hash, sizeof self->hash, error);
+    sharing_copy(&self->rows, sizeof self->rows, error);
+    sharing_move_list(&self->rows, error);
+    sharing_pass(&self->first_rows, (size_t)nodes * nodes, error);
     if (!self->has_choices)
         routing->ops = &oblivious;
-    return error_free(error);
+    return sharing_end(error);
 }
 
 const takt_routing_ops file_routing = {"file",

@@ -33,7 +33,7 @@ static bool reaches(const takt_routing *routing, takt_node source, takt_node des
 static void release(takt_routing *routing) {
     struct switches *self = routing->data;
     links_free(&self->links);
-    free(self->ports);
+    sharing_free(self->ports);
 }
 
 /* A frame takes one step a link. Each switch starts to copy it at a drawn port, which settles the
@@ -105,12 +105,16 @@ static bool open_learned(takt_routing *routing, const char *argument, takt_error
     if (dry_run_forgoes(10 * table_routing_steps(network), (struct footprint){all, all}))
         return open_stand_in(routing, FOR_LEARNED, error);
     struct switches *self = routing->data = allocate(1, sizeof *self, error);
+    if (!self)
+        return false;
     routing->avoids_faults = true;
-    if (self && links_gather(&self->links, network, routing->dead, bytes, error))
-        self->ports = allocate(network->nodes, network->nodes * sizeof *self->ports, error);
-    if (self && self->ports)
+    const size_t pairs = (size_t)network->nodes * network->nodes;
+    if (sharing_begin(error) && links_gather(&self->links, network, routing->dead, bytes, error) &&
+        (self->ports = allocate(pairs, sizeof *self->ports, error)))
         learn(routing, self, error);
-    return error_free(error);
+    links_share(&self->links, routing, error);
+    sharing_pass(&self->ports, pairs, error);
+    return sharing_end(error);
 }
 
 const takt_routing_ops learned_routing = {"learned", .open = open_learned, .next = next,

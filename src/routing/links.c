@@ -46,10 +46,20 @@ bool links_gather(struct links *links, const takt_network *network, const takt_d
     return true;
 }
 
+void links_share(struct links *links, takt_routing *routing, takt_error *error) {
+    links->nodes = routing->network->nodes;
+    links->ports = routing->network->ports;
+    sharing_pass(&links->far, (size_t)links->nodes * links->ports, error);
+    sharing_pass(&links->senders, (size_t)links->nodes * links->ports, error);
+    sharing_pass(&links->first_sender, links->nodes + 1, error);
+    sharing_copy(&routing->vc_classes, sizeof routing->vc_classes, error);
+    sharing_copy(&routing->variants, sizeof routing->variants, error);
+}
+
 void links_free(struct links *links) {
-    free(links->far);
-    free(links->first_sender);
-    free(links->senders);
+    sharing_free(links->far);
+    sharing_free(links->first_sender);
+    sharing_free(links->senders);
 }
 
 takt_port links_port_to(const struct links *links, takt_node node, takt_node far) {

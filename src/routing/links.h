@@ -2,6 +2,7 @@
 #ifndef TAKT_ROUTING_LINKS_H
 #define TAKT_ROUTING_LINKS_H
 
+#include "core/sharing.h"
 #include "routing/builtin.h"
 
 struct links {
@@ -18,6 +19,8 @@ struct links {
 bool links_gather(struct links *links, const takt_network *network, const takt_dead_links *dead,
                   double more_bytes, takt_error *error);
 double links_bytes(const takt_network *network);
+/* As sharing_move(). It also passes on the classes and variants that the builder has found. */
+void links_share(struct links *links, takt_routing *routing, takt_error *error);
 void links_free(struct links *links);
 
 static inline const takt_node *links_from(const struct links *links, takt_node node) {

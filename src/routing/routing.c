@@ -70,7 +70,6 @@ takt_routing *routing_open_with(const takt_routing *request, const takt_routing_
                               request->vcs,
                               request->needs_closer,
                               request->other_ranks_on_host,
-                              request->table_source,
                               ops,
                               .vc_classes = 1,
                               .variants = 1};

@@ -1,5 +1,5 @@
-/* What the library adds to <takt/routing.h>. Nothing here is collective, except that opening and
- * freeing a routing are if its table source is. */
+/* What the library adds to <takt/routing.h>. Nothing here is collective, except that in a job
+ * opening a routing is: one rank of each host builds its tables, through core/sharing.h. */
 #ifndef TAKT_ROUTING_ROUTING_H
 #define TAKT_ROUTING_ROUTING_H
 
@@ -59,22 +59,6 @@ static inline takt_segment segment_of(struct lane_segment segment) {
                ? (takt_segment){segment.hops, (takt_port)segment.port, (uint16_t)segment.vc_class}
                : (takt_segment){0};
 }
-
-/* A table that one rank fills, and that all ranks of its host read. */
-struct shared_table {
-    void *bytes;
-    void *handle;
-    void (*close)(void *handle);
-};
-
-typedef void table_filler(takt_routing *routing, void *bytes, takt_error *error);
-
-/* Without one, a routing keeps its table to itself. `open` must be called even after an error. */
-struct takt_table_source {
-    struct shared_table (*open)(takt_routing *routing, size_t bytes, table_filler *fill,
-                                takt_error *error);
-    const void *context;
-};
 
 /* `request` has the first part filled in. A `spec` of NULL is the network's default. */
 takt_routing *routing_open(const takt_routing *request, const char *spec, takt_error *error);

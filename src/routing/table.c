@@ -23,7 +23,6 @@ struct table {
     struct links links;
     uint32_t *heights;
     bool balanced;
-    struct shared_table shared; /* the next two, and then the number of classes */
     /* By destination, then node: a port, and above it the class in which a path from there starts.
      * TAKT_NO_PORT if there is no path. */
     takt_port *ports;
@@ -102,9 +101,9 @@ static uint64_t closer(const takt_routing *routing, takt_node node, takt_node de
 static void release(takt_routing *routing) {
     struct table *self = routing->data;
     links_free(&self->links);
-    free(self->heights);
-    if (self->shared.close)
-        self->shared.close(self->shared.handle);
+    sharing_free(self->heights);
+    sharing_free(self->ports);
+    sharing_free(self->distances);
 }
 
 static uint16_t shape_of(uint64_t offer) {
@@ -280,18 +279,12 @@ static void list_inlets(const struct table *self, struct inlet *inlets, uint64_t
         }
 }
 
-/* Returns the place of the number of classes. */
-static uint16_t *lay_out(struct table *self, uint16_t *words) {
-    const size_t pairs = (size_t)self->links.nodes * self->links.nodes;
-    self->ports = words;
-    self->distances = self->routing->needs_closer ? words + pairs : NULL;
-    return words + pairs * (1 + self->routing->needs_closer);
-}
-
-static void fill(takt_routing *routing, void *bytes, takt_error *error) {
-    struct table *self = routing->data;
-    uint16_t *classes = lay_out(self, bytes);
+static void fill(struct table *self, takt_error *error) {
     const size_t nodes = self->links.nodes;
+    self->ports = allocate(nodes * nodes, sizeof *self->ports, error);
+    if (self->routing->needs_closer)
+        self->distances = allocate(nodes * nodes, sizeof *self->distances, error);
+    assign_heights(self, error);
     const struct search search = {
         allocate(self->links.first_sender[nodes], sizeof *search.inlets, error),
         allocate(nodes, sizeof *search.offers, error),
@@ -317,16 +310,6 @@ static void fill(takt_routing *routing, void *bytes, takt_error *error) {
     free(search.sums);
     free(search.most_shape);
     free(earlier);
-    *classes = (uint16_t)routing->vc_classes;
-}
-
-static struct shared_table open_table(takt_routing *routing, size_t bytes, takt_error *error) {
-    if (routing->table_source)
-        return routing->table_source->open(routing, bytes, fill, error);
-    void *own = error_free(error) ? allocate(bytes, 1, error) : NULL;
-    if (own)
-        fill(routing, own, error);
-    return (struct shared_table){own, own, free};
 }
 
 double table_routing_steps(const takt_network *network) {
@@ -364,10 +347,11 @@ bool open_table_routing(takt_routing *routing, bool balanced, takt_error *error)
     *self = (struct table){routing, .balanced = balanced};
     routing->ops = &ops[routing->needs_closer];
     routing->avoids_faults = true;
-    if (links_gather(&self->links, network, routing->dead, bytes, error))
-        assign_heights(self, error);
-    self->shared = open_table(routing, (size_t)bytes + sizeof(uint16_t), error);
-    if (error_free(error))
-        routing->vc_classes = *lay_out(self, self->shared.bytes);
-    return error_free(error);
+    if (sharing_begin(error) && links_gather(&self->links, network, routing->dead, bytes, error))
+        fill(self, error);
+    links_share(&self->links, routing, error);
+    sharing_pass(&self->heights, network->nodes, error);
+    sharing_pass(&self->ports, (size_t)network->nodes * network->nodes, error);
+    sharing_pass(&self->distances, (size_t)network->nodes * network->nodes, error);
+    return sharing_end(error);
 }

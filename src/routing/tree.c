@@ -46,7 +46,7 @@ static bool reaches(const takt_routing *routing, takt_node source, takt_node des
 static void release(takt_routing *routing) {
     struct tree *self = routing->data;
     components_free(&self->parts);
-    free(self->members);
+    sharing_free(self->members);
 }
 
 /* Puts the root's component in `queue`, parents before their children. Returns its size. */
@@ -105,18 +105,8 @@ static bool reverse_links(struct tree *self, const takt_node *queue, size_t coun
     return true;
 }
 
-static bool open_tree(takt_routing *routing, const char *argument, takt_error *error) {
-    (void)argument;
+static void grow_trees(takt_routing *routing, struct tree *self) {
     const takt_node nodes = routing->network->nodes;
-    const double bytes = (double)nodes * sizeof(struct member);
-    const double all = bytes + components_bytes(routing->network);
-    if (dry_run_forgoes(4 * all, (struct footprint){all, all}))
-        return open_stand_in(routing, FOR_TREE, error);
-    struct tree *self = routing->data = allocate(1, sizeof *self, error);
-    if (!self || !components_find(&self->parts, routing, bytes, error) ||
-        !(self->members = allocate(nodes, sizeof *self->members, error)))
-        return false;
-    routing->avoids_faults = true;
     for (takt_node node = 0; node < nodes; node++)
         self->members[node] = (struct member){TAKT_NO_NODE, .up = TAKT_NO_PORT};
     grow_up(self);
@@ -128,7 +118,25 @@ static bool open_tree(takt_routing *routing, const char *argument, takt_error *e
             routing->vc_classes = 2;
         ordered += (takt_node)count;
     }
-    return true;
+}
+
+static bool open_tree(takt_routing *routing, const char *argument, takt_error *error) {
+    (void)argument;
+    const takt_node nodes = routing->network->nodes;
+    const double bytes = (double)nodes * sizeof(struct member);
+    const double all = bytes + components_bytes(routing->network);
+    if (dry_run_forgoes(4 * all, (struct footprint){all, all}))
+        return open_stand_in(routing, FOR_TREE, error);
+    struct tree *self = routing->data = allocate(1, sizeof *self, error);
+    if (!self)
+        return false;
+    routing->avoids_faults = true;
+    if (sharing_begin(error) && components_find(&self->parts, routing, bytes, error) &&
+        (self->members = allocate(nodes, sizeof *self->members, error)))
+        grow_trees(routing, self);
+    components_share(&self->parts, routing, error);
+    sharing_pass(&self->members, nodes, error);
+    return sharing_end(error);
 }
 
 const takt_routing_ops tree_routing = {"tree", .open = open_tree, .next = next, .reaches = reaches,

@@ -69,8 +69,8 @@ static inline void park_if_jammed(const struct router_model *self, struct chunk 
 
 /* Goes through the first `listed` of `indices`, which are some of `count`. */
 #define EACH_LISTED(i, indices, listed, count)                                                     \
-    for (size_t at_##i = 0, i = 0; at_##i < (IS_LONE(count) ? (listed) > 0 : (listed)) &&          \
-                                   ((i) = IS_LONE(count) ? 0 : (indices)[at_##i], true);           \
+    for (size_t at_##i = 0, (i) = 0; at_##i < (IS_LONE(count) ? (listed) > 0 : (listed)) &&        \
+                                     ((i) = IS_LONE(count) ? 0 : (indices)[at_##i], true);         \
          at_##i++)
 
 /* For a chunk in rising order. Idle routers take no scratch, so a chunk may span any number. */
