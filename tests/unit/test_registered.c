@@ -141,12 +141,24 @@ static bool open_as_adaptive(takt_routing *routing, const char *argument, takt_e
     return true;
 }
 
+static takt_segment off_the_router(const takt_routing *routing, takt_node node,
+                                   takt_route_state *packet) {
+    return (takt_segment){.hops = node != packet->destination, .port = 9999};
+}
+
+static uint64_t none_closer(const takt_routing *routing, takt_node node, takt_node destination) {
+    return 0;
+}
+
 static void an_adaptive_routings_mistakes_do_no_harm(void **state) {
+    static const takt_routing_ops astray = {"astray", .open = open_as_adaptive,
+                                            .next = off_the_router, .closer = none_closer};
     static const takt_routing_ops stateless = {"stateless", .choices = east_without_state};
     static const takt_routing_ops flagged = {"flagged", .open = open_as_adaptive,
                                              .choices = east_without_state};
     assert_int_equal(route_by(&stateless, "torus:6", "json", ""), TAKT_OK);
     assert_int_equal(route_by(&flagged, "torus:6", "json", "needs `closer`"), TAKT_BAD_INPUT);
+    assert_int_equal(route_by(&astray, "torus:6", "json", "port 9999"), TAKT_BAD_INPUT);
 }
 
 static void a_routings_mistakes_are_named(void **state) {

@@ -279,6 +279,7 @@ VECTORISED static void adapt(struct router_model *self, const uint32_t *inputs,
     EACH_HEAD(k, escaping) failed[k] = adaptive[failed[k]];
     gather(self, at, inputs, handles, failed, escaping, true);
     ask_routing(self, at, escaping, false);
+    check_segments(self, at, escaping);
     aim(self, at, escaping);
     begin_segments(self, inputs, handles, others, count - adapting, 0);
 }
