@@ -126,12 +126,20 @@ def test_a_busy_route_of_version_1_resumes_with_its_message_bytes(takt):
             np.testing.assert_array_equal(now[column], then[column], err_msg=column)
 
 
-@pytest.mark.parametrize("name", VERSION_1_INPUTS)
-def test_version_1_resumes_on_its_own_files_with_its_own_results(takt, name):
+@pytest.mark.parametrize(
+    ("name", "same_rows"),
+    [
+        *((name, None) for name in VERSION_1_INPUTS),
+        ("partial", "% id,source,destination\n7,0,1\n8,2,3\n9,5,10\n"),
+    ],
+)
+def test_version_1_resumes_on_its_own_files_with_its_own_results(takt, name, same_rows):
     archive = ARCHIVES / "version-1-inputs.tar.xz"
     subprocess.run(["tar", "-xf", archive, f"./{name}"], cwd=takt.folder, check=True)
     for path in (takt.folder / name).iterdir():
         path.rename(takt.folder / path.name)
+    if same_rows:
+        (takt.folder / "input").write_text(same_rows)
     words = [*VERSION_1_INPUTS[name][0].split(), "--checkpoint", "saved"]
     takt(*words, "--pause-at", 2, status=75)  # saved again, it is still a run of version 1
     now, then = takt(*words, status=(0, 1)), json.loads((takt.folder / "summary.json").read_text())

@@ -34,6 +34,7 @@ struct reading {
     struct lines lines;
     struct cells cells;
     struct layout layout;
+    char uncommented[4096];
     char separator; /* 0 while no row has shown it */
     struct word_map edges;
     int64_t rows, highest_node;
@@ -101,10 +102,14 @@ static const char *find_first_row(struct reading *self, takt_error *error) {
     struct layout commented = {0};
     const char *line = NULL;
     while ((line = lines_next(&self->lines, error))) {
-        const char *comment = line[strspn(line, " \t")] == '#' ? comment_of(line) : NULL;
+        const char *start = line + strspn(line, " \t");
+        const char *comment = *start == '#' ? comment_of(line) : NULL;
         const char *label = comment ? strchr(comment, ':') : NULL;
+        if (*start == '%') /* began no comment then, but the name of a column or a title */
+            snprintf(self->uncommented, sizeof self->uncommented, "_%s", start);
+        const char *text = comment ? comment : *start == '%' ? self->uncommented : line;
         cells->separator = 0;
-        cells_split(label ? label + 1 : comment ? comment : line, cells);
+        cells_split(label ? label + 1 : text, cells);
         const struct layout header = read_header(self);
         const bool headed = self->layout.width > 0;
         if (comment || cells->count == 0)
