@@ -62,8 +62,7 @@ static bool join_components(struct components *self, const takt_routing *routing
                             takt_error *error) {
     number_rows(self);
     const double bytes = (double)self->row_count * (double)self->row_count * sizeof *self->exits;
-    if (!memory_check(bytes * (1 + routing->other_ranks_on_host),
-                      "routing between the parts that are joined in one direction only in",
+    if (!memory_check(bytes, "routing between the parts that are joined in one direction only in",
                       routing->network->name, "fail whole cables", error))
         return false;
     self->exits = allocate(self->row_count * self->row_count, sizeof *self->exits, error);
