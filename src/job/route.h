@@ -61,8 +61,7 @@ bool route_rehearse(const struct session *session, struct router_run *run, json_
 bool route_count_packets(const struct session *session, struct router_run *run);
 
 /* session_routing.c */
-/* Collective, and agrees on the error. It goes by --routing
- * and --vcs where they are given. */
+/* Collective, and agrees on the error. It goes by --routing and --vcs where they are given. */
 takt_routing *session_open_routing(struct session *session);
 
 #endif

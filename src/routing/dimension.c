@@ -70,7 +70,7 @@ ALWAYS_INLINE struct lane_segment segment_along(struct digit digit, struct ends 
                : segment;
 }
 
-/* With both sides of the coin. */
+/* The ports that a head may take along a digit, whichever way a tie is broken. */
 ALWAYS_INLINE uint64_t ports_along(struct digit digit, struct ends at) {
     const uint32_t differs = at.here != at.there;
     const uint32_t heads = segment_along(digit, at, 0, 1).port - digit.first_port;

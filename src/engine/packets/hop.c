@@ -126,7 +126,8 @@ void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next
     arrive(self, batch, next, slot, NULL);
 }
 
-/* Leaves it to the occupancy if that has lately had a chunk's packets to log. */
+/* While the occupancy logs, it spreads the prefetches over that work. If it has not taken up the
+ * last chunk's, they are made here. */
 ALWAYS_INLINE void prefetch_next(struct packet_model *self, const struct chunk *chunk,
                                  size_t fields) {
     struct occupancy *occupancy = &self->occupancy;

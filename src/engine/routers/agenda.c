@@ -35,7 +35,7 @@ void active_wake(struct active_set *set, uint32_t first, uint32_t count) {
 
 enum { GROUPS_AT_ONCE = 16 };
 
-/* First the words that have members, and then those. */
+/* Lists the words of the set that are not zero, and then their members. */
 VECTORISED static void list_groups(struct active_set *set, size_t first, size_t end,
                                    word_list *members, takt_error *error) {
     uint32_t words[64 * GROUPS_AT_ONCE + UNROLLED];

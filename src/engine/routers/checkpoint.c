@@ -121,7 +121,7 @@ static void restore_item(struct router_model *self, const struct item *item) {
                                  : self->channels + router * terminal_outputs(self) +
                                        item->channel - self->router_channels;
     struct packet packet = {item->head, item->header};
-    /* Earlier releases stored it only where it could differ from its node. */
+    /* Earlier releases stored the destination terminal only where it could differ from its node. */
     if (network_has_a_terminal_per_node(self->model.simulation->network))
         packet.header.destination = packet.header.route_state.destination;
     const uint32_t flit = is_head(item->flit) ? packet_create(self, &packet) : item->flit;

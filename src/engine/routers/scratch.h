@@ -30,7 +30,7 @@ struct contest {
     uint32_t ranks[CONTEST_SIZE], verdicts[CONTEST_SIZE];
 };
 
-/* For the switch, where it has rivals. */
+/* A request for the switch that shares its input port or its output port with another. */
 struct request {
     uint32_t input, output;
     uint32_t base; /* as in a contest */

@@ -10,7 +10,7 @@
 #include "engine/routers/terminals.h"
 #include "simulation/observer.h"
 
-/* With more channels than the second, a rank's routers leave the cache between cycles. */
+/* With more than CACHED_CHANNELS, a rank's routers leave the cache between cycles. */
 enum { PREFETCH_AHEAD = 12, CACHED_CHANNELS = 1 << 17 };
 
 /* Checkpoints store the next four by position: only append. */

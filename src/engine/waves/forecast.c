@@ -12,7 +12,7 @@
 #define SPEED_IN_PARTS 1.08
 #define SECONDS_PER_STEP 2.5e-8
 
-/* Against a hop that moves whole vectors, or all tags equally far. */
+/* As a multiple of a hop that moves whole vectors, or all tags equally far. */
 static double cost_of_hop(const takt_network *network, takt_port port) {
     takt_rotation rotation;
     if (!network_rotation(network, port, &rotation))
@@ -37,7 +37,7 @@ static double share_of_group(const struct wave_model *self) {
     return (1 + again) / MIN(groups_of(self), self->size->cycles);
 }
 
-/* That it starts in one all-to-all. */
+/* How many tags a rank starts in one all-to-all. */
 static double tags_of_rank(const struct wave_model *self) {
     return share_of_group(self) * self->model.simulation->network->nodes * waves_local_nodes(self);
 }
@@ -120,7 +120,7 @@ bool waves_forecast(struct model *model, const struct partition *all, struct ran
     return error_free(model->simulation->error);
 }
 
-/* Of dead links, on one rank. Known faults are not among them. */
+/* How often one rank's waves visit a dead link. Known faults do not count. */
 static double visits_of_rank(const struct wave_model *self) {
     const struct simulation *simulation = self->model.simulation;
     const struct faults *faults = &simulation->faults;

@@ -188,7 +188,7 @@ static bool ends_at_relay(struct wave_model *self, const struct wave *wave, takt
     return ends;
 }
 
-/* By senders or by nodes, whichever are fewer. */
+/* Goes through the wave's senders or through its nodes, whichever are fewer. */
 static uint32_t deliver_at_relays(struct wave_model *self, const struct wave *wave) {
     const struct senders senders = senders_on(&self->index, wave->journey->offset);
     uint32_t delivered = 0;

@@ -32,7 +32,7 @@ static uint32_t convoy_on_host(uint32_t local_nodes) {
     return MIN(MAX(CACHED_TAGS / 2 / local_nodes, 1), 2 * CYCLES_PER_MESSAGE);
 }
 
-/* A part only begins and ends its hops in the slower cache. */
+/* Parts suffer less, since they leave the first cache only before and after all their hops. */
 double waves_cache_cost(const struct wave_model *self) {
     const double tags = (double)waves_local_nodes(self) * self->layout.convoy;
     return 1 + (self->layout.in_parts ? 0.05 : 0.3) * MIN(MAX(log2(2 * tags / CACHED_TAGS), 0), 6);

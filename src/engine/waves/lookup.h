@@ -14,7 +14,7 @@ struct row_piece {
 
 enum { SHEETS_AT_ONCE = 64 };
 
-/* Some sheets in a row, since the network's arithmetic is slow on one node at a time. */
+/* Consecutive sheets, worked out together since the network's arithmetic is slow on one node. */
 struct known_sheets {
     uint32_t first, count;
     takt_node sources[SHEETS_AT_ONCE]; /* where the values of each begin */

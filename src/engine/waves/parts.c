@@ -3,19 +3,19 @@
  * takes to another rank's nodes, waits in a buffer and then goes on as a part of its own. */
 #include "engine/waves/state.h"
 
-/* It comes before its tags. A journey is named by its index in the slice. */
+/* The header of a part in a buffer; its tags follow. `journey` is an index into the slice. */
 struct waiting_part {
     uint32_t journey, done, stripe;
     struct node_range nodes;
 };
 
-/* It comes before the parts. */
+/* The header of a message between ranks; waiting parts follow. */
 struct message {
     size_t bytes;
     bool busy; /* its sender has sent something, or has more to do */
 };
 
-/* Either takes this much, so that tags stay aligned. */
+/* Both headers take this many bytes, so that tags stay aligned. */
 enum { HEADER = sizeof(takt_node[WIDEST]) };
 
 static size_t bytes_of(size_t slots) {

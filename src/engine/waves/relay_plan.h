@@ -17,7 +17,7 @@ struct relay_plan {
     double bytes;             /* on each rank */
 };
 
-/* For a group of `ranks` with a convoy of so many. */
+/* For a group of `ranks` that moves `convoy` waves together. */
 struct relay_plan relay_plan_for(const struct simulation *simulation,
                                  const struct alltoall_size *size, int ranks, uint32_t convoy);
 

@@ -31,7 +31,7 @@ struct wave_layout {
     bool keeps_itineraries; /* of all its slices, from set-up on */
 };
 
-/* Or a part of one. */
+/* A wave under way, or a part of one. */
 struct wave {
     const struct journey *journey;
     const struct step *steps;
@@ -144,8 +144,8 @@ static inline bool waves_in_groups(const struct wave_model *self) {
     return self->layout.group.size < self->layout.ranks;
 }
 
-/* Whether pieces of a wave may make their hops one after the other. Each would have to look for
- * the blocks that a lone all-to-all withholds. */
+/* Whether pieces of a wave may make their hops one after the other. Not in a trace, nor in a
+ * repaired `alltoall` with stand-ins, where each piece would have to look for withheld blocks. */
 static inline bool waves_divisible(const struct wave_model *self) {
     return !self->model.simulation->recorder &&
            (!self->repair || self->traffic || self->repair->guests.count == 0);

@@ -12,7 +12,7 @@ static double itinerary_bytes(const struct wave_model *self) {
            ((layout->by_cycle ? 2.0 : 1.0) * sizeof(struct step) + sizeof(struct journey) / length);
 }
 
-/* In waves, and on their way. */
+/* A rank's memory for tags: those in its waves, and those on their way between ranks. */
 static double tag_bytes(const struct wave_model *self) {
     const struct wave_layout *layout = &self->layout;
     const takt_network *network = self->model.simulation->network;

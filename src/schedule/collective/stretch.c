@@ -30,7 +30,8 @@ static struct hop_time slowest_hop(const struct collective *self, size_t pieces)
     return slowest;
 }
 
-/* That takes many short cycles, few of which wait, and each of which pays a link's latency. */
+/* Overlapping needs many short cycles, each of which pays a link's latency. So it gains only if
+ * few cycles wait for the one before, and sending a piece takes much longer than that latency. */
 static bool overlap_pays(const struct collective *self, uint64_t waits) {
     enum { MARGIN = 4 };
     const struct hop_time hop = self->request.links ? slowest_hop(self, 1) : (struct hop_time){0};

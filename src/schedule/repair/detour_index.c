@@ -10,7 +10,7 @@ static size_t rank_count(const takt_network *network) {
     return ceil_div((uint64_t)network->nodes * network->ports * LINK_MARKS, 64 * WORDS_PER_RANK);
 }
 
-/* The last stands for the end. */
+/* One more at the end holds the last detour, and bounds the search in owner_of(). */
 static size_t owner_count(const struct detours *detours) {
     return ceil_div(detours->hops.count, HOPS_PER_OWNER) + 1;
 }
