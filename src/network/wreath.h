@@ -38,7 +38,7 @@ void wreath_release(takt_network *network);
 
 /* NULL for a network of any other group. */
 static inline const struct wreath *wreath_of(const takt_network *network) {
-    return network->family->offset == wreath_offset ? network->data : NULL;
+    return network->family->release == wreath_release ? network->data : NULL;
 }
 
 #endif

@@ -226,6 +226,7 @@ ALWAYS_INLINE size_t aim_adaptively(struct router_model *self, struct turning *r
     struct output *seen = at->seen;
     uint64_t wanted = 0;
     EACH_HEAD(k, batch->count) wanted |= batch->closer[k];
+    wanted &= UINT64_MAX >> (64 - MAX(MIN(self->router_ports - self->terminal_ports, 64), 1));
     EACH_LANE(k, batch->count) {
         best[k] = (buffer - MIN(at->flits[k], buffer)) << 16 | UINT16_MAX;
         bases[k] = (batch->nodes[k] - first) * channels;

@@ -92,9 +92,10 @@ ALWAYS_INLINE void pass_outputs(struct router_model *self, struct traversal *res
     }
     EACH_LISTED(i, at->indices, count, won.count)
     at->flits[i] = queue_pop(&inputs[won.inputs[i]].last, heads);
-    if (self->model.simulation->recorder)
-        EACH_LISTED(i, at->indices, count, won.count)
+    const size_t recorded = self->model.simulation->recorder ? count : 0;
+    EACH_LISTED(i, at->indices, recorded, won.count) {
         routers_record_hop(self, won.outputs[i], at->flits[i]);
+    }
 }
 
 /* Sends the plain flits. Returns how many others it has listed in `indices`. */
