@@ -151,7 +151,9 @@ ALWAYS_INLINE void pass_digits(const takt_routing *routing, bool finds_closer,
             batch->hops[i] = 0;
     }
     for (size_t i = 0; self->binary && !finds_closer && i < batch->count; i++)
-        put_segment(batch, i, fix_lowest_bit(ends_of(carries, nodes, batch->nodes[i], batch->destinations[i])));
+        put_segment(
+            batch, i,
+            fix_lowest_bit(ends_of(carries, nodes, batch->nodes[i], batch->destinations[i])));
     for (unsigned i = 0; !self->binary && i < self->count; i++) {
         const struct digit digit = self->digits[i];
         const uint32_t classes = routing->vc_classes;

@@ -80,7 +80,8 @@ ALWAYS_INLINE void find_bases(const struct router_model *self, struct contest *r
     const uint32_t channels = self->router_channels;
     const uint32_t first = divide(chunk.inputs[0], by_channels) * channels;
     if (chunk.inputs[chunk.count - 1] - first < MAX_ROUTER_CHANNELS) {
-        EACH_LANE(i, chunk.count) at->bases[i] = first;
+        EACH_LANE(i, chunk.count)
+            at->bases[i] = first;
         return;
     }
     uint32_t router = divide(first, by_channels);

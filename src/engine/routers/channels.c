@@ -30,7 +30,8 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
         at->handles[i] = input.last;
         at->turns[i] = (uint32_t)input.route;
     }
-    EACH_HEAD(i, chunk.count) at->handles[i] = heads[at->handles[i]].next;
+    EACH_HEAD(i, chunk.count)
+        at->handles[i] = heads[at->handles[i]].next;
     size_t turning = 0;
     EACH_HEAD(i, chunk.count) {
         const struct head *head = &heads[at->handles[i]];
@@ -41,7 +42,8 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
     if (turning == 0)
         return;
     routers_compute_routes(self, at->inputs, at->handles, at->indices, turning);
-    EACH_LISTED(i, at->indices, turning, chunk.count) at->aims[i] = aim_of(&heads[at->handles[i]]);
+    EACH_LISTED(i, at->indices, turning, chunk.count)
+        at->aims[i] = aim_of(&heads[at->handles[i]]);
 }
 
 /* At an output, a head's rank is the higher the sooner it comes after the pointer. It is 0 if the
@@ -63,8 +65,10 @@ ALWAYS_INLINE void find_highest(int16_t *highest, struct contest *restrict at, s
         const rank_pair higher = own > *noted;
         *noted = (own & higher) | (*noted & ~higher);
     }
-    EACH_HEAD(i, count) memcpy(&at->verdicts[i], &highest[at->indices[i]], sizeof(rank_pair));
-    EACH_HEAD(i, count) memset(&highest[at->indices[i]], 0, sizeof(rank_pair));
+    EACH_HEAD(i, count)
+        memcpy(&at->verdicts[i], &highest[at->indices[i]], sizeof(rank_pair));
+    EACH_HEAD(i, count)
+        memset(&highest[at->indices[i]], 0, sizeof(rank_pair));
 }
 
 /* Each head asks for its first two outputs. Each output grants the highest rank, and each head
@@ -72,7 +76,8 @@ ALWAYS_INLINE void find_highest(int16_t *highest, struct contest *restrict at, s
 ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest *restrict at,
                                  size_t count) {
     const struct output *outputs = self->outputs;
-    EACH_HEAD(i, count) memcpy(at->pairs[i], &outputs[at->outputs[i]], sizeof at->pairs[i]);
+    EACH_HEAD(i, count)
+        memcpy(at->pairs[i], &outputs[at->outputs[i]], sizeof at->pairs[i]);
     EACH_LANE(i, count) {
         const uint32_t distance = at->inputs[i] - at->outputs[i];
         const uint32_t second = rank_at(output_word(&at->pairs[i][1]) >> 16, distance - 1);
@@ -121,7 +126,8 @@ ALWAYS_INLINE bool contest_further(const struct router_model *self, struct conte
 /* Lists the winners, and gives them their outputs. */
 ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *restrict at,
                                     size_t count) {
-    EACH_LANE(i, count) at->outputs[i] += (at->turns[i] + at->verdicts[i]) % TAKT_MAX_VCS;
+    EACH_LANE(i, count)
+        at->outputs[i] += (at->turns[i] + at->verdicts[i]) % TAKT_MAX_VCS;
     size_t winners = 0;
     EACH_HEAD(i, count) {
         at->indices[winners] = (uint32_t)i;

@@ -126,7 +126,8 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restric
         at->outputs[i] = output_of(input, channels[i]);
         __builtin_prefetch(&heads[input.last]);
     }
-    EACH_HEAD(i, count) at->handles[i] = queue_pop(&inputs[channels[i]].last, heads);
+    EACH_HEAD(i, count)
+        at->handles[i] = queue_pop(&inputs[channels[i]].last, heads);
     if (self->single_flits)
         EACH_HEAD(i, count) {
             outputs[at->outputs[i]].status %= HELD;
@@ -145,18 +146,22 @@ VECTORISED static void forward_heads(struct router_model *self, const uint32_t *
     const unsigned shift = self->shift;
     const uint32_t local = self->channels;
     take_heads(self, at, channels, count);
-    EACH_HEAD(i, count) at->inputs[i] = ports[at->outputs[i] >> shift].link;
-    EACH_LANE(i, count) at->inputs[i] |= at->outputs[i] & ((1U << shift) - 1);
+    EACH_HEAD(i, count)
+        at->inputs[i] = ports[at->outputs[i] >> shift].link;
+    EACH_LANE(i, count)
+        at->inputs[i] |= at->outputs[i] & ((1U << shift) - 1);
     size_t hops = 0;
     EACH_HEAD(i, count) {
         at->indices[hops] = at->turns[i - hops] = (uint32_t)i;
         hops += at->inputs[i] < local;
     }
-    EACH_HEAD(k, hops) __builtin_prefetch(&heads[inputs[at->inputs[at->indices[k]]].last]);
     EACH_HEAD(k, hops)
-    queue_append(&inputs[at->inputs[at->indices[k]]].last, heads, at->handles[at->indices[k]]);
+        __builtin_prefetch(&heads[inputs[at->inputs[at->indices[k]]].last]);
+    EACH_HEAD(k, hops)
+        queue_append(&inputs[at->inputs[at->indices[k]]].last, heads, at->handles[at->indices[k]]);
     struct worm *worms = self->worms;
-    EACH_HEAD(k, count - hops) worms[at->outputs[at->turns[k]]].flit = at->handles[at->turns[k]];
+    EACH_HEAD(k, count - hops)
+        worms[at->outputs[at->turns[k]]].flit = at->handles[at->turns[k]];
     for (size_t i = 0; self->model.simulation->recorder && i < count; i++)
         routers_record_hop(self, at->outputs[i], at->handles[i]);
     observe_hop_count(self->model.simulation, hops);

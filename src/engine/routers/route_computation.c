@@ -67,7 +67,8 @@ ALWAYS_INLINE void gather(const struct router_model *self, struct turning *restr
         at->terminals[k] = headers[handle].destination;
         at->hops[k] = headers[handle].hops;
     }
-    EACH_LANE(k, count) at->batch.nodes[k] = first + divide(at->batch.nodes[k], by_channels);
+    EACH_LANE(k, count)
+        at->batch.nodes[k] = first + divide(at->batch.nodes[k], by_channels);
 }
 
 /* Without `commits`, the packets' route states stay as they are. */
@@ -79,7 +80,8 @@ ALWAYS_INLINE void ask_routing(struct router_model *self, struct turning *restri
     if (routing->batch_ops && !IS_LONE(count)) {
         routing->batch_ops->next(routing, batch);
         if (commits)
-            EACH_HEAD(k, count) headers[at->handles[k]].route_state.state = batch->states[k];
+            EACH_HEAD(k, count)
+                headers[at->handles[k]].route_state.state = batch->states[k];
         return;
     }
     for (size_t k = 0; k < count; k++) {
@@ -121,9 +123,9 @@ ALWAYS_INLINE void check_segments(const struct router_model *self, struct turnin
     const uint32_t limit = self->hop_limit;
     uint32_t wrong = 0;
     EACH_LANE(k, count)
-    wrong |= (uint32_t)(((uint32_t)k < (uint32_t)count) & (batch->hops[k] > 0) &
-                        ((batch->ports[k] >= ports) | (batch->vc_classes[k] >= vc_classes) |
-                         (batch->hops[k] > limit - MIN(at->hops[k], limit))));
+        wrong |= (uint32_t)(((uint32_t)k < (uint32_t)count) & (batch->hops[k] > 0) &
+                            ((batch->ports[k] >= ports) | (batch->vc_classes[k] >= vc_classes) |
+                             (batch->hops[k] > limit - MIN(at->hops[k], limit))));
     if (wrong)
         refuse_segments(self, at);
 }
@@ -138,7 +140,8 @@ ALWAYS_INLINE void aim(struct router_model *self, struct turning *restrict at, s
     const unsigned shift = self->shift;
     const takt_terminal *firsts = simulation->network->first_terminals;
     if (firsts)
-        EACH_HEAD(k, count) at->terminals[k] -= firsts[batch->nodes[k]];
+        EACH_HEAD(k, count)
+            at->terminals[k] -= firsts[batch->nodes[k]];
     EACH_LANE(k, count) {
         const uint32_t terminal = at->terminals[k] - batch->nodes[k] * (firsts ? 0 : terminals);
         at->terminals[k] = terminal < terminals ? terminal : 0;
@@ -172,8 +175,8 @@ ALWAYS_INLINE void expect_arrivals(struct router_model *self, const struct turni
     const uint32_t with_flits = self->may_deadlock ? 0 : UINT32_MAX;
     uint64_t longest = 0;
     EACH_HEAD(k, count)
-    longest =
-        MAX(longest, (uint64_t)at->batch.hops[k] * per_hop + ((at->flits[k] - 1) & with_flits));
+        longest =
+            MAX(longest, (uint64_t)at->batch.hops[k] * per_hop + ((at->flits[k] - 1) & with_flits));
     routers_expect_work(self,
                         longest + (arrives ? design->vc_delay + design->switch_delay + 1 : 0));
 }
@@ -225,7 +228,8 @@ ALWAYS_INLINE size_t aim_adaptively(struct router_model *self, struct turning *r
     uint32_t bases[BATCH];
     struct output *seen = at->seen;
     uint64_t wanted = 0;
-    EACH_HEAD(k, batch->count) wanted |= batch->closer[k];
+    EACH_HEAD(k, batch->count)
+        wanted |= batch->closer[k];
     wanted &= UINT64_MAX >> (64 - MAX(MIN(self->router_ports - self->terminal_ports, 64), 1));
     EACH_LANE(k, batch->count) {
         best[k] = (buffer - MIN(at->flits[k], buffer)) << 16 | UINT16_MAX;
@@ -236,7 +240,8 @@ ALWAYS_INLINE size_t aim_adaptively(struct router_model *self, struct turning *r
             const uint32_t port = (uint32_t)__builtin_ctzll(wanted);
             const uint32_t number = (port << self->shift) + vc;
             const struct output *outputs = self->outputs + number;
-            EACH_HEAD(k, batch->count) seen[k] = outputs[bases[k]];
+            EACH_HEAD(k, batch->count)
+                seen[k] = outputs[bases[k]];
             EACH_LANE(k, batch->count) {
                 const uint32_t word = output_word(&seen[k]);
                 const uint32_t barred = ((uint32_t)(batch->closer[k] >> port) & 1) - 1;
@@ -266,7 +271,7 @@ VECTORISED static void adapt(struct router_model *self, const uint32_t *inputs,
     const takt_divider by_channels = self->by_channels;
     const takt_node first = self->model.simulation->range.first;
     EACH_HEAD(k, count)
-    at->batch.destinations[k] = headers[handles[indices[k]]].route_state.destination;
+        at->batch.destinations[k] = headers[handles[indices[k]]].route_state.destination;
     size_t adapting = 0;
     EACH_HEAD(k, count) {
         const uint32_t i = others[k - adapting] = adaptive[adapting] = indices[k];
@@ -277,7 +282,8 @@ VECTORISED static void adapt(struct router_model *self, const uint32_t *inputs,
     gather(self, at, inputs, handles, adaptive, adapting, false);
     routing_find_closer(self->run.routing, &at->batch);
     const size_t escaping = aim_adaptively(self, at, failed);
-    EACH_HEAD(k, escaping) failed[k] = adaptive[failed[k]];
+    EACH_HEAD(k, escaping)
+        failed[k] = adaptive[failed[k]];
     gather(self, at, inputs, handles, failed, escaping, true);
     ask_routing(self, at, escaping, false);
     check_segments(self, at, escaping);

@@ -50,7 +50,8 @@ KERNEL void count_down(plane *counter, size_t bits, const plane *lanes) {
 KERNEL void prefetch_next_block(const struct block *block, size_t port) {
     const size_t planes = block->sliced->block_planes;
     const size_t share = block->sliced->bytes > CACHED_BYTES ? planes / block->ports : 0;
-    EACH(i, share) __builtin_prefetch(&block->planes[planes + port * share + i], 0, 2);
+    EACH(i, share)
+        __builtin_prefetch(&block->planes[planes + port * share + i], 0, 2);
 }
 
 /* Counts and clears the arrivals, and tells which counters are then above zero. */
@@ -69,7 +70,8 @@ KERNEL void take_arrivals(plane *counter, size_t bits, plane *arrivals, plane *p
 
 KERNEL size_t count_lanes(const plane *lanes) {
     size_t count = 0;
-    EACH(word, PLANE_WORDS) count += (size_t)__builtin_popcountll((*lanes)[word]);
+    EACH(word, PLANE_WORDS)
+        count += (size_t)__builtin_popcountll((*lanes)[word]);
     return count;
 }
 
@@ -92,7 +94,8 @@ KERNEL void show_credits(const struct block *block, const plane *planes, int cha
     const uint32_t *listed = block->sliced->listed;
     const size_t count =
         list_channels(block, planes, 0, block->ports - block->self->terminal_ports);
-    EACH(i, count) outputs[listed[i]].credits_out += (uint16_t)change;
+    EACH(i, count)
+        outputs[listed[i]].credits_out += (uint16_t)change;
 }
 
 KERNEL void raise_peaks(const struct block *block) {
@@ -100,8 +103,10 @@ KERNEL void raise_peaks(const struct block *block) {
     plane *peak = part(block, PEAK);
     const size_t bits = block->sliced->occupancy_bits;
     plane higher = NONE;
-    EACH(bit, bits) higher = CHOOSE(occupancy[bit] ^ peak[bit], occupancy[bit], higher);
-    EACH(bit, bits) peak[bit] = CHOOSE(higher, occupancy[bit], peak[bit]);
+    EACH(bit, bits)
+        higher = CHOOSE(occupancy[bit] ^ peak[bit], occupancy[bit], higher);
+    EACH(bit, bits)
+        peak[bit] = CHOOSE(higher, occupancy[bit], peak[bit]);
 }
 
 KERNEL void receive(const struct block *block, plane *flits, plane *credits) {
@@ -138,14 +143,15 @@ KERNEL void mark_heads(const struct block *block) {
     plane *claimed = part(block, CLAIMED);
     plane *unassigned = part(block, UNASSIGNED);
     const plane retries = block->self->run.routing->adaptive ? ~NONE : *part(block, REASSIGNED);
-    EACH(port, block->ports) EACH(vc, block->vcs) {
-        const size_t channel = (port << block->shift) + vc;
-        begun[channel] |= block->filled[channel] & ~claimed[channel];
-        claimed[channel] |= block->filled[channel];
-        block->marked[channel] = routed[channel] | (unassigned[channel] & retries);
-        unassigned[channel] |= routed[channel];
-        routed[channel] = NONE;
-    }
+    EACH(port, block->ports)
+        EACH(vc, block->vcs) {
+            const size_t channel = (port << block->shift) + vc;
+            begun[channel] |= block->filled[channel] & ~claimed[channel];
+            claimed[channel] |= block->filled[channel];
+            block->marked[channel] = routed[channel] | (unassigned[channel] & retries);
+            unassigned[channel] |= routed[channel];
+            routed[channel] = NONE;
+        }
 }
 
 /* Bytes, unlike words, are seldom written twice in a row, which would hold up the second write. */
@@ -191,7 +197,8 @@ KERNEL void allocate_channels(const struct block *block) {
     const size_t count = list_channels(block, block->marked, 0, block->ports);
     uint32_t *restrict bases = block->self->scratch->first.bases;
     const uint32_t base = block->base;
-    EACH_LANE(i, count) bases[i] = base;
+    EACH_LANE(i, count)
+        bases[i] = base;
     if (count > 0)
         aim_winners(block, routers_match_channels(
                                block->self, (struct chunk){sliced->listed, count, count - 1}));
@@ -199,20 +206,23 @@ KERNEL void allocate_channels(const struct block *block) {
     plane *begun = stage_due(block, GRANTED, delay, delay);
     plane *granted = stage_due(block, GRANTED, delay, 0);
     plane reassigned = NONE;
-    EACH(port, block->ports) EACH(vc, block->vcs) {
-        const size_t channel = (port << block->shift) + vc;
-        plane won = NONE;
-        EACH(target, block->vcs) won |= part(block, TARGET_VC)[channel * block->vcs + target];
-        won &= part(block, UNASSIGNED)[channel];
-        part(block, UNASSIGNED)[channel] ^= won;
-        part(block, HEAD_NEXT)[channel] |= won;
-        for (uint32_t bits = sliced->usual_behind; bits; bits &= bits - 1)
-            part(block, BEHIND)[channel * sliced->length_bits + (size_t)__builtin_ctz(bits)] ^= won;
-        begun[channel] = won;
-        part(block, CROSSING)[channel] |= granted[channel];
-        granted[channel] = NONE;
-        reassigned |= won;
-    }
+    EACH(port, block->ports)
+        EACH(vc, block->vcs) {
+            const size_t channel = (port << block->shift) + vc;
+            plane won = NONE;
+            EACH(target, block->vcs)
+                won |= part(block, TARGET_VC)[channel * block->vcs + target];
+            won &= part(block, UNASSIGNED)[channel];
+            part(block, UNASSIGNED)[channel] ^= won;
+            part(block, HEAD_NEXT)[channel] |= won;
+            for (uint32_t bits = sliced->usual_behind; bits; bits &= bits - 1)
+                part(block, BEHIND)[channel * sliced->length_bits + (size_t)__builtin_ctz(bits)] ^=
+                    won;
+            begun[channel] = won;
+            part(block, CROSSING)[channel] |= granted[channel];
+            granted[channel] = NONE;
+            reassigned |= won;
+        }
     *part(block, REASSIGNED) = reassigned;
 }
 
@@ -226,7 +236,7 @@ KERNEL bool request_outputs(const struct block *block, size_t port) {
     EACH(vc, vcs) {
         const plane lanes = part(block, CROSSING)[first + vc] & block->filled[first + vc];
         EACH(target, vcs)
-        ready[vc][target] = lanes & part(block, TARGET_VC)[(first + vc) * vcs + target];
+            ready[vc][target] = lanes & part(block, TARGET_VC)[(first + vc) * vcs + target];
         asks[vc] = block->freed[first + vc] = block->heads[first + vc] = NONE;
         any |= lanes;
     }
@@ -239,7 +249,7 @@ KERNEL bool request_outputs(const struct block *block, size_t port) {
         EACH(vc, vcs) {
             plane lanes = NONE;
             EACH(target, vcs)
-            lanes |= ready[vc][target] & block->funded[(output << block->shift) + target];
+                lanes |= ready[vc][target] & block->funded[(output << block->shift) + target];
             lanes &= targets[vc * block->ports + output];
             asks[vc] |= lanes;
             request |= lanes;
@@ -247,7 +257,8 @@ KERNEL bool request_outputs(const struct block *block, size_t port) {
         block->matrix[port * block->ports + output] = request;
         block->urged[output] |= request & pointers[output];
     }
-    EACH(vc, vcs) block->marked[first + vc] = asks[vc];
+    EACH(vc, vcs)
+        block->marked[first + vc] = asks[vc];
     return true;
 }
 
@@ -284,7 +295,8 @@ KERNEL void match_input(const struct block *block, size_t port) {
     EACH(vc, block->vcs) {
         const plane *targets = part(block, TARGET_PORT) + (first + vc) * block->ports;
         plane matched = NONE;
-        EACH(output, block->ports) matched |= row[output] & targets[output];
+        EACH(output, block->ports)
+            matched |= row[output] & targets[output];
         block->freed[first + vc] = matched & block->marked[first + vc];
     }
     pick_in_turn(block->freed + first, part(block, VC_POINTER) + first, block->vcs);
@@ -297,13 +309,15 @@ KERNEL void leave_input(const struct block *block, size_t port) {
     plane moved = NONE;
     plane tails = NONE;
     plane onto[MOST_SLICED_VCS];
-    EACH(vc, block->vcs) onto[vc] = NONE;
+    EACH(vc, block->vcs)
+        onto[vc] = NONE;
     EACH(vc, block->vcs) {
         const size_t channel = first + vc;
         const plane leaves = block->freed[channel];
         plane *behind = part(block, BEHIND) + channel * sliced->length_bits;
         plane body = NONE;
-        EACH(bit, sliced->length_bits_used) body |= behind[bit] & leaves;
+        EACH(bit, sliced->length_bits_used)
+            body |= behind[bit] & leaves;
         count_down(behind, sliced->length_bits_used, &body);
         count_down(part(block, FLITS) + channel * block->buffer_bits, block->buffer_bits, &leaves);
         const plane tail = leaves & ~body;
@@ -320,9 +334,11 @@ KERNEL void leave_input(const struct block *block, size_t port) {
             target_vcs[target] &= ~tail;
         }
         const size_t stale = any_lane(&tail) ? block->ports : 0;
-        EACH(output, stale) target_ports[output] &= ~tail;
+        EACH(output, stale)
+            target_ports[output] &= ~tail;
     }
-    EACH(vc, block->vcs) block->marked[first + vc] = onto[vc];
+    EACH(vc, block->vcs)
+        block->marked[first + vc] = onto[vc];
     count_down(part(block, OCCUPANCY), sliced->occupancy_bits, &moved);
     *part(block, REASSIGNED) |= tails;
     block->port_tails[port] = tails;
@@ -335,12 +351,14 @@ KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) 
     plane moved = NONE;
     plane tails = NONE;
     plane sent[MOST_SLICED_VCS];
-    EACH(vc, block->vcs) sent[vc] = NONE;
+    EACH(vc, block->vcs)
+        sent[vc] = NONE;
     active = any_lane(&block->asked[port]) ? active : 0;
     for (uint64_t inputs = active; inputs; inputs &= inputs - 1) {
         const size_t input = (size_t)__builtin_ctzll(inputs);
         const plane matched = block->matrix[input * block->ports + port];
-        EACH(vc, block->vcs) sent[vc] |= matched & block->marked[(input << block->shift) + vc];
+        EACH(vc, block->vcs)
+            sent[vc] |= matched & block->marked[(input << block->shift) + vc];
         tails |= matched & block->port_tails[input];
         moved |= matched;
     }
@@ -354,7 +372,8 @@ KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) 
     if (!active)
         return;
     const size_t bits = block->buffer_bits;
-    EACH(vc, block->vcs) count_down(part(block, CREDITS) + (first + vc) * bits, bits, &sent[vc]);
+    EACH(vc, block->vcs)
+        count_down(part(block, CREDITS) + (first + vc) * bits, bits, &sent[vc]);
     plane *pointer = part(block, GRANT_POINTER) + port;
     plane passed = NONE;
     EACH(input, block->ports) {
@@ -374,13 +393,16 @@ KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) 
 /* One round of iSLIP. False if nothing can move. */
 KERNEL bool allocate_switches(const struct block *block) {
     uint64_t active = 0;
-    EACH(port, block->ports) block->urged[port] = block->asked[port] = NONE;
-    EACH(port, block->ports) active |= (uint64_t)request_outputs(block, port) << port;
+    EACH(port, block->ports)
+        block->urged[port] = block->asked[port] = NONE;
+    EACH(port, block->ports)
+        active |= (uint64_t)request_outputs(block, port) << port;
     for (uint64_t ports = active; ports; ports &= ports - 1) {
         match_input(block, (size_t)__builtin_ctzll(ports));
         leave_input(block, (size_t)__builtin_ctzll(ports));
     }
-    EACH(port, active ? block->ports : 0) enter_link(block, port, active);
+    EACH(port, active ? block->ports : 0)
+        enter_link(block, port, active);
     return active != 0;
 }
 
@@ -404,19 +426,22 @@ KERNEL size_t list_by_bundle(const struct block *block, const plane *planes, siz
                              enum part which, bool bundled) {
     for (size_t port = first_port; port < block->ports; port++)
         EACH(vc, block->vcs)
-    block->marked[(port << block->shift) + vc] =
-        planes[(port << block->shift) + vc] & (part(block, which)[port] ^ -(uint64_t)bundled);
+            block->marked[(port << block->shift) + vc] =
+                planes[(port << block->shift) + vc] &
+                (part(block, which)[port] ^ -(uint64_t)bundled);
     return list_channels(block, block->marked, first_port, block->ports);
 }
 
 /* Flits that leave the rank, or go to a terminal with several ports. */
 KERNEL void send_unbundled(const struct block *block) {
     const uint32_t *listed = block->sliced->listed;
-    EACH(channel, block->channels) block->sent[channel] &= ~block->tails[channel];
+    EACH(channel, block->channels)
+        block->sent[channel] &= ~block->tails[channel];
     EACH(tail, 2) {
         const size_t count =
             list_by_bundle(block, tail ? block->tails : block->sent, 0, NO_BUNDLE_OUT, false);
-        EACH(i, count) routers_send_slow_path(block->self, listed[i], NO_PACKET, tail);
+        EACH(i, count)
+            routers_send_slow_path(block->self, listed[i], NO_PACKET, tail);
     }
 }
 
@@ -431,7 +456,8 @@ KERNEL void follow_flits(const struct block *block) {
     const size_t tails =
         self->single_flits ? 0 : list_channels(block, block->tails, 0, block->ports);
     struct output *outputs = self->outputs;
-    EACH(i, tails) outputs[listed[i]].status %= HELD;
+    EACH(i, tails)
+        outputs[listed[i]].status %= HELD;
     routers_eject_tails(self, listed,
                         list_by_bundle(block, block->tails, link_ports, NO_BUNDLE_OUT, true));
     if (block->sliced->sends_singly)
@@ -471,9 +497,9 @@ KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bit
                           by_port + 3 * ports};
     uint64_t *slots[DELAYS];
     EACH(i, DELAYS)
-    if (sliced->delays[i])
-        slots[i] = plane_slot(self, i < CREDIT_DELAYS ? sliced->flits : sliced->credits,
-                              cycle + sliced->delays[i]);
+        if (sliced->delays[i])
+            slots[i] = plane_slot(self, i < CREDIT_DELAYS ? sliced->flits : sliced->credits,
+                                  cycle + sliced->delays[i]);
     plane *flits = (plane *)plane_slot(self, sliced->flits, cycle);
     plane *credits = (plane *)plane_slot(self, sliced->credits, cycle);
     for (; block.number < sliced->blocks;

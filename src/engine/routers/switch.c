@@ -55,15 +55,17 @@ ALWAYS_INLINE size_t sift_requests(struct router_model *self, struct contest *re
     at->turns[0] = at->turns[count] = 0; /* whether a request shares its port with the one before */
     for (size_t i = 1; i < count; i++)
         at->turns[i] = (inputs[i] ^ inputs[i - 1]) >> shift == 0;
-    EACH_LANE(i, count) at->indices[i] = (at->outputs[i] - at->bases[i]) >> shift;
+    EACH_LANE(i, count)
+        at->indices[i] = (at->outputs[i] - at->bases[i]) >> shift;
     EACH_HEAD(i, count) {
         askers[at->indices[i]].last = (uint16_t)i;
         askers[at->indices[count - 1 - i]].first = (uint16_t)(count - 1 - i);
     }
-    EACH_HEAD(i, count) memcpy(&at->aims[i], &askers[at->indices[i]], sizeof *askers);
+    EACH_HEAD(i, count)
+        memcpy(&at->aims[i], &askers[at->indices[i]], sizeof *askers);
     EACH_LANE(i, count)
-    at->verdicts[i] = at->ranks[i] & (at->aims[i] >> 16 == (at->aims[i] & UINT16_MAX)) &
-                      ~(at->turns[i] | at->turns[i + 1]);
+        at->verdicts[i] = at->ranks[i] & (at->aims[i] >> 16 == (at->aims[i] & UINT16_MAX)) &
+                          ~(at->turns[i] | at->turns[i + 1]);
     size_t others = 0;
     EACH_HEAD(i, count) {
         won->inputs[winners] = inputs[i];

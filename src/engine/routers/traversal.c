@@ -25,7 +25,8 @@ ALWAYS_INLINE void prepare(const struct router_model *self, struct traversal *re
     }
     struct worm *worms = self->worms;
     if (!self->single_flits)
-        EACH_HEAD(i, won.count) at->tails[i] = --worms[won.outputs[i]].left == 0;
+        EACH_HEAD(i, won.count)
+            at->tails[i] = --worms[won.outputs[i]].left == 0;
 }
 
 /* An input that has sent a tail is done with its output, and an empty one has to wait. */
@@ -62,7 +63,8 @@ ALWAYS_INLINE void return_credits(struct router_model *self, struct traversal *r
                                   struct winners won, word_list *credits) {
     const uint32_t vc_mask = (1U << self->shift) - 1;
     uint32_t *restrict credit = credits->items + credits->count;
-    EACH_LANE(i, won.count) credit[i] = at->upstreams[i] += won.inputs[i] & vc_mask;
+    EACH_LANE(i, won.count)
+        credit[i] = at->upstreams[i] += won.inputs[i] & vc_mask;
     if (self->far_ports.count == 0) {
         credits->count += won.count;
         return;
@@ -91,7 +93,7 @@ ALWAYS_INLINE void pass_outputs(struct router_model *self, struct traversal *res
         count += status / HEAD_IS_NEXT % 2;
     }
     EACH_LISTED(i, at->indices, count, won.count)
-    at->flits[i] = queue_pop(&inputs[won.inputs[i]].last, heads);
+        at->flits[i] = queue_pop(&inputs[won.inputs[i]].last, heads);
     const size_t recorded = self->model.simulation->recorder ? count : 0;
     EACH_LISTED(i, at->indices, recorded, won.count) {
         routers_record_hop(self, won.outputs[i], at->flits[i]);
@@ -106,10 +108,11 @@ ALWAYS_INLINE size_t enter_links(struct router_model *self, struct traversal *re
     const uint32_t mask = channel_mask(self);
     const uint32_t channels = self->channels;
     const uint32_t one_flit = is_measured(&self->run, self->model.simulation->cycle) ? mask + 1 : 0;
-    EACH_HEAD(i, won.count) at->links[i] = ports[at->output_ports[i]].link;
+    EACH_HEAD(i, won.count)
+        at->links[i] = ports[at->output_ports[i]].link;
     if (self->holders && !self->single_flits)
         EACH_HEAD(i, won.count)
-    at->links[i] |= -(uint32_t)(self->worms[won.outputs[i]].flit == VOID);
+            at->links[i] |= -(uint32_t)(self->worms[won.outputs[i]].flit == VOID);
     EACH_LANE(i, won.count) {
         at->plain[i] = at->links[i] < channels;
         at->links[i] += won.outputs[i] & vc_mask;
@@ -176,7 +179,7 @@ ALWAYS_INLINE void traverse(struct router_model *self, struct traversal *restric
     for (size_t i = 0; self->has_slow_links && i < won.count; i++)
         occupy_link(self, at->output_ports[i]);
     EACH_LISTED(i, at->indices, slow, won.count)
-    routers_send_slow_path(self, won.outputs[i], at->flits[i], at->tails[i]);
+        routers_send_slow_path(self, won.outputs[i], at->flits[i], at->tails[i]);
     for (size_t i = 0; self->waiting.sleepers > 0 && i < won.count; i++)
         if (at->tails[i])
             wake_router(self, &self->waiting, won.outputs[i]);
