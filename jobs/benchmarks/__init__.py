@@ -74,20 +74,29 @@ class Bench:
         return {**json.loads(done.stdout), "wall_seconds": wall_seconds}
 
     def best(
-        self, *words: object, ranks: int = 1, by: str = "seconds", launcher: Sequence[str] = ()
+        self,
+        *words: object,
+        ranks: int = 1,
+        by: str = "seconds",
+        launcher: Sequence[str] = (),
+        discards: str = "",
     ) -> Summary:
         """The quickest of --tries runs; a run of over ten seconds is not repeated."""
-        runs = [self.once(*words, ranks=ranks, launcher=launcher)]
-        while len(runs) < self.arguments.tries and runs[-1]["wall_seconds"] < 10:
+        runs: list[Summary] = []
+        while not runs or (len(runs) < self.arguments.tries and runs[-1]["wall_seconds"] < 10):
             runs.append(self.once(*words, ranks=ranks, launcher=launcher))
+            if discards:
+                (self.folder / discards).unlink()
         return min(runs, key=lambda run: run[by])
 
-    def gain(self, work: str, *words: object, at_least: float, by: str = "seconds") -> None:
+    def gain(
+        self, work: str, *words: object, at_least: float, by: str = "seconds", discards: str = ""
+    ) -> None:
         """A row for the speed against the program given as --base, if there is one."""
         if self.arguments.base:
             arguments = argparse.Namespace(**{**vars(self.arguments), "takt": self.arguments.base})
-            base = Bench(arguments, self.folder).best(*words, by=by)[by]
-            ratio = base / self.best(*words, by=by)[by]
+            base = Bench(arguments, self.folder).best(*words, by=by, discards=discards)[by]
+            ratio = base / self.best(*words, by=by, discards=discards)[by]
             self.row(f"{work}, against the base", ratio, "times", at_least=at_least)
 
     def row(

@@ -68,6 +68,6 @@ def run(bench: Bench) -> None:
     for words in CASES:
         for ranks in (1, 2):
             compare(bench, words, ranks)
-    hops = (*CASES[0], "--trace", "hops.h5", "--overwrite", "--detail", "hops")
-    bench.gain("permute --detail hops", *hops, at_least=2, by="wall_seconds")
-    (bench.folder / "hops.h5").unlink(missing_ok=True)
+    # A new file each time, since replacing one waits for the disk.
+    hops = (*CASES[0], "--trace", "hops.h5", "--detail", "hops")
+    bench.gain("permute --detail hops", *hops, at_least=2, by="wall_seconds", discards="hops.h5")
