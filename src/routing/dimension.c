@@ -170,11 +170,11 @@ ALWAYS_INLINE void pass_digits(const takt_routing *routing, bool finds_closer,
     }
 }
 
-VECTORISED static void next_batch(const takt_routing *routing, struct route_batch *batch) {
+IN_PASSES static void next_batch(const takt_routing *routing, struct route_batch *batch) {
     pass_digits(routing, false, batch);
 }
 
-VECTORISED static void closer_batch(const takt_routing *routing, struct route_batch *batch) {
+IN_PASSES static void closer_batch(const takt_routing *routing, struct route_batch *batch) {
     pass_digits(routing, true, batch);
 }
 

@@ -32,7 +32,7 @@ static takt_segment next(const takt_routing *routing, takt_node node, takt_route
     return segment_of(hop_from(routing->data, node, packet->destination, &packet->state));
 }
 
-VECTORISED static void next_batch(const takt_routing *routing, struct route_batch *restrict batch) {
+IN_PASSES static void next_batch(const takt_routing *routing, struct route_batch *restrict batch) {
     const struct minimal self = *(const struct minimal *)routing->data;
     EACH_LANE(i, batch->count) {
         uint32_t state = batch->states[i];

@@ -44,8 +44,8 @@ static takt_segment to_nearest_ancestor(const takt_routing *routing, takt_node n
 }
 
 /* Each level overwrites what those below it have said of its nodes. */
-VECTORISED static void to_nearest_ancestors(const takt_routing *routing,
-                                            struct route_batch *restrict batch) {
+IN_PASSES static void to_nearest_ancestors(const takt_routing *routing,
+                                           struct route_batch *restrict batch) {
     const struct tree *levels = routing->data;
     const struct tree tree = *levels;
     for (uint32_t index = 0; index < routing->network->levels; index++) {

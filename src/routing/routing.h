@@ -26,6 +26,13 @@ struct route_batch {
     uint64_t closer[BATCH];
 };
 
+/* Passes over batches gain from AVX-512, for which GCC picks a clone from version 12 on. */
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#define IN_PASSES __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define IN_PASSES VECTORISED
+#endif
+
 /* Whole vectors make the quickest loops. What they compute past the end is never read. Code that is
  * compiled for a single item has no loops. */
 enum { SPARE_LANES = 7 };

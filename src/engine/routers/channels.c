@@ -172,7 +172,7 @@ ALWAYS_INLINE size_t match(struct router_model *self, struct chunk chunk) {
     return assign_outputs(self, at, chunk.count);
 }
 
-VECTORISED static size_t match_many(struct router_model *self, struct chunk chunk) {
+IN_PASSES static size_t match_many(struct router_model *self, struct chunk chunk) {
     return match(self, chunk);
 }
 

@@ -137,8 +137,8 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restric
 
 /* A packet joins the next router's queue at once, and counts there from when its head arrives. One
  * that leaves the rank's routers goes into its output's worm. */
-VECTORISED static void forward_heads(struct router_model *self, const uint32_t *channels,
-                                     size_t count) {
+IN_PASSES static void forward_heads(struct router_model *self, const uint32_t *channels,
+                                    size_t count) {
     struct contest *restrict at = &self->scratch->first;
     struct input *inputs = self->inputs;
     struct head *heads = self->heads;

@@ -198,9 +198,9 @@ ALWAYS_INLINE void begin(struct router_model *self, struct turning *restrict at,
     expect_arrivals(self, at, count);
 }
 
-VECTORISED static void begin_many(struct router_model *self, const uint32_t *channels,
-                                  const uint32_t *handles, const uint32_t *indices, size_t count,
-                                  uint32_t won) {
+IN_PASSES static void begin_many(struct router_model *self, const uint32_t *channels,
+                                 const uint32_t *handles, const uint32_t *indices, size_t count,
+                                 uint32_t won) {
     begin(self, &self->scratch->turning, channels, handles, indices, count, won);
 }
 
@@ -260,8 +260,8 @@ ALWAYS_INLINE size_t aim_adaptively(struct router_model *self, struct turning *r
 }
 
 /* An adaptive head chooses anew in each cycle, until it has won an escape channel. */
-VECTORISED static void adapt(struct router_model *self, const uint32_t *inputs,
-                             const uint32_t *handles, const uint32_t *indices, size_t count) {
+IN_PASSES static void adapt(struct router_model *self, const uint32_t *inputs,
+                            const uint32_t *handles, const uint32_t *indices, size_t count) {
     struct turning *restrict at = &self->scratch->turning;
     uint32_t adaptive[BATCH];
     uint32_t others[BATCH];

@@ -134,25 +134,38 @@ uint32_t routers_next_creation(const struct router_model *self) {
     return next;
 }
 
+/* Takes the source that `link` names out of its chain, if it is due. Returns the next link. */
+static inline uint32_t *wake_next(struct router_model *self, uint32_t *link, uint32_t created) {
+    const uint32_t index = *link - 1;
+    struct sleeper *sleeper = &self->sleepers[index];
+    if (sleeper->until > created)
+        return &sleeper->next;
+    const uint32_t port = index * self->run.design.injection_ports;
+    __builtin_prefetch(&self->sources[index]);
+    __builtin_prefetch(&self->sources[index].idle);
+    __builtin_prefetch(&self->injectors[port]);
+    __builtin_prefetch(&self->outputs[self->channels + (port << self->shift)]);
+    active_add_if(&self->sending, index, true);
+    *link = sleeper->next;
+    return link;
+}
+
 void routers_wake_sources(struct router_model *self, uint32_t created) {
-    const uint32_t ports = self->run.design.injection_ports;
     while (self->events.count > 0 && self->events.items[0] >> 32 <= created) {
         const uint32_t index = (uint32_t)self->events.items[0];
         heap_pop(&self->events, is_earlier);
         if (self->sources[index].event <= created)
             routers_poll_again(self, index, created);
     }
-    for (uint32_t *link = &self->calendar[created % SOURCE_CALENDAR]; *link;) {
-        struct sleeper *sleeper = &self->sleepers[*link - 1];
-        if (sleeper->until > created) {
-            link = &sleeper->next;
-            continue;
-        }
-        __builtin_prefetch(&self->sources[*link - 1]);
-        __builtin_prefetch(&self->sources[*link - 1].idle);
-        __builtin_prefetch(&self->injectors[(size_t)(*link - 1) * ports]);
-        __builtin_prefetch(&self->outputs[self->channels + ((*link - 1) * ports << self->shift)]);
-        active_add_if(&self->sending, *link - 1, true);
-        *link = sleeper->next;
+    uint32_t *const firsts = self->calendar[created % SOURCE_CALENDAR];
+    uint32_t *links[CALENDAR_CHAINS];
+    uint32_t any = 0;
+    for (size_t chain = 0; chain < CALENDAR_CHAINS; chain++)
+        any |= *(links[chain] = &firsts[chain]);
+    while (any) {
+        any = 0;
+        for (size_t chain = 0; chain < CALENDAR_CHAINS; chain++)
+            if (*links[chain])
+                any |= *(links[chain] = wake_next(self, links[chain], created));
     }
 }

@@ -31,7 +31,8 @@ static inline void plan_source(struct router_model *self, uint32_t index, bool s
     const bool sleeps = has_work & (created > cycle);
     active_remove_if(&self->sending, index, true);
     active_add_if(&self->sending, index, sending | (has_work != sleeps));
-    uint32_t *slot = &self->calendar[either(sleeps, created % SOURCE_CALENDAR, SOURCE_CALENDAR)];
+    uint32_t *slot = &self->calendar[either(sleeps, created % SOURCE_CALENDAR, SOURCE_CALENDAR)]
+                                    [index % CALENDAR_CHAINS];
     self->sleepers[either(sleeps, index, self->source_count)] = (struct sleeper){*slot, created};
     *slot = index + 1;
 }

@@ -115,7 +115,7 @@ struct router_model {
     struct delay_line lines[LINES];
     struct active_set waiting, moving, sending; /* inputs, inputs, sources */
     word_list members;
-    uint32_t calendar[SOURCE_CALENDAR + 1];
+    uint32_t calendar[SOURCE_CALENDAR + 1][CALENDAR_CHAINS];
     struct scratch *scratch;
 
     /* While the bit-sliced kernel runs, its planes replace `occupancy`, the ports' pointers, and

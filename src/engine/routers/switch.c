@@ -154,7 +154,7 @@ ALWAYS_INLINE size_t match(struct router_model *self, struct chunk chunk, size_t
     return contested > 0 ? arbitrate(self, contested, winners) : winners;
 }
 
-VECTORISED static size_t match_many(struct router_model *self, struct chunk chunk) {
+IN_PASSES static size_t match_many(struct router_model *self, struct chunk chunk) {
     return match(self, chunk, 0);
 }
 

@@ -4,7 +4,8 @@
 
 #include "workload/workload.h"
 
-enum { SOURCE_CALENDAR = 1 << 12 };
+/* Each cycle of the calendar has several chains of sources, which are followed side by side. */
+enum { SOURCE_CALENDAR = 1 << 12, CALENDAR_CHAINS = 4 };
 
 /* A terminal as a sender. Every router has `terminals_per_node` of them, of which some may be
  * absent, and then have the source TAKT_NO_NODE. */

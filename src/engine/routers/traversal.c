@@ -185,8 +185,8 @@ ALWAYS_INLINE void traverse(struct router_model *self, struct traversal *restric
             wake_router(self, &self->waiting, won.outputs[i]);
 }
 
-VECTORISED static void traverse_many(struct router_model *self, struct winners won,
-                                     struct slots due) {
+IN_PASSES static void traverse_many(struct router_model *self, struct winners won,
+                                    struct slots due) {
     traverse(self, &self->scratch->traversal, won, due);
 }
 
