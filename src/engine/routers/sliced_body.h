@@ -79,11 +79,14 @@ KERNEL size_t count_lanes(const plane *lanes) {
 KERNEL size_t list_channels(const struct block *block, const plane *planes, size_t first_port,
                             size_t end_port) {
     const uint32_t step = (uint32_t)block->channels;
+    const size_t words =
+        ceil_div(block->self->model.simulation->range.count - block->number * LANES, 64);
     uint32_t *out = block->sliced->listed;
     for (uint32_t channel = (uint32_t)first_port << block->shift;
          channel < end_port << block->shift; channel++)
         if (any_lane(&planes[channel]))
-            _Pragma("GCC unroll 8") EACH(word, PLANE_WORDS) out =
+            _Pragma("GCC unroll 8") for (size_t word = 0; word < PLANE_WORDS && word < words;
+                                         word++) out =
                 list_lanes(((const uint64_t *)&planes[channel])[word],
                            block->base + channel + 64 * (uint32_t)word * step, step, out);
     return (size_t)(out - block->sliced->listed);
@@ -496,10 +499,14 @@ KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bit
                           by_port + 2 * ports,
                           by_port + 3 * ports};
     uint64_t *slots[DELAYS];
-    EACH(i, DELAYS)
-        if (sliced->delays[i])
-            slots[i] = plane_slot(self, i < CREDIT_DELAYS ? sliced->flits : sliced->credits,
-                                  cycle + sliced->delays[i]);
+    EACH(link_class, self->model.simulation->network->link_classes) {
+        const size_t there = FLIT_DELAYS + link_class;
+        const size_t back = CREDIT_DELAYS + link_class;
+        slots[there] = plane_slot(self, sliced->flits, cycle + sliced->delays[there]);
+        slots[back] = plane_slot(self, sliced->credits, cycle + sliced->delays[back]);
+    }
+    slots[EJECTION_DELAY] =
+        plane_slot(self, sliced->credits, cycle + sliced->delays[EJECTION_DELAY]);
     plane *flits = (plane *)plane_slot(self, sliced->flits, cycle);
     plane *credits = (plane *)plane_slot(self, sliced->credits, cycle);
     for (; block.number < sliced->blocks;
