@@ -1,0 +1,182 @@
+/* For sliced_body.h: switch allocation and traversal, as in switch.c and traversal.c. */
+#include "engine/routers/sliced_block.h"
+
+/* Fills the input port's row of the matrix, and marks its channels that ask. False if none can. */
+KERNEL bool request_outputs(const struct block *block, size_t port) {
+    const size_t first = port << block->shift;
+    const size_t vcs = block->vcs;
+    plane ready[MOST_SLICED_VCS][MOST_SLICED_VCS];
+    plane asks[MOST_SLICED_VCS];
+    plane any = NONE;
+    EACH(vc, vcs) {
+        const plane lanes = part(block, CROSSING)[first + vc] & block->filled[first + vc];
+        EACH(target, vcs)
+            ready[vc][target] = lanes & part(block, TARGET_VC)[(first + vc) * vcs + target];
+        asks[vc] = block->freed[first + vc] = block->heads[first + vc] = NONE;
+        any |= lanes;
+    }
+    if (!any_lane(&any))
+        return false;
+    const plane *targets = part(block, TARGET_PORT) + first * block->ports;
+    const plane *pointers = part(block, GRANT_POINTER) + port * block->ports;
+    EACH(output, block->ports) {
+        plane request = NONE;
+        EACH(vc, vcs) {
+            plane lanes = NONE;
+            EACH(target, vcs)
+                lanes |= ready[vc][target] & block->funded[(output << block->shift) + target];
+            lanes &= targets[vc * block->ports + output];
+            asks[vc] |= lanes;
+            request |= lanes;
+        }
+        block->matrix[port * block->ports + output] = request;
+        block->urged[output] |= request & pointers[output];
+    }
+    EACH(vc, vcs)
+        block->marked[first + vc] = asks[vc];
+    return true;
+}
+
+/* Leaves each lane's first candidate from the pointer on, or else its first, and moves the pointer
+ * past it. */
+KERNEL void pick_in_turn(plane *candidates, plane *pointer, size_t count) {
+    plane any = NONE;
+    plane urged = NONE;
+    EACH(i, count) {
+        any |= candidates[i];
+        urged |= candidates[i] & pointer[i];
+    }
+    plane picked = NONE;
+    EACH(i, count) {
+        const plane eligible = candidates[i] & (pointer[i] | ~urged);
+        candidates[i] = eligible & ~picked;
+        pointer[i] = CHOOSE(any, picked, pointer[i]);
+        picked |= eligible;
+    }
+}
+
+/* Reduces the input port's row to the output that it accepts, and finds the channel that sends.
+ * Ports take their turns in rising order, so an output grants the first that is eligible. */
+KERNEL void match_input(const struct block *block, size_t port) {
+    const size_t first = port << block->shift;
+    plane *row = block->matrix + port * block->ports;
+    const plane *pointers = part(block, GRANT_POINTER) + port * block->ports;
+    EACH(output, block->ports) {
+        const plane eligible = row[output] & (pointers[output] | ~block->urged[output]);
+        row[output] = eligible & ~block->asked[output];
+        block->asked[output] |= eligible;
+    }
+    pick_in_turn(row, part(block, ACCEPT_POINTER) + port * block->ports, block->ports);
+    EACH(vc, block->vcs) {
+        const plane *targets = part(block, TARGET_PORT) + (first + vc) * block->ports;
+        plane matched = NONE;
+        EACH(output, block->ports)
+            matched |= row[output] & targets[output];
+        block->freed[first + vc] = matched & block->marked[first + vc];
+    }
+    pick_in_turn(block->freed + first, part(block, VC_POINTER) + first, block->vcs);
+}
+
+/* Takes the winners' flits from their buffers, and marks the virtual channels that they go to. */
+KERNEL void leave_input(const struct block *block, size_t port) {
+    const struct sliced *sliced = block->sliced;
+    const size_t first = port << block->shift;
+    plane moved = NONE;
+    plane tails = NONE;
+    plane onto[MOST_SLICED_VCS];
+    EACH(vc, block->vcs)
+        onto[vc] = NONE;
+    EACH(vc, block->vcs) {
+        const size_t channel = first + vc;
+        const plane leaves = block->freed[channel];
+        plane *behind = part(block, BEHIND) + channel * sliced->length_bits;
+        plane body = NONE;
+        EACH(bit, sliced->length_bits_used)
+            body |= behind[bit] & leaves;
+        count_down(behind, sliced->length_bits_used, &body);
+        count_down(part(block, FLITS) + channel * block->buffer_bits, block->buffer_bits, &leaves);
+        const plane tail = leaves & ~body;
+        moved |= leaves;
+        tails |= tail;
+        block->heads[channel] = leaves & part(block, HEAD_NEXT)[channel];
+        part(block, HEAD_NEXT)[channel] &= ~leaves;
+        part(block, CLAIMED)[channel] &= ~tail;
+        part(block, CROSSING)[channel] &= ~tail;
+        plane *target_vcs = part(block, TARGET_VC) + channel * block->vcs;
+        plane *target_ports = part(block, TARGET_PORT) + channel * block->ports;
+        EACH(target, block->vcs) {
+            onto[target] |= leaves & target_vcs[target];
+            target_vcs[target] &= ~tail;
+        }
+        const size_t stale = any_lane(&tail) ? block->ports : 0;
+        EACH(output, stale)
+            target_ports[output] &= ~tail;
+    }
+    EACH(vc, block->vcs)
+        block->marked[first + vc] = onto[vc];
+    count_down(part(block, OCCUPANCY), sliced->occupancy_bits, &moved);
+    *part(block, REASSIGNED) |= tails;
+    block->port_tails[port] = tails;
+}
+
+/* Sends what the `active` input ports have matched with this output. */
+KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) {
+    struct router_model *self = block->self;
+    const size_t first = port << block->shift;
+    plane moved = NONE;
+    plane tails = NONE;
+    plane sent[MOST_SLICED_VCS];
+    EACH(vc, block->vcs)
+        sent[vc] = NONE;
+    active = any_lane(&block->asked[port]) ? active : 0;
+    for (uint64_t inputs = active; inputs; inputs &= inputs - 1) {
+        const size_t input = (size_t)__builtin_ctzll(inputs);
+        const plane matched = block->matrix[input * block->ports + port];
+        EACH(vc, block->vcs)
+            sent[vc] |= matched & block->marked[(input << block->shift) + vc];
+        tails |= matched & block->port_tails[input];
+        moved |= matched;
+    }
+    const plane bundled = moved & ~part(block, NO_BUNDLE_OUT)[port];
+    prefetch_next_block(block, port);
+    const bool ejects = port >= block->ports - self->terminal_ports;
+    EACH(vc, block->vcs) {
+        block->sent[first + vc] = sent[vc];
+        block->tails[first + vc] = sent[vc] & tails;
+    }
+    if (!active)
+        return;
+    const size_t bits = block->buffer_bits;
+    EACH(vc, block->vcs)
+        count_down(part(block, CREDITS) + (first + vc) * bits, bits, &sent[vc]);
+    plane *pointer = part(block, GRANT_POINTER) + port;
+    plane passed = NONE;
+    EACH(input, block->ports) {
+        pointer[input * block->ports] = CHOOSE(moved, passed, pointer[input * block->ports]);
+        if (active >> input & 1)
+            passed |= block->matrix[input * block->ports + port];
+    }
+    const size_t flits = count_lanes(&bundled);
+    self->moves += flits;
+    self->sums[SUM_FLIT_HOPS] += ejects ? 0 : flits;
+    if (any_lane(&moved))
+        self->maxima[LAST_MOVE] = self->model.simulation->cycle;
+    if (is_measured(&self->run, self->model.simulation->cycle))
+        count_up(part(block, CARRIED) + port * CARRIED_BITS, CARRIED_BITS, &bundled);
+}
+
+/* One round of iSLIP. False if nothing can move. */
+KERNEL bool allocate_switches(const struct block *block) {
+    uint64_t active = 0;
+    EACH(port, block->ports)
+        block->urged[port] = block->asked[port] = NONE;
+    EACH(port, block->ports)
+        active |= (uint64_t)request_outputs(block, port) << port;
+    for (uint64_t ports = active; ports; ports &= ports - 1) {
+        match_input(block, (size_t)__builtin_ctzll(ports));
+        leave_input(block, (size_t)__builtin_ctzll(ports));
+    }
+    EACH(port, active ? block->ports : 0)
+        enter_link(block, port, active);
+    return active != 0;
+}
