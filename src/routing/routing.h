@@ -3,6 +3,7 @@
 #ifndef TAKT_ROUTING_ROUTING_H
 #define TAKT_ROUTING_ROUTING_H
 
+#include "core/lanes.h"
 #include "core/registry.h"
 #include "network/dead_links.h"
 
@@ -12,11 +13,6 @@ enum { MAX_ADAPTIVE_PORTS = 64 };
 
 extern struct registry routings;
 
-/* For a condition, 0 or 1, where a branch would be mispredicted or keep a loop from vectorising. */
-static inline uint32_t either(uint32_t condition, uint32_t yes, uint32_t no) {
-    return ((yes ^ no) & -condition) ^ no;
-}
-
 /* Heads that ask their way together. With an array for each field, the answers are vectorised. */
 struct route_batch {
     size_t count;
@@ -25,24 +21,6 @@ struct route_batch {
     uint32_t hops[BATCH], ports[BATCH], vc_classes[BATCH]; /* of their segments */
     uint64_t closer[BATCH];
 };
-
-/* Passes over batches gain from AVX-512, for which GCC picks a clone from version 12 on. */
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
-#define IN_PASSES __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
-#else
-#define IN_PASSES VECTORISED
-#endif
-
-/* Whole vectors make the quickest loops. What they compute past the end is never read. Code that is
- * compiled for a single item has no loops. */
-enum { SPARE_LANES = 7 };
-#ifdef __clang_analyzer__
-#define IS_LONE(count) ((count) == 1)
-#else
-#define IS_LONE(count) (__builtin_constant_p(count) && (count) == 1)
-#endif
-#define EACH_LANE(i, count)                                                                        \
-    for (size_t i = 0; (i) < (IS_LONE(count) ? 1 : ((count) + SPARE_LANES) / 8 * 8); (i)++)
 
 /* The routing's callbacks of the same names, for a routing that is mere arithmetic. The port and
  * class of a segment without hops mean nothing. */
