@@ -174,7 +174,7 @@ static void checkpoint_terminals(struct router_model *self, struct snapshot *sna
     if (self->ejecting)
         CHECKPOINT_ARRAY("ejecting", self->ejecting, ports, WHOLE("flits", uint64_t));
     if (self->has_slow_links)
-        CHECKPOINT_ARRAY("source_free_at", self->free_at + (self->channels >> self->shift), ports,
+        CHECKPOINT_ARRAY("source_free_at", self->free_at + port_count(self), ports,
                          WHOLE("time", uint64_t));
     if (!self->run.workload->open_loop)
         routers_checkpoint_workload(self, snapshot);

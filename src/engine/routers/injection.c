@@ -87,7 +87,7 @@ struct injection {
 };
 
 static inline uint32_t source_link(const struct router_model *self, uint32_t port) {
-    return (self->channels >> self->shift) + port;
+    return port_count(self) + port;
 }
 
 /* The first input that the port of source `index` feeds. */

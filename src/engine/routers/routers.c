@@ -93,15 +93,11 @@ static size_t output_bytes(const struct router_model *self) {
     return (self->channels + source_outputs(self) + 1) * sizeof *self->outputs;
 }
 
-static size_t port_count(const struct router_model *self) {
-    return self->channels >> self->shift;
-}
-
 /* What only runs with envelopes or with unlike links need. */
 static bool allocate_options(struct router_model *self) {
     takt_error *error = self->model.simulation->error;
     const size_t terminal_ports = source_outputs(self) >> self->shift;
-    const size_t ports = (self->channels >> self->shift) + terminal_ports;
+    const size_t ports = port_count(self) + terminal_ports;
     if (self->has_envelopes) {
         self->envelopes = allocate_pages(self->pool_size * sizeof *self->envelopes, error);
         self->outgoing = allocate(terminal_ports, sizeof *self->outgoing, error);

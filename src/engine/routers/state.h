@@ -148,6 +148,11 @@ struct router_model {
     LIST(struct logged_message) log;
 };
 
+/* Of this rank's routers. The terminals' ports are numbered on from there. */
+static inline uint32_t port_count(const struct router_model *self) {
+    return self->channels >> self->shift;
+}
+
 static inline uint32_t router_of(const struct router_model *self, uint32_t channel) {
     return divide(channel, self->by_channels);
 }

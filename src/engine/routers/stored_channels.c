@@ -55,7 +55,7 @@ static void checkpoint_channels(struct router_model *self, struct snapshot *snap
 
 static void checkpoint_ports(struct router_model *self, struct snapshot *snapshot,
                              struct stored_port *stored) {
-    const uint32_t count = self->channels >> self->shift;
+    const uint32_t count = port_count(self);
     const uint16_t mask = (uint16_t)channel_mask(self);
     struct port *ports = self->ports;
     for (uint32_t port = 0; snapshot->saving && port < count; port++)

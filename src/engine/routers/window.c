@@ -128,7 +128,7 @@ static struct slices slices_of(const struct sample *samples) {
 static bool links_have_room(const struct router_model *self) {
     const double flits = self->run.workload->flits;
     double busiest = 0;
-    for (uint32_t port = 0; port < self->channels >> self->shift; port++)
+    for (uint32_t port = 0; port < port_count(self); port++)
         busiest =
             MAX(busiest, flits_carried(self, port) *
                              (self->has_slow_links
@@ -192,7 +192,7 @@ static void restart_window(struct router_model *self) {
     self->sample_count = 1;
     memset(self->batches, 0, BATCHES * sizeof *self->batches);
     self->maxima[LONGEST_LATENCY] = self->maxima[LONGEST_IN_NETWORK] = 0;
-    for (uint32_t port = 0; port < self->channels >> self->shift; port++) {
+    for (uint32_t port = 0; port < port_count(self); port++) {
         self->ports[port].grant_pointer &= (uint16_t)channel_mask(self);
         self->carried[port] = 0;
     }

@@ -91,7 +91,7 @@ void routers_wire(struct router_model *self) {
     const uint8_t link_class = (uint8_t)simulation->network->link_classes;
     for (uint32_t port = 0; port < range.count * self->terminal_ports; port++) {
         const uint32_t own = port + (port / self->terminal_ports + 1) * simulation->network->ports;
-        const uint32_t injecting = (self->channels >> self->shift) + port;
+        const uint32_t injecting = port_count(self) + port;
         self->ports[own].link = injecting << self->shift;
         if (self->upstreams)
             self->upstreams[own] = self->ports[own].link;
