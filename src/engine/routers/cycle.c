@@ -100,12 +100,10 @@ static void take_heads(struct router_model *self) {
     struct occupancy *occupancy = self->occupancy;
     const takt_divider by_channels = self->by_channels;
     uint32_t *front = routed->items + routed->count;
-    uint32_t next = pairs[0];
     for (size_t i = 0; i < words; i += 2) {
-        const uint32_t channel = next;
+        const uint32_t channel = pairs[i];
         const uint32_t flit = pairs[i + 1];
         const uint32_t later = pairs[MIN(i + 8 * PREFETCH_AHEAD, words - 2)];
-        next = pairs[MIN(i + 2, words - 2)];
         __builtin_prefetch(&inputs[later], 1);
         __builtin_prefetch(&occupancy[divide(later, by_channels)], 1);
         occupy(&occupancy[divide(channel, by_channels)]);

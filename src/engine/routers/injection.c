@@ -9,13 +9,15 @@ static inline bool is_ready(const struct router_model *self, const struct source
            !sources_stopped(self, self->model.simulation->cycle);
 }
 
+static inline void count_message(struct source *source, uint64_t packets) {
+    source->messages++;
+    source->packets += (uint32_t)packets;
+}
+
 /* Deliveries of this cycle are yet to come, so the source is polled as of the cycle before. */
-static inline void take_message(struct router_model *self, uint32_t index, uint64_t packets,
-                                bool polls) {
-    self->sources[index].messages++;
-    self->sources[index].packets += (uint32_t)packets;
-    if (polls)
-        routers_poll(self, index, self->model.simulation->cycle - 1);
+static inline void take_message(struct router_model *self, uint32_t index, uint64_t packets) {
+    count_message(&self->sources[index], packets);
+    routers_poll(self, index, self->model.simulation->cycle - 1);
 }
 
 static void drop_unreachable(struct router_model *self, uint32_t index) {
@@ -32,7 +34,7 @@ static void drop_unreachable(struct router_model *self, uint32_t index) {
         self->sums[SUM_UNREACHABLE] += packets;
         if (workload->ops->sent)
             workload->ops->sent(workload, &source->message, self->model.simulation->cycle - 1);
-        take_message(self, index, packets, true);
+        take_message(self, index, packets);
     }
 }
 
@@ -62,7 +64,7 @@ static uint32_t cut_packet(struct router_model *self, uint32_t index, struct out
         *outgoing = (struct outgoing){source->message, source->message.flits,
                                       source->first_id + source->packets};
         self->uncut_messages++;
-        take_message(self, index, workload_packets(workload, outgoing->flits_left), true);
+        take_message(self, index, workload_packets(workload, outgoing->flits_left));
     }
     const takt_message *message = &outgoing->message;
     const uint32_t flits = workload_packet_flits(workload, outgoing->flits_left);
@@ -162,10 +164,12 @@ ALWAYS_INLINE void send_heads(struct router_model *self, struct injection *at, w
                                                           source->first_id + source->packets,
                                                           (uint32_t)source->message.flits)
                                           : cut_packet(self, index, &self->outgoing[port]);
-        if (at->plain)
-            take_message(self, at->starters[begun++] = index, 1, false);
-        else if (self->has_slow_links)
+        if (at->plain) { /* these sources are polled together, below */
+            count_message(&self->sources[index], 1);
+            at->starters[begun++] = index;
+        } else if (self->has_slow_links) {
             occupy_link(self, source_link(self, port));
+        }
         self->injectors[port] = (struct terminal_port){self->heads[handle].flits - 1, vc};
         self->outputs[(source_link(self, port) << self->shift) + vc].credits_out++;
         *pair++ = input_of(self, index, port) + vc;
