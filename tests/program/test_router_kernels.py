@@ -9,7 +9,10 @@ KERNELS = ("listed", "sliced", "portable", "alternating")
 
 
 def route(takt, kernel, words, **options):
-    return takt("route", "--network", *words.split(), env={"TAKT_ROUTER_KERNEL": kernel}, **options)
+    env = {"TAKT_ROUTER_KERNEL": kernel}
+    if kernel == "portable":
+        env = {"TAKT_ROUTER_KERNEL": "sliced", "TAKT_INSTRUCTIONS": "portable"}
+    return takt("route", "--network", *words.split(), env=env, **options)
 
 
 @pytest.mark.sanitized

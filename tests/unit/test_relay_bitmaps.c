@@ -10,8 +10,6 @@ static const char *const samples[] = {
 
 enum { MOST_NODES = 4096, MOST_PORTS = 16, WANTED = 70 };
 
-static const struct kernels *kernels;
-
 /* One link in 32 dies, at the start or half-way. */
 static uint32_t death_of(takt_node node, takt_port port, uint32_t cycles) {
     const uint64_t draw = hash_pair(1, node, port) % 64;
@@ -95,8 +93,8 @@ static void bitmaps_show_the_blocks_that_met_a_dead_link(void **state) {
         const struct deaths deaths = some_deaths(network, cycles);
         const struct packet_index index = some_packets(network);
         struct relay_bitmaps bitmaps = {0};
-        assert_true(relay_bitmaps_init(&bitmaps, kernels, network, &index, reader.alltoall, &deaths,
-                                       &error));
+        assert_true(relay_bitmaps_init(&bitmaps, kernels_best(), network, &index, reader.alltoall,
+                                       &deaths, &error));
         for (size_t count = 1; count <= WANTED; count += WANTED / 2 - 1) {
             takt_node offsets[WANTED];
             const size_t wanted = MIN(count, all.journeys.count);
@@ -117,8 +115,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bitmaps_show_the_blocks_that_met_a_dead_link),
     };
-    kernels = &narrow_kernels;
-    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    kernels = kernels_best();
-    return failed + cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_each_instruction_set(tests, COUNT_OF(tests));
 }

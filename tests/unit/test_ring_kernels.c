@@ -37,11 +37,9 @@ static void check_slots(const struct ring_kernels *kernels, uint64_t rarity) {
 
 static void slots_are_unloaded_and_listed(void **state) {
     (void)state;
-    for (enum instructions most = PORTABLE; most <= AVX512; most++) {
-        const struct ring_kernels kernels = ring_kernels_for(most);
-        for (uint64_t rarity = 1; rarity < 1000; rarity *= 3)
-            check_slots(&kernels, rarity);
-    }
+    const struct ring_kernels kernels = ring_kernels_best();
+    for (uint64_t rarity = 1; rarity < 1000; rarity *= 3)
+        check_slots(&kernels, rarity);
 }
 
 static void check_hashes(const struct ring_kernels *kernels, const sampler *choices, size_t count) {
@@ -81,11 +79,9 @@ static void draws_and_digests_follow_the_hash(void **state) {
     takt_error error = {0};
     sampler choices = {0};
     assert_true(sampler_build(&choices, traffic, shares, NODES, RINGS, &error));
-    for (enum instructions most = PORTABLE; most <= AVX512; most++) {
-        const struct ring_kernels kernels = ring_kernels_for(most);
-        for (size_t count = 1; count <= BATCH; count += 5)
-            check_hashes(&kernels, &choices, count);
-    }
+    const struct ring_kernels kernels = ring_kernels_best();
+    for (size_t count = 1; count <= BATCH; count += 5)
+        check_hashes(&kernels, &choices, count);
     free(choices.items);
 }
 
@@ -94,5 +90,5 @@ int main(void) {
         cmocka_unit_test(slots_are_unloaded_and_listed),
         cmocka_unit_test(draws_and_digests_follow_the_hash),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_each_instruction_set(tests, COUNT_OF(tests));
 }

@@ -28,8 +28,6 @@ static const char *const samples[] = {"hypercube:11",
                                       "torus:130x260:twisted",
                                       "torus:2x4:twisted"};
 
-static const struct kernels *kernels;
-
 static struct node_range some_range(const takt_network *network, uint64_t draw) {
     const takt_node first = draw ? hash_pair(1, draw, 0) % network->nodes : 0;
     const uint32_t room = network->nodes - first;
@@ -44,7 +42,7 @@ static void assert_rotates(const takt_network *network, takt_port port, struct n
         assert_true(network_carry(network));
         return;
     }
-    assert_true(rotator_init(&rotator, kernels, rotation, &error));
+    assert_true(rotator_init(&rotator, kernels_best(), rotation, &error));
     const size_t size = range.count + 2 * WAVE_MARGIN;
     takt_node *padded = allocate(size, sizeof *padded, &error);
     takt_node *scratch = allocate(range.count / 2, sizeof *scratch, &error);
@@ -78,7 +76,7 @@ static void lookups_read_the_table_at_node_times_offset(void **state) {
         takt_error error = {0};
         takt_network *network = open_network(samples[i]);
         struct lookup lookup;
-        assert_true(lookup_init(&lookup, kernels, network, &error));
+        assert_true(lookup_init(&lookup, kernels_best(), network, &error));
         takt_node *table = allocate(network->nodes, sizeof *table, &error);
         number_nodes(0, network->nodes, table);
         for (uint64_t draw = 0; draw < 60; draw++) {
@@ -120,15 +118,16 @@ static void assert_checks(struct lookup *lookup, const takt_node *table, uint64_
     lookup_choose(lookup, offset);
     const struct view expected = lookup_view_rows(lookup, table, first, count, out);
     uint32_t found[3] = {0};
-    assert_true(kernels->check_full(tags, &expected, first, count, &found[0]));
-    assert_int_equal(kernels->make_holes(tags, holes, draw, count), due[2]);
-    assert_int_equal(kernels->check_full(tags, &expected, first, count, &(uint32_t){0}), !due[2]);
-    assert_true(kernels->check(tags, &expected, first, count, &found[1], &found[2]));
+    assert_true(kernels_best()->check_full(tags, &expected, first, count, &found[0]));
+    assert_int_equal(kernels_best()->make_holes(tags, holes, draw, count), due[2]);
+    assert_int_equal(kernels_best()->check_full(tags, &expected, first, count, &(uint32_t){0}),
+                     !due[2]);
+    assert_true(kernels_best()->check(tags, &expected, first, count, &found[1], &found[2]));
     assert_memory_equal(found, due, sizeof due);
     for (size_t i = 0; i < count; i++) {
         const takt_node right = tags[i];
         tags[i] = network->nodes;
-        assert_false(kernels->check(tags, &expected, first, count, &found[1], &found[2]));
+        assert_false(kernels_best()->check(tags, &expected, first, count, &found[1], &found[2]));
         tags[i] = right;
     }
 }
@@ -138,7 +137,7 @@ static void checks_sum_the_tags_and_see_any_wrong_one(void **state) {
         takt_error error = {0};
         takt_network *network = open_network(samples[i]);
         struct lookup lookup;
-        assert_true(lookup_init(&lookup, kernels, network, &error));
+        assert_true(lookup_init(&lookup, kernels_best(), network, &error));
         takt_node *table = allocate(network->nodes + WIDEST, sizeof *table, &error);
         number_nodes(0, network->nodes, table);
         for (uint64_t draw = 0; draw < 40; draw++)
@@ -154,26 +153,26 @@ static void assert_hops_in_padded_rows(struct lookup *lookup, const takt_node *t
                                        takt_port port) {
     const takt_network *network = lookup->network;
     const uint32_t row = lookup->row;
-    const size_t slots = padded_slot(network->nodes, row, kernels->width);
+    const size_t slots = padded_slot(network->nodes, row, kernels_best()->width);
     takt_error error = {0};
     takt_node *pages = allocate(2 * (slots + WAVE_MARGIN), sizeof *pages, &error);
     takt_node *tags = pages + WAVE_MARGIN;
     takt_rotation rotation;
     struct rotator rotator;
     assert_true(network_rotation(network, port, &rotation) &&
-                rotator_init_padded(&rotator, kernels, rotation, row, &error));
-    kernels->pad_rows(&(struct view){table, .padded_row = row}, network->nodes / row, tags);
-    kernels->rotate(&rotator, tags, slots, tags + slots + WAVE_MARGIN);
+                rotator_init_padded(&rotator, kernels_best(), rotation, row, &error));
+    kernels_best()->pad_rows(&(struct view){table, .padded_row = row}, network->nodes / row, tags);
+    kernels_best()->rotate(&rotator, tags, slots, tags + slots + WAVE_MARGIN);
     lookup_choose_inverse(lookup, takt_neighbour(network, 0, port));
     uint32_t sum = 0;
     for (takt_node first = 0; first < network->nodes; first += lookup->sheet) {
         const struct view expected = lookup_view_padded(lookup, table, first);
-        takt_node *sheet = tags + padded_slot(first, row, kernels->width);
+        takt_node *sheet = tags + padded_slot(first, row, kernels_best()->width);
         takt_node *one =
-            sheet + padded_slot((first + 5U * port) % lookup->sheet, row, kernels->width);
-        assert_true(kernels->check_full(sheet, &expected, first, lookup->sheet, &sum));
+            sheet + padded_slot((first + 5U * port) % lookup->sheet, row, kernels_best()->width);
+        assert_true(kernels_best()->check_full(sheet, &expected, first, lookup->sheet, &sum));
         *one ^= 1;
-        assert_false(kernels->check_full(sheet, &expected, first, lookup->sheet, &sum));
+        assert_false(kernels_best()->check_full(sheet, &expected, first, lookup->sheet, &sum));
     }
     for (takt_node node = 0; node < network->nodes; node++)
         sum -= node * (2 * takt_neighbour(network, node, port) + 1) * 0x9E3779B1U;
@@ -187,10 +186,10 @@ static void padded_rows_hop_and_are_checked_like_plain_ones(void **state) {
     const char *const wide[] = {"hypercube:6:radix=5", "torus:31x3x4"};
     for (size_t i = 0; i < 2; i++) {
         takt_error error = {0};
-        takt_network *network = open_network((kernels->width < WIDEST ? narrow : wide)[i]);
+        takt_network *network = open_network((kernels_best()->width < WIDEST ? narrow : wide)[i]);
         struct lookup lookup;
-        assert_true(lookup_init(&lookup, kernels, network, &error));
-        assert_int_equal(lookup_padded_row(network, kernels->width), lookup.row);
+        assert_true(lookup_init(&lookup, kernels_best(), network, &error));
+        assert_int_equal(lookup_padded_row(network, kernels_best()->width), lookup.row);
         takt_node *table = allocate(network->nodes, sizeof *table, &error);
         number_nodes(0, network->nodes, table);
         for (takt_port port = 0; port < network->ports; port++)
@@ -208,8 +207,5 @@ int main(void) {
         cmocka_unit_test(checks_sum_the_tags_and_see_any_wrong_one),
         cmocka_unit_test(padded_rows_hop_and_are_checked_like_plain_ones),
     };
-    kernels = &narrow_kernels;
-    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    kernels = kernels_best();
-    return failed + cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_each_instruction_set(tests, COUNT_OF(tests));
 }

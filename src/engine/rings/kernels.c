@@ -92,8 +92,8 @@ static struct digest digest(uint64_t key, takt_node first_node, const struct loc
     return sum;
 }
 
-struct ring_kernels ring_kernels_for(enum instructions most) {
+struct ring_kernels ring_kernels_best(void) {
     struct ring_kernels kernels = {unload, keep_flagged, list, draw_packets, digest};
-    ring_kernels_upgrade(&kernels, most);
+    ring_kernels_upgrade(&kernels);
     return kernels;
 }

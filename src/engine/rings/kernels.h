@@ -80,10 +80,8 @@ static inline void draw_packet(const struct sources *sources, uint32_t local,
 void draw_packets(const struct sources *sources, const struct local_batch *locals,
                   struct packet_batch *batch);
 
-enum instructions { PORTABLE, AVX2, AVX512 };
-
-/* The quickest kernels that this processor runs, with instructions up to `most`. */
-struct ring_kernels ring_kernels_for(enum instructions most);
-void ring_kernels_upgrade(struct ring_kernels *kernels, enum instructions most);
+/* The quickest kernels within `usable_instructions`. */
+struct ring_kernels ring_kernels_best(void);
+void ring_kernels_upgrade(struct ring_kernels *kernels);
 
 #endif

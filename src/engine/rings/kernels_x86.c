@@ -1,4 +1,5 @@
 /* The kernels for AVX2 and AVX-512. */
+#include "core/instructions.h"
 #include "engine/rings/kernels.h"
 
 #ifdef __x86_64__
@@ -198,15 +199,15 @@ WIDE static struct digest digest(uint64_t key, takt_node first_node,
 }
 #endif
 
-void ring_kernels_upgrade(struct ring_kernels *kernels, enum instructions most) {
+void ring_kernels_upgrade(struct ring_kernels *kernels) {
 #ifdef __x86_64__
-    if (most >= AVX2 && __builtin_cpu_supports("avx2")) {
+    if (usable_instructions >= AVX2) {
         kernels->unload = unload_narrow;
         kernels->keep_flagged = keep_flagged_narrow;
     }
-    if (most >= AVX512 && __builtin_cpu_supports("avx512vbmi2"))
+    if (usable_instructions >= AVX512_VBMI2)
         *kernels = (struct ring_kernels){unload, keep_flagged, list, draw, digest};
 #else
-    (void)kernels, (void)most;
+    (void)kernels;
 #endif
 }

@@ -205,7 +205,7 @@ struct model *slotted_rings_create(struct simulation *simulation, const struct r
                   .schedule_bytes = 14.0 * network->nodes},
         .setup = *setup,
         .node_ops = setup->switched ? &switched_nodes : &unswitched_nodes,
-        .kernels = ring_kernels_for(AVX512),
+        .kernels = ring_kernels_best(),
         .rings = network->ports,
         .words = named ? PACKET_WORDS : 1,
         .draw_key = random_key(setup->seed, STREAM_TRAFFIC),

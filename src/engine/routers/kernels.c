@@ -1,6 +1,7 @@
 /* Which kernel moves the flits. One lists the channels that have work, and pays for each flit. The
  * bit-sliced one pays for each router. Their results are the same, so each rank chooses for itself,
  * and changes once that would have saved more than it costs. */
+#include "core/instructions.h"
 #include "engine/routers/planes.h"
 
 /* Rough costs in nanoseconds, of which only the ratios matter. */
@@ -19,8 +20,7 @@ static bool is_named(const char *kernel) {
 
 static struct sliced lay_out(const struct router_model *self, uint32_t routers) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi2") &&
-        !is_named("portable"))
+    if (usable_instructions >= AVX512_VBMI2)
         return sliced_lay_out(self, routers > 256 ? &sliced_512 : &sliced_256, routers);
 #endif
     return sliced_lay_out(self, &sliced_portable, routers);
@@ -44,7 +44,7 @@ double routers_plane_bytes(const struct router_model *self, uint32_t routers) {
     const struct sliced sliced = lay_out(self, routers);
     const double bytes = (double)sliced.bytes;
     const bool pays = self->likely_moves * routers * LISTED_FLIT > sliced_cost(self, &sliced) ||
-                      is_named("sliced") || is_named("portable") || is_named("alternating");
+                      is_named("sliced") || is_named("alternating");
     return pays && bytes <= ALWAYS_AFFORDABLE +
                                 (double)routers * self->router_channels * MOST_BYTES_PER_CHANNEL
                ? bytes
@@ -55,10 +55,10 @@ void routers_plan_kernels(struct router_model *self) {
     const uint32_t routers = self->model.simulation->range.count;
     const struct sliced sliced = lay_out(self, routers);
     self->sliced_cost = sliced_cost(self, &sliced);
-    self->kernel_rule = routers_plane_bytes(self, routers) == 0      ? ALWAYS_LISTED
-                        : is_named("alternating")                    ? ALTERNATING
-                        : is_named("sliced") || is_named("portable") ? ALWAYS_SLICED
-                                                                     : BY_COST;
+    self->kernel_rule = routers_plane_bytes(self, routers) == 0 ? ALWAYS_LISTED
+                        : is_named("alternating")               ? ALTERNATING
+                        : is_named("sliced")                    ? ALWAYS_SLICED
+                                                                : BY_COST;
 }
 
 void routers_use_lists(struct router_model *self) {

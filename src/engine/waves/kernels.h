@@ -1,7 +1,8 @@
-/* The inner loops that move and check tags, built for two widths of vector. */
+/* The inner loops that move and check tags, built for each set of instructions. */
 #ifndef TAKT_ENGINE_WAVES_KERNELS_H
 #define TAKT_ENGINE_WAVES_KERNELS_H
 
+#include "core/instructions.h"
 #include "engine/waves/bitmap_kernels.h"
 
 struct lookup;
@@ -45,15 +46,14 @@ struct kernels {
     struct bitmap_kernels bitmaps;
 };
 
-extern const struct kernels narrow_kernels, wide_kernels;
+extern const struct kernels portable_kernels, avx2_kernels, avx512_kernels;
 
-/* The wide ones where the processor has AVX-512. */
 static inline const struct kernels *kernels_best(void) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f"))
-        return &wide_kernels;
+    if (usable_instructions >= AVX2)
+        return usable_instructions >= AVX512 ? &avx512_kernels : &avx2_kernels;
 #endif
-    return &narrow_kernels;
+    return &portable_kernels;
 }
 
 /* memmove() for words. The C library's takes a string instruction that is several times slower on

@@ -1,5 +1,7 @@
 #include "support/testing.h"
 
+#include "core/instructions.h"
+
 #include <string.h>
 
 void assert_no_error(const takt_error *error) {
@@ -19,4 +21,14 @@ takt_network *open_network(const char *spec) {
     takt_network *network = takt_network_open(spec, &error);
     assert_no_error(&error);
     return network;
+}
+
+int run_with_each_instruction_set(const struct CMUnitTest *tests, size_t count) {
+    const enum instructions most = usable_instructions;
+    int failed = 0;
+    for (enum instructions set = PORTABLE; set <= most; set++) {
+        usable_instructions = set;
+        failed += _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
+    }
+    return failed;
 }

@@ -17,4 +17,7 @@ void assert_refused(takt_error *error, const char *words);
 
 takt_network *open_network(const char *spec);
 
+/* Runs the tests once for each value of `usable_instructions` that this processor allows. */
+int run_with_each_instruction_set(const struct CMUnitTest *tests, size_t count);
+
 #endif
