@@ -1,5 +1,7 @@
 #include "core/cells.h"
 
+#include "core/text.h"
+
 #include <math.h>
 
 #define NO_BREAK_SPACE "\xC2\xA0"
@@ -65,13 +67,11 @@ bool cells_split(const char *line, struct cells *cells) {
 
 struct excerpt cell_excerpt(struct cell cell) {
     struct excerpt excerpt = {""};
-    size_t used = 0;
-    for (; cell.length > 0 && used + 8 < sizeof excerpt.text; cell.length--) {
+    for (; cell.length > 0 && strlen(excerpt.text) + 8 < sizeof excerpt.text; cell.length--) {
         const unsigned char byte = (unsigned char)*cell.text++;
-        const bool printable = byte >= ' ' && byte <= '~';
-        used += (size_t)snprintf(excerpt.text + used, 5, printable ? "%c" : "\\x%02X", byte);
+        text_append(excerpt.text, byte >= ' ' && byte <= '~' ? "%c" : "\\x%02X", byte);
     }
-    snprintf(excerpt.text + used, 4, "%s", cell.length > 0 ? "..." : "");
+    text_append(excerpt.text, "%s", cell.length > 0 ? "..." : "");
     return excerpt;
 }
 
@@ -80,7 +80,7 @@ struct number cell_number(struct cell cell) {
         .complaint = "is not a whole number; correct it, or put # before a line that is not data"};
     if (cell.length > 0 && scan_plain(cell.text, &number.whole) == cell.text + cell.length)
         return (struct number){NUMBER_WHOLE, number.whole, .real = (double)number.whole};
-    if (cell.length == 0 || cell_is_among(cell, "nan na n/a <na> none null"))
+    if (cell.length == 0 || (*cell.text > '9' && cell_is_among(cell, "nan na n/a <na> none null")))
         return number;
     char text[128] = "";
     memcpy(text, cell.text, cell.length < sizeof text ? cell.length : 0);

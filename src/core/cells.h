@@ -1,5 +1,5 @@
 /* The cells of one line of a user's file, and the numbers in them. The text must lie in the buffer
- * of a `struct lines`, since digits are loaded eight at a time. */
+ * of lines_read(), since digits are loaded eight at a time. */
 #ifndef TAKT_CORE_CELLS_H
 #define TAKT_CORE_CELLS_H
 

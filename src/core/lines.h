@@ -4,39 +4,34 @@
 
 #include "core/memory.h"
 
-#include <stdio.h>
-
 #define MAX_LINE_BYTES 65536U
 #define MAX_LINES 4000000000U
 
-enum { LINES_PADDING = 32 }; /* so many bytes may be read past the zero byte at `end` */
-
-struct lines {
-    const char *what, *path; /* for messages */
-    uint64_t number;         /* of the current line, from 1 */
-    FILE *file;
-    char *buffer, *next, *end;
+struct file_line {
+    const char *what, *path; /* for messages: "fault file" */
+    uint32_t number;         /* from 1, as an editor shows it */
+    char *next; /* the following lines, as far as they have been read, and then a zero byte */
 };
 
-/* Needs lines_close() even if it fails. */
-bool lines_open(struct lines *lines, const char *what, const char *path, takt_error *error);
-void lines_close(struct lines *lines);
+/* `text` lacks its line ending, and lasts for the call. Loads may pass its end by 32 bytes. */
+typedef bool line_taker(void *context, const char *text, takt_error *error);
 
-/* The next line without its ending, valid until the next call. NULL at the end or on an error. */
-const char *lines_next(struct lines *lines, takt_error *error);
+/* Counts the lines in `line`, and calls `take` on each until that fails or returns false. */
+bool lines_read(struct file_line *line, line_taker *take, void *context, takt_error *error);
 
-/* For a caller that has read from `next` to `stop` itself. Passes that line if it surely ends. */
-static inline bool lines_pass(struct lines *lines, const char *stop) {
-    const size_t length = (size_t)(stop - lines->next) + (*stop == '\r');
-    if (lines->next[length] != '\n' || length > MAX_LINE_BYTES || lines->number >= MAX_LINES)
+/* For a taker that has read from `next` to `stop` itself. Passes that line if it surely ends. */
+static inline bool lines_pass(struct file_line *line, const char *stop) {
+    const size_t length = (size_t)(stop - line->next) + (*stop == '\r');
+    if (line->next[length] != '\n' || length > MAX_LINE_BYTES || line->number >= MAX_LINES)
         return false;
-    lines->next += length + 1;
-    lines->number++;
+    line->next += length + 1;
+    line->number++;
     return true;
 }
 
-/* Refuses the current line, with the file and the line number before the message. Yields false. */
-bool lines_refuse(const struct lines *lines, takt_error *error, const char *format, ...)
-    PRINTF_LIKE(3);
+/* As refuse(), with the file and the line number before the message. */
+#define refuse_line(line, error, format, ...)                                                      \
+    refuse(error, "%s '%s', line %u: " format, (line)->what, (line)->path, (line)->number,         \
+           ##__VA_ARGS__)
 
 #endif

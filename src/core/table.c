@@ -2,6 +2,8 @@
  * be a mistyped row, or a header that puts the columns in another order. */
 #include "core/table.h"
 
+#include "core/text.h"
+
 #include <ctype.h>
 
 enum { MAX_CELLS = 256, MOST_TITLE_LINES = 1000 };
@@ -11,8 +13,10 @@ enum { ROLE_IGNORED = TABLE_MAX_COLUMNS, ROLE_INDEX, ROLE_TEXT_ONLY };
 
 struct header {
     unsigned width;
-    unsigned char roles[MAX_CELLS + 1];
-    struct excerpt unknown[MAX_CELLS + 1]; /* by column: its name, if the format lacks it */
+    struct {
+        unsigned role;
+        struct excerpt unknown; /* its name, if the format lacks it */
+    } columns[MAX_CELLS + 1];
     bool named, numbered, commented;
     bool free_text;   /* an unknown column comes before a known one, so # is no comment */
     bool prose;       /* has unknown words, and is a comment or has only blanks between them */
@@ -21,14 +25,14 @@ struct header {
 
 struct reader {
     const struct table_format *format;
-    struct lines lines;
+    table_taker *take;
+    void *context;
     struct cells cells;
-    struct header header;
     struct table_row row;
-    char separator; /* 0 while no row has shown it */
+    struct header header; /* until the first row, the likeliest so far */
     unsigned names, titles, title_width;
-    int64_t first_index;
     takt_error mistyped, title; /* refusals of a title that may be a row, and of the last title */
+    int64_t first_index;
     /* By point and comma: the refusal of 1.000, unless a number like 0.5 shows a decimal mark. */
     takt_error maybe_grouped[2];
     bool is_decimal[2], has_whole_with_point;
@@ -36,15 +40,10 @@ struct reader {
 
 _Thread_local table_reader *table_migration;
 
-static void add_name(struct names *names, const char *name) {
-    const size_t used = strlen(names->text);
-    snprintf(names->text + used, sizeof names->text - used, "%s%s", used && *name ? "," : "", name);
-}
-
 static struct names names_of(const struct table_format *format) {
     struct names names = {""};
     for (unsigned i = 0; i < TABLE_MAX_COLUMNS && format->names[i]; i++)
-        add_name(&names, format->names[i]);
+        text_append(names.text, "%s%s", i ? "," : "", format->names[i]);
     return names;
 }
 
@@ -57,11 +56,10 @@ bool table_refuse_start(const struct table_format *format, const char *path, tak
                   format->what, path, names_of(format).text);
 }
 
-static unsigned char role_of(const struct reader *reader, struct cell name) {
-    for (unsigned i = 0; i < reader->names; i++)
-        if (cell_is_among(name, reader->format->names[i]) ||
-            cell_is_among(name, reader->format->aliases[i]))
-            return (unsigned char)i;
+static unsigned role_of(const struct table_format *format, struct cell name) {
+    for (unsigned i = 0; i < TABLE_MAX_COLUMNS && format->names[i]; i++)
+        if (cell_is_among(name, format->names[i]) || cell_is_among(name, format->aliases[i]))
+            return i;
     const bool index = name.length == 0 || cell_is_among(name, "index level_0 row") ||
                        strncasecmp(name.text, "Unnamed:", 8) == 0;
     return index ? ROLE_INDEX : ROLE_TEXT_ONLY;
@@ -80,9 +78,9 @@ static struct header in_order(const struct reader *reader, bool indexed) {
     const struct table_format *format = reader->format;
     const unsigned most = format->most_unnamed ? format->most_unnamed : reader->names;
     const bool numbered = format->numbered && reader->cells.count == indexed + 1U;
-    struct header header = {indexed + (numbered ? 1 : most), {ROLE_INDEX}, .numbered = numbered};
-    for (unsigned i = indexed; i < header.width; i++)
-        header.roles[i] = (unsigned char)(i - indexed + numbered);
+    struct header header = {indexed + (numbered ? 1 : most), .numbered = numbered};
+    for (unsigned i = 0; i < header.width; i++)
+        header.columns[i].role = i < indexed ? ROLE_INDEX : i - indexed + numbered;
     return header;
 }
 
@@ -93,12 +91,12 @@ static bool read_header(const struct reader *reader, struct header *header) {
     const unsigned count = header->width = reader->cells.count;
     unsigned found = 0; /* a bit for each role */
     for (unsigned i = 0; i < count; i++) {
-        const unsigned role = header->roles[i] = role_of(reader, cells[i]);
+        const unsigned role = header->columns[i].role = role_of(format, cells[i]);
         if (role == ROLE_TEXT_ONLY)
-            header->unknown[i] = cell_excerpt(cells[i]);
+            header->columns[i].unknown = cell_excerpt(cells[i]);
         if (role < ROLE_IGNORED && found >> role & 1)
-            lines_refuse(&reader->lines, &header->fault,
-                         "the header has two columns for '%s'; remove one", format->names[role]);
+            refuse_line(&reader->row.line, &header->fault,
+                        "the header has two columns for '%s'; remove one", format->names[role]);
         header->free_text |= role < ROLE_IGNORED && found >> ROLE_TEXT_ONLY;
         found |= 1U << role;
     }
@@ -114,14 +112,14 @@ static bool read_header(const struct reader *reader, struct header *header) {
     const unsigned missing = (unsigned)__builtin_ctz(~found);
     header->numbered = format->numbered && found == 1U << 1;
     if (missing < format->required && !header->numbered)
-        lines_refuse(&reader->lines, &header->fault,
-                     "the header has no column '%s'; add or rename one (the columns are %s)",
-                     format->names[missing], names_of(format).text);
+        refuse_line(&reader->row.line, &header->fault,
+                    "the header has no column '%s'; add or rename one (the columns are %s)",
+                    format->names[missing], names_of(format).text);
     for (unsigned i = 0; i < count; i++)
-        if (header->roles[i] == ROLE_TEXT_ONLY &&
+        if (header->columns[i].role == ROLE_TEXT_ONLY &&
             (missing >= reader->names - format->rarely_given ||
              (format->remedy && !format->remedy(cells[i]))))
-            header->roles[i] = ROLE_IGNORED;
+            header->columns[i].role = ROLE_IGNORED;
     return found;
 }
 
@@ -143,7 +141,8 @@ static bool is_first_row(struct reader *reader, const char *line) {
     struct cell text = {NULL};
     for (unsigned i = cells->count; i-- > 0;) {
         const struct number number = cell_number(cells->items[i]);
-        const bool is_note = is_sound && cells->count == last->width && *last->unknown[i].text;
+        const bool is_note =
+            is_sound && cells->count == last->width && *last->columns[i].unknown.text;
         has_number |= number.kind > NUMBER_TEXT;
         text = number.kind == NUMBER_TEXT && !is_note ? cells->items[i] : text;
     }
@@ -153,10 +152,10 @@ static bool is_first_row(struct reader *reader, const char *line) {
     if (!comment && (text.text ? has_number && is_sound && firm && !last->commented
                                : !is_header || last->width))
         return true;
-    if (is_header && !comment)
-        reader->mistyped = reader->title = (takt_error){0};
     if (is_header && !(comment && header.prose && firm))
         reader->header = header;
+    if (is_header && !comment)
+        reader->mistyped = reader->title = (takt_error){0};
     if (is_header || comment)
         return false;
     reader->title = (takt_error){0};
@@ -164,49 +163,50 @@ static bool is_first_row(struct reader *reader, const char *line) {
     reader->titles++;
     if (isdigit((unsigned char)*cells->items->text) || *text.text == '#' ||
         (has_number && cells->count <= reader->names))
-        lines_refuse(&reader->lines, &reader->mistyped, "'%s' %s", cell_excerpt(text).text,
-                     cell_number(text).complaint);
-    return lines_refuse(&reader->lines, &reader->title,
-                        "'%s' is neither a row of numbers nor a known header; name the columns %s, "
-                        "or put # before a title",
-                        cell_excerpt((struct cell){line, strlen(line)}).text,
-                        names_of(reader->format).text);
+        refuse_line(&reader->row.line, &reader->mistyped, "'%s' %s", cell_excerpt(text).text,
+                    cell_number(text).complaint);
+    return refuse_line(&reader->row.line, &reader->title,
+                       "'%s' is neither a row of numbers nor a known header; name the columns %s, "
+                       "or put # before a title",
+                       cell_excerpt((struct cell){line, strlen(line)}).text,
+                       names_of(reader->format).text);
 }
 
-/* Reads up to the first row, which tells a header from a sentence that mentions a column. */
-static const char *find_first_row(struct reader *reader, takt_error *error) {
+/* The first row, if there is one, tells a header from a sentence that mentions a column. */
+static bool settle_header(struct reader *reader, const char *line, takt_error *error) {
     struct header *header = &reader->header;
     const struct cell *cells = reader->cells.items;
-    const char *line = lines_next(&reader->lines, error);
-    while (line && !is_first_row(reader, line))
-        line = reader->titles < MOST_TITLE_LINES ? lines_next(&reader->lines, error) : NULL;
     const unsigned count = line ? reader->cells.count : 0;
     /* R's write.table puts each row's name first, in quotes, and has no cell above them. */
     const bool row_names = count > 1 && count == header->width + 1 && *line == '"' &&
                            cells->text > line && cells[1].text[-1] != '"' &&
-                           header->roles[0] != ROLE_INDEX;
-    const bool is_list = error_free(&header->fault) && header->roles[0] < ROLE_IGNORED;
+                           header->columns[0].role != ROLE_INDEX;
+    const bool is_list = error_free(&header->fault) && header->columns[0].role < ROLE_IGNORED;
     const bool is_sentence =
         header->prose && count - row_names != header->width && (header->commented || !is_list);
     bool title_may_be_header = !header->commented;
     if (line ? !header->width || is_sentence : header->commented) {
         *header = in_order(reader, false);
-        reader->row.maybe_header = reader->lines.number == 1 &&
+        reader->row.maybe_header = reader->row.line.number == 1 &&
                                    has_default_names(cells, count, false) && !strpbrk(line, " {");
         title_may_be_header = !line || (reader->title_width >= count &&
                                         reader->title_width <= header->width && !header->numbered);
     } else if (row_names) {
-        memmove(header->roles + 1, header->roles, header->width);
-        memmove(header->unknown + 1, header->unknown, header->width++ * sizeof *header->unknown);
-        header->roles[0] = ROLE_INDEX;
-        header->unknown[0] = (struct excerpt){""};
+        memmove(header->columns + 1, header->columns, header->width++ * sizeof *header->columns);
+        header->columns[0].role = ROLE_INDEX;
+        *header->columns[0].unknown.text = '\0';
     }
-    const bool sound = error_adopt(error, &header->fault) && error_adopt(error, &reader->mistyped);
-    return sound && (!title_may_be_header || error_adopt(error, &reader->title)) ? line : NULL;
+    reader->row.named = header->named;
+    reader->row.numbered = header->numbered;
+    reader->cells.separator = 0;
+    reader->cells.free_text = header->free_text;
+    return error_adopt(error, &header->fault) && error_adopt(error, &reader->mistyped) &&
+           (!title_may_be_header || error_adopt(error, &reader->title));
 }
 
 static int64_t read_value(struct reader *reader, struct cell cell, unsigned role,
                           takt_error *error) {
+    const struct file_line *line = &reader->row.line;
     const char *name = reader->format->names[role];
     const bool real = reader->format->real[role];
     const struct number number = cell_number(cell);
@@ -214,16 +214,15 @@ static int64_t read_value(struct reader *reader, struct cell cell, unsigned role
     if (number.kind == NUMBER_MISSING && role >= reader->format->required)
         return TABLE_EMPTY;
     if (number.kind == NUMBER_MISSING)
-        lines_refuse(&reader->lines, error,
-                     "the %s is missing; fill it in, or remove the row or any thousands separators",
-                     name);
+        refuse_line(line, error,
+                    "the %s is missing; fill it in, or remove the row or any thousands separators",
+                    name);
     if (number.kind < (real ? NUMBER_REAL : NUMBER_WHOLE))
-        lines_refuse(&reader->lines, error, "%s '%s' %s", name, cell_excerpt(cell).text,
-                     real ? "is not a number; write it like 0.25, 2.5e-1 or 25%"
-                          : number.complaint);
+        refuse_line(line, error, "%s '%s' %s", name, cell_excerpt(cell).text,
+                    real ? "is not a number; write it like 0.25, 2.5e-1 or 25%" : number.complaint);
     if (number.maybe_grouped && error_free(&reader->maybe_grouped[comma]))
-        lines_refuse(&reader->lines, &reader->maybe_grouped[comma], "%s '%s' " GROUPING_COMPLAINT,
-                     name, cell_excerpt(cell).text);
+        refuse_line(line, &reader->maybe_grouped[comma], "%s '%s' " GROUPING_COMPLAINT, name,
+                    cell_excerpt(cell).text);
     reader->is_decimal[comma] |= number.point && !number.maybe_grouped;
     reader->has_whole_with_point |= number.maybe_grouped && !real && !comma;
     reader->row.reals[role] = number.real;
@@ -232,76 +231,40 @@ static int64_t read_value(struct reader *reader, struct cell cell, unsigned role
 
 static void read_cell(struct reader *reader, struct cell cell, unsigned column, takt_error *error) {
     const struct table_format *format = reader->format;
-    const unsigned role = reader->header.roles[column];
-    const char *name = reader->header.unknown[column].text;
+    struct table_row *row = &reader->row;
+    const unsigned role = reader->header.columns[column].role;
+    const char *name = reader->header.columns[column].unknown.text;
     if (role < ROLE_IGNORED && format->unused[role]) {
         int64_t whole = TABLE_EMPTY;
-        reader->row.values[role] =
-            scan_plain(cell.text, &whole) == cell.text + cell.length ? whole : -1;
+        row->values[role] = scan_plain(cell.text, &whole) == cell.text + cell.length ? whole : -1;
     } else if (role < ROLE_IGNORED) {
-        reader->row.values[role] = read_value(reader, cell, role, error);
+        row->values[role] = read_value(reader, cell, role, error);
     } else if (role == ROLE_TEXT_ONLY && cell_number(cell).kind > NUMBER_TEXT) {
-        const bool own = format->remedy && !reader->header.numbered;
-        lines_refuse(&reader->lines, error, "the unknown column '%s' holds numbers; %s%s", name,
-                     own ? format->remedy((struct cell){name, strlen(name)})
-                         : "remove it, or give it a name from ",
-                     own ? "" : names_of(format).text);
-    } else if (role == ROLE_INDEX && reader->header.numbered) {
+        const bool own = format->remedy && !row->numbered;
+        refuse_line(&row->line, error, "the unknown column '%s' holds numbers; %s%s", name,
+                    own ? format->remedy((struct cell){name, strlen(name)})
+                        : "remove it, or give it a name from ",
+                    own ? "" : names_of(format).text);
+    } else if (role == ROLE_INDEX && row->numbered) {
         /* An index that does not count the rows, from 0 or from 1, may be the first column. */
         const struct number index = cell_number(cell);
-        reader->first_index |= reader->row.index == 0 && index.whole == 1;
+        reader->first_index |= row->index == 0 && index.whole == 1;
         if (index.kind != NUMBER_MISSING &&
-            (index.kind != NUMBER_WHOLE || index.whole != reader->first_index + reader->row.index))
-            lines_refuse(&reader->lines, error,
-                         "the index column has '%s', so it does not count the rows; name that "
-                         "column '%s' if that is what it holds, or remove it",
-                         cell_excerpt(cell).text, format->names[0]);
+            (index.kind != NUMBER_WHOLE || index.whole != reader->first_index + row->index))
+            refuse_line(&row->line, error,
+                        "the index column has '%s', so it does not count the rows; name that "
+                        "column '%s' if that is what it holds, or remove it",
+                        cell_excerpt(cell).text, format->names[0]);
     }
-}
-
-/* False if the line is empty, or on an error. */
-static bool read_any_row(struct reader *reader, const char *line, takt_error *error) {
-    const struct table_format *format = reader->format;
-    const struct header *header = &reader->header;
-    const struct cell whole = {line, strlen(line)};
-    struct cells cells = {reader->cells.items, MAX_CELLS, reader->separator,
-                          .free_text = header->free_text};
-    if (!cells_split(line, &cells))
-        return lines_refuse(&reader->lines, error,
-                            "a quote does not close; keep each cell on one line");
-    if (cells.count > 1)
-        reader->separator = cells.separator;
-    /* Where no cell may be empty, tabs only align. */
-    if (cells.separator == '\t' && !header->named && format->required > 1) {
-        cells.separator = ' ';
-        cells_split(line, &cells);
-    }
-    const char *gap =
-        cells.count && cells.separator == ' ' ? strstr(cells.items->text, "  ") : NULL;
-    if (cells.count > header->width)
-        lines_refuse(&reader->lines, error,
-                     "'%s' has %u columns instead of %u; remove thousands separators and "
-                     "any index column, or name all columns in a header, from %s%s",
-                     cell_excerpt(whole).text, cells.count, header->width, names_of(format).text,
-                     format->wide_advice ? format->wide_advice : "");
-    if (gap && header->named && cells.count < header->width &&
-        gap < cells.items[cells.count - 1].text)
-        lines_refuse(&reader->lines, error,
-                     "blanks do not show which column of '%s' is empty; separate them with commas",
-                     cell_excerpt(whole).text);
-    for (unsigned i = 0; cells.count > 0 && i < header->width; i++)
-        read_cell(reader, i < cells.count ? cells.items[i] : (struct cell){line + whole.length, 0},
-                  i, error);
-    return cells.count > 0 && error_free(error);
 }
 
 /* The fast way, straight from the buffer. False if the next line is more than bare numbers. */
 ALWAYS_INLINE bool read_plain_row(struct reader *reader) {
     const struct header *header = &reader->header;
-    const char separator = reader->separator;
-    const char *at = reader->lines.next;
+    const char separator = reader->cells.separator;
+    const char *at = reader->row.line.next;
     for (unsigned i = 0, width = header->width; i < width; i++) {
-        const unsigned role = header->roles[i];
+        const unsigned role = header->columns[i].role;
         int64_t value = TABLE_EMPTY;
         const bool present = i == 0 || (*at == separator && separator);
         if (present) {
@@ -326,12 +289,61 @@ ALWAYS_INLINE bool read_plain_row(struct reader *reader) {
         if (UNLIKELY(opens_attributes(at + 1)) && *at == ' ' && !header->free_text)
             at += strcspn(at, "\r\n");
         if (role < ROLE_IGNORED)
-            reader->row.values[role] = value;
+            reader->row.reals[role] = (double)(reader->row.values[role] = value);
         else if (role == ROLE_TEXT_ONLY || (role == ROLE_INDEX && header->numbered &&
                                             value != reader->first_index + reader->row.index))
             return false;
     }
-    return lines_pass(&reader->lines, at);
+    return lines_pass(&reader->row.line, at);
+}
+
+/* False if the line is empty, or on an error. */
+static bool read_any_row(struct reader *reader, const char *line, takt_error *error) {
+    const struct table_row *row = &reader->row;
+    const struct cell whole = {line, strlen(line)};
+    const struct table_format *format = reader->format;
+    const unsigned width = reader->header.width;
+    struct cells cells = reader->cells;
+    if (!cells_split(line, &cells))
+        return refuse_line(&row->line, error, "a quote does not close; keep each cell on one line");
+    if (cells.count > 1)
+        reader->cells.separator = cells.separator;
+    /* Where no cell may be empty, tabs only align. */
+    if (cells.separator == '\t' && !row->named && format->required > 1) {
+        cells.separator = ' ';
+        cells_split(line, &cells);
+    }
+    if (cells.count > width)
+        refuse_line(&row->line, error,
+                    "'%s' has %u columns instead of %u; remove thousands separators and "
+                    "any index column, or name all columns in a header, from %s%s",
+                    cell_excerpt(whole).text, cells.count, width, names_of(format).text,
+                    format->wide_advice ? format->wide_advice : "");
+    if (cells.count > 1 && cells.count < width && row->named && cells.separator == ' ' &&
+        memmem(cells.items->text, (size_t)(cells.items[cells.count - 1].text - cells.items->text),
+               "  ", 2))
+        refuse_line(&row->line, error,
+                    "blanks do not show which column of '%s' is empty; separate them with commas",
+                    cell_excerpt(whole).text);
+    for (unsigned i = 0; cells.count > 0 && i < width; i++)
+        read_cell(reader, i < cells.count ? cells.items[i] : (struct cell){line + whole.length, 0},
+                  i, error);
+    return cells.count > 0 && error_free(error);
+}
+
+static bool take_line(void *context, const char *line, takt_error *error) {
+    struct reader *reader = context;
+    struct table_row *row = &reader->row;
+    if (row->index == 0 && !is_first_row(reader, line))
+        return reader->titles < MOST_TITLE_LINES;
+    bool taken = row->index > 0 || settle_header(reader, line, error);
+    for (bool read = taken && read_any_row(reader, line, error); read;
+         read = taken && read_plain_row(reader)) {
+        row->values[0] = row->numbered ? row->index : row->values[0];
+        taken = reader->take(reader->context, row, error);
+        row->index++;
+    }
+    return taken;
 }
 
 bool table_read(const char *path, const struct table_format *format, table_taker *take,
@@ -339,29 +351,16 @@ bool table_read(const char *path, const struct table_format *format, table_taker
     if (table_migration)
         return table_migration(path, format, take, context, summary, error);
     struct cell cells[MAX_CELLS];
-    struct reader reader = {.format = format, .cells = {cells, MAX_CELLS}, .row.path = path};
+    struct reader reader = {format, take, context, .cells = {cells, MAX_CELLS},
+                            .row.line = {format->what, path}};
     struct table_row *row = &reader.row;
     for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++) {
         row->values[i] = TABLE_EMPTY;
         reader.names += format->names[i] != NULL;
     }
-    bool taken = lines_open(&reader.lines, format->what, path, error);
-    const char *line = taken ? find_first_row(&reader, error) : NULL;
-    bool all_whole = true;
-    for (unsigned i = 0; i < reader.header.width; i++)
-        all_whole &=
-            reader.header.roles[i] >= ROLE_IGNORED || !format->real[reader.header.roles[i]];
-    row->named = reader.header.named;
-    row->numbered = reader.header.numbered;
-    for (; line; line = taken ? lines_next(&reader.lines, error) : NULL)
-        for (bool read = read_any_row(&reader, line, error); read;
-             read = taken && all_whole && read_plain_row(&reader)) {
-            row->line = reader.lines.number;
-            row->values[0] = row->numbered ? row->index : row->values[0];
-            taken = take(context, row, error);
-            row->index++;
-        }
-    lines_close(&reader.lines);
+    const bool whole = lines_read(&row->line, take_line, &reader, error);
+    if (row->index == 0)
+        settle_header(&reader, NULL, error);
     if (row->maybe_header && row->index > 1 && !format->judges_start)
         table_refuse_start(format, path, error);
     /* A real number's point is a decimal one, unless the file has decimal commas. */
@@ -370,11 +369,14 @@ bool table_read(const char *path, const struct table_format *format, table_taker
     if (!reader.is_decimal[1])
         error_adopt(error, &reader.maybe_grouped[1]);
     struct file_summary read = {format->what, .rows = (uint64_t)row->index};
+    char *ignored = read.columns_ignored.text;
     for (unsigned i = 0; i < reader.header.width; i++)
-        add_name(&read.columns_ignored, reader.header.unknown[i].text);
+        if (*reader.header.columns[i].unknown.text)
+            text_append(read.columns_ignored.text, "%s%s", *ignored ? "," : "",
+                        reader.header.columns[i].unknown.text);
     if (summary)
         *summary = read;
     else
         file_summary_report(&read);
-    return taken && error_free(error);
+    return whole && error_free(error);
 }

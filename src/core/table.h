@@ -13,8 +13,7 @@ enum { TABLE_MAX_COLUMNS = 8 };
 struct table_row {
     int64_t values[TABLE_MAX_COLUMNS]; /* in the order of the format's names */
     double reals[TABLE_MAX_COLUMNS];   /* of real columns; a fraction's value is -1 */
-    const char *path;
-    uint64_t line;     /* from 1, as an editor shows it; it fits in 32 bits */
+    struct file_line line;
     int64_t index;     /* among the rows, from 0 */
     bool named;        /* the file has a header */
     bool marked;       /* the format's `mark` stands above the table */

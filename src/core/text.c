@@ -1,9 +1,7 @@
 #include "core/text.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 bool scan_size(const char **text, uint64_t *value) {
     if (!isdigit((unsigned char)**text))
@@ -76,9 +74,7 @@ static size_t edit_distance(const char *typed, const char *name) {
 }
 
 void suggestions_add(struct suggestions *suggestions, const char *name) {
-    size_t used = strlen(suggestions->names);
-    snprintf(suggestions->names + used, sizeof suggestions->names - used, "%s%s",
-             used ? ", " : "choose from ", name);
+    text_append(suggestions->names, "%s%s", *suggestions->names ? ", " : "choose from ", name);
     /* An abbreviation counts as one slip, and two slips turn any short word into another. */
     const size_t length = strlen(suggestions->typed);
     const bool abbreviates = length >= 3 && strncmp(suggestions->typed, name, length) == 0;

@@ -5,6 +5,13 @@
 #include "core/basics.h"
 #include "core/error.h"
 
+#include <stdio.h>
+#include <string.h>
+
+/* printf() onto the end of the string in an array, as far as it fits. */
+#define text_append(array, ...)                                                                    \
+    snprintf((array) + strlen(array), sizeof(array) - strlen(array), __VA_ARGS__)
+
 /* Reads digits with an optional K, M or G (powers of 1024) and moves `*text` past them.
  * A number too big for 64 bits reads as UINT64_MAX, which every caller's limit refuses. */
 bool scan_size(const char **text, uint64_t *value);

@@ -115,14 +115,13 @@ static bool add_row(void *faults, const struct table_row *row, takt_error *error
     uint64_t values[3];
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         if (row->values[i] < 0 && row->values[i] != TABLE_EMPTY)
-            return refuse(error,
-                          "%s, line %" PRIu64 ": %" PRId64
-                          " is negative; leave a cell empty to say 'none'",
-                          row->path, row->line, row->values[i]);
+            return refuse_line(&row->line, error,
+                               "%" PRId64 " is negative; leave a cell empty to say 'none'",
+                               row->values[i]);
         values[i] = row->values[i] == TABLE_EMPTY ? EVERY : (uint64_t)row->values[i];
     }
     /* A trace's /faults writes "known beforehand" as cycle 0. */
-    return add_fault(faults, (struct origin){row->path, row->line},
+    return add_fault(faults, (struct origin){row->line.path, row->line.number},
                      (struct fault){values[0], values[1], values[2] ? values[2] : EVERY}, error);
 }
 

@@ -4,6 +4,7 @@
 #include "network/graph_file.h"
 
 struct anynet {
+    struct graph_file *file;
     LIST(uint64_t) attached; /* terminal << 32 | router */
     uint32_t terminal_delay;
 };
@@ -13,18 +14,18 @@ struct anynet_end {
     bool is_router;
 };
 
-static bool read_end(const struct lines *lines, const char **text, struct anynet_end *end,
+static bool read_end(const struct file_line *line, const char **text, struct anynet_end *end,
                      takt_error *error) {
     const struct cell word = graph_next_word(text);
     end->is_router = cell_is_among(word, "router");
     return end->is_router || cell_is_among(word, "node")
-               ? graph_read_node(lines, graph_next_word(text), &end->number, error)
-               : lines_refuse(lines, error,
-                              "'%s' is not understood; write lines like 'router 0 node 0 router 1'",
-                              cell_excerpt(word).text);
+               ? graph_read_node(line, graph_next_word(text), &end->number, error)
+               : refuse_line(line, error,
+                             "'%s' is not understood; write lines like 'router 0 node 0 router 1'",
+                             cell_excerpt(word).text);
 }
 
-static uint32_t read_delay(const struct lines *lines, const char **text, takt_error *error) {
+static uint32_t read_delay(const struct file_line *line, const char **text, takt_error *error) {
     const char *rest = *text;
     const struct cell word = graph_next_word(&rest);
     const struct number delay = cell_number(word);
@@ -33,18 +34,19 @@ static uint32_t read_delay(const struct lines *lines, const char **text, takt_er
     *text = rest;
     if (delay.kind != NUMBER_WHOLE || delay.maybe_grouped || delay.whole < 1 ||
         delay.whole > MAX_PRESET_DELAY)
-        lines_refuse(lines, error, "a link has the latency %s; give whole cycles from 1 to %d",
-                     cell_excerpt(word).text, MAX_PRESET_DELAY);
+        refuse_line(line, error, "a link has the latency %s; give whole cycles from 1 to %d",
+                    cell_excerpt(word).text, MAX_PRESET_DELAY);
     return (uint32_t)delay.whole;
 }
 
-static void attach(struct graph_file *file, struct anynet *anynet, const struct lines *lines,
-                   takt_terminal terminal, takt_node router, uint32_t delay, takt_error *error) {
+static void attach(struct anynet *anynet, takt_terminal terminal, takt_node router, uint32_t delay,
+                   takt_error *error) {
+    struct graph_file *file = anynet->file;
     if (anynet->attached.count > 0 && delay != anynet->terminal_delay)
-        lines_refuse(lines, error,
-                     "the link of node %u has the latency %u, and earlier nodes' have %u; give "
-                     "all terminals' links the same",
-                     terminal, delay, anynet->terminal_delay);
+        refuse_line(&file->line, error,
+                    "the link of node %u has the latency %u, and earlier nodes' have %u; give "
+                    "all terminals' links the same",
+                    terminal, delay, anynet->terminal_delay);
     anynet->terminal_delay = delay;
     file->nodes = MAX(file->nodes, router + 1);
     (void)list_push(&anynet->attached, (uint64_t)terminal << 32 | router, error);
@@ -54,27 +56,32 @@ static struct link_preset taking(uint32_t cycles) {
     return (struct link_preset){{NO_PRESET, NO_PRESET, cycles}};
 }
 
-static void read_row(struct graph_file *file, void *anynet, const struct lines *lines,
-                     const char *text, takt_error *error) {
+static bool read_row(void *context, const char *text, takt_error *error) {
+    struct anynet *anynet = context;
+    struct graph_file *file = anynet->file;
+    const struct file_line *line = &file->line;
+    if (!graph_has_word(text))
+        return true;
+    file->summary.rows++;
     struct anynet_end head = {0};
     struct anynet_end end = {0};
-    if (read_end(lines, &text, &head, error) && head.is_router)
+    if (read_end(line, &text, &head, error) && head.is_router)
         file->nodes = MAX(file->nodes, head.number + 1);
-    while (error_free(error) && graph_next_word(&(const char *){text}).length > 0 &&
-           read_end(lines, &text, &end, error)) {
-        const uint32_t delay = read_delay(lines, &text, error);
+    while (error_free(error) && graph_has_word(text) && read_end(line, &text, &end, error)) {
+        const uint32_t delay = read_delay(line, &text, error);
         if (head.is_router && end.is_router)
             graph_add_link(file,
                            (struct listed_link){head.number, end.number, TAKT_NO_PORT,
                                                 graph_class(file, taking(delay), error)},
                            error);
         else if (head.is_router || end.is_router)
-            attach(file, anynet, lines, (head.is_router ? end : head).number,
+            attach(anynet, (head.is_router ? end : head).number,
                    (head.is_router ? head : end).number, delay, error);
         else
-            lines_refuse(lines, error, "nodes %u and %u are joined; attach each to a router",
-                         head.number, end.number);
+            refuse_line(line, error, "nodes %u and %u are joined; attach each to a router",
+                        head.number, end.number);
     }
+    return true;
 }
 
 static void count_terminals(struct graph_file *file, struct anynet *anynet, takt_error *error) {
@@ -97,8 +104,8 @@ static void count_terminals(struct graph_file *file, struct anynet *anynet, takt
 }
 
 bool graph_read_anynet(struct graph_file *file, takt_error *error) {
-    struct anynet anynet = {.terminal_delay = 1};
-    if (graph_read_rows(file, "anynet file", read_row, &anynet, error))
+    struct anynet anynet = {file, .terminal_delay = 1};
+    if (graph_read_lines(file, "anynet file", read_row, &anynet, error))
         count_terminals(file, &anynet, error);
     free(anynet.attached.items);
     file->unlisted_delay = 1;

@@ -56,10 +56,8 @@ static uint8_t take_class(struct graph_file *file, const struct table_row *row, 
             continue;
         preset.of[i] = i == PRESET_DELAY ? (double)whole : row->reals[FIRST_PRESET + i];
         if (preset.of[i] < limits[i][0] || preset.of[i] > limits[i][1])
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "edge list '%s', line %" PRIu64 ": %s is %g; give it in %s, from %g to %g",
-                      row->path, row->line, preset_names[i], preset.of[i], units[i], limits[i][0],
-                      limits[i][1]);
+            refuse_line(&row->line, error, "%s is %g; give it in %s, from %g to %g",
+                        preset_names[i], preset.of[i], units[i], limits[i][0], limits[i][1]);
     }
     return graph_class(file, preset, error);
 }
@@ -69,9 +67,7 @@ static bool take_terminals(struct edge_reading *reading, const struct table_row 
     const uint64_t count = (uint64_t)row->values[TERMINALS];
     return count <= MAX_PORTS
                ? list_push(&reading->terminals, (uint64_t)row->values[SOURCE] << 32 | count, error)
-               : refuse(error,
-                        "edge list '%s', line %" PRIu64 ": give source_terminals from 0 to %u",
-                        row->path, row->line, MAX_PORTS);
+               : refuse_line(&row->line, error, "give source_terminals from 0 to %u", MAX_PORTS);
 }
 
 static void count_terminals(struct edge_reading *reading, takt_error *error) {
@@ -98,7 +94,7 @@ static bool take_edge(void *context, const struct table_row *row, takt_error *er
         *reading = (struct edge_reading){reading->file,
                                          0,
                                          {values[SOURCE], values[DESTINATION]},
-                                         .first_line = row->line,
+                                         .first_line = row->line.number,
                                          .named = row->named,
                                          .has_ports = values[PORT] != TABLE_EMPTY,
                                          .counts_rows = values[SOURCE] == 0 || values[SOURCE] == 1};
@@ -117,16 +113,15 @@ static bool take_edge(void *context, const struct table_row *row, takt_error *er
         return true;
     for (unsigned end = SOURCE; end <= DESTINATION; end++)
         if (UNLIKELY((uint64_t)values[end] >= MAX_NODES))
-            return refuse(error,
-                          "edge list '%s', line %" PRIu64 ": %s %" PRId64 " is not from 0 to %u; "
-                          "number the nodes 0, 1, 2, ...",
-                          row->path, row->line, edge_list_format.names[end], values[end],
-                          MAX_NODES - 1);
+            return refuse_line(&row->line, error,
+                               "%s %" PRId64 " is not from 0 to %u; "
+                               "number the nodes 0, 1, 2, ...",
+                               edge_list_format.names[end], values[end], MAX_NODES - 1);
     if (reading->has_ports ? (uint64_t)values[PORT] >= MAX_PORTS : values[PORT] != TABLE_EMPTY)
-        return refuse(error,
-                      "edge list '%s', line %" PRIu64 ": give every row a port from 0 to %u, or "
-                      "remove that column",
-                      row->path, row->line, MAX_PORTS - 1);
+        return refuse_line(&row->line, error,
+                           "give every row a port from 0 to %u, or "
+                           "remove that column",
+                           MAX_PORTS - 1);
     const struct listed_link link = {(takt_node)values[SOURCE], (takt_node)values[DESTINATION],
                                      reading->has_ports ? (takt_port)values[PORT] : TAKT_NO_PORT,
                                      row->named ? take_class(reading->file, row, error) : 0};
@@ -182,43 +177,37 @@ struct cell graph_next_word(const char **text) {
     return word;
 }
 
-bool graph_read_node(const struct lines *lines, struct cell word, takt_node *node,
+bool graph_read_node(const struct file_line *line, struct cell word, takt_node *node,
                      takt_error *error) {
     const struct number number = cell_number(word);
     *node = (takt_node)number.whole;
     return (number.kind == NUMBER_WHOLE && !number.maybe_grouped &&
             (uint64_t)number.whole < MAX_NODES) ||
-           lines_refuse(lines, error,
-                        "'%s' is no number from 0 to %u; correct it, or put # before text",
-                        cell_excerpt(word).text, MAX_NODES - 1);
+           refuse_line(line, error,
+                       "'%s' is no number from 0 to %u; correct it, or put # before text",
+                       cell_excerpt(word).text, MAX_NODES - 1);
 }
 
-bool graph_read_rows(struct graph_file *file, const char *what, graph_row_reader *read_row,
-                     void *context, takt_error *error) {
-    struct lines lines;
-    const char *line = NULL;
+bool graph_read_lines(struct graph_file *file, const char *what, line_taker *take, void *context,
+                      takt_error *error) {
     file->summary.what = what;
-    lines_open(&lines, what, file->path, error);
-    while (error_free(error) && (line = lines_next(&lines, error)))
-        if (graph_next_word(&(const char *){line}).length > 0) {
-            read_row(file, context, &lines, line, error);
-            file->summary.rows++;
-        }
-    lines_close(&lines);
-    return error_free(error);
+    file->line = (struct file_line){what, .path = file->path};
+    return lines_read(&file->line, take, context, error);
 }
 
-static void read_neighbours(struct graph_file *file, void *context, const struct lines *lines,
-                            const char *text, takt_error *error) {
-    (void)context;
+static bool read_neighbours(void *context, const char *text, takt_error *error) {
+    struct graph_file *file = context;
     struct listed_link link = {(takt_node)MIN(file->summary.rows, MAX_NODES), .port = TAKT_NO_PORT};
+    file->summary.rows += graph_has_word(text);
     for (struct cell word; (word = graph_next_word(&text)).length > 0;)
-        if (!graph_read_node(lines, word, &link.to, error) || !list_push(&file->links, link, error))
-            return;
+        if (!graph_read_node(&file->line, word, &link.to, error) ||
+            !list_push(&file->links, link, error))
+            return false;
+    return true;
 }
 
 bool graph_read_adjacency(struct graph_file *file, takt_error *error) {
-    if (!graph_read_rows(file, "adjacency list", read_neighbours, NULL, error))
+    if (!graph_read_lines(file, "adjacency list", read_neighbours, file, error))
         return false;
     struct listed_link *links = file->links.items;
     const size_t count = file->links.count;

@@ -14,6 +14,7 @@ struct listed_link {
 
 struct graph_file {
     const char *path;
+    struct file_line line;
     struct file_summary summary;
     LIST(struct listed_link) links; /* as the file lists them, without loops */
     takt_node nodes;
@@ -47,14 +48,14 @@ const takt_family *graph_family_of(const char *spec);
 takt_network *graph_share(takt_network *built, const takt_family *family, takt_error *error);
 
 /* For the readers. */
-typedef void graph_row_reader(struct graph_file *file, void *context, const struct lines *lines,
-                              const char *text, takt_error *error);
-/* Calls `read_row` on each line that has words, and counts them. */
-bool graph_read_rows(struct graph_file *file, const char *what, graph_row_reader *read_row,
-                     void *context, takt_error *error);
+bool graph_read_lines(struct graph_file *file, const char *what, line_taker *take, void *context,
+                      takt_error *error);
 /* The next word of a line, which has no length at the end. */
 struct cell graph_next_word(const char **text);
-bool graph_read_node(const struct lines *lines, struct cell word, takt_node *node,
+static inline bool graph_has_word(const char *text) {
+    return graph_next_word(&text).length > 0;
+}
+bool graph_read_node(const struct file_line *line, struct cell word, takt_node *node,
                      takt_error *error);
 bool graph_add_link(struct graph_file *file, struct listed_link link, takt_error *error);
 /* Makes `terminals`, unless the links are too few to connect the nodes, which is refused later. */

@@ -72,11 +72,9 @@ static bool check_range(const struct table_row *row, size_t column, int64_t coun
                         takt_error *error) {
     const int64_t value = row->values[column];
     return (value >= 0 && value < count) ||
-           refuse(error,
-                  "%s, line %" PRIu64 ": there is no %s %" PRId64 "; they run from 0 to %" PRId64
-                  "%s",
-                  row->path, row->line, format.names[column], value, count - 1,
-                  value == count ? TABLE_FROM_ONE : "");
+           refuse_line(
+               &row->line, error, "there is no %s %" PRId64 "; they run from 0 to %" PRId64 "%s",
+               format.names[column], value, count - 1, value == count ? TABLE_FROM_ONE : "");
 }
 
 static bool take_row(void *context, const struct table_row *row, takt_error *error) {
@@ -95,12 +93,12 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
         (has_class && !check_range(row, VC_CLASS, TAKT_MAX_VCS, error)) ||
         !list_reserve(&self->rows, 1, error))
         return false;
-    const struct row kept = {(uint32_t)row->line, 0, (takt_port)row->values[PORT],
+    const struct row kept = {row->line.number, 0, (takt_port)row->values[PORT],
                              has_class ? (uint16_t)row->values[VC_CLASS] : 0};
     if (takt_neighbour(network, node, kept.port) == TAKT_NO_NODE)
-        return refuse(error,
-                      "%s, line %u: port %u of node %u is absent in %s; name one that has a link",
-                      row->path, kept.line, kept.port, node, network->name);
+        return refuse_line(&row->line, error,
+                           "port %u of node %u is absent in %s; name one that has a link",
+                           kept.port, node, network->name);
     uint32_t *place = first_row(self, node, destination);
     size_t before = 0;
     for (; *place; place = &row_at(self, *place)->later, before++)
@@ -108,9 +106,9 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
             row_at(self, *place)->vc_class == kept.vc_class)
             return true;
     if (before == TAKT_MAX_CHOICES)
-        return refuse(error,
-                      "%s, line %u: node %u has over %d choices for destination %u; give fewer",
-                      row->path, kept.line, node, TAKT_MAX_CHOICES, destination);
+        return refuse_line(&row->line, error,
+                           "node %u has over %d choices for destination %u; give fewer", node,
+                           TAKT_MAX_CHOICES, destination);
     self->rows.items[self->rows.count++] = kept;
     *place = (uint32_t)self->rows.count;
     self->has_choices |= before > 0;

@@ -6,8 +6,6 @@
 #include "schedule/table_schedule.h"
 #include "schedule/walk.h"
 
-#include <inttypes.h>
-
 static const struct table_format format = {.what = "schedule file",
                                            .names = {"route", "cycle", "port"},
                                            .required = 3,
@@ -21,11 +19,11 @@ struct reading {
 };
 
 static bool add_row(struct reading *reading, const struct table_row *row, takt_error *error) {
-    if (table_hops_add(&reading->hops, reading->network, row->values, (uint32_t)row->line,
+    if (table_hops_add(&reading->hops, reading->network, row->values, row->line.number,
                        &reading->cause))
         return true;
-    takt_fail(error, reading->cause.status, "schedule file '%s', line %" PRIu64 ": %s", row->path,
-              row->line, reading->cause.message);
+    takt_fail(error, reading->cause.status, "schedule file '%s', line %u: %s", row->line.path,
+              row->line.number, reading->cause.message);
     return false;
 }
 

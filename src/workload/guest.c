@@ -30,23 +30,21 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
     reader->numbered = row->numbered;
     reader->maybe_header |= row->maybe_header;
     if (row->numbered && row->values[0] >= guest->nodes + reader->maybe_header)
-        return refuse(error,
-                      "%s, line %" PRIu64 ": the guest %s has only %u nodes; give one line to "
-                      "each, and name the column 'host' if it has a header",
-                      row->path, row->line, guest->name, guest->nodes);
+        return refuse_line(&row->line, error,
+                           "the guest %s has only %u nodes; give one line to "
+                           "each, and name the column 'host' if it has a header",
+                           guest->name, guest->nodes);
     for (size_t side = row->numbered; side < 2; side++) {
         const takt_network *network = reader->networks[side];
         const int64_t node = row->values[side];
         if (node < 0 || node >= network->nodes)
-            return refuse(error,
-                          "%s, line %" PRIu64 ": the %s has no node %" PRId64
-                          "; the nodes of %s run from 0 to %u%s",
-                          row->path, row->line, formats[MAP_OF_NODES].names[side], node,
-                          network->name, network->nodes - 1,
-                          node == network->nodes ? TABLE_FROM_ONE : "");
+            return refuse_line(&row->line, error,
+                               "the %s has no node %" PRId64 "; the nodes of %s run from 0 to %u%s",
+                               formats[MAP_OF_NODES].names[side], node, network->name,
+                               network->nodes - 1, node == network->nodes ? TABLE_FROM_ONE : "");
     }
     const struct map_row kept = {{(takt_node)row->values[0], (takt_node)row->values[1]},
-                                 (uint32_t)row->line};
+                                 row->line.number};
     /* So many rows name some node twice, even without a header. */
     return list_push(&reader->rows, kept, error) && reader->rows.count <= guest->nodes + 1;
 }

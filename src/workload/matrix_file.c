@@ -17,7 +17,7 @@ struct matrix {
     bool counts;
     uint32_t flits;
     flow_list *flows;
-    struct lines lines;
+    struct file_line line;
     struct cells cells;
     takt_node rows;
     bool labelled;     /* each row starts with a label */
@@ -81,27 +81,26 @@ static bool take_label(struct matrix *matrix, takt_error *error) {
         matrix->first_label = number.whole == 1;
     return number.kind == NUMBER_TEXT ||
            (number.kind == NUMBER_WHOLE && number.whole == matrix->first_label + matrix->rows) ||
-           lines_refuse(&matrix->lines, error,
-                        "the row has one cell more than the %u nodes of %s, but '%s' is no label "
-                        "that counts the rows; sort the rows, or use another network",
-                        matrix->terminals->nodes, matrix->terminals->name,
-                        cell_excerpt(label).text);
+           refuse_line(&matrix->line, error,
+                       "the row has one cell more than the %u nodes of %s, but '%s' is no label "
+                       "that counts the rows; sort the rows, or use another network",
+                       matrix->terminals->nodes, matrix->terminals->name, cell_excerpt(label).text);
 }
 
 static bool take_cell(struct matrix *matrix, struct cell cell, takt_node column,
                       takt_error *error) {
     const struct number number = cell_number(cell);
     if (number.kind == NUMBER_TEXT || number.real < 0)
-        return lines_refuse(&matrix->lines, error, "'%s' is no number from 0 up; correct it",
-                            cell_excerpt(cell).text);
+        return refuse_line(&matrix->line, error, "'%s' is no number from 0 up; correct it",
+                           cell_excerpt(cell).text);
     if (matrix->counts && number.kind == NUMBER_REAL)
-        return lines_refuse(&matrix->lines, error,
-                            "'%s' is no whole number of packets; for relative rates, use route "
-                            "with --load",
-                            cell_excerpt(cell).text);
+        return refuse_line(&matrix->line, error,
+                           "'%s' is no whole number of packets; for relative rates, use route "
+                           "with --load",
+                           cell_excerpt(cell).text);
     if (number.maybe_grouped)
-        lines_refuse(&matrix->lines, &matrix->maybe_grouped, "'%s' %s", cell_excerpt(cell).text,
-                     GROUPING_COMPLAINT);
+        refuse_line(&matrix->line, &matrix->maybe_grouped, "'%s' %s", cell_excerpt(cell).text,
+                    GROUPING_COMPLAINT);
     matrix->is_decimal |= number.point && !number.maybe_grouped;
     const struct flow flow = {matrix->rows, column, matrix->flits, number.real};
     return number.real == 0 || list_push(matrix->flows, flow, error);
@@ -110,11 +109,10 @@ static bool take_cell(struct matrix *matrix, struct cell cell, takt_node column,
 static bool refuse_size(const struct matrix *matrix, const char *what, unsigned count,
                         takt_error *error) {
     const takt_node size = matrix->terminals->nodes;
-    return lines_refuse(&matrix->lines, error,
-                        "%s%u %s, but %s has %u nodes; give each node a row and a column, in the "
-                        "order of their numbers, or use another network",
-                        count > size ? "at least " : "", count, what, matrix->terminals->name,
-                        size);
+    return refuse_line(&matrix->line, error,
+                       "%s%u %s, but %s has %u nodes; give each node a row and a column, in the "
+                       "order of their numbers, or use another network",
+                       count > size ? "at least " : "", count, what, matrix->terminals->name, size);
 }
 
 /* A quick test for 0 and 0.0, which fill a sparse matrix. */
@@ -149,8 +147,18 @@ static bool take_row(struct matrix *matrix, takt_error *error) {
     return true;
 }
 
+static bool take_line(void *context, const char *line, takt_error *error) {
+    struct matrix *matrix = context;
+    matrix->cells.separator = 0;
+    if (!cells_split(line, &matrix->cells))
+        return refuse_line(&matrix->line, error,
+                           "a quote does not close; keep each cell on one line");
+    matrix->has_gap |= matrix->cells.count == 0 && matrix->cells.width >= matrix->terminals->nodes;
+    return matrix->cells.count == 0 || take_row(matrix, error);
+}
+
 static bool check_whole_file(const struct matrix *matrix, takt_error *error) {
-    const char *path = matrix->lines.path;
+    const char *path = matrix->line.path;
     double total = 0;
     for (size_t i = 0; i < matrix->flows->count; i++)
         total += matrix->flows->items[i].amount;
@@ -180,24 +188,13 @@ static bool check_whole_file(const struct matrix *matrix, takt_error *error) {
 
 bool matrix_read(const char *path, const takt_network *terminals, bool counts, uint32_t flits,
                  flow_list *flows, takt_error *error) {
-    struct matrix matrix = {terminals, counts, flits, .flows = flows};
+    struct matrix matrix = {terminals, counts, flits, flows, .line = {"traffic matrix", path}};
     matrix.cells.room = MAX_LINE_BYTES + 1;
     matrix.cells.items = allocate(matrix.cells.room, sizeof(struct cell), error);
-    lines_open(&matrix.lines, "traffic matrix", path, error);
-    for (const char *line; error_free(error) && (line = lines_next(&matrix.lines, error));) {
-        matrix.cells.separator = 0;
-        if (!cells_split(line, &matrix.cells))
-            lines_refuse(&matrix.lines, error,
-                         "a quote does not close; keep each cell on one line");
-        else if (matrix.cells.count > 0)
-            take_row(&matrix, error);
-        else
-            matrix.has_gap |= matrix.cells.width >= terminals->nodes;
-    }
-    if (error_free(error) && check_whole_file(&matrix, error))
+    if (error_free(error) && lines_read(&matrix.line, take_line, &matrix, error) &&
+        check_whole_file(&matrix, error))
         file_summary_report(&(struct file_summary){
             .what = "traffic matrix", .rows = matrix.rows, .flows = flows->count});
-    lines_close(&matrix.lines);
     free(matrix.cells.items);
     return error_free(error);
 }

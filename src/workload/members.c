@@ -20,14 +20,12 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
         if (row->values[i] == TABLE_EMPTY)
             continue;
         if (row->values[i] < least[i] || row->values[i] > most[i])
-            return refuse(error,
-                          "%s, line %" PRIu64 ": there is no %s %" PRId64 "; %ss run from %" PRId64
-                          " to %" PRId64,
-                          row->path, row->line, names[i], row->values[i], names[i], least[i],
-                          most[i]);
+            return refuse_line(&row->line, error,
+                               "there is no %s %" PRId64 "; %ss run from %" PRId64 " to %" PRId64,
+                               names[i], row->values[i], names[i], least[i], most[i]);
         values[i] = (uint32_t)row->values[i];
     }
-    const struct member_row member = {values[0], values[1], values[2], (uint32_t)row->line};
+    const struct member_row member = {values[0], values[1], values[2], row->line.number};
     if (member.barrier != EVERY_BARRIER)
         members->barriers = MAX(members->barriers, member.barrier + 1);
     members->most_work = MAX(members->most_work, member.work);

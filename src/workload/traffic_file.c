@@ -65,18 +65,16 @@ static uint64_t most_rows(const struct reading *reading) {
     return MIN(reading->generator ? MAX_PACKETS : nodes * MAX_PER_NODE, MAX_PACKETS - 1);
 }
 
-static bool refuse_row(const struct table_row *row, const char *cause, takt_error *error) {
-    return refuse(error, "traffic file '%s', line %" PRIu64 ": %s", row->path, row->line, cause);
-}
-
 static bool take_flow(struct reading *reading, const struct table_row *row, uint32_t flits,
                       takt_error *error) {
     const struct flow flow = {(takt_node)row->values[SOURCE], (takt_node)row->values[DESTINATION],
                               flits, row->reals[RATE]};
     if (!reading->has_rates || row->values[RATE] == TABLE_EMPTY || flow.amount < 0)
-        return refuse_row(row, "give every row a rate from 0 up, or remove that column", error);
+        return refuse_line(&row->line, error,
+                           "give every row a rate from 0 up, or remove that column");
     if (row->values[CYCLE] != TABLE_EMPTY)
-        return refuse_row(row, "a steady flow has no cycle; keep either 'rate' or 'cycle'", error);
+        return refuse_line(&row->line, error,
+                           "a steady flow has no cycle; keep either 'rate' or 'cycle'");
     return flow.amount == 0 || list_push(&reading->flows, flow, error);
 }
 
@@ -88,24 +86,24 @@ static bool take_packet(struct reading *reading, const struct table_row *row, ta
                                       workload->header_bytes};
     uint64_t values[BYTES + 1] = {[FLITS] = workload->flits};
     if (row->values[BYTES] != TABLE_EMPTY && workload->flit_bytes == 0)
-        return refuse_row(row, "this run has no size for a flit; give 'flits' for 'bytes'", error);
+        return refuse_line(&row->line, error,
+                           "this run has no size for a flit; give 'flits' for 'bytes'");
     for (unsigned column = CYCLE; column <= BYTES; column++) {
         const int64_t value = row->values[column];
         const int least = column == FLITS;
         if (value == TABLE_EMPTY)
             continue;
         if (value < least || value > most[column])
-            return refuse(error,
-                          "traffic file '%s', line %" PRIu64 ": %s is %" PRId64
-                          "; use a number from %d to %" PRId64,
-                          row->path, row->line, packet_format.names[column], value, least,
-                          most[column]);
+            return refuse_line(&row->line, error,
+                               "%s is %" PRId64 "; use a number from %d to %" PRId64,
+                               packet_format.names[column], value, least, most[column]);
         values[column] = (uint64_t)value;
         reading->timed = true;
     }
     if (row->values[BYTES] != TABLE_EMPTY) {
         if (row->values[FLITS] != TABLE_EMPTY)
-            return refuse_row(row, "it gives two sizes; keep either 'bytes' or 'flits'", error);
+            return refuse_line(&row->line, error,
+                               "it gives two sizes; keep either 'bytes' or 'flits'");
         values[FLITS] =
             ceil_div(MAX(values[BYTES] + workload->header_bytes, 1), workload->flit_bytes);
         workload->gives_bytes = true;
@@ -130,10 +128,10 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
     reading->maybe_header = row->maybe_header;
     for (unsigned column = row->numbered; column <= DESTINATION; column++)
         if (UNLIKELY((uint64_t)row->values[column] > reading->network->nodes))
-            return no_such_node(reading, row->line, column, row->values[column], error);
+            return no_such_node(reading, row->line.number, column, row->values[column], error);
     uint64_t pair = (uint64_t)row->values[SOURCE] << 32 | (uint64_t)row->values[DESTINATION];
     return list_push(&reading->pairs, pair, error) &&
-           list_push(&reading->lines, (uint32_t)row->line, error) &&
+           list_push(&reading->lines, row->line.number, error) &&
            (!reading->generator || take_packet(reading, row, error)) &&
            reading->pairs.count <= most_rows(reading) + 1;
 }

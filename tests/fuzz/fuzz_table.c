@@ -19,7 +19,7 @@ static const struct table_format formats[] = {
 static bool add_row(void *context, const struct table_row *row, takt_error *error) {
     (void)error;
     uint64_t *hash = context;
-    *hash = XXH3_64bits_withSeed(row->values, sizeof row->values, *hash + row->line);
+    *hash = XXH3_64bits_withSeed(row->values, sizeof row->values, *hash + row->line.number);
     return true;
 }
 

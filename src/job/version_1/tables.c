@@ -31,14 +31,16 @@ struct reading {
     unsigned names;
     table_taker *take;
     void *context;
-    struct lines lines;
+    struct file_line line;
     struct cells cells;
-    struct layout layout;
+    struct layout layout, commented;
+    struct table_row first;
+    size_t separators; /* in the first row */
     char uncommented[4096];
     char separator; /* 0 while no row has shown it */
     struct word_map edges;
     int64_t rows, highest_node;
-    bool named, maybe_header, timed;
+    bool has_begun, holds_first, named, maybe_header, timed;
 };
 
 static bool counts_up(const struct cells *cells, unsigned first) {
@@ -97,29 +99,32 @@ static bool has_text(const struct cells *cells) {
     return text;
 }
 
-static const char *find_first_row(struct reading *self, takt_error *error) {
+/* Takes in a line above the table. True if it is the first row instead. */
+static bool is_first_row(struct reading *self, const char *line) {
     struct cells *cells = &self->cells;
-    struct layout commented = {0};
-    const char *line = NULL;
-    while ((line = lines_next(&self->lines, error))) {
-        const char *start = line + strspn(line, " \t");
-        const char *comment = *start == '#' ? comment_of(line) : NULL;
-        const char *label = comment ? strchr(comment, ':') : NULL;
-        if (*start == '%') /* began no comment then, but the name of a column or a title */
-            snprintf(self->uncommented, sizeof self->uncommented, "_%s", start);
-        const char *text = comment ? comment : *start == '%' ? self->uncommented : line;
-        cells->separator = 0;
-        cells_split(label ? label + 1 : text, cells);
-        const struct layout header = read_header(self);
-        const bool headed = self->layout.width > 0;
-        if (comment || cells->count == 0)
-            commented = header.width ? header : commented;
-        else if (has_text(cells) ? headed && !header.width && !header.is_faulty
-                                 : headed || !header.width)
-            break;
-        else
-            self->layout = header;
-    }
+    const char *start = line + strspn(line, " \t");
+    const char *comment = *start == '#' ? comment_of(line) : NULL;
+    const char *label = comment ? strchr(comment, ':') : NULL;
+    if (*start == '%') /* began no comment then, but the name of a column or a title */
+        snprintf(self->uncommented, sizeof self->uncommented, "_%s", start);
+    const char *text = comment ? comment : *start == '%' ? self->uncommented : line;
+    cells->separator = 0;
+    cells_split(label ? label + 1 : text, cells);
+    const struct layout header = read_header(self);
+    const bool headed = self->layout.width > 0;
+    if (comment || cells->count == 0)
+        self->commented = header.width ? header : self->commented;
+    else if (has_text(cells) ? headed && !header.width && !header.is_faulty
+                             : headed || !header.width)
+        return true;
+    else
+        self->layout = header;
+    return false;
+}
+
+static void settle_layout(struct reading *self) {
+    struct cells *cells = &self->cells;
+    const struct layout commented = self->commented;
     if (!self->layout.width &&
         (commented.width == cells->count ||
          (commented.width > cells->count && cells->count >= self->format->required &&
@@ -131,7 +136,6 @@ static const char *find_first_row(struct reading *self, takt_error *error) {
         self->layout = in_order(self, 0);
     for (unsigned i = 1; i + 1 < self->layout.width; i++)
         cells->free_text |= self->layout.roles[i] == IGNORED && self->layout.roles[i + 1] < IGNORED;
-    return line;
 }
 
 /* False if the line is empty. */
@@ -146,8 +150,7 @@ static bool read_row(struct reading *self, const char *line, struct table_row *r
     }
     if (cells->count > 1)
         self->separator = cells->separator;
-    *row = (struct table_row){
-        .path = self->lines.path, .line = self->lines.number, .numbered = self->layout.numbered};
+    *row = (struct table_row){.line = self->line, .numbered = self->layout.numbered};
     for (unsigned role = 0; role < IGNORED; role++)
         row->values[role] = TABLE_EMPTY;
     for (unsigned i = 0; i < MIN(cells->count, self->layout.width); i++) {
@@ -156,7 +159,7 @@ static bool read_row(struct reading *self, const char *line, struct table_row *r
         if (role == IGNORED || number.kind == NUMBER_MISSING)
             continue;
         if (number.kind < (self->format->real[role] ? NUMBER_REAL : NUMBER_WHOLE))
-            lines_refuse(&self->lines, error, "it has changed since the checkpoint; restore it");
+            refuse_line(&self->line, error, "it has changed since the checkpoint; restore it");
         row->values[role] = number.whole;
         row->reals[role] = number.real;
     }
@@ -201,23 +204,27 @@ static bool pass_on(struct reading *self, struct table_row row, takt_error *erro
     return error_free(error) && self->take(self->context, &row, error);
 }
 
-static bool read_rows(struct reading *self, takt_error *error) {
-    const char *line = find_first_row(self, error);
-    /* pandas writes no blanks. */
-    const size_t separators = line && !strchr(line, ' ') ? count_separators(line) : SIZE_MAX;
-    struct table_row first = {0};
-    bool holds_first = line && read_row(self, line, &first, error);
-    bool taken = true;
-    for (struct table_row row; taken && (line = lines_next(&self->lines, error));) {
-        if (!read_row(self, line, &row, error))
-            continue;
-        if (holds_first && self->maybe_header && count_separators(line) == separators &&
-            shows_header(self, &row, separators))
-            holds_first = self->maybe_header = false;
-        taken = (!holds_first || pass_on(self, first, error)) && pass_on(self, row, error);
-        holds_first = false;
+/* The first row is held back until the second has shown whether it is pandas' header. */
+static bool take_line(void *context, const char *line, takt_error *error) {
+    struct reading *self = context;
+    if (!self->has_begun) {
+        if (!is_first_row(self, line))
+            return true;
+        settle_layout(self);
+        /* pandas writes no blanks. */
+        self->separators = strchr(line, ' ') ? SIZE_MAX : count_separators(line);
+        self->holds_first = read_row(self, line, &self->first, error);
+        return self->has_begun = true;
     }
-    return taken && error_free(error) && (!holds_first || pass_on(self, first, error));
+    struct table_row row;
+    if (!read_row(self, line, &row, error))
+        return true;
+    bool holds_first = self->holds_first;
+    self->holds_first = false;
+    if (holds_first && self->maybe_header && count_separators(line) == self->separators &&
+        shows_header(self, &row, self->separators))
+        holds_first = self->maybe_header = false;
+    return (!holds_first || pass_on(self, self->first, error)) && pass_on(self, row, error);
 }
 
 bool version_1_read_table(const char *path, const struct table_format *format, table_taker *take,
@@ -227,11 +234,12 @@ bool version_1_read_table(const char *path, const struct table_format *format, t
     else if (strcmp(format->what, packets.what) == 0 && format->names[2])
         format = &packets;
     struct cell cells[MAX_CELLS];
-    struct reading self = {format, .take = take, .context = context, .cells = {cells, MAX_CELLS}};
+    struct reading self = {format, .take = take, .context = context, .line = {format->what, path},
+                           .cells = {cells, MAX_CELLS}};
     while (self.names < TABLE_MAX_COLUMNS && format->names[self.names])
         self.names++;
-    const bool read = lines_open(&self.lines, format->what, path, error) && read_rows(&self, error);
-    lines_close(&self.lines);
+    const bool read = lines_read(&self.line, take_line, &self, error) &&
+                      (!self.holds_first || pass_on(&self, self.first, error));
     word_map_free(&self.edges);
     if (summary)
         *summary = (struct file_summary){format->what, .rows = (uint64_t)self.rows};

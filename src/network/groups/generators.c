@@ -16,7 +16,7 @@ struct written {
 };
 
 struct reading {
-    struct lines lines;
+    struct file_line line;
     point_list images; /* MAX_POINTS + 1 for each generator, so that points may count from 1 */
     size_t count, points;
     size_t list_length; /* of the lists of images so far, or 0 */
@@ -37,15 +37,15 @@ static bool scan_point(struct reading *reading, const char **text, struct writte
     const int64_t value = number.whole;
     *text += cell.length;
     if (number.kind != NUMBER_WHOLE || value < 0)
-        return lines_refuse(&reading->lines, error,
-                            "'%s' is no point; write a permutation like 1 2 0 3 or (1,2,3)(4,5), "
-                            "and put # before any text",
-                            cell_excerpt(cell).text);
+        return refuse_line(&reading->line, error,
+                           "'%s' is no point; write a permutation like 1 2 0 3 or (1,2,3)(4,5), "
+                           "and put # before any text",
+                           cell_excerpt(cell).text);
     if (value > MAX_POINTS || written->count == MAX_POINTS)
-        return lines_refuse(&reading->lines, error,
-                            "point %" PRId64 " is past the limit of %d points; let the group act "
-                            "on fewer",
-                            value, MAX_POINTS);
+        return refuse_line(&reading->line, error,
+                           "point %" PRId64 " is past the limit of %d points; let the group act "
+                           "on fewer",
+                           value, MAX_POINTS);
     written->numbers[written->count++] = (point)value;
     return true;
 }
@@ -64,30 +64,30 @@ static bool scan_line(struct reading *reading, const char *text, struct written 
             if (inside && written->count < MAX_POINTS)
                 written->opens[written->count] = true;
         } else if (*text == '#' || !scan_point(reading, &text, written, error)) {
-            return lines_refuse(&reading->lines, error,
-                                "a cell holds a spreadsheet's error; put a point there");
+            return refuse_line(&reading->line, error,
+                               "a cell holds a spreadsheet's error; put a point there");
         } else {
             outside |= !inside;
         }
     return (balanced && !inside && !(outside && written->cycles > 0)) ||
-           lines_refuse(&reading->lines, error,
-                        "the parentheses do not enclose cycles; write them like (1,2,3)(4,5)");
+           refuse_line(&reading->line, error,
+                       "the parentheses do not enclose cycles; write them like (1,2,3)(4,5)");
 }
 
 static bool check_list(struct reading *reading, size_t length, point lowest, point highest,
                        takt_error *error) {
     if (lowest > 1 || (size_t)(highest - lowest) + 1 != length)
-        return lines_refuse(&reading->lines, error,
-                            "%zu images from %u to %u are no permutation; list each of 0 to %zu, "
-                            "or of 1 to %zu, once",
-                            length, lowest, highest, length - 1, length);
+        return refuse_line(&reading->line, error,
+                           "%zu images from %u to %u are no permutation; list each of 0 to %zu, "
+                           "or of 1 to %zu, once",
+                           length, lowest, highest, length - 1, length);
     if (reading->list_length != 0 &&
         (reading->list_length != length || reading->list_start != lowest))
-        return lines_refuse(&reading->lines, error,
-                            "this permutes %u to %u, but the one before %u to %zu; give all "
-                            "generators the same points",
-                            lowest, highest, reading->list_start,
-                            reading->list_start + reading->list_length - 1);
+        return refuse_line(&reading->line, error,
+                           "this permutes %u to %u, but the one before %u to %zu; give all "
+                           "generators the same points",
+                           lowest, highest, reading->list_start,
+                           reading->list_start + reading->list_length - 1);
     reading->list_length = length;
     reading->list_start = lowest;
     return true;
@@ -114,9 +114,9 @@ static bool add_generator(struct reading *reading, const struct written *written
     for (size_t i = 0; i < written->count; i++) {
         const point number = written->numbers[i];
         if (seen[number])
-            return lines_refuse(&reading->lines, error,
-                                "point %u appears twice, so this is no permutation; name it once",
-                                number);
+            return refuse_line(&reading->line, error,
+                               "point %u appears twice, so this is no permutation; name it once",
+                               number);
         seen[number] = true;
         lowest = MIN(lowest, number);
         highest = MAX(highest, number);
@@ -130,9 +130,9 @@ static bool add_generator(struct reading *reading, const struct written *written
     while (fixed < WIDTH && images[fixed] == fixed)
         fixed++;
     if (fixed == WIDTH)
-        return lines_refuse(&reading->lines, error,
-                            "this permutation moves nothing, so its port would lead nowhere; "
-                            "remove the line, also if it is a header");
+        return refuse_line(&reading->line, error,
+                           "this permutation moves nothing, so its port would lead nowhere; "
+                           "remove the line, also if it is a header");
     reading->has_cycles |= written->cycles > 0;
     reading->surely_cycles |= written->cycles > 1 || lowest > 1 ||
                               (size_t)(highest - lowest) + 1 != written->count ||
@@ -140,8 +140,8 @@ static bool add_generator(struct reading *reading, const struct written *written
     reading->points = MAX(reading->points, highest + 1U);
     reading->images.count += WIDTH;
     return ++reading->count <= MAX_PORTS ||
-           lines_refuse(&reading->lines, error, "past the limit of %u generators; list fewer",
-                        MAX_PORTS);
+           refuse_line(&reading->line, error, "past the limit of %u generators; list fewer",
+                       MAX_PORTS);
 }
 
 /* A title or a header above the first generator. It must not pass for a mistyped generator, so it
@@ -194,12 +194,12 @@ static const char *after_index(const struct reading *reading, const char *line) 
 static bool check_whole(const struct reading *reading, takt_error *error) {
     if (reading->count == 0)
         return refuse(error, "generator file '%s' is empty; write one permutation per line",
-                      reading->lines.path);
+                      reading->line.path);
     return !reading->has_cycles || reading->surely_cycles ||
            refuse(error,
                   "generator file '%s': parentheses around all the points may hold a cycle or a "
                   "list of images; write images in [ ], or add () after a cycle",
-                  reading->lines.path);
+                  reading->line.path);
 }
 
 /* Leaves out point 0 if nothing moves it, so that files that count from 0 and from 1 are alike. */
@@ -211,7 +211,7 @@ static bool pack(struct reading *reading, struct generators *generators, takt_er
     const size_t points = reading->points - first;
     if (points > MAX_POINTS)
         return refuse(error, "generator file '%s' is past the limit of %d points; use fewer",
-                      reading->lines.path, MAX_POINTS);
+                      reading->line.path, MAX_POINTS);
     for (size_t g = 0; g < reading->count; g++)
         for (size_t i = 0; i < points; i++)
             images[g * points + i] = (point)(images[g * WIDTH + first + i] - first);
@@ -220,19 +220,20 @@ static bool pack(struct reading *reading, struct generators *generators, takt_er
     return true;
 }
 
+static bool take_line(void *context, const char *line, takt_error *error) {
+    struct reading *reading = context;
+    struct written written = {0};
+    if (!is_frame_header(reading, line) && !is_heading(reading, line) &&
+        scan_line(reading, after_index(reading, line), &written, error) &&
+        written.count + written.cycles > 0)
+        add_generator(reading, &written, error);
+    return true;
+}
+
 bool generators_read(const char *path, struct generators *generators, takt_error *error) {
-    struct reading reading = {0};
-    const char *line = NULL;
-    lines_open(&reading.lines, "generator file", path, error);
-    while (error_free(error) && (line = lines_next(&reading.lines, error))) {
-        struct written written = {0};
-        if (!is_frame_header(&reading, line) && !is_heading(&reading, line) &&
-            scan_line(&reading, after_index(&reading, line), &written, error) &&
-            written.count + written.cycles > 0)
-            add_generator(&reading, &written, error);
-    }
-    lines_close(&reading.lines);
-    file_summary_report(&(struct file_summary){.what = reading.lines.what, .rows = reading.count});
+    struct reading reading = {.line = {"generator file", path}};
+    lines_read(&reading.line, take_line, &reading, error);
+    file_summary_report(&(struct file_summary){.what = reading.line.what, .rows = reading.count});
     generators->images = reading.images.items;
     return error_free(error) && check_whole(&reading, error) && pack(&reading, generators, error);
 }

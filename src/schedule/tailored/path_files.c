@@ -132,7 +132,7 @@ bool csv_holds_paths(const char *path) {
 }
 
 static bool take_row(void *reading, const struct table_row *row, takt_error *error) {
-    return add_row(reading, row->values, row->line, error);
+    return add_row(reading, row->values, row->line.number, error);
 }
 
 struct schedule *paths_read_csv(const char *path, const takt_network *network,

@@ -41,19 +41,19 @@ static bool take_row(void *context, const struct table_row *row, takt_error *err
         ((row->maybe_header && row->index == 0) || (forward == 0 && backward == 0)))
         return true;
     if (distance < 1 || distance > reading->nodes / 2)
-        return refuse(error,
-                      "%s, line %" PRIu64 ": there is no distance %" PRId64
-                      "; they run from 1 to %u, and a column 'backward' can weigh the other "
-                      "direction apart",
-                      row->path, row->line, distance, reading->nodes / 2);
+        return refuse_line(&row->line, error,
+                           "there is no distance %" PRId64
+                           "; they run from 1 to %u, and a column 'backward' can weigh the other "
+                           "direction apart",
+                           distance, reading->nodes / 2);
     if (forward < 0 || backward < 0)
-        return refuse(error, "%s, line %" PRIu64 ": the weight %g is negative; use 0 for none",
-                      row->path, row->line, MIN(forward, backward));
+        return refuse_line(&row->line, error, "the weight %g is negative; use 0 for none",
+                           MIN(forward, backward));
     if (reading->lines[distance])
-        return refuse(error,
-                      "%s, line %" PRIu64 ": distance %" PRId64 " is in line %u too; keep one row",
-                      row->path, row->line, distance, reading->lines[distance]);
-    reading->lines[distance] = (uint32_t)row->line;
+        return refuse_line(&row->line, error,
+                           "distance %" PRId64 " is in line %u too; keep one row", distance,
+                           reading->lines[distance]);
+    reading->lines[distance] = row->line.number;
     /* Half way round, both directions are one offset. */
     const bool opposite = 2 * distance == reading->nodes;
     reading->traffic[distance] = forward;

@@ -13,9 +13,9 @@ struct reading {
 static bool take_row(void *context, const struct table_row *row, takt_error *error) {
     const struct reading *reading = context;
     if (row->values[0] < 0 || row->values[0] >= reading->nodes)
-        return refuse(
-            error, "%s, line %" PRIu64 ": there is no node %" PRId64 "; elements run from 0 to %u",
-            row->path, row->line, row->values[0], reading->nodes - 1);
+        return refuse_line(&row->line, error,
+                           "there is no node %" PRId64 "; elements run from 0 to %u",
+                           row->values[0], reading->nodes - 1);
     return list_push(reading->set, (uint64_t)row->values[0], error);
 }
 

@@ -12,7 +12,7 @@
  */
 struct forward {
     size_t names[2];
-    uint64_t line;
+    uint32_t line;
     bool on_end;
 };
 
@@ -22,13 +22,14 @@ struct reader {
     struct application *application;
     const char *map;
     takt_error *error;
-    struct lines lines;
+    struct file_line line;
+    struct progress progress;
     const char *at;        /* in the current line; never at a blank or in a comment */
-    uint64_t comment_line; /* where a block comment began that is still open, or 0 */
+    uint32_t comment_line; /* where a block comment began that is still open, or 0 */
     uint64_t *seen;        /* a bit for each rank that has had its block */
 
     enum place place;
-    uint64_t block_line;
+    uint32_t block_line;
     struct program *program; /* NULL while a block is skipped */
     struct program_draft draft;
     struct word_map labels;
@@ -41,7 +42,7 @@ struct word {
     size_t length;
 };
 
-#define REFUSE(reader, ...) (lines_refuse(&(reader)->lines, (reader)->error, __VA_ARGS__), false)
+#define REFUSE(reader, ...) refuse_line(&(reader)->line, (reader)->error, __VA_ARGS__)
 
 static void skip_comments(struct reader *self) {
     for (;;) {
@@ -55,7 +56,7 @@ static void skip_comments(struct reader *self) {
         self->at += strspn(self->at, " \t");
         if (self->at[0] != '/' || (self->at[1] != '/' && self->at[1] != '*'))
             return;
-        self->comment_line = self->at[1] == '*' ? self->lines.number : 0;
+        self->comment_line = self->at[1] == '*' ? self->line.number : 0;
         self->at = self->comment_line ? self->at + 2 : strchr(self->at, '\0');
     }
 }
@@ -174,7 +175,7 @@ static bool read_extras(struct reader *self, struct operation *operation) {
 }
 
 static bool read_operation(struct reader *self, struct word verb) {
-    struct operation operation = {.line = (uint32_t)self->lines.number};
+    struct operation operation = {.line = (uint32_t)self->line.number};
     if (is(verb, "calc")) {
         take_number(self, "a time in whole ns", MAX_AMOUNT, 0, &operation.amount);
     } else if (is(verb, "send") || is(verb, "recv")) {
@@ -226,7 +227,7 @@ static bool read_dependency(struct reader *self, struct word first, bool on_end)
                                    word_map_get(&self->labels, key_of(labels[1]))};
     if (operations[0] != NOT_MAPPED && operations[1] != NOT_MAPPED)
         return add_dependency(self, operations, on_end);
-    struct forward forward = {.line = self->lines.number, .on_end = on_end};
+    struct forward forward = {.line = self->line.number, .on_end = on_end};
     for (size_t i = 0; i < 2; i++) {
         forward.names[i] = self->names.count;
         bytes_append(&self->names, labels[i].text, labels[i].length, self->error);
@@ -242,7 +243,7 @@ static bool resolve(struct reader *self, const struct forward *forward) {
         operations[i] = word_map_get(&self->labels, key_of((struct word){name, strlen(name)}));
         if (operations[i] != NOT_MAPPED)
             continue;
-        self->lines.number = forward->line;
+        self->line.number = forward->line;
         return REFUSE(self, "rank %u has no operation with the label '%.64s'", self->program->rank,
                       name);
     }
@@ -299,7 +300,7 @@ static bool open_block(struct reader *self) {
         return REFUSE(self, "rank %" PRIu64 " has a second block; join the two", rank);
     bit_set(self->seen, rank);
     self->program = program_of(self->application, (uint32_t)rank);
-    self->block_line = self->lines.number;
+    self->block_line = self->line.number;
     self->place = BEFORE_BRACE;
     return true;
 }
@@ -315,30 +316,32 @@ static bool read_next(struct reader *self) {
 
 static bool check_end(struct reader *self) {
     if (self->comment_line || self->place != OUTSIDE) {
-        self->lines.number = self->comment_line ? self->comment_line : self->block_line;
+        self->line.number = self->comment_line ? self->comment_line : self->block_line;
         return REFUSE(self, "this %s is never closed; is the file cut short?",
                       self->comment_line ? "comment" : "rank's block");
     }
     return self->seen || refuse(self->error, "GOAL file '%s' is empty; begin it with 'num_ranks N'",
-                                self->lines.path);
+                                self->line.path);
+}
+
+static bool read_line(void *reader, const char *text, takt_error *error) {
+    struct reader *self = reader;
+    self->at = text;
+    if (self->comment_line)
+        skip_comments(self);
+    move_to(self, self->at);
+    while (*self->at && read_next(self)) {
+    }
+    progress_count(&self->progress, self->line.number);
+    return error_free(error);
 }
 
 bool application_read_goal(struct application *application, const char *path, const char *map,
                            takt_error *error) {
-    struct reader self = {application, map, error, .place = OUTSIDE};
-    struct progress progress = progress_begin("reading the workload", UNKNOWN_WORK);
-    lines_open(&self.lines, "GOAL file", path, error);
-    while (error_free(error) && (self.at = lines_next(&self.lines, error))) {
-        if (self.comment_line)
-            skip_comments(&self);
-        move_to(&self, self.at);
-        while (*self.at && read_next(&self)) {
-        }
-        progress_count(&progress, self.lines.number);
-    }
-    if (error_free(error))
+    struct reader self = {application, map, error, .line = {"GOAL file", path},
+                          .progress = progress_begin("reading the workload", UNKNOWN_WORK)};
+    if (lines_read(&self.line, read_line, &self, error))
         check_end(&self);
-    lines_close(&self.lines);
     program_draft_free(&self.draft);
     word_map_free(&self.labels);
     free(self.forwards.items);
