@@ -3,18 +3,17 @@
 #include "core/clock.h"
 #include "core/sharing.h"
 #include "engine/collectives/collectives.h"
-#include "simulation/manifest.h"
-
-#include <inttypes.h>
+#include "job/checkpoint/manifest.h"
 
 /* Release 0.2.0 never let detours overlap, and its checkpoints tell so only by their hash. */
 static bool resumes_another_schedule(struct takt_job *job, const struct collective *schedule) {
     struct manifest manifest = {0};
-    char hash[17];
-    snprintf(hash, sizeof hash, "%016" PRIx64, collective_hash(schedule));
-    const bool differs = job_has(job, "checkpoint") &&
-                         manifest_load(job_text(job, "checkpoint"), &manifest, &(takt_error){0}) &&
-                         !strstr(manifest.run, hash);
+    json_t *hash = hash_to_json(collective_hash(schedule));
+    const bool differs =
+        job_has(job, "checkpoint") &&
+        manifest_load(job_text(job, "checkpoint"), &manifest, &(takt_error){0}) &&
+        !json_equal(json_object_get(manifest.run, "hash of traffic and schedule"), hash);
+    json_decref(hash);
     manifest_free(&manifest);
     return differs;
 }
@@ -97,10 +96,9 @@ void session_run_collective(struct session *session, struct collective *schedule
     if (comm_is_root(&job->comm))
         session->simulation.unreachable = collective_deliveries(schedule, session->network->nodes) -
                                           collective_deliveries(schedule, schedule->members);
-    session->finish = finish;
     session->add_times = add_times;
     session->times_context = schedule;
     if (job_flag(job, "dry-run") && schedule->request.links && !schedule->estimated)
         add_times(session, schedule);
-    session_run(session, collectives_create(&session->simulation, schedule));
+    session_run(session, collectives_create(&session->simulation, schedule), finish);
 }

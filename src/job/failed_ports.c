@@ -7,14 +7,11 @@
 /* The nodes that each node can still reach, itself included. */
 static uint64_t count_reached(const takt_network *network, takt_error *error) {
     struct distances distances = {0};
-    uint64_t reached = 0;
     if (dry_run_skips(8.0 * network->nodes * network->ports))
         return network->nodes;
-    if (network_distances(network, &distances, error))
-        for (size_t i = 0; i < distances.counts.count; i++)
-            reached += distances.counts.items[i];
+    network_distances(network, &distances, error);
     free(distances.counts.items);
-    return MAX(reached, 1);
+    return MAX(distances.largest_component, 1);
 }
 
 /* Marks the failed ports in the network, unless that would disconnect it. Returns the nodes that

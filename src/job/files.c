@@ -4,8 +4,8 @@
 
 #include "core/output.h"
 #include "core/random.h"
+#include "job/checkpoint/manifest.h"
 #include "job/options.h"
-#include "simulation/manifest.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,13 +2,13 @@
 #include "core/clock.h"
 #include "core/output.h"
 #include "core/progress.h"
+#include "job/checkpoint/checkpoint.h"
 #include "job/options.h"
 #include "job/steps.h"
 #include "job/version_1/migration.h"
 #include "network/graph_file.h"
 #include "parallel/host_sharing.h"
 #include "parallel/launch.h"
-#include "simulation/checkpoint.h"
 #include "trace/store.h"
 
 #include <locale.h>
@@ -90,7 +90,7 @@ static void pass_on_progress(void *context, const char *phase, double done, doub
 static void run_command(struct takt_job *job) {
     struct host_sharing sharing = host_sharing_for(&job->comm);
     sharing_enter(job_flag(job, "dry-run") ? NULL : &sharing.sharing);
-    job->command->run(job);
+    (job->command->run ? job->command->run : job_run_solo)(job);
     sharing_enter(NULL);
     host_sharing_close(&sharing);
 }

@@ -4,10 +4,10 @@
 #define TAKT_JOB_JOB_H
 
 #include "core/output.h"
+#include "job/json.h"
 #include "network/network.h"
 #include "parallel/communicator.h"
 
-#include <jansson.h>
 #include <signal.h>
 #include <takt/takt.h>
 
@@ -55,6 +55,8 @@ struct option {
 
 enum { MAX_OPTION_TABLES = 12 };
 
+struct faults;
+
 struct command {
     struct takt_command about;
     /* Each table ends with END_OF_OPTIONS. Those of every command are implied. */
@@ -64,6 +66,9 @@ struct command {
     void (*run)(struct takt_job *job);
     /* Optional: takes the place of shared options whose meaning or default differs here. */
     const struct option *variants;
+    /* In place of `run`, for work that does not divide. The root alone calls it, in a communicator
+     * of its own and with any --network and its faults open. */
+    void (*run_on_root)(struct takt_job *job, takt_network *network, struct faults *faults);
 };
 
 struct takt_job {

@@ -1,46 +1,31 @@
 /* Options that take one value, or CLASS=VALUE,... for the classes of a network's links. */
+#include "core/memory.h"
 #include "job/options.h"
 
 #include <string.h>
 
 #define BLANKS " \t"
 
-static void trim(const char **text, size_t *length) {
-    for (; *length > 0 && strchr(BLANKS, **text); --*length)
-        ++*text;
-    while (*length > 0 && strchr(BLANKS, (*text)[*length - 1]))
-        --*length;
+static char *trimmed(char *text) {
+    text += strspn(text, BLANKS);
+    for (char *end = strchr(text, '\0'); end > text && strchr(BLANKS, end[-1]);)
+        *--end = '\0';
+    return text;
 }
 
 /* An item without a class has the name "". */
-static void add_item(json_t *values, const struct option *option, const char *item, size_t length,
-                     takt_error *error) {
-    const char *equals = memchr(item, '=', length);
-    const char *number = equals ? equals + 1 : item;
-    size_t name_length = equals ? (size_t)(equals - item) : 0;
-    size_t number_length = length - (size_t)(number - item);
-    trim(&item, &name_length);
-    trim(&number, &number_length);
-    char *name = strndup(item, name_length);
-    char *digits = strndup(number, number_length);
-    if (!name || !digits)
-        takt_fail(error, TAKT_MACHINE, "out of memory while reading --%s", option->about.name);
-    else if (json_object_get(values, name))
-        takt_fail(error, TAKT_BAD_INPUT, "--%s has two values for %s%s; keep one",
-                  option->about.name, *name ? "the class " : "the remaining classes", name);
-    else
-        json_object_set_new_nocheck(values, name, option_number(option, digits, error));
-    free(name);
-    free(digits);
-}
-
 json_t *option_class_values(const struct option *option, const char *text, takt_error *error) {
     json_t *values = json_object();
-    for (const char *item = text; item && error_free(error);) {
-        const size_t length = strcspn(item, ",");
-        add_item(values, option, item, length, error);
-        item = item[length] ? item + length + 1 : NULL;
+    char *copy = allocate(strlen(text) + 1, 1, error);
+    char *rest = copy ? memcpy(copy, text, strlen(text)) : NULL;
+    for (char *item; error_free(error) && (item = strsep(&rest, ","));) {
+        const char *name = strchr(item, '=') ? trimmed(strsep(&item, "=")) : "";
+        if (json_object_get(values, name))
+            refuse(error, "--%s has two values for %s%s; keep one", option->about.name,
+                   *name ? "the class " : "the remaining classes", name);
+        json_object_set_new_nocheck(values, name, option_number(option, trimmed(item), error));
     }
+    free(copy);
     return values;
 }
 

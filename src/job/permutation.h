@@ -1,4 +1,4 @@
-/* What `permute` and `circuit` share: group traffic, and their results. */
+/* The results of the commands that run the packet model. */
 #ifndef TAKT_JOB_PERMUTATION_H
 #define TAKT_JOB_PERMUTATION_H
 

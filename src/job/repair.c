@@ -1,6 +1,6 @@
 #include "job/repair.h"
 
-#include "core/text.h"
+#include "job/schedule_file.h"
 #include "schedule/repair/reroute.h"
 #include "schedule/stand_in.h"
 #include "trace/store.h"
@@ -85,8 +85,7 @@ bool session_repair_waves(struct session *session, struct alltoall *alltoall, bo
                         (json_int_t)repair->detours.list.count, "stand_ins",
                         (json_int_t)repair->guests.count, "rerouted", (json_int_t)repair->strays);
     }
-    job_add_results(session->job, "{sI sI}", "healthy_cycles",
-                    (json_int_t)(traffic ? 2 : 1) * alltoall_size(alltoall)->cycles, "stretch",
+    job_add_results(session->job, "{sI sI}", "healthy_cycles", (json_int_t)healthy, "stretch",
                     (json_int_t)repair->stretch);
     return error_free(simulation->error);
 }
@@ -188,7 +187,7 @@ struct schedule *session_reroute_circuits(struct session *session, struct schedu
 static void read_repair(const char *path, const struct schedule *schedule, struct repair *repair,
                         takt_error *error) {
     enum { MOST_ROWS = 1 << 28 };
-    if (!has_ending(path, ".h5") && !has_ending(path, ".hdf5"))
+    if (!schedule_file_is_compact(path))
         return;
     struct store *store = store_open(path, NULL, INT32_MAX, error); /* its version is checked */
     column_list columns = {0};

@@ -60,13 +60,11 @@ static void add_results(struct ring_study *study, bool optimal, bool switched) {
     struct takt_job *job = study->job;
     const struct rings *rings = &study->rings;
     const double busiest = assignment_busiest(&study->assignment, rings);
-    json_t *steps = json_array();
-    json_t *use = json_array();
-    for (uint32_t ring = 0; ring < rings->count; ring++) {
-        json_array_append_new(steps, json_integer(signed_step(rings->steps[ring], rings->nodes)));
-        json_array_append_new(use, json_real(study->assignment.loads[ring] / busiest));
+    json_t *steps =
+        ARRAY_OF(i, rings->count, json_integer(signed_step(rings->steps[i], rings->nodes)));
+    json_t *use = ARRAY_OF(i, rings->count, json_real(study->assignment.loads[i] / busiest));
+    for (uint32_t ring = 0; ring < rings->count; ring++)
         study->mean_hops += study->assignment.loads[ring];
-    }
     study->capacity = rings->nodes / busiest;
     job_add_results(job, "{so sI ss* sO* ss sb sf sf sf so ss*}", "steps", steps, "cable",
                     (json_int_t)rings_cable(rings), "distances", job_text(job, "distances"),
@@ -91,12 +89,10 @@ static void add_placed_results(struct ring_study *study, bool switched) {
     comm_broadcast(&job->comm, &capacity, sizeof capacity);
     if (comm_agree(&job->comm, &job->error) && hops && capacity > 0) {
         comm_broadcast(&job->comm, hops, rings->count * sizeof *hops);
-        json_t *use = json_array();
+        json_t *use = ARRAY_OF(ring, rings->count, json_real(hops[ring] / rings->nodes));
         double all_hops = 0;
-        for (uint32_t ring = 0; ring < rings->count; ring++) {
-            json_array_append_new(use, json_real(hops[ring] / rings->nodes));
+        for (uint32_t ring = 0; ring < rings->count; ring++)
             all_hops += hops[ring];
-        }
         job_add_results(job, "{sf sf sf so}", "capacity", capacity, "capacity_per_node",
                         capacity / rings->nodes, "mean_hops", all_hops / capacity, "ring_use", use);
     } else if (!job_flag(job, "dry-run") && !job_flag(job, "simulate")) {
@@ -118,9 +114,7 @@ static void add_compromise(struct ring_study *study) {
         assign_compromise(&study->assignment, &study->rings, &others, job_real(job, "give-up"),
                           capacities, &job->error);
     comm_broadcast(&job->comm, capacities, sizeof capacities);
-    json_t *list = json_array();
-    for (size_t i = 0; i < others.kinds; i++)
-        json_array_append_new(list, solves ? json_real(capacities[i]) : json_null());
+    json_t *list = ARRAY_OF(i, others.kinds, solves ? json_real(capacities[i]) : json_null());
     job_add_results(job, "{so}", "also_capacities", list);
     mixture_free(&others);
 }

@@ -52,9 +52,10 @@ void route_plan_window(struct takt_job *job, struct router_run *run);
 
 /* The rest is collective, and agrees on the error. */
 
-/* A run of its own with the session's faults, and without a trace. It fills in `results` and the
- * run's `load_end`, and for a closed loop its `packet_counts`. */
-bool route_rehearse(const struct session *session, struct router_run *run, json_t *results);
+/* A run of its own with the session's faults, and without a trace. It fills in `results`, without
+ * the channels of a deadlock, and the run's `load_end`, and for a closed loop its `packet_counts`.
+ */
+bool route_rehearse(const struct session *session, struct router_run *run, takt_results *results);
 
 /* Hop rows name packets by their rows in /packets, which depend on how many each terminal
  * sends. So a run that logs hops is rehearsed first, if it may grow or is a closed loop. */

@@ -12,12 +12,9 @@ static json_t *integer_or_null(double value) {
 }
 
 json_t *channels_to_json(takt_channel_cycle cycle) {
-    json_t *channels = json_array();
-    for (size_t i = 0; i < cycle.length; i++)
-        json_array_append_new(
-            channels, json_pack("{sI si si}", "node", (json_int_t)cycle.channels[i].node, "port",
-                                cycle.channels[i].port, "vc", cycle.channels[i].vc));
-    return channels;
+    return ARRAY_OF(i, cycle.length,
+                    json_pack("{sI si si}", "node", (json_int_t)cycle.channels[i].node, "port",
+                              cycle.channels[i].port, "vc", cycle.channels[i].vc));
 }
 
 /* A batch of packets has exact figures, and so no keys for intervals. */

@@ -102,8 +102,7 @@ static void simulate(struct session *session, const takt_routing *routing,
     if (model)
         job_add_results(job, "{sI sI}", "cycles", (json_int_t)model->cycles, "packets",
                         (json_int_t)model->packets);
-    session->finish = route_finish;
-    session_run(session, model);
+    session_run(session, model, route_finish);
     free(run.packet_counts);
 }
 

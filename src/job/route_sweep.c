@@ -11,86 +11,83 @@
 #define KNEE_PRECISION 1.02
 #define NEARLY_IDLE 1.01 /* latency at a load over that at half of it */
 
-enum { MOST_HALVINGS = 12, CURVE_POINTS = 5, POINT_BYTES = 512 };
+enum { MOST_HALVINGS = 12, CURVE_POINTS = 5 };
 enum { MOST_AT_ONCE = 32, LEAST_NODES_PER_RANK = 256, MOST_NODES_ALONE = 1 << 14 };
+
+struct point {
+    double load, latency_limit;
+    takt_results results;
+};
 
 struct sweep {
     struct session *session;
     struct router_run run;
-    json_t *curve;       /* by rising load */
-    json_t *points;      /* of all runs so far, by point_name() */
-    takt_workload whole; /* of all terminals, if ranks run alone */
+    json_t *curve;             /* by rising load */
+    LIST(struct point) points; /* of all runs so far */
+    takt_workload whole;       /* of all terminals, if ranks run alone */
     size_t at_once;
 };
 
-static double number(const json_t *point, const char *key) {
-    const json_t *value = json_object_get(point, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
+static struct point *find_point(const struct sweep *sweep, double load, double latency_limit) {
+    for (size_t i = 0; i < sweep->points.count; i++)
+        if (sweep->points.items[i].load == load &&
+            sweep->points.items[i].latency_limit == latency_limit)
+            return &sweep->points.items[i];
+    return NULL;
 }
 
-struct name {
-    char text[64];
-};
-
-static struct name point_name(double load, double latency_limit) {
-    struct name name;
-    snprintf(name.text, sizeof name.text, "%a %a", load, latency_limit);
-    return name;
-}
-
-/* Collective on the job's communicator. Writes the point as JSON. */
-static void run_point(const struct sweep *sweep, double load, double latency_limit, char *text) {
-    static const char *const keys[] = {"status",          "accepted",    "latency_mean",
-                                       "latency_mean_ci", "latency_p99", "latency_p99_ci",
-                                       "hops_mean"};
-    json_t *results = json_object();
-    json_t *point = json_pack("{sf}", "load", load);
+/* Collective on the job's communicator. */
+static struct point run_point(const struct sweep *sweep, double load, double latency_limit) {
+    struct point point = {.load = load, .latency_limit = latency_limit};
     struct router_run run = sweep->run;
     run.load = load;
     run.latency_limit = latency_limit;
-    route_rehearse(sweep->session, &run, results);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        json_object_set(point, keys[i], json_object_get(results, keys[i]));
-    json_dumpb(point, text, POINT_BYTES - 1, 0);
-    json_decref(point);
-    json_decref(results);
+    route_rehearse(sweep->session, &run, &point.results);
+    return point;
 }
 
-/* Unless the first of the `loads` has been run: runs it, and as many of the others as fit. */
+/* Runs the first of the `loads`, and as many of the others as fit. */
 static void run_ahead(struct sweep *sweep, const double *loads, size_t count,
                       double latency_limit) {
     struct takt_job *job = sweep->session->job;
     const struct communicator all = job->comm;
-    uint64_t texts[MOST_AT_ONCE][POINT_BYTES / sizeof(uint64_t)] = {0};
-    if (!error_free(&job->error) ||
-        json_object_get(sweep->points, point_name(loads[0], latency_limit).text))
-        return;
+    struct point points[MOST_AT_ONCE] = {0};
     count = MIN(count, sweep->at_once);
     if (sweep->at_once == 1) {
-        run_point(sweep, loads[0], latency_limit, (char *)texts[0]);
+        points[0] = run_point(sweep, loads[0], latency_limit);
     } else {
         job->comm = comm_of_one();
         if ((size_t)all.rank < count)
-            run_point(sweep, loads[all.rank], latency_limit, (char *)texts[all.rank]);
+            points[all.rank] = run_point(sweep, loads[all.rank], latency_limit);
         job->comm = all;
-        comm_sum(&all, (uint64_t *)texts, count * COUNT_OF(texts[0]));
-        comm_agree(&all, &job->error);
+        /* Each point is zeros on all ranks but one, so a sum of words gathers them. */
+        comm_sum(&all, (uint64_t *)(void *)points, count * sizeof *points / sizeof(uint64_t));
     }
     for (size_t i = 0; i < count; i++)
-        json_object_set_new(sweep->points, point_name(loads[i], latency_limit).text,
-                            json_loads((char *)texts[i], 0, NULL));
+        (void)list_push(&sweep->points, points[i], &job->error);
+    comm_agree(&all, &job->error);
 }
 
-static void add_point(struct sweep *sweep, json_t *found) {
-    const double load = number(found, "load");
-    json_t *point = json_copy(found);
-    json_object_del(point, "hops_mean");
+static double load_at(const json_t *curve, size_t place) {
+    const json_t *load = json_object_get(json_array_get(curve, place), "load");
+    return load ? json_real_value(load) : INFINITY;
+}
+
+static void add_to_curve(json_t *curve, const struct point *point) {
+    static const char *const keys[] = {"status",          "accepted",    "latency_mean",
+                                       "latency_mean_ci", "latency_p99", "latency_p99_ci"};
+    json_t *results = json_object();
+    json_t *entry = json_pack("{sf}", "load", point->load);
+    route_results_to_json(&point->results, true, results);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_object_set(entry, keys[i], json_object_get(results, keys[i]));
     size_t place = 0;
-    while (number(json_array_get(sweep->curve, place), "load") < load)
+    while (load_at(curve, place) < point->load)
         place++;
-    if (number(json_array_get(sweep->curve, place), "load") != load)
-        json_array_insert(sweep->curve, place, point);
-    json_decref(point);
+    if (load_at(curve, place) != point->load)
+        json_array_insert(curve, place, entry);
+    json_decref(entry);
+    json_decref(results);
 }
 
 struct probe {
@@ -101,14 +98,16 @@ struct probe {
 /* At the first of the `loads`; the others are likely to follow. */
 static struct probe probe_at(struct sweep *sweep, const double *loads, size_t count,
                              double latency_limit) {
-    run_ahead(sweep, loads, count, latency_limit);
-    json_t *point = json_object_get(sweep->points, point_name(loads[0], latency_limit).text);
-    if (!error_free(&sweep->session->job->error))
+    const takt_error *error = &sweep->session->job->error;
+    if (error_free(error) && !find_point(sweep, loads[0], latency_limit))
+        run_ahead(sweep, loads, count, latency_limit);
+    const struct point *point = find_point(sweep, loads[0], latency_limit);
+    if (!point || !error_free(error))
         return (struct probe){INFINITY, 0};
-    add_point(sweep, point);
-    return isnan(number(point, "latency_mean_ci"))
-               ? (struct probe){INFINITY, 0}
-               : (struct probe){number(point, "latency_mean"), number(point, "hops_mean")};
+    add_to_curve(sweep->curve, point);
+    const takt_estimate latency = point->results.latency_mean;
+    return isfinite(latency.half_width) ? (struct probe){latency.value, point->results.hops_mean}
+                                        : (struct probe){INFINITY, 0};
 }
 
 /* Three digits, so that loads can be typed again. */
@@ -201,7 +200,7 @@ bool route_sweep(struct session *session, struct router_run *run) {
     struct takt_job *job = session->job;
     json_t *results = job->results;
     job->results = json_object(); /* files that are read again are not reported again */
-    struct sweep sweep = {session, *run, json_array(), json_object(), .at_once = 1};
+    struct sweep sweep = {session, *run, json_array(), .at_once = 1};
     share_loads(&sweep);
     const struct path_estimate paths = routers_estimate(run, 32 * QUICK_DRAWS);
     const takt_network *network = session->network;
@@ -223,7 +222,7 @@ bool route_sweep(struct session *session, struct router_run *run) {
                         "knee", run->load);
     if (sweep.at_once > 1)
         workload_close(&sweep.whole);
-    json_decref(sweep.points);
+    free(sweep.points.items);
     json_decref(sweep.curve);
     return error_free(&job->error);
 }

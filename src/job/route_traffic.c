@@ -3,7 +3,6 @@
 #include "job/route.h"
 #include "workload/patterns.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static bool open_quorum(takt_workload *workload, const char *argument, takt_error *error) {
@@ -62,8 +61,7 @@ bool route_choose_traffic(struct takt_job *job, takt_workload *workload) {
                         (int)((struct generator *)workload->data)->rule.each + 1);
     /* A file may change under its name, and its runs must not be taken for one series. */
     if (workload->steady && workload->fingerprint)
-        job_add_results(job, "{so}", "traffic_hash",
-                        json_sprintf("%016" PRIx64, workload->fingerprint));
+        job_add_results(job, "{so}", "traffic_hash", hash_to_json(workload->fingerprint));
     return workload->open_loop || workload->ops->save || !job_has(job, "checkpoint") ||
            refuse(&job->error,
                   "traffic '%s' has no `save`, so it cannot be paused; leave out --checkpoint",

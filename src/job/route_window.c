@@ -12,7 +12,7 @@ void route_plan_window(struct takt_job *job, struct router_run *run) {
         job_set_integer(job, "warmup", run->warmup);
 }
 
-bool route_rehearse(const struct session *session, struct router_run *run, json_t *results) {
+bool route_rehearse(const struct session *session, struct router_run *run, takt_results *results) {
     struct takt_job *job = session->job;
     struct session probe = {.job = job, .network = session->network};
     simulation_init(&probe.simulation, &job->comm, probe.network, &job->error);
@@ -21,9 +21,9 @@ bool route_rehearse(const struct session *session, struct router_run *run, json_
     if (comm_agree(&job->comm, &job->error) && model && session_check_memory(&probe, model) &&
         model->ops->start(model) && loop_run(model, &(struct loop_limits){0})) {
         const struct totals totals = simulation_totals(&probe.simulation);
-        const takt_results found = routers_finish(model, &totals);
-        route_results_to_json(&found, run->load > 0, results);
-        free(found.deadlock.channels);
+        *results = routers_finish(model, &totals);
+        free(results->deadlock.channels);
+        results->deadlock = (takt_channel_cycle){0};
         if (!run->workload->open_loop)
             run->packet_counts = routers_packet_counts(model);
         run->load_end = routers_load_end(model);
@@ -41,7 +41,7 @@ bool route_count_packets(const struct session *session, struct router_run *run) 
     /* The rehearsal reads the faults again, and must not change what is reported of them. */
     json_t *reported = session->job->results;
     session->job->results = json_object();
-    const bool ran = route_rehearse(session, run, session->job->results);
+    const bool ran = route_rehearse(session, run, &(takt_results){0});
     json_decref(session->job->results);
     session->job->results = reported;
     if (!ran || run->workload->open_loop)

@@ -1,10 +1,10 @@
 #include "job/saved_schedule.h"
 
+#include "job/checkpoint/manifest.h"
 #include "schedule/alltoall/replay.h"
 #include "schedule/forest/import.h"
 #include "schedule/hash.h"
 #include "schedule/hypercycles/hypercycles.h"
-#include "simulation/manifest.h"
 #include "trace/store.h"
 
 /* True if the last save is intact, and its /schedule has these columns. */
@@ -40,7 +40,7 @@ struct schedule *job_saved_schedule(struct takt_job *job, struct schedule *plann
     takt_error ignored = {0};
     struct schedule *saved =
         !job_has(job, "schedule") &&
-                read_saved(job, forest_column_specs, forest_column_count, &columns) && planned
+                read_saved(job, forest_column_specs, FOREST_COLUMNS, &columns) && planned
             ? restore(planned, &columns, &ignored)
             : NULL;
     columns_free(&columns);

@@ -2,6 +2,7 @@
 
 #include "core/sharing.h"
 #include "core/text.h"
+#include "job/checkpoint/manifest.h"
 #include "job/saved_schedule.h"
 #include "schedule/build.h"
 #include "schedule/csv.h"
@@ -12,7 +13,6 @@
 #include "schedule/table_schedule.h"
 #include "schedule/tailored/path_files.h"
 #include "simulation/context_tables.h"
-#include "simulation/manifest.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -35,7 +35,7 @@ const struct option schedule_file_options[] = {
     END_OF_OPTIONS,
 };
 
-static bool is_compact(const char *path) {
+bool schedule_file_is_compact(const char *path) {
     return has_ending(path, ".h5") || has_ending(path, ".hdf5");
 }
 
@@ -61,10 +61,10 @@ static struct schedule *read_trees(struct store *store, const takt_network *netw
     const uint64_t most_rows = 4 * (uint64_t)network->nodes + ROWS_AT_ONCE;
     column_list columns = {0};
     takt_error cause = {0};
-    struct schedule *schedule = store_read_columns(store, group, forest_column_specs,
-                                                   forest_column_count, most_rows, &columns)
-                                    ? import(network, &columns, &cause)
-                                    : NULL;
+    struct schedule *schedule =
+        store_read_columns(store, group, forest_column_specs, FOREST_COLUMNS, most_rows, &columns)
+            ? import(network, &columns, &cause)
+            : NULL;
     if (!error_free(&cause))
         takt_fail(error, cause.status, "schedule file '%s': %s", path, cause.message);
     columns_free(&columns);
@@ -133,7 +133,7 @@ static struct schedule *read_compact(const takt_network *network, const char *pa
 }
 
 bool schedule_file_holds_paths(const char *path) {
-    if (!is_compact(path))
+    if (!schedule_file_is_compact(path))
         return csv_holds_paths(path);
     takt_error ignored = {0}; /* reading the file reports it */
     struct store *store = store_open(path, NULL, FORMAT_VERSION, &ignored);
@@ -144,7 +144,7 @@ bool schedule_file_holds_paths(const char *path) {
 
 struct schedule *schedule_read_paths(const takt_network *network, const char *path,
                                      struct traffic **traffic, takt_error *error) {
-    if (!is_compact(path))
+    if (!schedule_file_is_compact(path))
         return paths_read_csv(path, network, traffic, error);
     struct column_spec wide[PATH_COLUMNS];
     for (size_t i = 0; i < PATH_COLUMNS; i++)
@@ -177,8 +177,8 @@ static struct schedule *read_for_all(const takt_network *network, const char *pa
                   network->name);
         return NULL;
     }
-    return is_compact(path) ? read_compact(network, path, error)
-                            : schedule_read_csv(path, network, error);
+    return schedule_file_is_compact(path) ? read_compact(network, path, error)
+                                          : schedule_read_csv(path, network, error);
 }
 
 static struct schedule *unless_obstructed(struct schedule *schedule, const char *obstacle,
@@ -237,10 +237,8 @@ static enum contenders saved_contenders(const struct takt_job *job) {
     enum contenders saved = FIXED_SLOTS | HYPERCYCLES;
     struct manifest manifest = {0};
     if (folder && comm_is_root(&job->comm) && manifest_load(folder, &manifest, &(takt_error){0})) {
-        json_t *run = json_loads(manifest.run, 0, NULL);
-        const char *method = json_string_value(json_object_get(run, "method"));
+        const char *method = json_string_value(json_object_get(manifest.run, "method"));
         saved = method && strcmp(method, HYPERCYCLES_METHOD) == 0 ? HYPERCYCLES : FIXED_SLOTS;
-        json_decref(run);
     }
     manifest_free(&manifest);
     if (folder)
@@ -265,7 +263,7 @@ static struct schedule *build(struct takt_job *job, const takt_network *network,
         !coloured || (fixed && fixed->ops != &stand_in_ops && fixed->cycles <= coloured->cycles);
     schedule_free(keeps_fixed ? coloured : fixed);
     if (!keeps_fixed)
-        json_object_set_new(job->options, "method", json_string(HYPERCYCLES_METHOD));
+        job_set_text(job, "method", HYPERCYCLES_METHOD);
     return job_saved_schedule(job, keeps_fixed ? fixed : coloured);
 }
 
@@ -281,7 +279,7 @@ struct schedule *job_open_schedule(struct takt_job *job, const takt_network *net
 bool job_begin_schedule(struct takt_job *job, const char *path, struct schedule_output *output) {
     const bool overwrite = job_flag(job, "overwrite");
     *output = (struct schedule_output){0};
-    if (!is_compact(path))
+    if (!schedule_file_is_compact(path))
         return output_begin(&output->text, path, overwrite, &job->error);
     output->store = store_create(&job->comm, path, overwrite, &job->error);
     return output->store != NULL;

@@ -11,6 +11,8 @@
 extern const struct option method_options[];        /* --method */
 extern const struct option schedule_file_options[]; /* --schedule */
 
+bool schedule_file_is_compact(const char *path);
+
 /* Reads --schedule, or else builds by --method. Hypercycles still need hypercycles_serve().
  * `obstacle` is NULL, or names what this job has that they cannot go with. Collective. */
 struct schedule *job_open_schedule(struct takt_job *job, const takt_network *network,

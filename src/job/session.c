@@ -1,9 +1,9 @@
 #include "job/session.h"
 
 #include "core/clock.h"
+#include "job/checkpoint/checkpoint.h"
 #include "job/tailored.h"
 #include "parallel/hosts.h"
-#include "simulation/checkpoint.h"
 #include "workload/patterns.h"
 
 const struct option traffic_options[] = {
@@ -144,7 +144,7 @@ static void add_costs(struct session *session, double setup_seconds) {
                     "peak_rss_bytes", (json_int_t)largest[2]);
 }
 
-static void simulate(struct session *session, struct model *model) {
+static void simulate(struct session *session, struct model *model, model_finisher *finish) {
     struct takt_job *job = session->job;
     if (!start(session, model))
         return;
@@ -156,7 +156,7 @@ static void simulate(struct session *session, struct model *model) {
     job->error = (takt_error){0};
     session->totals = simulation_totals(&session->simulation);
     job->flawed = totals_to_json(&session->totals, job->results);
-    session->finish(session, model);
+    finish(session, model);
     session_add_times(session);
     if (session->extension.add_results)
         session->extension.add_results(session, session->extension.context);
@@ -167,9 +167,12 @@ static void simulate(struct session *session, struct model *model) {
         session_finish_trace(session, model);
 }
 
-void session_run(struct session *session, struct model *model) {
-    if (check_and_prepare(session, model))
-        (job_flag(session->job, "dry-run") ? session_dry_run : simulate)(session, model);
+void session_run(struct session *session, struct model *model, model_finisher *finish) {
+    const bool ready = check_and_prepare(session, model);
+    if (ready && job_flag(session->job, "dry-run"))
+        session_dry_run(session, model);
+    else if (ready)
+        simulate(session, model, finish);
     model_free(model);
 }
 

@@ -32,9 +32,7 @@ struct session {
     struct checkpoint *checkpoint;
     struct dry_run dry_run;
     uint64_t earlier_peak_rss; /* of this process, before the job */
-    /* The command sets this. After the last cycle it finishes the model and adds its results. */
-    void (*finish)(struct session *session, struct model *model);
-    struct totals totals; /* from then on */
+    struct totals totals;      /* after the last cycle */
     /* With --message-bytes. A command's model fills in the timeline, or else the command sets
      * `add_times`, which is called after the run. */
     struct link_model links;
@@ -54,12 +52,15 @@ extern const struct option control_options[]; /* dry runs and checkpoints */
 
 #define SESSION_OPTIONS fault_options, trace_options, overwrite_options, control_options
 
+/* After the last cycle: finishes the model and adds its results. */
+typedef void model_finisher(struct session *session, struct model *model);
+
 /* All three are collective; call the last two even if the first fails. It opens the network and
  * the faults, and refuses a trace that could not be written. */
 bool session_open(struct session *session, struct takt_job *job, enum detail default_detail);
 
 /* Takes over `model`, which may be NULL after an error. Add the command's own results before. */
-void session_run(struct session *session, struct model *model);
+void session_run(struct session *session, struct model *model, model_finisher *finish);
 
 void session_close(struct session *session);
 

@@ -136,13 +136,9 @@ static void add_forecast(struct session *session, const struct model *model,
                          double memory) {
     struct takt_job *job = session->job;
     struct rank_traffic busiest = {0};
-    json_t *bytes = json_array();
-    json_t *messages = json_array();
     for (int rank = 0; rank < partition->ranks; rank++) {
         busiest.bytes = MAX(busiest.bytes, ranks[rank].bytes);
         busiest.messages = MAX(busiest.messages, ranks[rank].messages);
-        json_array_append_new(bytes, count_of(ranks[rank].bytes));
-        json_array_append_new(messages, count_of(ranks[rank].messages));
     }
     const double trace_bytes = session_trace_bytes(session, model);
     job_add_results(
@@ -154,9 +150,10 @@ static void add_forecast(struct session *session, const struct model *model,
         session->dry_run.set_up_seconds +
             rough_seconds(model, session->simulation.planned, partition, busiest, trace_bytes));
     if (job_flag(job, "json") || job_has(job, "summary"))
-        job_add_results(job, "{sO sO}", "rank_bytes_sent", bytes, "rank_messages", messages);
-    json_decref(bytes);
-    json_decref(messages);
+        job_add_results(job, "{so so}", "rank_bytes_sent",
+                        ARRAY_OF(i, (uint32_t)partition->ranks, count_of(ranks[i].bytes)),
+                        "rank_messages",
+                        ARRAY_OF(i, (uint32_t)partition->ranks, count_of(ranks[i].messages)));
 }
 
 void session_dry_run(struct session *session, struct model *model) {

@@ -1,12 +1,11 @@
 /* When a run saves a checkpoint, and when it stops there. */
 #include "core/clock.h"
 #include "core/random.h"
+#include "job/checkpoint/checkpoint.h"
 #include "job/options.h"
 #include "job/session.h"
-#include "simulation/checkpoint.h"
 #include "simulation/loop.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -55,18 +54,16 @@ bool session_open_checkpoint(struct session *session, struct model *model) {
     }
     json_decref(options);
     json_object_set_new(identity, "hash of traffic and schedule",
-                        json_sprintf("%016" PRIx64, model->ops->fingerprint(model)));
+                        hash_to_json(model->ops->fingerprint(model)));
     json_object_set_new(identity, "hash of faults",
-                        json_sprintf("%016" PRIx64, session->simulation.faults.fingerprint));
+                        hash_to_json(session->simulation.faults.fingerprint));
     if (network_is_from_file(session->network))
         json_object_set_new(identity, "hash of the network's file",
-                            json_sprintf("%016" PRIx64, hash_of_wiring(session->network)));
+                            hash_to_json(hash_of_wiring(session->network)));
     if (json_object_get(job->results, "routing_hash"))
         json_object_set(identity, "hash of the routing table",
                         json_object_get(job->results, "routing_hash"));
-    session->checkpoint =
-        checkpoint_open(model, job_text(job, "checkpoint"), json_dumps(identity, 0));
-    json_decref(identity);
+    session->checkpoint = checkpoint_open(model, job_text(job, "checkpoint"), identity);
     return session->checkpoint &&
            (!session->trace ||
             checkpoint_check_room(session->checkpoint, recorder_row_bytes(&session->recorder),

@@ -4,8 +4,6 @@
 #include "core/sharing.h"
 #include "parallel/hosts.h"
 
-#include <inttypes.h>
-
 takt_routing *session_open_routing(struct session *session) {
     struct takt_job *job = session->job;
     const takt_routing request = {session->network, session->simulation.faults.known,
@@ -17,8 +15,7 @@ takt_routing *session_open_routing(struct session *session) {
     if (routing && routing_is_from_file(routing)) {
         job_share_files_read(job, sharing_begin(&job->error));
         sharing_end(&job->error);
-        job_add_results(job, "{so}", "routing_hash",
-                        json_sprintf("%016" PRIx64, routing_file_hash(routing)));
+        job_add_results(job, "{so}", "routing_hash", hash_to_json(routing_file_hash(routing)));
     }
     comm_agree(&job->comm, &job->error);
     return routing;

@@ -1,9 +1,9 @@
 /* The trace options, and the trace's life from the early checks to its name. */
 #include "core/text.h"
+#include "job/checkpoint/checkpoint.h"
 #include "job/options.h"
 #include "job/session.h"
 #include "job/steps.h"
-#include "simulation/checkpoint.h"
 #include "simulation/context_tables.h"
 
 #include <string.h>

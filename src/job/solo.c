@@ -1,7 +1,6 @@
-#include "job/solo.h"
-
-#include "core/memory.h"
-
+/* Commands whose work does not divide among the ranks. */
+#include "job/session.h"
+#include "job/steps.h"
 #include <string.h>
 
 static void share_results(struct takt_job *job) {
@@ -26,8 +25,7 @@ static void share_results(struct takt_job *job) {
     error_adopt(&job->error, &error);
 }
 
-void job_run_solo(struct takt_job *job, void (*work)(struct takt_job *job, takt_network *network,
-                                                     struct faults *faults)) {
+void job_run_solo(struct takt_job *job) {
     const struct communicator everyone = job->comm;
     const bool leads = comm_is_root(&everyone);
     job->comm = comm_of_one();
@@ -35,7 +33,7 @@ void job_run_solo(struct takt_job *job, void (*work)(struct takt_job *job, takt_
     struct faults faults = {0};
     if (leads && error_free(&job->error) &&
         (!network || job_read_known_faults(job, network, &faults)))
-        work(job, network, &faults);
+        job->command->run_on_root(job, network, &faults);
     faults_free(&faults);
     takt_network_free(network);
     job->comm = everyone;

@@ -42,6 +42,10 @@ struct claims {
 bool job_claim_outputs(struct takt_job *job, struct claims *claims);
 void job_release_outputs(const struct takt_job *job, struct claims *claims);
 
+/* solo.c */
+/* Collective. Calls the command's `run_on_root`, and gives every rank its results and its error. */
+void job_run_solo(struct takt_job *job);
+
 /* resolve.c */
 /* Takes the place of the command's run. It writes no file and makes no MPI call. */
 void job_resolve(struct takt_job *job);

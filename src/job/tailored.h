@@ -35,7 +35,7 @@ bool job_refuse_traffic(struct takt_job *job);
 void job_verify_tailored(struct takt_job *job, const takt_network *network,
                          const takt_dead_links *dead);
 
-/* Collective, in the place of session_run(). */
+/* tailored_alltoall.c. Collective, in the place of session_run(). */
 void session_run_tailored_alltoall(struct session *session);
 
 #endif

@@ -59,7 +59,6 @@ void session_run_tailored_alltoall(struct session *session) {
         model->schedule_bytes = plan.exported_bytes;
         job_add_results(job, "{si si}", "repeat", 1, "per_node", (int)network->nodes - 1);
     }
-    session->finish = finish;
-    session_run(session, model);
+    session_run(session, model, finish);
     tailored_free(&plan);
 }

@@ -1,7 +1,5 @@
 #include "job/session.h"
 
-#include <inttypes.h>
-
 static json_t *failures_to_json(const struct failures *failures) {
     static const char *const names[FAILURE_KINDS] = {"conflict", "dead-link", "wrong-destination",
                                                      "missing-route", "double-hop"};
@@ -26,7 +24,6 @@ bool totals_to_json(const struct totals *totals, json_t *results) {
         json_pack("{sI sI sI sI sI so so}", "delivered", (json_int_t)totals->delivered, "lost",
                   (json_int_t)totals->lost, "unreachable", (json_int_t)totals->unreachable, "hops",
                   (json_int_t)totals->hops, "conflicts", (json_int_t)totals->conflicts, "errors",
-                  failures_to_json(&totals->failures), "digest",
-                  json_sprintf("%016" PRIx64, totals->digest)));
+                  failures_to_json(&totals->failures), "digest", hash_to_json(totals->digest)));
     return totals->lost + totals->conflicts > 0;
 }

@@ -1,6 +1,6 @@
 /* Checkpoints: a run is paused, its manifest and state are patched and sealed anew, and it resumes.
  * The first byte picks the run, or else the input is the manifest's text. */
-#include "simulation/manifest.h"
+#include "job/checkpoint/manifest.h"
 #include "support.h"
 #include "support/forge.h"
 

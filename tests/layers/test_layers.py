@@ -29,7 +29,7 @@ CALLS = {
     "trace": re.compile(r"\bH5[A-Z]{0,2}[a-z_]\w*(?=\s*\()"),
 }
 TYPED = {"trace", "simulation", "engine"}
-JSON_FORMATS = {"src/trace/attribute.c", "src/simulation/manifest.c"}
+JSON_FORMATS = {"src/trace/attribute.c"}
 JANSSON = re.compile(r"jansson\.h|(?<!struct )\bjson_\w+")
 OPTION = re.compile(r"--[a-z][\w-]*")
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)

@@ -1,6 +1,6 @@
 /* ranks: 1 */
 /* Checkpoints whose hashes are right, but whose values no run can have saved. */
-#include "simulation/manifest.h"
+#include "job/checkpoint/manifest.h"
 #include "support/forge.h"
 #include "support/testing.h"
 

@@ -1,6 +1,6 @@
 /* ranks: 1 */
 /* A checkpoint whose schedule today's planner would not find. */
-#include "simulation/manifest.h"
+#include "job/checkpoint/manifest.h"
 #include "support/testing.h"
 
 #include <jansson.h>
@@ -28,12 +28,9 @@ static void relabel_checkpoint(const char *option, const char *value) {
     takt_error error = {0};
     struct manifest manifest;
     assert_true(manifest_load("replanned", &manifest, &error));
-    json_t *run = json_loads(manifest.run, 0, NULL);
+    json_t *run = manifest.run;
     json_object_set_new(run, option, json_string(value));
-    free(manifest.run);
-    manifest.run = json_dumps(run, 0);
     assert_true(manifest_write("replanned", &manifest, &error));
-    json_decref(run);
     manifest_free(&manifest);
 }
 

@@ -102,8 +102,7 @@ static void run(struct takt_job *job) {
         takt_fail(&job->error, TAKT_BAD_INPUT, "--cell-gates needs --gate-delay");
     const bool open =
         session_open(&session, job, DETAIL_SUMMARY) && barrier_suits(session.network, &job->error);
-    session.finish = finish;
-    session_run(&session, open ? create(&session, sets) : NULL);
+    session_run(&session, open ? create(&session, sets) : NULL, finish);
     members_free(&sets[PARTICIPANTS]);
     members_free(&sets[WAITING]);
     session_close(&session);

@@ -10,7 +10,6 @@ static const struct option own_options[] = {
                 "pipelined for long messages, and else doubling where it is defined and no fault "
                 "is known beforehand",
                 NULL),
-    SEED_OPTION("picks the faults of --fail-cables and --fail-nodes"),
     END_OF_OPTIONS,
 };
 
@@ -65,8 +64,7 @@ static void broadcast(struct session *session) {
         model =
             broadcast_create(&session->simulation, &schedule, routing, session_timeline(session));
     }
-    session->finish = finish;
-    session_run(session, model);
+    session_run(session, model, finish);
     if (job_flag(job, "dry-run") || job->error.status == TAKT_PAUSED)
         job_add_results(job, "{sI}", "cycles", (json_int_t)schedule.rough_cycles);
     routing_free(routing);
@@ -122,6 +120,6 @@ const struct command broadcast_command = {
      "mpirun -n 2 takt broadcast --network torus:256x256 --trace run.h5\n"
      "takt broadcast --network torus:16x16x16 --message-bytes 64M --link-bandwidth 50\n"
      "takt broadcast --network hcn:8 --method flood --fail-cables 1%"},
-    {network_options, own_options, link_options, SESSION_OPTIONS},
+    {network_options, own_options, fault_seed_options, link_options, SESSION_OPTIONS},
     .run = run,
     variants};

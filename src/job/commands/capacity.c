@@ -121,9 +121,8 @@ static struct model *create_model(struct session *session, const struct ring_stu
 static void finish(struct session *session, struct model *model) {
     const takt_network *network = session->network;
     const struct ring_results results = slotted_rings_finish(model);
-    json_t *use = json_array();
-    for (takt_port ring = 0; ring < network->ports; ring++)
-        json_array_append_new(use, json_real(slotted_rings_use(model, ring)));
+    json_t *use =
+        ARRAY_OF(ring, network->ports, json_real(slotted_rings_use(model, (takt_port)ring)));
     json_t *interval = results.settled
                            ? json_pack("[ff]", MAX(results.capacity - results.margin, 0),
                                        results.capacity + results.margin)
@@ -147,9 +146,8 @@ static void study_rings(struct session *session) {
             &study, strcmp(job_text(job, "assignment"), "optimal") == 0, job_flag(job, "switched"));
         if (solved)
             job_saved_shares(job, network, study.assignment.shares);
-        session->finish = finish;
         if (solved && job_flag(job, "simulate"))
-            session_run(session, create_model(session, &study));
+            session_run(session, create_model(session, &study), finish);
         else
             job_add_seconds(job);
     }

@@ -16,9 +16,7 @@ static const struct option own_options[] = {
 static void add_classes(struct takt_job *job, const struct ladder *ladder) {
     if (ladder->crossover || ladder->class_count == ladder->radix)
         return;
-    json_t *classes = json_array();
-    for (uint32_t i = 0; i < ladder->class_count; i++)
-        json_array_append_new(classes, json_integer(ladder->classes[i]));
+    json_t *classes = ARRAY_OF(i, ladder->class_count, json_integer(ladder->classes[i]));
     const unsigned digit = ladder->network->recursion == TAKT_RECURSION_CROSSED
                                ? ladder->rungs - 1
                                : ladder->first_digit;
@@ -87,8 +85,7 @@ static void run(struct takt_job *job) {
         job_add_results(job, "{ss sI sI}", "method", schedule->method, "cycles",
                         (json_int_t)schedule->cycles, "packets", (json_int_t)model->packets);
     }
-    session.finish = finish;
-    session_run(&session, model);
+    session_run(&session, model, finish);
     schedule_free(schedule);
     traffic_free(traffic);
     session_close(&session);

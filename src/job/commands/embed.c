@@ -1,4 +1,4 @@
-#include "job/solo.h"
+#include "job/job.h"
 #include "study/embedding/embedding.h"
 
 static const struct option embed_options[] = {
@@ -12,9 +12,8 @@ static const struct option embed_options[] = {
 static void report(struct takt_job *job, const struct embedding *embedding) {
     const takt_network *guest = embedding->guest->network;
     const takt_network *host = embedding->host.network;
-    json_t *counts = json_array();
-    for (size_t i = 0; i < embedding->dilations.count; i++)
-        json_array_append_new(counts, json_integer((json_int_t)embedding->dilations.items[i]));
+    json_t *counts = ARRAY_OF(i, embedding->dilations.count,
+                              json_integer((json_int_t)embedding->dilations.items[i]));
     job_add_results(job, "{ss ss ss* si si sf sb sI}", "guest", guest->name, "host", host->name,
                     "map", job_text(job, "map"), "guest_nodes", (int)guest->nodes, "host_nodes",
                     (int)host->nodes, "expansion", (double)host->nodes / guest->nodes, "directed",
@@ -51,14 +50,10 @@ static void embed(struct takt_job *job, takt_network *network, struct faults *fa
     takt_network_free(host);
 }
 
-static void run(struct takt_job *job) {
-    job_run_solo(job, embed);
-}
-
 const struct command embed_command = {
     {"embed", "measure how well one network carries another's edges",
      "takt embed --guest hypercube:16 --host hfcube:8\n"
      "takt embed --guest mesh:16x16 --host hypercube:8 --map gray.csv --paths paths.csv"},
     {embed_options, overwrite_options},
-    .run = run,
+    .run_on_root = embed,
 };

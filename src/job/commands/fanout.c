@@ -67,10 +67,9 @@ static void run_waves(struct session *session) {
                               : NULL;
     if (model)
         add_results(job, model, alltoall_size(alltoall));
-    session->finish = finish;
     session->add_times = add_times;
     session->times_context = alltoall;
-    session_run(session, model);
+    session_run(session, model, finish);
     wave_repair_free(&repair);
     alltoall_free(alltoall);
     traffic_free(traffic);

@@ -1,5 +1,5 @@
 #include "core/text.h"
-#include "job/solo.h"
+#include "job/session.h"
 #include "network/distances.h"
 #include "network/edges.h"
 
@@ -62,9 +62,8 @@ static json_t *presets_to_json(const takt_network *network) {
 
 static void describe(struct takt_job *job, takt_network *network, struct faults *faults) {
     network->dead = faults->known;
-    json_t *classes = json_array();
-    for (unsigned link_class = 0; link_class <= network->link_classes; link_class++)
-        json_array_append_new(classes, json_string(network_class_name(network, link_class).text));
+    json_t *classes =
+        ARRAY_OF(i, network->link_classes + 1, json_string(network_class_name(network, i).text));
     job_add_results(job, "{so so*}", "link_classes", classes, "link_presets",
                     presets_to_json(network));
     const char *path = job_text(job, "edges");
@@ -84,15 +83,11 @@ static void describe(struct takt_job *job, takt_network *network, struct faults 
         job_add_results(job, "{ss}", "edges", path);
 }
 
-static void run(struct takt_job *job) {
-    job_run_solo(job, describe);
-}
-
 const struct command info_command = {
     {"info", "describe a network: its links and its exact distances",
      "takt info --network torus:16x16x16\n"
      "takt info --network torus:16x16x16 --fail-cables 5%\n"
      "takt info --network multiring:1000:radix=4 --edges links.csv"},
     {network_options, info_options, fault_options, fault_seed_options, overwrite_options},
-    .run = run,
+    .run_on_root = describe,
 };

@@ -215,8 +215,7 @@ static void run(struct takt_job *job) {
         packets_time(model, session_timeline(&session));
         model->schedule_bytes = plan.exported_bytes;
     }
-    session.finish = finish;
-    session_run(&session, model);
+    session_run(&session, model, finish);
     tailored_free(&plan);
     session_close(&session);
 }

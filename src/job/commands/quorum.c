@@ -32,10 +32,7 @@ static bool obtain(struct takt_job *job, uint32_t nodes, struct quorum *quorum) 
 }
 
 static json_t *to_json(const quorum_set *set) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < set->count; i++)
-        json_array_append_new(list, json_integer((json_int_t)set->items[i]));
-    return list;
+    return ARRAY_OF(i, set->count, json_integer((json_int_t)set->items[i]));
 }
 
 /* Our own sets go through the same check as a user's. */

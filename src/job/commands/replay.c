@@ -151,9 +151,8 @@ static json_t *describe_blocked(const struct application *application,
 static void add_blocked(struct takt_job *job, const takt_workload *workload, uint64_t unfinished) {
     const struct replay *replay = workload->context;
     struct blocked blocked[MOST_BLOCKED];
-    json_t *list = json_array();
-    for (size_t i = 0, count = replay_blocked(workload, blocked); i < count; i++)
-        json_array_append_new(list, describe_blocked(replay->application, &blocked[i]));
+    const size_t count = replay_blocked(workload, blocked);
+    json_t *list = ARRAY_OF(i, count, describe_blocked(replay->application, &blocked[i]));
     job_add_results(job, "{sn sI so}", "completion_ns", "unfinished", (json_int_t)unfinished,
                     "waiting", list);
 }
@@ -184,9 +183,8 @@ static void list_times(struct takt_job *job, const takt_workload *workload, uint
     static const char *const keys[] = {"rank_computing_ns", "rank_sending_ns", "rank_waiting_ns"};
     for (enum activity activity = COMPUTING; activity < ACTIVITIES; activity++) {
         uint64_t *times = replay_times(workload, activity);
-        json_t *list = json_array();
-        for (uint32_t rank = 0; times && rank < ranks; rank++)
-            json_array_append_new(list, json_real((double)times[rank] / PS_PER_NS));
+        json_t *list =
+            ARRAY_OF(rank, times ? ranks : 0, json_real((double)times[rank] / PS_PER_NS));
         job_add_results(job, "{so}", keys[activity], list);
         free(times);
     }

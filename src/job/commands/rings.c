@@ -45,10 +45,9 @@ static void adopt_steps(struct rings *rings, uint64_t *steps) {
 
 static void add_network(struct takt_job *job, const struct rings *rings) {
     char name[32 + 12 * MOST_SEARCHED_RINGS];
-    int used = snprintf(name, sizeof name, "multiring:%u:steps=", rings->nodes);
+    snprintf(name, sizeof name, "multiring:%u:steps=", rings->nodes);
     for (uint32_t ring = 0; ring < rings->count; ring++)
-        used += snprintf(name + used, sizeof name - (size_t)used, "%s%d", ring ? "," : "",
-                         signed_step(rings->steps[ring], rings->nodes));
+        text_append(name, "%s%d", ring ? "," : "", signed_step(rings->steps[ring], rings->nodes));
     job_add_results(job, "{ss si si}", "network", name, "nodes", (int)rings->nodes, "rings",
                     (int)rings->count);
 }
@@ -95,9 +94,7 @@ static void trade_rings(struct takt_job *job, uint32_t nodes) {
         fewest_rings(nodes, (uint32_t)job_integer(job, "cycles"), method, &trade, &job->error);
     if (!comm_agree(&job->comm, &job->error) || !found)
         return;
-    json_t *steps = json_array();
-    for (uint32_t ring = 0; ring < trade.rings; ring++)
-        json_array_append_new(steps, json_integer(trade.steps[ring]));
+    json_t *steps = ARRAY_OF(ring, trade.rings, json_integer(trade.steps[ring]));
     job_add_results(job, "{ss si si si so ss si}", "network", trade.network, "nodes", (int)nodes,
                     "rings", (int)trade.rings, "least_rings", (int)trade.least_rings, "steps",
                     steps, "method", method, "cycles", (int)trade.cycles);

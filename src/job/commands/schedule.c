@@ -1,7 +1,7 @@
 #include "job/failed_ports.h"
+#include "job/job.h"
 #include "job/repair.h"
 #include "job/schedule_file.h"
-#include "job/solo.h"
 #include "job/tailored.h"
 #include "job/traffic_choice.h"
 #include "schedule/build.h"
@@ -64,10 +64,6 @@ static void build(struct takt_job *job, takt_network *network, struct faults *fa
     tailored_free(&built);
 }
 
-static void run(struct takt_job *job) {
-    job_run_solo(job, build);
-}
-
 const struct command schedule_command = {
     {"schedule", "build a conflict-free static schedule, for all permutations or for one traffic",
      "takt schedule --network hypercube:16\n"
@@ -76,5 +72,5 @@ const struct command schedule_command = {
      "takt schedule --network mesh:8x8 --method tailored --traffic transpose --output mine.h5"},
     {network_options, method_options, traffic_options, group_options, fault_options, output_options,
      overwrite_options},
-    .run = run,
+    .run_on_root = build,
 };

@@ -1,9 +1,9 @@
 #include "schedule/verify.h"
 #include "core/csv_writer.h"
 #include "job/failed_ports.h"
+#include "job/job.h"
 #include "job/repair.h"
 #include "job/schedule_file.h"
-#include "job/solo.h"
 #include "job/tailored.h"
 #include "job/traffic_choice.h"
 #include "schedule/repair/proof.h"
@@ -14,10 +14,7 @@ static const struct option verify_options[] = {
 };
 
 static json_t *list_of(const uint32_t *values, size_t count) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_integer(values[i]));
-    return list;
+    return ARRAY_OF(i, count, json_integer(values[i]));
 }
 
 static json_t *describe_flaw(const struct flaw *flaw) {
@@ -40,9 +37,7 @@ static void report_verdict(struct takt_job *job, const struct schedule *schedule
     for (enum flaw_kind kind = 0; kind < (has_faults ? FLAW_KINDS : FLAW_DEAD_LINK); kind++)
         json_object_set_new(counts, flaw_name(kind),
                             json_integer((json_int_t)verdict->counts[kind]));
-    json_t *errors = json_array();
-    for (size_t i = 0; i < verdict->listed; i++)
-        json_array_append_new(errors, describe_flaw(&verdict->flaws[i]));
+    json_t *errors = ARRAY_OF(i, verdict->listed, describe_flaw(&verdict->flaws[i]));
     job->flawed = verdict->listed > 0;
     job_add_results(job, "{ss sI sI sb so so}", "method", schedule->method, "cycles",
                     (json_int_t)cycles, "hops", (json_int_t)verdict->hops, "conflict_free",
@@ -103,10 +98,6 @@ static void verify(struct takt_job *job, takt_network *network, struct faults *f
     schedule_free(schedule);
 }
 
-static void run(struct takt_job *job) {
-    job_run_solo(job, verify);
-}
-
 const struct command verify_command = {
     {"verify", "prove that a schedule delivers its traffic without a conflict, or refute it",
      "takt verify --network hypercube:16\n"
@@ -115,5 +106,5 @@ const struct command verify_command = {
      "takt verify --network torus:8x8x8 --method tailored --traffic halo --fail-cables 2"},
     {network_options, method_options, traffic_options, group_options, fault_options,
      schedule_file_options, verify_options, overwrite_options},
-    .run = run,
+    .run_on_root = verify,
 };

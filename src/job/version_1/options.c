@@ -1,6 +1,6 @@
+#include "job/checkpoint/manifest.h"
 #include "job/session.h"
 #include "job/version_1/migration.h"
-#include "simulation/manifest.h"
 
 #include <takt/workload.h>
 
@@ -17,12 +17,10 @@ static struct saved_run read_saved_run(const struct takt_job *job) {
     if (comm_is_root(&job->comm))
         manifest_load(job_text(job, "checkpoint"), &manifest, &(takt_error){0});
     struct saved_run saved = {.is_version_1 = manifest.first_version == 1};
-    json_t *options = json_loads(manifest.run, 0, NULL);
     for (size_t i = 0; i < COUNT_OF(window_options); i++) {
-        const json_t *value = json_object_get(options, window_options[i]);
+        const json_t *value = json_object_get(manifest.run, window_options[i]);
         saved.window[i] = value ? json_integer_value(value) : -1;
     }
-    json_decref(options);
     manifest_free(&manifest);
     comm_broadcast(&job->comm, &saved, sizeof saved);
     return saved;

@@ -1,6 +1,6 @@
 #include "support/forge.h"
 
-#include "simulation/manifest.h"
+#include "job/checkpoint/manifest.h"
 
 #include <hdf5.h>
 #include <string.h>

@@ -1,10 +1,12 @@
 /* A checkpoint's table of contents, and the folder around it. */
-#ifndef TAKT_SIMULATION_MANIFEST_H
-#define TAKT_SIMULATION_MANIFEST_H
+#ifndef TAKT_JOB_CHECKPOINT_MANIFEST_H
+#define TAKT_JOB_CHECKPOINT_MANIFEST_H
 
 #include "core/memory.h"
 #include "core/path.h"
 #include "parallel/communicator.h"
+
+#include <jansson.h>
 
 #define MANIFEST "checkpoint.json"
 #define CHECKPOINT_FORMAT "takt-checkpoint"
@@ -16,7 +18,7 @@ struct saved_file {
 };
 
 struct manifest {
-    char *run;                  /* the text of a JSON object that says which run this is */
+    json_t *run;                /* an object that says which run this is */
     int version, first_version; /* the format of the last save, and of the run's first */
     uint32_t saves, cycle;
     uint64_t microseconds;         /* in the cycle loop so far */
@@ -57,7 +59,7 @@ bool manifest_is_locked(const char *folder);
 bool manifest_load(const char *folder, struct manifest *manifest, takt_error *error);
 
 /* Refuses a manifest of another `run`, and names the difference. */
-void manifest_check_run(const char *folder, const struct manifest *manifest, const char *run,
+void manifest_check_run(const char *folder, const struct manifest *manifest, const json_t *run,
                         takt_error *error);
 
 /* Collective, and agrees on the error: the ranks share the reading. */

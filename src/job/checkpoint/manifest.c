@@ -1,21 +1,20 @@
-#include "simulation/manifest.h"
+#include "job/checkpoint/manifest.h"
 
 #include "core/output.h"
 #include "core/random.h"
+#include "job/json.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
 #define LOCK "checkpoint.lock"
 
 void manifest_free(struct manifest *manifest) {
-    free(manifest->run);
+    json_decref(manifest->run);
     free(manifest->files.items);
 }
 
@@ -66,14 +65,10 @@ int manifest_lock(const char *folder, takt_error *error) {
     return lock;
 }
 
-static json_t *hash_as_text(uint64_t hash) {
-    return json_sprintf("%016" PRIx64, hash);
-}
-
 static json_t *seal_of(json_t *manifest) {
     json_object_del(manifest, "seal");
     char *text = json_dumps(manifest, JSON_COMPACT | JSON_SORT_KEYS);
-    json_t *seal = text ? hash_as_text(XXH3_64bits(text, strlen(text))) : NULL;
+    json_t *seal = text ? hash_to_json(XXH3_64bits(text, strlen(text))) : NULL;
     free(text);
     return seal;
 }
@@ -82,13 +77,12 @@ bool manifest_write(const char *folder, const struct manifest *manifest, takt_er
     json_t *files = json_object();
     for (size_t i = 0; i < manifest->files.count; i++)
         json_object_set_new(files, manifest->files.items[i].name,
-                            hash_as_text(manifest->files.items[i].hash));
+                            hash_to_json(manifest->files.items[i].hash));
     json_t *object =
-        json_pack("{ss si si so sI sI sI so}", "format", CHECKPOINT_FORMAT, "format_version",
-                  manifest->version, "first_version", manifest->first_version, "run",
-                  json_loads(manifest->run, 0, NULL), "saves", (json_int_t)manifest->saves, "cycle",
-                  (json_int_t)manifest->cycle, "microseconds", (json_int_t)manifest->microseconds,
-                  "files", files);
+        json_pack("{ss si si sO sI sI sI so}", "format", CHECKPOINT_FORMAT, "format_version",
+                  manifest->version, "first_version", manifest->first_version, "run", manifest->run,
+                  "saves", (json_int_t)manifest->saves, "cycle", (json_int_t)manifest->cycle,
+                  "microseconds", (json_int_t)manifest->microseconds, "files", files);
     json_object_set_new(object, "seal", seal_of(object));
     struct output output;
     FILE *out = output_begin(&output, path_in_folder(folder, MANIFEST).text, true, error)
@@ -145,7 +139,7 @@ static json_t *manifest_read(const char *folder, takt_error *error) {
 }
 
 static void unpack(const json_t *object, struct manifest *manifest, takt_error *error) {
-    manifest->run = json_dumps(json_object_get(object, "run"), 0);
+    manifest->run = json_incref(json_object_get(object, "run"));
     manifest->version = (int)json_integer_value(json_object_get(object, "format_version"));
     const json_t *first = json_object_get(object, "first_version");
     manifest->first_version = first ? (int)json_integer_value(first) : manifest->version;
@@ -172,15 +166,14 @@ bool manifest_load(const char *folder, struct manifest *manifest, takt_error *er
     return error_free(error);
 }
 
-void manifest_check_run(const char *folder, const struct manifest *manifest, const char *run,
+void manifest_check_run(const char *folder, const struct manifest *manifest, const json_t *run,
                         takt_error *error) {
-    json_t *sides[] = {json_loads(manifest->run, 0, NULL), json_loads(run, 0, NULL)};
-    json_t *keys = json_copy(sides[1]);
-    json_object_update_missing(keys, sides[0]);
+    json_t *keys = json_deep_copy(run);
+    json_object_update_missing(keys, manifest->run);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(keys, key, value) {
-        const json_t *values[] = {json_object_get(sides[0], key), json_object_get(sides[1], key)};
+        const json_t *values[] = {json_object_get(manifest->run, key), json_object_get(run, key)};
         char *texts[] = {json_dumps(values[0], JSON_ENCODE_ANY),
                          json_dumps(values[1], JSON_ENCODE_ANY)};
         if (!json_equal(values[0], values[1]))
@@ -193,8 +186,6 @@ void manifest_check_run(const char *folder, const struct manifest *manifest, con
         free(texts[1]);
     }
     json_decref(keys);
-    json_decref(sides[0]);
-    json_decref(sides[1]);
 }
 
 void manifest_sweep(const char *folder, const struct manifest *manifest) {

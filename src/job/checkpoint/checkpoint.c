@@ -1,8 +1,8 @@
-#include "simulation/checkpoint.h"
+#include "job/checkpoint/checkpoint.h"
 
 #include "core/output.h"
 #include "core/text.h"
-#include "simulation/manifest.h"
+#include "job/checkpoint/manifest.h"
 #include "simulation/recorder.h"
 #include "simulation/snapshot.h"
 
@@ -25,7 +25,7 @@ static bool agree(const struct checkpoint *checkpoint) {
     return comm_agree(checkpoint->simulation->comm, checkpoint->simulation->error);
 }
 
-static void check_save(const struct checkpoint *checkpoint, const char *run) {
+static void check_save(const struct checkpoint *checkpoint, const json_t *run) {
     const struct manifest *manifest = &checkpoint->manifest;
     const struct model *model = checkpoint->model;
     takt_error *error = checkpoint->simulation->error;
@@ -56,7 +56,7 @@ static bool check_shared(const struct checkpoint *checkpoint) {
     return agree(checkpoint);
 }
 
-struct checkpoint *checkpoint_open(struct model *model, const char *folder, char *run) {
+struct checkpoint *checkpoint_open(struct model *model, const char *folder, json_t *run) {
     struct simulation *simulation = model->simulation;
     struct checkpoint *checkpoint = allocate(1, sizeof *checkpoint, simulation->error);
     if (checkpoint) {
@@ -75,10 +75,10 @@ struct checkpoint *checkpoint_open(struct model *model, const char *folder, char
         /* A killed run leaves unfinished files. */
         if (error_free(simulation->error) && comm_is_root(simulation->comm))
             manifest_sweep(folder, manifest);
-        free(manifest->run);
+        json_decref(manifest->run);
         manifest->run = run;
     } else {
-        free(run);
+        json_decref(run);
     }
     if (error_free(simulation->error))
         return checkpoint;

@@ -3,16 +3,17 @@
  * It holds the state, the trace rows so far in one file for each save, and a manifest that lists
  * them with their hashes. Replacing the manifest is what makes a save count, so a kill at any
  * moment leaves the last one whole. All calls are collective and agree on the error. */
-#ifndef TAKT_SIMULATION_CHECKPOINT_H
-#define TAKT_SIMULATION_CHECKPOINT_H
+#ifndef TAKT_JOB_CHECKPOINT_CHECKPOINT_H
+#define TAKT_JOB_CHECKPOINT_CHECKPOINT_H
 
 #include "simulation/simulation.h"
 
 struct checkpoint;
+struct json_t;
 
 /* Creates or locks the folder. Takes over `run`, as in struct manifest; a checkpoint of another
  * run, or a damaged one, is refused. */
-struct checkpoint *checkpoint_open(struct model *model, const char *folder, char *run);
+struct checkpoint *checkpoint_open(struct model *model, const char *folder, struct json_t *run);
 
 /* Refuses a run whose rows, with the `trace` if that is on the same disk, would not fit. */
 bool checkpoint_check_room(const struct checkpoint *checkpoint, double row_bytes,
