@@ -28,9 +28,8 @@ const void *registry_find(const struct registry *registry, const char *spec, con
             return registry->entries[i];
         suggestions_add(&suggestions, registry_at(registry, i).name);
     }
-    takt_fail(error, TAKT_BAD_INPUT, "unknown %s '%s'%s%s%s; %s", registry->what, typed,
-              spec[length] ? " in '" : "", spec[length] ? spec : "", spec[length] ? "'" : "",
-              suggestions_advice(&suggestions));
+    refuse(error, "unknown %s '%s'%s%s%s; %s", registry->what, typed, spec[length] ? " in '" : "",
+           spec[length] ? spec : "", spec[length] ? "'" : "", suggestions_advice(&suggestions));
     return NULL;
 }
 

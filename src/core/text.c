@@ -100,7 +100,6 @@ int find_word(const char *const *words, const char *typed, const char *option, t
             return i;
         suggestions_add(&suggestions, words[i]);
     }
-    takt_fail(error, TAKT_BAD_INPUT, "unknown --%s '%s'; %s", option, typed,
-              suggestions_advice(&suggestions));
+    refuse(error, "unknown --%s '%s'; %s", option, typed, suggestions_advice(&suggestions));
     return -1;
 }

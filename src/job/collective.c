@@ -33,8 +33,8 @@ bool session_build_collective(struct session *session, struct collective *schedu
     if (collective_is_stretched(&request) &&
         (job->on_routers || job_has(job, "trace") || job_has(job, "output") ||
          faults->links > faults->known->count))
-        takt_fail(
-            &job->error, TAKT_BAD_INPUT,
+        refuse(
+            &job->error,
             "on so large a network, faults are met with fixed detours, which go with no --trace, "
             "--output, --on routers or later fault; leave that out, or keep to 16384 nodes");
     const double started = clock_seconds();

@@ -42,9 +42,8 @@ const struct command *command_named(const char *name, takt_error *error) {
             return commands[i];
         suggestions_add(&suggestions, commands[i]->about.name);
     }
-    takt_fail(error, TAKT_BAD_INPUT,
-              *name == '-' ? "a command must come before '%s'; %s" : "unknown command '%s'; %s",
-              name, suggestions_advice(&suggestions));
+    refuse(error, *name == '-' ? "a command must come before '%s'; %s" : "unknown command '%s'; %s",
+           name, suggestions_advice(&suggestions));
     return NULL;
 }
 

@@ -28,16 +28,16 @@ static json_t *parse(FILE *file, const char *path, takt_error *error) {
     if (ferror(file))
         unreadable(path, error);
     else if (length > MAX_CONFIG_BYTES)
-        takt_fail(error, TAKT_BAD_INPUT, "'%s' is past the limit of %s for a configuration", path,
-                  format_bytes(MAX_CONFIG_BYTES).text);
+        refuse(error, "'%s' is past the limit of %s for a configuration", path,
+               format_bytes(MAX_CONFIG_BYTES).text);
     else
         values =
             json_loadb(start, length - (size_t)(start - text), JSON_REJECT_DUPLICATES, &problem);
     if (!values && error_free(error))
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "%s, line %d: %s; a configuration is plain JSON in UTF-8, with no comments and "
-                  "no trailing commas",
-                  path, problem.line, problem.text);
+        refuse(error,
+               "%s, line %d: %s; a configuration is plain JSON in UTF-8, with no comments and "
+               "no trailing commas",
+               path, problem.line, problem.text);
     free(text);
     return values;
 }

@@ -58,9 +58,9 @@ static void keep_apart(struct takt_job *job, const char *option, const char *pat
     const char *target = job_text(job, output);
     if (!is(option, output) && (paths_coincide(path, target) ||
                                 (is(output, "checkpoint") && belongs_to_checkpoint(path, target))))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "--%s would replace '%s', the file of --%s; give each a name of its own",
-                  (const char *)output, path, option);
+        refuse(&job->error,
+               "--%s would replace '%s', the file of --%s; give each a name of its own",
+               (const char *)output, path, option);
 }
 
 static void check_output(struct takt_job *job, const char *output) {
@@ -70,8 +70,8 @@ static void check_output(struct takt_job *job, const char *output) {
         if (other->type == OPTION_PATH && job_has(job, other->about.name))
             keep_apart(job, other->about.name, job_text(job, other->about.name), output);
     if (paths_coincide(job_text(job, output), "/proc/self/fd/1"))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "--%s would replace the standard output; name a regular file of its own", output);
+        refuse(&job->error,
+               "--%s would replace the standard output; name a regular file of its own", output);
 }
 
 static void claim(struct takt_job *job, const char *path, struct claims *claims) {
@@ -90,8 +90,8 @@ static void claim(struct takt_job *job, const char *path, struct claims *claims)
         /* The job that we waited for may have written it. */
         output_name(&output, path, job_flag(job, "overwrite"), &job->error);
     } else if (errno == EWOULDBLOCK) {
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "another run is writing '%s'; wait for it, or choose another name", path);
+        refuse(&job->error, "another run is writing '%s'; wait for it, or choose another name",
+               path);
     } else {
         output_cannot_write(path, &job->error);
     }

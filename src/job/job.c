@@ -70,7 +70,7 @@ void takt_job_set(takt_job *job, const char *name, const char *value) {
         return;
     json_t *text = json_string(!value && option->type == OPTION_FLAG ? "true" : value);
     if (!text) {
-        takt_fail(&job->mistake, TAKT_BAD_INPUT, "--%s needs a value in UTF-8 text", name);
+        refuse(&job->mistake, "--%s needs a value in UTF-8 text", name);
     } else if (option->type == OPTION_LIST) {
         if (!json_object_get(job->typed, name))
             json_object_set_new(job->typed, name, json_array());
@@ -212,7 +212,7 @@ void job_add_results(struct takt_job *job, const char *format, ...) {
     json_t *more = json_vpack_ex(&problem, 0, format, arguments);
     va_end(arguments);
     if (!more)
-        takt_fail(&job->error, TAKT_MACHINE, "cannot record the results: %s", problem.text);
+        machine_failure(&job->error, "cannot record the results: %s", problem.text);
     json_object_update(job->results, more);
     json_decref(more);
 }

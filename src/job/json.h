@@ -13,7 +13,7 @@ static inline json_t *hash_to_json(uint64_t hash) {
 #define ARRAY_OF(index, count, item)                                                               \
     ({                                                                                             \
         json_t *items = json_array();                                                              \
-        for (uint32_t index = 0; index < (count); index++)                                         \
+        for (uint32_t index = 0; (index) < (count); (index)++)                                     \
             json_array_append_new(items, item);                                                    \
         items;                                                                                     \
     })

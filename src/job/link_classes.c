@@ -17,7 +17,7 @@ static char *trimmed(char *text) {
 json_t *option_class_values(const struct option *option, const char *text, takt_error *error) {
     json_t *values = json_object();
     char *copy = allocate(strlen(text) + 1, 1, error);
-    char *rest = copy ? memcpy(copy, text, strlen(text)) : NULL;
+    char *rest = copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
     for (char *item; error_free(error) && (item = strsep(&rest, ","));) {
         const char *name = strchr(item, '=') ? trimmed(strsep(&item, "=")) : "";
         if (json_object_get(values, name))
@@ -46,8 +46,8 @@ static void set_class(struct takt_job *job, const char *option, const takt_netwo
                      option);
         return;
     }
-    takt_fail(&job->error, TAKT_BAD_INPUT, "--%s names the class '%s', which %s lacks; %s", option,
-              name, network->name, suggestions.names);
+    refuse(&job->error, "--%s names the class '%s', which %s lacks; %s", option, name,
+           network->name, suggestions.names);
 }
 
 static enum preset preset_of(const char *option) {

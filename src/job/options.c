@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "job/steps.h"
+#include "network/network.h"
 
 #include <limits.h>
 #include <math.h>
@@ -18,15 +19,14 @@ const struct option *option_named(const struct command *command, const char *nam
             return option;
         suggestions_add(&suggestions, option->about.name);
     }
-    takt_fail(error, TAKT_BAD_INPUT, "'%s' has no option '%s'%s; %s", command->about.name, name,
-              where, suggestions_advice(&suggestions));
+    refuse(error, "'%s' has no option '%s'%s; %s", command->about.name, name, where,
+           suggestions_advice(&suggestions));
     return NULL;
 }
 
 static json_t *bad_value(const struct option *option, const char *text, const char *expected,
                          takt_error *error) {
-    takt_fail(error, TAKT_BAD_INPUT, "--%s is '%s', but must be %s", option->about.name, text,
-              expected);
+    refuse(error, "--%s is '%s', but must be %s", option->about.name, text, expected);
     return NULL;
 }
 
@@ -67,13 +67,10 @@ json_t *option_number(const struct option *option, const char *text, takt_error 
 }
 
 const char *option_path_in(const struct option *option, const char *text) {
-    static const char *const prefixes[] = {
-        "file:", "matrix:", "graph:", "adjacency:", "anynet:", "cayley:"};
-    for (size_t i = 0;
-         (option->type == OPTION_TEXT || option->type == OPTION_LIST) && i < COUNT_OF(prefixes);
-         i++)
-        if (scan_word(&text, prefixes[i]))
-            return text;
+    if (option->type == OPTION_TEXT || option->type == OPTION_LIST)
+        return scan_word(&text, "file:") || scan_word(&text, "matrix:") ? text
+               : strchr(text, ':')                                      ? network_file_in(text)
+                                                                        : NULL;
     const bool is_keyword = option->keyword && strcmp(text, option->keyword) == 0;
     return option->type == OPTION_PATH && !is_keyword ? text : NULL;
 }
@@ -151,8 +148,8 @@ static void resolve(struct takt_job *job, const struct option *option, const cha
     else if (option->type == OPTION_FLAG)
         value = json_false();
     else if (option->required)
-        takt_fail(&job->error, TAKT_BAD_INPUT, "'%s' needs --%s %s; see 'takt %s --help'",
-                  job->command->about.name, name, option->about.argument, job->command->about.name);
+        refuse(&job->error, "'%s' needs --%s %s; see 'takt %s --help'", job->command->about.name,
+               name, option->about.argument, job->command->about.name);
     if (value)
         json_object_set_new(job->options, name, value);
 }

@@ -19,8 +19,7 @@ takt_schedule *takt_schedule_build(const takt_network *network, const char *meth
 takt_schedule *takt_schedule_from_hops(const takt_network *network, const takt_hop *hops,
                                        size_t count, takt_error *error) {
     if (!network_is_cayley(network))
-        takt_fail(error, TAKT_BAD_INPUT, "%s is no Cayley graph, and so has no offsets",
-                  network->name);
+        refuse(error, "%s is no Cayley graph, and so has no offsets", network->name);
     table_hop_list table = {0};
     for (size_t i = 0; i < count && error_free(error); i++) {
         const int64_t values[] = {hops[i].offset, hops[i].cycle, hops[i].port};

@@ -9,12 +9,11 @@ static void refuse_cyclic_table(const struct communicator *comm, const takt_rout
                                 uint32_t vcs, takt_error *error) {
     takt_deadlock_check check = {.vcs = vcs};
     if (route_check_deadlock(comm, routing, &check, error) && check.cycle.length > 0)
-        takt_fail(
-            error, TAKT_BAD_INPUT,
-            "the routing table can deadlock: %zu channels, from port %u of node %u on, depend "
-            "on each other; list them with --check-deadlock and break the cycle with a column "
-            "vc_class, or insist with --allow-deadlock",
-            check.cycle.length, check.cycle.channels[0].port, check.cycle.channels[0].node);
+        refuse(error,
+               "the routing table can deadlock: %zu channels, from port %u of node %u on, depend "
+               "on each other; list them with --check-deadlock and break the cycle with a column "
+               "vc_class, or insist with --allow-deadlock",
+               check.cycle.length, check.cycle.channels[0].port, check.cycle.channels[0].node);
     free(check.cycle.channels);
 }
 
@@ -22,15 +21,15 @@ uint32_t route_choose_vcs(const struct communicator *comm, const takt_routing *r
                           uint32_t vcs, bool allow_deadlock, takt_error *error) {
     const uint32_t needed = routing_vcs_needed(routing);
     if (needed > TAKT_MAX_VCS)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "%s routing on %s needs %u virtual channels, which is past the limit of %d; "
-                  "use --routing tree",
-                  routing->ops->name, routing->network->name, needed, TAKT_MAX_VCS);
+        refuse(error,
+               "%s routing on %s needs %u virtual channels, which is past the limit of %d; "
+               "use --routing tree",
+               routing->ops->name, routing->network->name, needed, TAKT_MAX_VCS);
     if (vcs > 0 && vcs < needed && !allow_deadlock)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "%s routing on %s needs %u virtual channels to rule out deadlock, and --vcs "
-                  "is %u; give --vcs %u, or insist with --allow-deadlock",
-                  routing->ops->name, routing->network->name, needed, vcs, needed);
+        refuse(error,
+               "%s routing on %s needs %u virtual channels to rule out deadlock, and --vcs "
+               "is %u; give --vcs %u, or insist with --allow-deadlock",
+               routing->ops->name, routing->network->name, needed, vcs, needed);
     vcs = vcs > 0 ? vcs : routing_usual_vcs(routing);
     if (!allow_deadlock && routing_is_from_file(routing) && comm_agree(comm, error))
         refuse_cyclic_table(comm, routing, vcs, error);

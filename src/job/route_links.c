@@ -14,9 +14,8 @@ uint32_t route_choose_flits(struct session *session) {
     const uint64_t flits = ceil_div(session->timeline.payload_bytes + session->links.header_bytes,
                                     (uint64_t)job_integer(job, "flit-bytes"));
     if (flits > TAKT_MAX_FLITS)
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "a message would be past the limit of %d flits; raise --flit-bytes",
-                  TAKT_MAX_FLITS);
+        refuse(&job->error, "a message would be past the limit of %d flits; raise --flit-bytes",
+               TAKT_MAX_FLITS);
     return (uint32_t)MIN(flits, TAKT_MAX_FLITS);
 }
 

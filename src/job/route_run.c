@@ -52,9 +52,8 @@ static uint32_t injection_ports(struct takt_job *job, const takt_network *networ
     if (!text)
         return 1;
     if (strcmp(text, "all") != 0 && !(parse_size(text, &count) && count - 1 < UINT16_MAX))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "--injection-ports is '%s'; give a number from 1 to %d, or all", text,
-                  UINT16_MAX);
+        refuse(&job->error, "--injection-ports is '%s'; give a number from 1 to %d, or all", text,
+               UINT16_MAX);
     job_add_results(job, "{sI}", "injection_ports", (json_int_t)count);
     return (uint32_t)count;
 }

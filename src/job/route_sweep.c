@@ -209,10 +209,10 @@ bool route_sweep(struct session *session, struct router_run *run) {
     double load = rounded(MIN(links / MAX(paths.hops, 1), full) / paths.flit_period / 32);
     const double zero_load = zero_load_latency(&sweep, paths, &load);
     if (!isfinite(zero_load))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "no light load was both carried and measured, down to %g; give more --cycles, "
-                  "or run one --load to see why",
-                  load);
+        refuse(&job->error,
+               "no light load was both carried and measured, down to %g; give more --cycles, "
+               "or run one --load to see why",
+               load);
     run->load = error_free(&job->error) ? find_knee(&sweep, load, KNEE_FACTOR * zero_load) : 0;
     trace_curve(&sweep, run->load);
     json_decref(job->results);

@@ -44,12 +44,11 @@ static bool check_origin(struct store *store, const takt_network *network, const
     const char *format = store_text(store, "/", "format");
     const char *made_for = store_text(store, "/", "network");
     if ((strcmp(format, "takt-schedule") != 0 && strcmp(format, "takt-trace") != 0) || !*made_for)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "'%s' is neither a schedule nor a trace; write one with 'takt schedule'", path);
+        refuse(error, "'%s' is neither a schedule nor a trace; write one with 'takt schedule'",
+               path);
     else if (strcmp(made_for, network->name) != 0)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "'%s' holds a schedule for %s, not for %s; use --network %s, or another file",
-                  path, made_for, network->name, made_for);
+        refuse(error, "'%s' holds a schedule for %s, not for %s; use --network %s, or another file",
+               path, made_for, network->name, made_for);
     return error_free(error);
 }
 
@@ -99,9 +98,8 @@ static struct schedule *read_table(struct store *store, const takt_network *netw
         const struct column_spec wide = {table_column_specs[i].name, COLUMN_I64, NULL};
         datasets[i] = store_find(store, group, &wide);
         if (dataset_rows(datasets[i]) != dataset_rows(datasets[0]))
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "the columns of %s in '%s' differ in length; write the file anew", group,
-                      path);
+            refuse(error, "the columns of %s in '%s' differ in length; write the file anew", group,
+                   path);
     }
     table_hop_list hops = {0};
     struct schedule *schedule =
@@ -125,9 +123,8 @@ static struct schedule *read_compact(const takt_network *network, const char *pa
     else if (strcmp(form, "table") == 0 || strcmp(form, "timetable") == 0)
         schedule = read_table(store, network, path, error);
     else
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "the schedule in '%s' has the unknown form '%s'; write the file anew", path,
-                  form);
+        refuse(error, "the schedule in '%s' has the unknown form '%s'; write the file anew", path,
+               form);
     store_close(store);
     return schedule;
 }
@@ -164,17 +161,16 @@ struct schedule *schedule_read_paths(const takt_network *network, const char *pa
 static struct schedule *read_for_all(const takt_network *network, const char *path,
                                      takt_error *error) {
     if (schedule_file_holds_paths(path)) {
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "the schedule in '%s' is tailored to one traffic; run it with 'takt permute'",
-                  path);
+        refuse(error, "the schedule in '%s' is tailored to one traffic; run it with 'takt permute'",
+               path);
         return NULL;
     }
     if (!network_is_cayley(network)) {
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "a schedule file names routes, which %s does not have, since it does not look "
-                  "the same from every node; give a tailored schedule, whose CSV has the header "
-                  "packet,source,destination,cycle,port",
-                  network->name);
+        refuse(error,
+               "a schedule file names routes, which %s does not have, since it does not look "
+               "the same from every node; give a tailored schedule, whose CSV has the header "
+               "packet,source,destination,cycle,port",
+               network->name);
         return NULL;
     }
     return schedule_file_is_compact(path) ? read_compact(network, path, error)
@@ -185,8 +181,7 @@ static struct schedule *unless_obstructed(struct schedule *schedule, const char 
                                           takt_error *error) {
     if (!schedule || !obstacle || !as_hypercycles(schedule))
         return schedule;
-    takt_fail(error, TAKT_BAD_INPUT,
-              "hypercycles cannot go with %s; take a schedule of --method two-sided", obstacle);
+    refuse(error, "hypercycles cannot go with %s; take a schedule of --method two-sided", obstacle);
     schedule_free(schedule);
     return NULL;
 }

@@ -44,15 +44,15 @@ const struct option control_options[] = {
 /* A tailored schedule takes any network. */
 static void check_network(struct takt_job *job, const takt_network *network) {
     if (network->one_way)
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "some link of %s has no link back; add the links back, give the network as "
-                  "cayley:FILE, or use 'takt permute --method tailored'",
-                  network->name);
+        refuse(&job->error,
+               "some link of %s has no link back; add the links back, give the network as "
+               "cayley:FILE, or use 'takt permute --method tailored'",
+               network->name);
     if (!job->on_routers && !network_has_a_terminal_per_node(network))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "this command needs one terminal on each switch, unlike %s; use route, or "
-                  "'takt permute --method tailored'",
-                  network->name);
+        refuse(&job->error,
+               "this command needs one terminal on each switch, unlike %s; use route, or "
+               "'takt permute --method tailored'",
+               network->name);
 }
 
 static void read_machine(struct session *session) {
@@ -60,16 +60,15 @@ static void read_machine(struct session *session) {
     struct takt_job *job = session->job;
     for (size_t i = 0; i < COUNT_OF(names) && !job_flag(job, "dry-run"); i++)
         if (json_object_get(job->typed, names[i]) || (i < 2 && job_has(job, names[i])))
-            takt_fail(
-                &job->error, TAKT_BAD_INPUT,
-                "--%s only goes with --dry-run; to run on P ranks, use 'mpirun -n P takt ...'",
-                names[i]);
+            refuse(&job->error,
+                   "--%s only goes with --dry-run; to run on P ranks, use 'mpirun -n P takt ...'",
+                   names[i]);
     const int ranks = job_has(job, "ranks") ? (int)job_integer(job, "ranks") : job->comm.ranks;
     const int hosts = job_has(job, "hosts") ? (int)job_integer(job, "hosts") : 1;
     if (hosts > ranks)
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "--hosts is %d, but there are only %d ranks to put on them; raise --ranks", hosts,
-                  ranks);
+        refuse(&job->error,
+               "--hosts is %d, but there are only %d ranks to put on them; raise --ranks", hosts,
+               ranks);
     if (job_flag(job, "dry-run"))
         session->simulation.planned =
             (struct machine){ranks, hosts_share_memory() ? hosts : ranks,

@@ -106,8 +106,7 @@ static void add_typed(struct session *session, const struct option *option, bool
             (!has_port || scan_field(&text, &fault.port)) && scan_cycle(text, &fault))
             add_fault(&session->simulation.faults, (struct origin){where, 0}, fault, &job->error);
         else
-            takt_fail(&job->error, TAKT_BAD_INPUT, "%s: write it as %s", where,
-                      option->about.argument);
+            refuse(&job->error, "%s: write it as %s", where, option->about.argument);
     }
 }
 

@@ -56,10 +56,10 @@ static void read_schedule(struct takt_job *job, const takt_network *network,
     if (traffic_option(job)) {
         struct traffic *asked = job_open_traffic(job, network, 1);
         if (asked && !traffic_equals(asked, tailored->traffic, &job->error))
-            takt_fail(&job->error, TAKT_BAD_INPUT,
-                      "the schedule in '%s' is tailored to other packets than those of --%s; leave "
-                      "that out to take the file's own, or use --method tailored",
-                      path, traffic_option(job));
+            refuse(&job->error,
+                   "the schedule in '%s' is tailored to other packets than those of --%s; leave "
+                   "that out to take the file's own, or use --method tailored",
+                   path, traffic_option(job));
         traffic_free(asked);
     } else {
         json_object_del(job->options, "traffic");
@@ -74,10 +74,10 @@ bool job_check_tailoring(struct takt_job *job, const takt_network *network,
                         : (struct tailoring_estimate){0};
     const double hops = traffic ? estimate->mean_hops * traffic_packets(traffic) : 0;
     if (hops >= MAX_PATH_STEPS)
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "a tailored schedule would have about %.2g hops, past the limit of %u; send "
-                  "fewer packets, or choose a smaller network",
-                  hops, MAX_PATH_STEPS);
+        refuse(&job->error,
+               "a tailored schedule would have about %.2g hops, past the limit of %u; send "
+               "fewer packets, or choose a smaller network",
+               hops, MAX_PATH_STEPS);
     return session_check_shared_plan(&(struct session){.job = job}, estimate->footprint);
 }
 
@@ -173,9 +173,8 @@ void job_verify_tailored(struct takt_job *job, const takt_network *network,
     struct tailored tailored = {0};
     struct path_verdict verdict;
     if (job_has(job, "counterexample"))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "a tailored schedule has only its own traffic to fail on; leave out "
-                  "--counterexample");
+        refuse(&job->error, "a tailored schedule has only its own traffic to fail on; leave out "
+                            "--counterexample");
     else if (job_open_tailored(job, network, dead, &tailored) &&
              verify_paths(as_path_schedule(tailored.schedule), dead, &verdict, &job->error)) {
         report_verdict(job, &tailored, &verdict);

@@ -38,10 +38,10 @@ void session_run_tailored_alltoall(struct session *session) {
     const takt_network *network = session->network;
     struct faults *faults = &session->simulation.faults;
     if (job_flag(job, "single-port") || network->nodes > MOST_NODES) {
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "%s is no Cayley graph, so its all-to-all takes no --single-port, and at most %d "
-                  "nodes",
-                  network->name, MOST_NODES);
+        refuse(&job->error,
+               "%s is no Cayley graph, so its all-to-all takes no --single-port, and at most %d "
+               "nodes",
+               network->name, MOST_NODES);
         return;
     }
     const bool repairs = session_begin_repair(session);

@@ -23,9 +23,9 @@ static struct traffic *open_halo(struct takt_job *job, const takt_network *netwo
     struct guest guest = {0};
     struct traffic *traffic = NULL;
     if (!job_has(job, "guest") && network->ports == 0)
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "the terminals of %s have no neighbours; name their grid with --guest NET",
-                  network->name);
+        refuse(&job->error,
+               "the terminals of %s have no neighbours; name their grid with --guest NET",
+               network->name);
     else if (!job_has(job, "guest"))
         traffic = traffic_of_halo(network, times, &job->error);
     else if (guest_open(&guest, job_text(job, "guest"), job_text(job, "map"), network, &job->error))
@@ -65,20 +65,20 @@ struct traffic *job_open_traffic(struct takt_job *job, const takt_network *netwo
     const char *spec = job_text(job, "traffic");
     const bool is_halo = strcmp(spec, "halo") == 0 || strcmp(spec, "neighbours") == 0;
     if (job_has(job, "guest") ? !is_halo : job_has(job, "map")) {
-        takt_fail(&job->error, TAKT_BAD_INPUT, "%s",
-                  job_has(job, "guest")
-                      ? "the nodes of --guest send to their neighbours; leave out --traffic"
-                      : "--map places the nodes of a guest; add --guest NET");
+        refuse(&job->error, "%s",
+               job_has(job, "guest")
+                   ? "the nodes of --guest send to their neighbours; leave out --traffic"
+                   : "--map places the nodes of a guest; add --guest NET");
         return NULL;
     }
     const json_int_t seed = job_integer(job, "seed");
     const bool is_file =
         scan_word(&(const char *){spec}, "file:") || scan_word(&(const char *){spec}, "matrix:");
     if (job_has(job, "per-node") && is_file) {
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "--per-node repeats a named pattern, but '%s' lists its own packets; leave it "
-                  "out, and give a node several rows in the file",
-                  spec);
+        refuse(&job->error,
+               "--per-node repeats a named pattern, but '%s' lists its own packets; leave it "
+               "out, and give a node several rows in the file",
+               spec);
         return NULL;
     }
     if (job_has(job, "per-node"))

@@ -20,10 +20,10 @@ static void compare_options(struct takt_job *job) {
     json_t *request = json_pack("[sO]", job->command->about.name, job->typed);
     char *text = json_dumps(request, JSON_SORT_KEYS);
     if (differs_from_leader(&job->comm, text ? XXH3_64bits(text, strlen(text)) : UNKNOWN))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "rank %d has another command or other options than rank 0; give all ranks the "
-                  "same, or each job its own communicator",
-                  job->comm.rank);
+        refuse(&job->error,
+               "rank %d has another command or other options than rank 0; give all ranks the "
+               "same, or each job its own communicator",
+               job->comm.rank);
     free(text);
     json_decref(request);
 }
@@ -35,9 +35,8 @@ static uint64_t hash_of_file(const char *path, takt_error *error) {
     if (!path || stat(path, &facts) != 0)
         return UNKNOWN;
     if (S_ISFIFO(facts.st_mode))
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "'%s' is a pipe, but every rank must read all of it; save it as a file first",
-                  path);
+        refuse(error, "'%s' is a pipe, but every rank must read all of it; save it as a file first",
+               path);
     char *piece = S_ISREG(facts.st_mode) ? allocate(PIECE, 1, error) : NULL;
     FILE *file = piece ? fopen(path, "r") : NULL;
     uint64_t hash = UNKNOWN;
@@ -55,9 +54,9 @@ static void compare_file(struct takt_job *job, const char *option, const char *p
                          const void *context) {
     (void)option, (void)context;
     if (differs_from_leader(&job->comm, hash_of_file(path, &job->error)))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "rank %d finds another '%s' than rank 0; keep it on a disk that all hosts share",
-                  job->comm.rank, path);
+        refuse(&job->error,
+               "rank %d finds another '%s' than rank 0; keep it on a disk that all hosts share",
+               job->comm.rank, path);
 }
 
 bool job_is_unanimous(struct takt_job *job) {

@@ -92,11 +92,11 @@ static void count_terminals(struct graph_file *file, struct anynet *anynet, takt
     for (size_t i = 0; i < count && error_free(error); i++) {
         const takt_terminal terminal = (takt_terminal)(attached[i] >> 32);
         if (terminal != i)
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "anynet file '%s': node %zu is on %s; number the nodes from 0 without gaps, "
-                      "and attach each once",
-                      file->path, MIN(i, (size_t)terminal),
-                      terminal < i ? "two routers" : "no router");
+            refuse(error,
+                   "anynet file '%s': node %zu is on %s; number the nodes from 0 without gaps, "
+                   "and attach each once",
+                   file->path, MIN(i, (size_t)terminal),
+                   terminal < i ? "two routers" : "no router");
         file->terminals[(takt_node)attached[i]]++;
         file->summary.terminals_renumbered |=
             i > 0 && (takt_node)attached[i] < (takt_node)attached[i - 1];

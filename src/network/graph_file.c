@@ -40,7 +40,7 @@ struct edge_reading {
     int64_t rows, first[2];
     int64_t highest; /* node, in the rows after the first */
     int64_t highest_weight;
-    uint64_t first_line;
+    struct file_line first_line;
     bool named, has_ports, has_weights;
     bool counts_rows;         /* the first column does, and the third could hold nodes */
     LIST(uint64_t) terminals; /* source << 32 | how many it has */
@@ -81,10 +81,10 @@ static void count_terminals(struct edge_reading *reading, takt_error *error) {
             (node + 1 == count || given[node + 1] >> 32 > node))
             file->terminals[node] = (uint32_t)given[node];
         else
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "edge list '%s' does not give node %u one number of source_terminals; make "
-                      "it the source of some row, and let its rows agree",
-                      file->path, node);
+            refuse(error,
+                   "edge list '%s' does not give node %u one number of source_terminals; make "
+                   "it the source of some row, and let its rows agree",
+                   file->path, node);
 }
 
 static bool take_edge(void *context, const struct table_row *row, takt_error *error) {
@@ -94,7 +94,7 @@ static bool take_edge(void *context, const struct table_row *row, takt_error *er
         *reading = (struct edge_reading){reading->file,
                                          0,
                                          {values[SOURCE], values[DESTINATION]},
-                                         .first_line = row->line.number,
+                                         .first_line = row->line,
                                          .named = row->named,
                                          .has_ports = values[PORT] != TABLE_EMPTY,
                                          .counts_rows = values[SOURCE] == 0 || values[SOURCE] == 1};
@@ -136,11 +136,12 @@ static bool check_unnamed(const struct edge_reading *reading, takt_error *error)
     const int64_t highest = MAX(reading->file->nodes - 1, reading->highest_weight);
     reading->file->maybe_neighbours = highest == rows - 1;
     if (rows > 1 && first[0] == reading->highest + 1 && first[1] == rows - 1)
-        return refuse(error,
-                      "edge list '%s', line %" PRIu64 ": '%" PRId64 " %" PRId64 "' may be an "
-                      "edge, or the counts of nodes and edges; put the header source,destination "
-                      "above it if it is an edge, or else in its place",
-                      reading->file->path, reading->first_line, first[0], first[1]);
+        return refuse_line(
+            &reading->first_line, error,
+            "'%" PRId64 " %" PRId64 "' may be an "
+            "edge, or the counts of nodes and edges; put the header source,destination "
+            "above it if it is an edge, or else in its place",
+            first[0], first[1]);
     /* A connected graph has at most one node more than edges. */
     if (reading->counts_rows && rows > 1 && reading->highest_weight <= rows)
         return refuse(error,
@@ -162,10 +163,9 @@ bool graph_read_edges(struct graph_file *file, takt_error *error) {
         return false;
     file->summary.what = read.what;
     file->summary.rows = read.rows;
-    snprintf(file->summary.columns_ignored.text, sizeof read.columns_ignored.text, "%s%s%.240s",
-             reading.has_weights ? "weight" : "",
-             reading.has_weights && *read.columns_ignored.text ? "," : "",
-             read.columns_ignored.text);
+    text_append(
+        file->summary.columns_ignored.text, "%s%s%.240s", reading.has_weights ? "weight" : "",
+        reading.has_weights && *read.columns_ignored.text ? "," : "", read.columns_ignored.text);
     return reading.named || check_unnamed(&reading, error);
 }
 

@@ -11,6 +11,11 @@ bool lattice_add_digit(takt_network *network, uint64_t side, enum takt_digit_wir
 /* The digit that a port changes, and the amount in [1, side) that it adds. */
 const takt_digit *lattice_port_digit(const takt_network *network, takt_port port, uint32_t *amount);
 
+/* A step of one along an axis, which wraps round. */
+static inline takt_rotation axis_rotation(const takt_axis *axis, bool down) {
+    return (takt_rotation){axis->side * axis->stride, (down ? axis->side - 1 : 1) * axis->stride};
+}
+
 /* The hops that the digit's farthest value takes. */
 uint32_t digit_diameter(const takt_digit *digit);
 

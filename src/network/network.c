@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "network/dead_links.h"
 #include "network/families.h"
+#include "network/lattice.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,6 +33,12 @@ static bool is_registered_by_program(const takt_family *family) {
 
 bool network_is_from_file(const takt_network *network) {
     return network->family->example && strstr(network->family->example, "FILE");
+}
+
+const char *network_file_in(const char *spec) {
+    const takt_family *family = registry_find(&families, spec, &spec, &(takt_error){0});
+    return family && !is_registered_by_program(family) && strstr(family->example, ":FILE") ? spec
+                                                                                           : NULL;
 }
 
 static char *name_of(const takt_family *family, const char *spec, bool write_out,
@@ -77,10 +84,9 @@ static uint32_t take_terminals(const takt_network *network, char *spec, takt_err
     if (!start)
         return 0;
     if (!scan_size(&rest, &count) || (*rest && *rest != ':') || count < 1 || count > MAX_PORTS)
-        takt_fail(
-            error, TAKT_BAD_INPUT,
-            "network '%s' needs from 1 to %u terminals on a switch; write it like :terminals=4",
-            network->name, MAX_PORTS);
+        refuse(error,
+               "network '%s' needs from 1 to %u terminals on a switch; write it like :terminals=4",
+               network->name, MAX_PORTS);
     memmove(start, rest, strlen(rest) + 1);
     return (uint32_t)count;
 }
@@ -238,9 +244,7 @@ bool network_nearly_rotation(const takt_network *network, takt_port port, takt_r
          axis++) {
         const unsigned index = (unsigned)(original_of(network, port) - axis->first_port);
         if (axis->carry && index < axis->ports) {
-            const bool down = (index == 1) != is_opposite(network, port);
-            *rotation = (takt_rotation){axis->side * axis->stride,
-                                        (down ? axis->side - 1 : 1) * axis->stride};
+            *rotation = axis_rotation(axis, (index == 1) != is_opposite(network, port));
             return true;
         }
     }

@@ -55,6 +55,9 @@ static inline bool network_axes_are_independent(const takt_network *network) {
 /* Whether the spec names a file, whose content may change under it. */
 bool network_is_from_file(const takt_network *network);
 
+/* Where the path starts, in the spec of a built-in family whose example has ":FILE"; else NULL. */
+const char *network_file_in(const char *spec);
+
 /* Whether there are digits, and every port works and belongs to one. */
 bool network_is_all_digits(const takt_network *network);
 

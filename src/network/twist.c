@@ -66,8 +66,7 @@ void twisted_translate(const takt_network *network, const takt_node *nodes, takt
 /* Only the ports of a long axis are rotations. */
 bool twisted_rotation(const takt_network *network, takt_port port, takt_rotation *rotation) {
     const takt_axis *axis = &network->axes[port / 2];
-    *rotation =
-        (takt_rotation){axis->side * axis->stride, (port % 2 ? axis->side - 1 : 1) * axis->stride};
+    *rotation = axis_rotation(axis, port % 2);
     return !axis->carry;
 }
 

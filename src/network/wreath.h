@@ -36,6 +36,10 @@ void wreath_translate(const takt_network *network, const takt_node *nodes, takt_
 bool wreath_rotation(const takt_network *network, takt_port port, takt_rotation *rotation);
 void wreath_release(takt_network *network);
 
+#define WREATH_OPS                                                                                 \
+    .step = wreath_step, .offset = wreath_offset, .translate = wreath_translate,                   \
+    .rotation = wreath_rotation, .release = wreath_release
+
 /* NULL for a network of any other group. */
 static inline const struct wreath *wreath_of(const takt_network *network) {
     return network->family->release == wreath_release ? network->data : NULL;

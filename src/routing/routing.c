@@ -75,8 +75,7 @@ takt_routing *routing_open_with(const takt_routing *request, const takt_routing_
                               .variants = 1};
     if ((!ops->open || ops->open(routing, argument, error)) && check_opened(routing, error))
         return routing;
-    takt_fail(error, TAKT_BAD_INPUT, "routing '%s' does not suit %s", ops->name,
-              request->network->name);
+    refuse(error, "routing '%s' does not suit %s", ops->name, request->network->name);
     routing_free(routing);
     return NULL;
 }
@@ -89,7 +88,7 @@ takt_routing *routing_open(const takt_routing *request, const char *spec, takt_e
     if (ops == &unbalanced_routing)
         return routing_open_unbalanced(request, *argument ? argument : NULL, error);
     if (ops && *argument && !ops->example)
-        takt_fail(error, TAKT_BAD_INPUT, "routing '%s' takes nothing after its name", ops->name);
+        refuse(error, "routing '%s' takes nothing after its name", ops->name);
     return ops && error_free(error) ? routing_open_with(request, ops, argument, error) : NULL;
 }
 

@@ -35,8 +35,7 @@ static const struct method *find_method(const char *name, takt_error *error) {
     }
     suggestions_add(&suggestions, HYPERCYCLES_METHOD);
     suggestions_add(&suggestions, TAILORED_METHOD);
-    takt_fail(error, TAKT_BAD_INPUT, "unknown method '%s'; %s", name,
-              suggestions_advice(&suggestions));
+    refuse(error, "unknown method '%s'; %s", name, suggestions_advice(&suggestions));
     return NULL;
 }
 
@@ -106,13 +105,12 @@ static struct schedule *build(const takt_network *network, enum freedom freedom,
     if (network_is_cayley(network))
         return cayley_schedule(network, freedom, error);
     if (!network->swaps_axes)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "%s is no Cayley graph, so no static schedule serves all permutations; for one "
-                  "traffic use --method tailored, or simulate routers with 'takt route'",
-                  network->name);
+        refuse(error,
+               "%s is no Cayley graph, so no static schedule serves all permutations; for one "
+               "traffic use --method tailored, or simulate routers with 'takt route'",
+               network->name);
     else if (freedom == ONE_SIDED)
-        takt_fail(error, TAKT_BAD_INPUT, "%s has no one-sided schedule; leave out --method",
-                  network->name);
+        refuse(error, "%s has no one-sided schedule; leave out --method", network->name);
     return error_free(error) ? otis_schedule(network, error) : NULL;
 }
 
@@ -127,8 +125,8 @@ bool schedule_check_method(const char *method, takt_error *error) {
 struct schedule *schedule_build(const takt_network *network, const char *method,
                                 takt_error *error) {
     if (needs_traffic(method))
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "the method '%s' needs its traffic; run the job 'schedule' or 'permute'", method);
+        refuse(error, "the method '%s' needs its traffic; run the job 'schedule' or 'permute'",
+               method);
     const struct method *found = find_method(method, error);
     struct schedule *schedule = found ? build(network, found->freedom, error) : NULL;
     if (schedule)
@@ -156,10 +154,6 @@ struct schedule *schedule_build_shared(const takt_network *network, const char *
 struct footprint schedule_footprint(const takt_network *network, const char *method) {
     const struct method *found = method ? find_method(method, &(takt_error){0}) : NULL;
     return found ? footprint_of(network, found->freedom) : (struct footprint){0};
-}
-
-uint32_t schedule_lower_bound(const takt_network *network) {
-    return cycle_bound(network);
 }
 
 bool schedule_has_shortest_paths(const struct schedule *schedule) {

@@ -3,6 +3,7 @@
 #define TAKT_SCHEDULE_BUILD_H
 
 #include "core/dry_run.h"
+#include "schedule/forest/bounds.h"
 #include "schedule/schedule.h"
 
 /* `method` is "best", "two-sided", "one-sided" or "detours", which is "best" but may take longer
@@ -10,9 +11,6 @@
 struct schedule *schedule_build(const takt_network *network, const char *method, takt_error *error);
 struct footprint schedule_footprint(const takt_network *network, const char *method);
 bool schedule_check_method(const char *method, takt_error *error);
-
-/* No conflict-free static schedule is shorter. */
-uint32_t schedule_lower_bound(const takt_network *network);
 
 /* Whether every offset is known to take a shortest path. It may search the whole network. */
 bool schedule_has_shortest_paths(const struct schedule *schedule);

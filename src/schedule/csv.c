@@ -47,9 +47,9 @@ struct schedule *schedule_read_csv(const char *path, const takt_network *network
     struct reading reading = {.network = network};
     struct file_summary summary;
     if (table_read(path, &format, take_row, &reading, &summary, error) && reading.hops.count == 0)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "schedule file '%s' has no rows of numbers; give route,cycle,port for each hop",
-                  path);
+        refuse(error,
+               "schedule file '%s' has no rows of numbers; give route,cycle,port for each hop",
+               path);
     summary.rows -= reading.held_back.maybe_header;
     file_summary_report(&summary);
     struct schedule *schedule =

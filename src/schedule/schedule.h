@@ -4,6 +4,7 @@
 #define TAKT_SCHEDULE_SCHEDULE_H
 
 #include "core/column.h"
+#include "core/sharing.h"
 #include "network/dead_links.h"
 
 typedef uint32_t slot_id; /* an index into schedule.slots */
@@ -75,6 +76,23 @@ static inline void schedule_advance(struct schedule *schedule, slot_id slot, con
         schedule->advance_at(schedule, slot, nodes, cursors, count, next_slots);
     else
         schedule->ops->advance(schedule, slot, cursors, count, next_slots);
+}
+
+/* Begins a kind's `*_share`: gives every rank the builder's struct of `bytes`, and its slots. After
+ * an error it frees the schedule and returns NULL. */
+static inline void *schedule_share(struct schedule *built, size_t bytes,
+                                   const struct schedule_ops *ops, const takt_network *network,
+                                   takt_error *error) {
+    struct schedule *schedule = built ? built : allocate(1, bytes, error);
+    if (!sharing_copy(schedule, bytes, error) || !schedule) {
+        if (schedule)
+            ops->release(schedule);
+        return NULL;
+    }
+    schedule->ops = ops;
+    schedule->network = network;
+    sharing_move(&schedule->slots, schedule->slot_count * sizeof *schedule->slots, error);
+    return schedule;
 }
 
 static inline void schedule_free(struct schedule *schedule) {

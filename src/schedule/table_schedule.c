@@ -200,15 +200,9 @@ bool is_table_schedule(const struct schedule *schedule) {
 
 struct schedule *table_schedule_share(struct schedule *built, const takt_network *network,
                                       takt_error *error) {
-    struct table_schedule *table = built ? (void *)built : allocate(1, sizeof *table, error);
-    if (!sharing_copy(table, sizeof *table, error) || !table) {
-        if (table)
-            release(&table->schedule);
+    struct table_schedule *table = schedule_share(built, sizeof *table, &table_ops, network, error);
+    if (!table)
         return NULL;
-    }
-    table->schedule.ops = &table_ops;
-    table->schedule.network = network;
-    sharing_move(&table->schedule.slots, table->schedule.slot_count * sizeof(struct slot), error);
     sharing_move(&table->first, network->nodes * sizeof *table->first, error);
     sharing_move(&table->next, table->hop_count * sizeof *table->next, error);
     sharing_move(&table->lines, table->hop_count * sizeof *table->lines, error);

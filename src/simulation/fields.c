@@ -1,6 +1,7 @@
 /* Structs in a checkpoint. A table's attribute `fields`, such as "node:4 port:2", gives the name
  * and the bytes of each field of a record. A restore matches them by name, so members may move,
  * grow or go; one that grows is padded with zeros. */
+#include "core/text.h"
 #include "simulation/snapshot.h"
 #include "simulation/version_1.h"
 
@@ -18,9 +19,8 @@ struct packing {
 };
 
 static void describe(const struct field *fields, struct packing *packing) {
-    for (size_t i = 0, used = 0; fields[i].name; i++, used = strlen(packing->text))
-        snprintf(packing->text + used, sizeof packing->text - used, "%s%s:%zu", i ? " " : "",
-                 fields[i].name, fields[i].size);
+    for (size_t i = 0; fields[i].name; i++)
+        text_append(packing->text, "%s%s:%zu", i ? " " : "", fields[i].name, fields[i].size);
 }
 
 /* `names` are separated by '|', and end at a colon. */

@@ -8,8 +8,8 @@
 #define ANY_ROWS UINT64_MAX
 
 void snapshot_mismatch(struct snapshot *snapshot, const char *name) {
-    takt_fail(snapshot->simulation->error, TAKT_BAD_INPUT,
-              "the checkpoint's table '%s' does not fit this run; remove it to start afresh", name);
+    refuse(snapshot->simulation->error,
+           "the checkpoint's table '%s' does not fit this run; remove it to start afresh", name);
 }
 
 static struct dataset *table(struct snapshot *snapshot, const char *name, enum column_type type,

@@ -56,8 +56,7 @@ static void sort_list(struct generator *generator, const packet_list *list, uint
 
 bool generator_take_list(struct generator *generator, packet_list *list, takt_error *error) {
     if (list->count > INT32_MAX)
-        takt_fail(error, TAKT_BAD_INPUT, "%zu packets are past the limit of 2^31; send fewer",
-                  list->count);
+        refuse(error, "%zu packets are past the limit of 2^31; send fewer", list->count);
     uint64_t *keys = allocate(2 * list->count, sizeof *keys, error);
     generator->first_rows = allocate(generator->terminals.nodes + 1, sizeof(uint32_t), error);
     generator->list.items = allocate(list->count, sizeof *list->items, error);

@@ -60,20 +60,20 @@ static void place_nodes(const struct map_reader *reader, uint32_t *const lines[2
         row.nodes[0] -= headed && reader->numbered;
         for (size_t side = 0; side < 2; side++) {
             if (lines[side][row.nodes[side]])
-                takt_fail(error, TAKT_BAD_INPUT,
-                          "%s: lines %u and %u both name %s node %u; give each guest node one host "
-                          "node of its own",
-                          reader->path, lines[side][row.nodes[side]], row.line,
-                          formats[MAP_OF_NODES].names[side], row.nodes[side]);
+                refuse(error,
+                       "%s: lines %u and %u both name %s node %u; give each guest node one host "
+                       "node of its own",
+                       reader->path, lines[side][row.nodes[side]], row.line,
+                       formats[MAP_OF_NODES].names[side], row.nodes[side]);
             lines[side][row.nodes[side]] = row.line;
         }
         places[row.nodes[0]] = row.nodes[1];
     }
     for (takt_node node = 0; node < guest->nodes && error_free(error); node++)
         if (!lines[0][node])
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "%s places %zu of the %u nodes of %s, and not node %u; give each a host node",
-                      reader->path, reader->rows.count, guest->nodes, guest->name, node);
+            refuse(error,
+                   "%s places %zu of the %u nodes of %s, and not node %u; give each a host node",
+                   reader->path, reader->rows.count, guest->nodes, guest->name, node);
 }
 
 takt_node *guest_read_map(const char *path, enum map_kind kind, const takt_network *guest,

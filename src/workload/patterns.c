@@ -156,14 +156,12 @@ const struct registry permutations = {"traffic", {PERMUTATION_ENTRIES}};
 const takt_workload_ops *traffic_find(const struct registry *registry, const char *spec,
                                       const char **argument, takt_error *error) {
     if (strpbrk(spec, "./") && !strchr(spec, ':'))
-        takt_fail(error, TAKT_BAD_INPUT, "unknown traffic '%s'; for a file, write file:%s", spec,
-                  spec);
+        refuse(error, "unknown traffic '%s'; for a file, write file:%s", spec, spec);
     const takt_workload_ops *ops = registry_find(registry, spec, argument, error);
     if (ops && strchr(spec, ':') && !ops->example)
-        takt_fail(error, TAKT_BAD_INPUT, "unknown traffic '%s'; '%s' takes nothing after its name",
-                  spec, ops->name);
+        refuse(error, "unknown traffic '%s'; '%s' takes nothing after its name", spec, ops->name);
     if ((ops == &file_workload || ops == &matrix_workload) && !**argument)
-        takt_fail(error, TAKT_BAD_INPUT, "traffic '%s' needs a path; write %s", spec, ops->example);
+        refuse(error, "traffic '%s' needs a path; write %s", spec, ops->example);
     return error_free(error) ? ops : NULL;
 }
 

@@ -49,10 +49,10 @@ static takt_node end_of(uint64_t pair, unsigned column) {
     return (takt_node)(column == SOURCE ? pair >> 32 : pair);
 }
 
-static bool no_such_node(const struct reading *reading, uint64_t line, unsigned column,
+static bool no_such_node(const struct reading *reading, uint32_t line, unsigned column,
                          int64_t value, takt_error *error) {
     return refuse(error,
-                  "traffic file '%s', line %" PRIu64 ": %s %" PRId64 " is not a node of %s; "
+                  "traffic file '%s', line %u: %s %" PRId64 " is not a node of %s; "
                   "use numbers from 0 to %u, or another network",
                   reading->path, line, packet_format.names[column], value, reading->network->name,
                   reading->network->nodes - 1);
@@ -352,10 +352,10 @@ static void list_matrix(struct reading *reading, struct traffic *traffic, takt_e
         const uint64_t pair = (uint64_t)flow.source << 32 | flow.destination;
         for (unsigned end = SOURCE; end <= DESTINATION; end++)
             if ((totals[end_of(pair, end)][end] += flow.amount) > most)
-                takt_fail(error, TAKT_BAD_INPUT,
-                          "traffic matrix '%s': node %u is the %s of more packets than this "
-                          "command's limit of %u; send fewer, or use route",
-                          reading->path, end_of(pair, end), packet_format.names[end], most);
+                refuse(error,
+                       "traffic matrix '%s': node %u is the %s of more packets than this "
+                       "command's limit of %u; send fewer, or use route",
+                       reading->path, end_of(pair, end), packet_format.names[end], most);
         for (uint32_t k = 0; k < flow.amount && error_free(error); k++)
             (void)list_push(&reading->pairs, pair, error);
     }
@@ -405,10 +405,10 @@ bool traffic_read_for_routers(struct generator *generator, const char *path,
                     --reading.packets.count * sizeof *reading.packets.items);
         generator_take_list(generator, &reading.packets, error);
     } else if (reading.timed) {
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "traffic file '%s' gives its packets' cycles or sizes, so it "
-                  "takes no load; leave out the load, or give steady flows a column 'rate'",
-                  path);
+        refuse(error,
+               "traffic file '%s' gives its packets' cycles or sizes, so it "
+               "takes no load; leave out the load, or give steady flows a column 'rate'",
+               path);
     } else if ((*permutation = allocate(1, sizeof **permutation, error))) {
         (*permutation)->network = &generator->terminals;
         make_permutation(&reading, *permutation, error);

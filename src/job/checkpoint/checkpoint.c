@@ -49,10 +49,10 @@ static bool check_shared(const struct checkpoint *checkpoint) {
     uint32_t roots_saves = checkpoint->manifest.saves;
     comm_broadcast(simulation->comm, &roots_saves, sizeof roots_saves);
     if (!manifest_is_locked(checkpoint->folder) || checkpoint->manifest.saves != roots_saves)
-        takt_fail(simulation->error, TAKT_BAD_INPUT,
-                  "rank %d does not see the same checkpoint '%s' as rank 0; keep it on a disk that "
-                  "all hosts share",
-                  simulation->comm->rank, checkpoint->folder);
+        refuse(simulation->error,
+               "rank %d does not see the same checkpoint '%s' as rank 0; keep it on a disk that "
+               "all hosts share",
+               simulation->comm->rank, checkpoint->folder);
     return agree(checkpoint);
 }
 
@@ -103,10 +103,11 @@ bool checkpoint_check_room(const struct checkpoint *checkpoint, double row_bytes
         const double bytes = MAX(row_bytes - saved_bytes(checkpoint), 0) +
                              (store_shares_disk(trace, checkpoint->lock) ? trace_bytes : 0);
         if (bytes > room)
-            takt_fail(simulation->error, TAKT_MACHINE,
-                      "trace rows collect in '%s' before they are copied, so its disk needs about "
-                      "%s, but has room for only %s; use another disk, or trace less detail",
-                      checkpoint->folder, format_bytes(bytes).text, format_bytes(room).text);
+            machine_failure(
+                simulation->error,
+                "trace rows collect in '%s' before they are copied, so its disk needs about "
+                "%s, but has room for only %s; use another disk, or trace less detail",
+                checkpoint->folder, format_bytes(bytes).text, format_bytes(room).text);
     }
     return agree(checkpoint);
 }

@@ -55,13 +55,12 @@ bool manifest_damaged(const char *path, const char *how, takt_error *error) {
 int manifest_lock(const char *folder, takt_error *error) {
     const int lock = path_lock(path_in_folder(folder, LOCK).text, true);
     if (lock < 0 && errno == EWOULDBLOCK)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "another run is using the checkpoint '%s'; wait for it, or name another folder",
-                  folder);
+        refuse(error,
+               "another run is using the checkpoint '%s'; wait for it, or name another folder",
+               folder);
     else if (lock < 0)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "cannot keep a checkpoint in '%s': %s; name a folder that you can write to",
-                  folder, strerror(errno));
+        refuse(error, "cannot keep a checkpoint in '%s': %s; name a folder that you can write to",
+               folder, strerror(errno));
     return lock;
 }
 
@@ -101,9 +100,8 @@ static void check_manifest(json_t *manifest, const char *path, takt_error *error
     json_t *stated = json_incref(json_object_get(manifest, "seal"));
     json_t *seal = seal_of(manifest);
     if (version > CHECKPOINT_VERSION)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "'%s' has format version %lld, and this Takt reads up to %d; upgrade Takt", path,
-                  (long long)version, CHECKPOINT_VERSION);
+        refuse(error, "'%s' has format version %lld, and this Takt reads up to %d; upgrade Takt",
+               path, (long long)version, CHECKPOINT_VERSION);
     else if (!json_equal(stated, seal))
         manifest_damaged(path, "its content has changed", error);
     json_decref(stated);
@@ -177,11 +175,10 @@ void manifest_check_run(const char *folder, const struct manifest *manifest, con
         char *texts[] = {json_dumps(values[0], JSON_ENCODE_ANY),
                          json_dumps(values[1], JSON_ENCODE_ANY)};
         if (!json_equal(values[0], values[1]))
-            takt_fail(
-                error, TAKT_BAD_INPUT,
-                "the checkpoint '%s' belongs to another run: its %s is %s, not %s; repeat that "
-                "command, or name another folder",
-                folder, key, texts[0] ? texts[0] : "unset", texts[1] ? texts[1] : "unset");
+            refuse(error,
+                   "the checkpoint '%s' belongs to another run: its %s is %s, not %s; repeat that "
+                   "command, or name another folder",
+                   folder, key, texts[0] ? texts[0] : "unset", texts[1] ? texts[1] : "unset");
         free(texts[0]);
         free(texts[1]);
     }

@@ -99,7 +99,7 @@ static void run(struct takt_job *job) {
     struct session session;
     struct members sets[2] = {0};
     if (job_has(job, "cell-gates") && !job_has(job, "gate-delay"))
-        takt_fail(&job->error, TAKT_BAD_INPUT, "--cell-gates needs --gate-delay");
+        refuse(&job->error, "--cell-gates needs --gate-delay");
     const bool open =
         session_open(&session, job, DETAIL_SUMMARY) && barrier_suits(session.network, &job->error);
     session_run(&session, open ? create(&session, sets) : NULL, finish);

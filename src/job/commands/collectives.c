@@ -74,9 +74,9 @@ static void run_on_routers(struct session *session, const struct collective *sch
     takt_workload workload = {session->network, .flits = 1, .context = &traffic,
                               .error = &job->error, .ops = &collective_workload};
     if (schedule->estimated)
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "a dry run on routers needs the messages, and listing them would take too long; "
-                  "leave out --on routers, or choose a smaller network");
+        refuse(&job->error,
+               "a dry run on routers needs the messages, and listing them would take too long; "
+               "leave out --on routers, or choose a smaller network");
     else
         messages_list(&traffic.messages, schedule, &job->error);
     session->extension =

@@ -184,9 +184,8 @@ static void open_plan(struct session *session, struct tailored *plan) {
     if (!job_is_tailored(job)) {
         open_for_all(session, plan);
     } else if (job_flag(job, "mirror")) {
-        takt_fail(
-            &job->error, TAKT_BAD_INPUT,
-            "a tailored schedule has no mirror image; for two permutations, use --per-node 2");
+        refuse(&job->error,
+               "a tailored schedule has no mirror image; for two permutations, use --per-node 2");
     } else {
         const bool repairs = session_begin_repair(session);
         if (job_open_tailored(job, session->network, repairs ? faults->known : NULL, plan) &&

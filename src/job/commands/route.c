@@ -59,9 +59,8 @@ static void route(struct session *session) {
                                           network_has_preset(session->network, PRESET_LATENCY) ||
                                           network_has_preset(session->network, PRESET_BANDWIDTH));
     if (!workload.steady && (job_has(job, "cycles") || job_has(job, "warmup")))
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "a batch runs until its last packet arrives, so it takes no "
-                  "--cycles or --warmup; add --load RATE, or leave them out");
+        refuse(&job->error, "a batch runs until its last packet arrives, so it takes no "
+                            "--cycles or --warmup; add --load RATE, or leave them out");
     route_run(session, &workload);
     workload_close(&workload);
 }

@@ -34,9 +34,9 @@ static struct schedule *go_round_faults(struct takt_job *job, struct schedule *s
     if (!schedule || (job_open_repair(job, schedule, faults, &repair) && !repair.starts))
         return schedule;
     if (as_text)
-        takt_fail(&job->error, TAKT_BAD_INPUT,
-                  "a CSV file has no place for the detours round these faults; name an --output "
-                  "that ends in .h5");
+        refuse(&job->error,
+               "a CSV file has no place for the detours round these faults; name an --output "
+               "that ends in .h5");
     schedule = repaired_schedule(schedule, &repair, &job->error);
     if (schedule)
         job_add_results(job, "{sI sb sn}", "cycles", (json_int_t)schedule->cycles, "shortest_paths",

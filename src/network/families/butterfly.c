@@ -21,9 +21,5 @@ const takt_family butterfly_family = {
     .name = "butterfly",
     .example = "butterfly:8 (8 * 2^8 nodes) or butterfly:4:radix=4",
     .build = build,
-    .step = wreath_step,
-    .offset = wreath_offset,
-    .translate = wreath_translate,
-    .rotation = wreath_rotation,
-    .release = wreath_release,
+    WREATH_OPS,
 };

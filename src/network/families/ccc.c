@@ -25,9 +25,5 @@ const takt_family ccc_family = {
     .name = "ccc",
     .example = "ccc:8 (8 * 2^8 nodes) or ccc:6:radix=4:steps=2,-2",
     .build = build,
-    .step = wreath_step,
-    .offset = wreath_offset,
-    .translate = wreath_translate,
-    .rotation = wreath_rotation,
-    .release = wreath_release,
+    WREATH_OPS,
 };

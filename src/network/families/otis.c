@@ -18,9 +18,7 @@ static bool build(takt_network *network, const char *spec, takt_error *error) {
 }
 
 static bool rotation(const takt_network *network, takt_port port, takt_rotation *out) {
-    const takt_axis *axis = &network->axes[port / 2];
-    *out =
-        (takt_rotation){axis->side * axis->stride, (port % 2 ? axis->side - 1 : 1) * axis->stride};
+    *out = axis_rotation(&network->axes[port / 2], port % 2);
     return port < OTIS_FIRST_SWAP;
 }
 

@@ -6,21 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const method_names[] = {"doubling", "paper", "flood"};
+/* The last is a collective, and only here to be suggested. */
+static const char *const method_names[] = {"doubling", "paper", "flood", "pipelined", NULL};
 
 const char *broadcast_method_name(enum broadcast_method method) {
     return method_names[method];
-}
-
-static bool method_named(const char *typed, enum broadcast_method *method, takt_error *error) {
-    struct suggestions suggestions = {.typed = typed};
-    for (*method = BROADCAST_DOUBLING; *method <= BROADCAST_FLOOD; ++*method) {
-        if (strcmp(typed, method_names[*method]) == 0)
-            return true;
-        suggestions_add(&suggestions, method_names[*method]);
-    }
-    suggestions_add(&suggestions, "pipelined"); /* which is a collective */
-    return refuse(error, "unknown --method '%s'; %s", typed, suggestions_advice(&suggestions));
 }
 
 bool broadcast_schedule_open(struct broadcast_schedule *schedule, const takt_network *network,
@@ -37,7 +27,9 @@ bool broadcast_schedule_open(struct broadcast_schedule *schedule, const takt_net
     if (source >= network->nodes)
         return refuse(error, "--source is %" PRIu64 ", but the nodes of %s run from 0 to %u",
                       source, network->name, network->nodes - 1);
-    if (method && !method_named(method, &schedule->method, error))
+    if (method)
+        schedule->method = (enum broadcast_method)find_word(method_names, method, "method", error);
+    if (!error_free(error))
         return false;
     if (schedule->method == BROADCAST_FLOOD)
         broadcast_by_flooding(schedule);

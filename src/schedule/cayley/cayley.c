@@ -89,8 +89,7 @@ struct schedule *cayley_striped_schedule(const takt_network *network, takt_node 
             schedule = sketch_schedule(&workspace, &sketch);
     }
     if (!schedule)
-        takt_fail(error, TAKT_BAD_INPUT, "the search found no trees on %s; use --method two-sided",
-                  network->name);
+        refuse(error, "the search found no trees on %s; use --method two-sided", network->name);
     sketch_free(&sketch);
     workspace_close(&workspace);
     return schedule;

@@ -29,10 +29,9 @@ static void choose_steps(takt_node nodes, uint32_t rings, uint32_t digits,
             trade->steps[trade->rings++] = (uint32_t)(multiple * weight);
         weight *= radix;
     }
-    int used = snprintf(trade->network, sizeof trade->network, "multiring:%u:steps=", nodes);
+    snprintf(trade->network, sizeof trade->network, "multiring:%u:steps=", nodes);
     for (uint32_t ring = 0; ring < trade->rings; ring++)
-        used += snprintf(trade->network + used, sizeof trade->network - (size_t)used, "%s%u",
-                         ring ? "," : "", trade->steps[ring]);
+        text_append(trade->network, "%s%u", ring ? "," : "", trade->steps[ring]);
 }
 
 static bool is_short_enough(struct ring_trade *trade, uint32_t cycles, const char *method,

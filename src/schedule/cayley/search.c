@@ -373,7 +373,7 @@ static uint64_t budget_for(takt_node nodes) {
 /* Finding the diameter takes a pass over all links. In a large network it exceeds slot_bound() only
  * if the group is abelian, so others skip it. */
 static uint32_t quick_bound(const takt_network *network) {
-    return network->axis_count > 0 || network->nodes <= 1 << 16 ? cycle_bound(network)
+    return network->axis_count > 0 || network->nodes <= 1 << 16 ? schedule_lower_bound(network)
                                                                 : slot_bound(network);
 }
 

@@ -204,7 +204,7 @@ static void tabulate_products(struct shortening *self) {
 
 bool shorten_sketch(struct workspace *workspace, unsigned effort, struct sketch *sketch) {
     const uint32_t nodes = workspace->network->nodes;
-    const uint32_t bound = cycle_bound(workspace->network);
+    const uint32_t bound = schedule_lower_bound(workspace->network);
     const size_t rows = 1 + (size_t)sketch_cycles(sketch) * workspace->ports;
     if (sketch_cycles(sketch) <= bound || rows > UINT16_MAX)
         return true;

@@ -42,7 +42,7 @@ uint32_t slot_bound(const takt_network *network) {
     return (uint32_t)ceil_div(slots, MAX(ports, 1));
 }
 
-uint32_t cycle_bound(const takt_network *network) {
+uint32_t schedule_lower_bound(const takt_network *network) {
     const uint32_t diameter = reach_of(network).diameter;
     return MAX(diameter, slot_bound(network));
 }

@@ -11,8 +11,8 @@
 /* The fewest cycles that have enough slots to give each offset a path. Takes no search. */
 uint32_t slot_bound(const takt_network *network);
 
-/* The larger of slot_bound() and the diameter. */
-uint32_t cycle_bound(const takt_network *network);
+/* No conflict-free static schedule is shorter: the larger of slot_bound() and the diameter. */
+uint32_t schedule_lower_bound(const takt_network *network);
 
 /* The mean distance over all offsets, offset 0 included. */
 double least_mean_hops(const takt_network *network);

@@ -9,7 +9,6 @@ const struct column_spec forest_column_specs[FOREST_COLUMNS] = {
     {"products/product", COLUMN_U32, "A product: each of its prefixes, then each of its suffixes"},
     {"products/row", COLUMN_U32, "A row of the trees that belongs to the product"},
 };
-const size_t forest_column_count = FOREST_COLUMNS;
 
 static void *add(column_list *columns, enum forest_column column, size_t rows, takt_error *error) {
     return columns_add(columns, &forest_column_specs[column], rows, error);

@@ -16,7 +16,6 @@ enum forest_column {
 };
 
 extern const struct column_spec forest_column_specs[FOREST_COLUMNS];
-extern const size_t forest_column_count;
 
 /* Only the columns up to FOREST_PORT, which need no group. */
 bool forest_export_hops(const struct forest *forest, column_list *columns, takt_error *error);

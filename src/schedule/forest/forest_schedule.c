@@ -324,17 +324,11 @@ bool is_forest_schedule(const struct schedule *schedule) {
 
 struct schedule *forest_schedule_share(struct schedule *built, const takt_network *network,
                                        takt_error *error) {
-    struct forest_schedule *self = built ? (void *)built : allocate(1, sizeof *self, error);
-    if (!sharing_copy(self, sizeof *self, error) || !self) {
-        if (self)
-            release(&self->schedule);
+    struct forest_schedule *self = schedule_share(built, sizeof *self, &ops, network, error);
+    if (!self)
         return NULL;
-    }
     const size_t rows = self->forest.rows.count;
-    self->schedule.ops = &ops;
-    self->schedule.network = network;
     self->schedule.find_predecessors = find_predecessors;
-    sharing_move(&self->schedule.slots, self->schedule.slot_count * sizeof(struct slot), error);
     sharing_move_list(&self->forest.rows, error);
     sharing_move_list(&self->forest.listed, error);
     sharing_move_list(&self->forest.members, error);

@@ -90,10 +90,10 @@ static bool check_offsets(const struct forest *forest, const takt_network *netwo
     takt_node *offsets = forest_offsets(forest, network, error);
     for (size_t i = 0; error_free(error) && i < forest->rows.count; i++)
         if (offsets[i] != stated[i])
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "row %zu of the schedule names route %u, but on %s its hops lead to %u; "
-                      "check that it was made for this network",
-                      i, stated[i], network->name, offsets[i]);
+            refuse(error,
+                   "row %zu of the schedule names route %u, but on %s its hops lead to %u; "
+                   "check that it was made for this network",
+                   i, stated[i], network->name, offsets[i]);
     free(offsets);
     return error_free(error);
 }
@@ -115,9 +115,8 @@ static bool read_products(struct forest *forest, const struct column *columns, b
         if (row < forest->rows.count)
             forest_add_member(forest, product, row, error);
         else
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "product %u of the schedule lists row %u, but there are %zu rows" REBUILD,
-                      product, row, forest->rows.count);
+            refuse(error, "product %u of the schedule lists row %u, but there are %zu rows" REBUILD,
+                   product, row, forest->rows.count);
     }
     free(words);
     return error_free(error);
@@ -126,10 +125,10 @@ static bool read_products(struct forest *forest, const struct column *columns, b
 static struct schedule *import(const takt_network *network, const column_list *columns,
                                bool verbatim, takt_node stripe, takt_error *error) {
     if (!network_is_cayley(network)) {
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "%s is no Cayley graph, so a schedule of trees cannot run on it; choose another "
-                  "network",
-                  network->name);
+        refuse(error,
+               "%s is no Cayley graph, so a schedule of trees cannot run on it; choose another "
+               "network",
+               network->name);
         return NULL;
     }
     struct column found[FOREST_COLUMNS] = {0};

@@ -4,7 +4,7 @@
 
 #include "schedule/forest/export.h"
 
-/* `columns` holds each of the forest_column_count columns of forest_column_specs, in any order,
+/* `columns` holds each of the columns of forest_column_specs, in any order,
  * with values that need not be trusted. A forest that loads gives every offset one path with rising
  * cycles, and each slot to one row. The schedule takes 8 bytes per node; `network` must outlive it.
  */

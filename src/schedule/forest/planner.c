@@ -114,7 +114,7 @@ static void consider_cut(struct shortlist *list, const takt_network *network, di
 
 static bool improve(struct draft *draft, const takt_network *network, enum detour_rule detour,
                     takt_error *error) {
-    const uint32_t lower_bound = cycle_bound(network);
+    const uint32_t lower_bound = schedule_lower_bound(network);
     if (draft->forest.cycles <= lower_bound)
         return true;
     struct shortlist list = {.limit = draft->forest.cycles};

@@ -77,11 +77,11 @@ static uint64_t take_packet(const struct reading *reading, const struct row *fir
     for (const struct row *row = first; row < end && row->packet == first->packet; row++) {
         hops += row->step != NO_SLOT;
         if (row->source != first->source || row->destination != first->destination)
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "schedule file '%s': packet %u goes from %u to %u, and also from %u to %u; "
-                      "give each packet its own number, and its two ends in all its rows",
-                      reading->path, row->packet, first->source, first->destination, row->source,
-                      row->destination);
+            refuse(error,
+                   "schedule file '%s': packet %u goes from %u to %u, and also from %u to %u; "
+                   "give each packet its own number, and its two ends in all its rows",
+                   reading->path, row->packet, first->source, first->destination, row->source,
+                   row->destination);
     }
     uint32_t *steps = paths_add(paths, id, hops, error);
     for (size_t i = 0; steps && i < hops; i++)
@@ -94,10 +94,10 @@ static struct schedule *assemble(struct reading *reading, struct traffic **traff
                                  takt_error *error) {
     struct row *rows = reading->rows.items;
     if (reading->rows.count == 0)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "schedule file '%s' has no packets; give packet,source,destination,cycle,port "
-                  "for each hop",
-                  reading->path);
+        refuse(error,
+               "schedule file '%s' has no packets; give packet,source,destination,cycle,port "
+               "for each hop",
+               reading->path);
     sort_rows(rows, reading->rows.count);
     LIST(uint64_t) starts = {0}; /* source << 32 | row */
     for (size_t i = 0; i < reading->rows.count && error_free(error); i++)
@@ -152,9 +152,8 @@ struct schedule *paths_import(const char *path, const column_list *columns,
     for (size_t i = 0; i < PATH_COLUMNS; i++) {
         values[i] = columns->items[i].values;
         if (columns->items[i].rows != (i < PATH_SOURCE ? hops : packets))
-            takt_fail(error, TAKT_BAD_INPUT,
-                      "the columns of /schedule in '%s' differ in length; write the file anew",
-                      path);
+            refuse(error, "the columns of /schedule in '%s' differ in length; write the file anew",
+                   path);
     }
     /* Hops that are not sorted by packet are left over. */
     size_t hop = 0;
@@ -169,10 +168,10 @@ struct schedule *paths_import(const char *path, const column_list *columns,
         }
     }
     if (hop < hops)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "schedule file '%s', row %zu: the packet is out of order, or not in "
-                  "/schedule/packets; write the file anew",
-                  path, hop);
+        refuse(error,
+               "schedule file '%s', row %zu: the packet is out of order, or not in "
+               "/schedule/packets; write the file anew",
+               path, hop);
     return assemble(&reading, traffic, error);
 }
 

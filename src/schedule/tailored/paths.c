@@ -22,8 +22,8 @@ void paths_free(struct paths *paths) {
 
 uint32_t *paths_add(struct paths *paths, uint32_t packet, size_t hops, takt_error *error) {
     if (paths->steps.count + hops >= MAX_PATH_STEPS)
-        takt_fail(error, TAKT_BAD_INPUT,
-                  "the schedule is past the limit of %u hops; send fewer packets", MAX_PATH_STEPS);
+        refuse(error, "the schedule is past the limit of %u hops; send fewer packets",
+               MAX_PATH_STEPS);
     if (!error_free(error) || !list_reserve(&paths->steps, hops + 1, error))
         return NULL;
     uint32_t *steps = paths->steps.items + paths->steps.count;
@@ -156,17 +156,11 @@ struct schedule *path_schedule_create(struct paths *paths, const takt_network *n
 
 struct schedule *path_schedule_share(struct schedule *built, const takt_network *network,
                                      const struct traffic *traffic, takt_error *error) {
-    struct path_schedule *self = built ? (void *)built : allocate(1, sizeof *self, error);
-    if (!sharing_copy(self, sizeof *self, error) || !self) {
-        if (self)
-            release(&self->schedule);
+    struct path_schedule *self = schedule_share(built, sizeof *self, &path_ops, network, error);
+    if (!self)
         return NULL;
-    }
-    self->schedule.ops = &path_ops;
-    self->schedule.network = network;
     self->schedule.find_predecessors = find_predecessors;
     self->traffic = traffic;
-    sharing_move(&self->schedule.slots, self->schedule.slot_count * sizeof(struct slot), error);
     sharing_move(&self->paths.first, traffic_packets(traffic) * sizeof *self->paths.first, error);
     sharing_move_list(&self->paths.steps, error);
     return &self->schedule;

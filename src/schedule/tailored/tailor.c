@@ -180,9 +180,8 @@ static uint32_t book_path(struct tailor *self, struct paths *paths, uint32_t pac
         steps[i] = path_step(network, time, self->wiring.ports[link]);
     }
     if (time > paths_last_cycle(network))
-        takt_fail(self->error, TAKT_BAD_INPUT,
-                  "the schedule is past the limit of %u cycles on %s; send fewer packets",
-                  paths_last_cycle(network), network->name);
+        refuse(self->error, "the schedule is past the limit of %u cycles on %s; send fewer packets",
+               paths_last_cycle(network), network->name);
     return time;
 }
 
