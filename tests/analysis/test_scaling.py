@@ -68,3 +68,12 @@ def test_without_the_simulator_there_is_no_forecast(folder, analyze, monkeypatch
 
 def test_an_empty_folder_is_refused(tmp_path, analyze):
     analyze("scaling", tmp_path).assert_refused("holds no trace")
+
+
+def test_a_size_sweep_stays_one_series_where_the_best_method_changes(simulate, tmp_path):
+    for number, words in enumerate(("otis:4", "otis:9", "otis:4 --method hypercycles")):
+        trace = simulate(f"permute --detail summary --network {words}")
+        shutil.copy(trace, tmp_path / f"{number}.h5")
+    runs = Study(tmp_path, None, None).runs
+    assert runs["method"].tolist() == ["best", "hypercycles", "hypercycles"]
+    assert runs["series"].tolist() == [*["otis (method=best)"] * 2, "otis (method=hypercycles)"]

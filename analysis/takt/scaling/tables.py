@@ -1,14 +1,25 @@
 """What a set of runs measured, as tables."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ..labels import shape, variants
 
 
+def _as_asked(run: "pd.Series[Any]") -> Any:
+    """A trace records hypercycles also where `--method best` chose them, which it does by size."""
+    options, typed = run.get("options"), str(run.get("command_line"))
+    if not isinstance(options, dict) or options.get("method") != "hypercycles":
+        return options
+    named = "--method hypercycles" in typed or ("--config" in typed and "--method" not in typed)
+    return options if named else options | {"method": "best"}
+
+
 def label_runs(runs: pd.DataFrame) -> pd.DataFrame:
     """Adds `series`, which is alike at all sizes, and `workload`, alike at all rank counts."""
-    variant = variants(runs)
+    variant = variants(runs.assign(options=[_as_asked(run) for _, run in runs.iterrows()]))
     network = runs["network"].astype(str)
     return runs.assign(
         series=network.map(shape) + variant,
