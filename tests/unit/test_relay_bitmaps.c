@@ -4,11 +4,14 @@
 #include "schedule/alltoall/itinerary.h"
 #include "support/testing.h"
 
-static const char *const samples[] = {
-    "hypercube:12",          "hypercube:6",   "hypercube:5:radix=3", "multiring:1024",
-    "multiring:625:radix=5", "torus:9x10x11", "torus:3x40:oneway",   "torus:70"};
+static const char *const samples[] = {"hypercube:12",          "hypercube:6",
+                                      "hypercube:5:radix=3",   "multiring:1024",
+                                      "multiring:625:radix=5", "torus:9x10x11",
+                                      "torus:3x40:oneway",     "torus:70",
+                                      "multiring:4100",        "multiring:700:radix=3",
+                                      "torus:5x5x10:twisted",  "torus:8x4x8:twisted"};
 
-enum { MOST_NODES = 4096, MOST_PORTS = 16, WANTED = 70 };
+enum { MOST_NODES = 4100, MOST_PORTS = 16, WANTED = 70 };
 
 /* One link in 32 dies, at the start or half-way. */
 static uint32_t death_of(takt_node node, takt_port port, uint32_t cycles) {
@@ -40,7 +43,19 @@ static struct packet_index some_packets(const takt_network *network) {
     for (takt_node node = 0; node < network->nodes; node++)
         way_back[source_of[node]] = network_offset_between(network, node, source_of[node]);
     source_of[3] = TAKT_NO_NODE;
-    return (struct packet_index){.source_of = source_of, .way_back = way_back};
+    static takt_node senders[MOST_NODES];
+    static uint32_t first_sender[MOST_NODES + 1];
+    for (takt_node offset = 0; offset < network->nodes; offset++) {
+        const takt_node back = network_inverse(network, offset);
+        first_sender[offset + 1] = first_sender[offset];
+        for (takt_node source = 0; source < network->nodes; source++)
+            if (way_back[source] == back)
+                senders[first_sender[offset + 1]++] = source;
+    }
+    return (struct packet_index){.source_at = source_of,
+                                 .first_sender = first_sender,
+                                 .senders = senders,
+                                 .way_back = way_back};
 }
 
 static bool is_lost(const takt_network *network, const struct itinerary *all,
@@ -70,7 +85,7 @@ static void assert_finds(struct relay_bitmaps *bitmaps, const struct itinerary *
             path_losses_move_back(&bitmaps->paths, offsets[i], by_destination[i]);
         for (takt_node relay = 0; relay < network->nodes; relay++) {
             const takt_node source =
-                bitmaps->index->source_of[network_product(network, relay, offsets[i])];
+                bitmaps->index->source_at[network_product(network, relay, offsets[i])];
             if (bit_test(lost, relay) !=
                 (source != TAKT_NO_NODE &&
                  is_lost(network, all, journey_of[network_offset_between(network, source, relay)],
@@ -93,8 +108,8 @@ static void bitmaps_show_the_blocks_that_met_a_dead_link(void **state) {
         const struct deaths deaths = some_deaths(network, cycles);
         const struct packet_index index = some_packets(network);
         struct relay_bitmaps bitmaps = {0};
-        assert_true(relay_bitmaps_init(&bitmaps, kernels_best(), network, &index, reader.alltoall,
-                                       &deaths, &error));
+        assert_true(relay_bitmaps_init(&bitmaps, kernels_best(), network, &index, network->nodes,
+                                       reader.alltoall, &deaths, &error));
         for (size_t count = 1; count <= WANTED; count += WANTED / 2 - 1) {
             takt_node offsets[WANTED];
             const size_t wanted = MIN(count, all.journeys.count);

@@ -3,6 +3,7 @@
 #include "core/random.h"
 #include "engine/waves/lookup.h"
 #include "engine/waves/rotate.h"
+#include "engine/waves/rows.h"
 #include "support/testing.h"
 
 static const char *const samples[] = {"hypercube:11",
@@ -119,7 +120,7 @@ static void assert_checks(struct lookup *lookup, const takt_node *table, uint64_
     const struct view expected = lookup_view_rows(lookup, table, first, count, out);
     uint32_t found[3] = {0};
     assert_true(kernels_best()->check_full(tags, &expected, first, count, &found[0]));
-    assert_int_equal(kernels_best()->make_holes(tags, holes, draw, count), due[2]);
+    assert_int_equal(kernels_best()->make_holes(tags, tags, holes, draw, count), due[2]);
     assert_int_equal(kernels_best()->check_full(tags, &expected, first, count, &(uint32_t){0}),
                      !due[2]);
     assert_true(kernels_best()->check(tags, &expected, first, count, &found[1], &found[2]));
@@ -148,56 +149,68 @@ static void checks_sum_the_tags_and_see_any_wrong_one(void **state) {
     }
 }
 
-/* One hop of all nodes' own numbers, checked sheet by sheet. */
-static void assert_hops_in_padded_rows(struct lookup *lookup, const takt_node *table,
-                                       takt_port port) {
-    const takt_network *network = lookup->network;
-    const uint32_t row = lookup->row;
-    const size_t slots = padded_slot(network->nodes, row, kernels_best()->width);
-    takt_error error = {0};
-    takt_node *pages = allocate(2 * (slots + WAVE_MARGIN), sizeof *pages, &error);
-    takt_node *tags = pages + WAVE_MARGIN;
-    takt_rotation rotation;
-    struct rotator rotator;
-    assert_true(network_rotation(network, port, &rotation) &&
-                rotator_init_padded(&rotator, kernels_best(), rotation, row, &error));
-    kernels_best()->pad_rows(&(struct view){table, .padded_row = row}, network->nodes / row, tags);
-    kernels_best()->rotate(&rotator, tags, slots, tags + slots + WAVE_MARGIN);
-    lookup_choose_inverse(lookup, takt_neighbour(network, 0, port));
-    uint32_t sum = 0;
-    for (takt_node first = 0; first < network->nodes; first += lookup->sheet) {
-        const struct view expected = lookup_view_padded(lookup, table, first);
-        takt_node *sheet = tags + padded_slot(first, row, kernels_best()->width);
-        takt_node *one =
-            sheet + padded_slot((first + 5U * port) % lookup->sheet, row, kernels_best()->width);
-        assert_true(kernels_best()->check_full(sheet, &expected, first, lookup->sheet, &sum));
-        *one ^= 1;
-        assert_false(kernels_best()->check_full(sheet, &expected, first, lookup->sheet, &sum));
-    }
+/* Each node sends to itself. */
+static struct packet_index index_in_rows(const takt_network *network,
+                                         const struct row_layout *layout) {
+    const size_t slots = layout->lattice.nodes;
+    struct packet_index index = {.node_at = test_malloc(slots * sizeof(takt_node)),
+                                 .slot_of = test_malloc(network->nodes * sizeof(uint32_t))};
+    memset(index.node_at, 0xFF, slots * sizeof(takt_node));
     for (takt_node node = 0; node < network->nodes; node++)
-        sum -= node * (2 * takt_neighbour(network, node, port) + 1) * 0x9E3779B1U;
-    assert_int_equal(sum, 0);
-    rotator_free(&rotator);
-    free(pages);
+        index.node_at[index.slot_of[node] = row_layout_slot(layout, network, node)] = node;
+    return index;
 }
 
-static void padded_rows_hop_and_are_checked_like_plain_ones(void **state) {
-    const char *const narrow[] = {"hypercube:3:radix=13", "torus:3x5x600"};
-    const char *const wide[] = {"hypercube:6:radix=5", "torus:31x3x4"};
-    for (size_t i = 0; i < 2; i++) {
+/* The first plane makes one hop, and is checked where it arrives. */
+static void assert_hops_in_rows(struct rows *rows, takt_port port) {
+    const takt_network *network = rows->network;
+    const takt_node *node_at = rows->index->node_at;
+    takt_node tags[LONGEST_PART_IN_ROWS];
+    takt_rotation rotation;
+    assert_true(row_layout_rotation(rows->layout, network, port, &rotation));
+    struct node_range slots = {rotation.shift, rows->layout->plane};
+    struct view view = rows_hop(rows, port);
+    view.values = node_at;
+    kernels_best()->copy_rows(&view, slots.count, tags);
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < slots.count; i++)
+        if (node_at[slots.first + i] != TAKT_NO_NODE) {
+            assert_int_equal(takt_neighbour(network, tags[i], port), node_at[slots.first + i]);
+            sum -= tags[i] * (2 * node_at[slots.first + i] + 1) * 0x9E3779B1U;
+        }
+    view = *rows_read(rows, node_at, takt_neighbour(network, 0, port), true, &slots);
+    view.nodes = rows->layout->reordered ? node_at + slots.first : NULL;
+    uint32_t holes = 0;
+    assert_true(
+        kernels_best()->check(tags, &view, node_at[slots.first], slots.count, &sum, &holes));
+    assert_int_equal(sum | holes, 0);
+    tags[slots.count - view.pitch + port % view.row] ^= 1;
+    assert_false(kernels_best()->check(tags, &view, 0, slots.count, &sum, &holes));
+    assert_false(kernels_best()->check_full(tags, &view, 0, slots.count, &sum));
+}
+
+static void rows_hop_along_their_links_and_are_checked(void **state) {
+    size_t tested = 0;
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
         takt_error error = {0};
-        takt_network *network = open_network((kernels_best()->width < WIDEST ? narrow : wide)[i]);
-        struct lookup lookup;
-        assert_true(lookup_init(&lookup, kernels_best(), network, &error));
-        assert_int_equal(lookup_padded_row(network, kernels_best()->width), lookup.row);
-        takt_node *table = allocate(network->nodes, sizeof *table, &error);
-        number_nodes(0, network->nodes, table);
-        for (takt_port port = 0; port < network->ports; port++)
-            assert_hops_in_padded_rows(&lookup, table, port);
-        free(table);
-        lookup_free(&lookup);
+        takt_network *network = open_network(samples[i]);
+        const uint64_t no_loads[MAX_PORTS] = {0};
+        const struct row_layout layout = row_layout_for(
+            network, &(struct alltoall_size){.hops = UINT32_MAX, .port_loads = no_loads},
+            kernels_best());
+        if (layout.row) {
+            const struct packet_index index = index_in_rows(network, &layout);
+            struct rows rows;
+            assert_true(rows_init(&rows, &layout, network, &index, layout.plane, &error));
+            for (takt_port port = 0; port < network->ports; port++, tested++)
+                assert_hops_in_rows(&rows, port);
+            rows_free(&rows);
+            test_free(index.node_at);
+            test_free(index.slot_of);
+        }
         takt_network_free(network);
     }
+    assert_true(tested > 50);
 }
 
 int main(void) {
@@ -205,7 +218,7 @@ int main(void) {
         cmocka_unit_test(rotations_move_each_tag_along_its_link),
         cmocka_unit_test(lookups_read_the_table_at_node_times_offset),
         cmocka_unit_test(checks_sum_the_tags_and_see_any_wrong_one),
-        cmocka_unit_test(padded_rows_hop_and_are_checked_like_plain_ones),
+        cmocka_unit_test(rows_hop_along_their_links_and_are_checked),
     };
     return run_with_each_instruction_set(tests, COUNT_OF(tests));
 }

@@ -5,13 +5,25 @@
 #include "core/basics.h"
 
 /* Kernels take whole blocks of words, and the bits after the last node may hold anything. */
-enum { BITMAP_BLOCK = 8, SWAPPED_WORDS = 8 * BITMAP_BLOCK, MOST_PATHS = 16 };
+enum { BITMAP_BLOCK = 8, HELD_WORDS = 8 * BITMAP_BLOCK, MOST_PATHS = 16 };
 
-/* A hop along a port, with the nodes whose link on it is dead by then. */
+enum { LONGEST_HELD_LINE = 16, LONGEST_FOLLOWED = 33 };
+
+/* The links of a port lead only a few different distances: two where it is a rotation. */
+enum { MOST_DISTANCES = 5 };
+
+struct bitmap_distance {
+    int32_t distance;
+    size_t first, end; /* the blocks of words in which some node goes so far */
+    uint64_t *nodes;   /* those that do; NULL for the first distance, which all others go */
+};
+
+/* One or several hops along a port, with the nodes from which those meet a dead link. */
 struct bitmap_hop {
-    takt_rotation rotation;
-    const uint64_t *wrapping; /* the nodes whose link leads from the end of a period to its start */
     const uint64_t *dead;
+    takt_node offset;
+    uint32_t distance_count;
+    struct bitmap_distance distances[MOST_DISTANCES];
 };
 
 /* Where a bit of `nodes` is set, each of a line of bitmaps takes the bit of the one that is
@@ -21,31 +33,36 @@ struct bitmap_turn {
     uint32_t amount;
 };
 
-/* A way back from the bitmap `after` to `out`. */
 struct bitmap_path {
     const uint8_t *hops; /* indices */
     size_t length;
-    const uint64_t *after;
-    uint64_t *out;
+    uint64_t *out; /* the nodes from which it meets a dead link */
 };
 
 struct bitmap_kernels {
     /* out[v] = dead[v] | after[v's neighbour]. Reads up to a bitmap's length around `after`. */
-    void (*step_back)(const struct bitmap_hop *hop, const uint64_t *after, size_t words,
-                      uint64_t *out);
-    /* The same along paths, whose hops each flip a bit of the node's number. `words` is a multiple
-     * of SWAPPED_WORDS. */
-    void (*swap_back)(const struct bitmap_hop *hops, const struct bitmap_path *paths, size_t count,
-                      size_t words);
-    /* `scratch` holds two blocks for each bitmap. A pair takes two turns at most. */
-    void (*turn)(uint64_t *const *line, size_t side, const struct bitmap_turn *turns, size_t count,
-                 size_t words, uint64_t *scratch);
+    void (*step_back)(const struct bitmap_hop *hop, const uint64_t *dead, const uint64_t *after,
+                      size_t words, uint64_t *out);
+    /* Whole paths of up to LONGEST_FOLLOWED hops, on at least HELD_WORDS. Either each hop flips a
+     * bit of the node's number, and `ring` is 0. Or all turn a ring of so many nodes, whose bits
+     * repeat for another HELD_WORDS and two blocks. */
+    void (*follow)(const struct bitmap_hop *hops, const struct bitmap_path *paths, size_t count,
+                   size_t words, uint32_t ring);
+    /* One hop on the same networks: out[v] |= dead[v * offset]. */
+    void (*add_hop)(const uint64_t *dead, takt_node offset, size_t words, uint32_t ring,
+                    uint64_t *out);
+    /* With `flips`, an amount is a bit to flip in a bitmap's index. The last turns are by 1, 2, 4,
+     * ..., up to the side, and one by 1 may come first. Only the `wanted` bitmaps change.
+     * `scratch` holds two blocks for each bitmap. */
+    void (*turn)(uint64_t *const *line, const bool *wanted, size_t side, bool flips,
+                 const struct bitmap_turn *turns, size_t count, size_t words, uint64_t *scratch);
     /* out |= bits & mask */
     void (*add_masked)(const uint64_t *bits, const uint64_t *mask, size_t words, uint64_t *out);
     /* The nodes whose number, with one bit in each of the `planes`, is above `limit`, which
      * is not the largest. The result is a plane, or `out`. */
     const uint64_t *(*find_above)(const struct bitmap_turn *planes, size_t count, uint64_t limit,
                                   size_t words, uint64_t *out);
+    uint32_t (*count)(const uint64_t *bits, size_t words); /* of any length */
     /* Of 64 bitmaps, word by word: bit i of bitmap j changes places with bit j of bitmap i. */
     void (*transpose)(uint64_t *const *bitmaps, size_t words);
 };

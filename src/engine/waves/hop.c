@@ -32,7 +32,8 @@ static void observe_losses(struct wave_model *self, const struct wave *wave, con
          i < count && failure_may_be_first(&simulation->failures, kind, simulation->cycle); i++) {
         uint64_t id = 0;
         waves_block_ids(self, wave->journey->offset, wave->tags + locals[i], 1, &id);
-        observe_failure_site(simulation, kind, wave->nodes.first + locals[i],
+        observe_failure_site(simulation, kind,
+                             packet_index_node(&self->index, wave->nodes.first + locals[i]),
                              wave->steps[wave->done].port, id);
     }
     if (!counts_missed_hops(self))
@@ -58,28 +59,73 @@ void waves_lose(struct wave_model *self, struct wave *wave, const uint32_t *loca
         bit_set(wave->hole_groups, locals[i] / BATCH);
 }
 
-ALWAYS_INLINE uint64_t wipe(takt_node *tags, const uint32_t *locals, size_t links,
+/* Returns how many were holes before. */
+ALWAYS_INLINE uint32_t wipe(takt_node *tags, const uint32_t *locals, size_t links,
                             size_t first_local) {
-    uint64_t count = 0;
+    uint32_t holes = 0;
 #pragma GCC unroll 8
     for (size_t i = 0; i < links; i++) {
         takt_node *tag = &tags[locals[i] - first_local];
-        count += *tag != HOLE;
+        holes += *tag >> 31;
         *tag = HOLE;
     }
-    return count;
+    return holes;
 }
 
 /* For losses that need no name. Wiping a link twice is quicker than a loop of uncertain length. */
 static void wipe_dead_links(struct wave_model *self, struct wave *wave, const uint32_t *locals,
                             size_t links, size_t first_local) {
     enum { AT_ONCE = 8 };
-    uint64_t count = links < AT_ONCE ? wipe(wave->tags, locals, links, first_local) : 0;
+    uint64_t count = links < AT_ONCE ? links - wipe(wave->tags, locals, links, first_local) : 0;
     for (size_t done = 0; links >= AT_ONCE && done < links; done += AT_ONCE)
-        count += wipe(wave->tags, locals + MIN(done, links - AT_ONCE), AT_ONCE, first_local);
+        count +=
+            AT_ONCE - wipe(wave->tags, locals + MIN(done, links - AT_ONCE), AT_ONCE, first_local);
     wave->holes += count;
     if (self->observed)
         observe_failure_count(self->model.simulation, FAILURE_DEAD_LINK, count);
+}
+
+/* Wiping each hop's dead links out of the tags costs a third as much as the hop. Where many die, it
+ * is quicker to take a bit for each block along the same path, and let the tags of lost blocks
+ * travel on until they are checked. That serves if the losses need no name and no cycle. */
+void waves_follow_losses(struct wave_model *self, const struct wave *wave) {
+    struct simulation *simulation = self->model.simulation;
+    struct relay_losses *relays = &self->relay_losses;
+    const struct journey *journey = wave->journey;
+    const uint32_t cycle = self->phase * self->size->cycles + wave->steps->cycle;
+    self->lost = NULL;
+    self->eventful = self->dead != NULL;
+    if (!relays->follows || journey->steps < journey->length ||
+        wave->steps->cycle <= self->slice->after ||
+        self->last_death > MIN(cycle, self->size->cycles) ||
+        self->index.packets < simulation->network->nodes || counts_missed_hops(self) ||
+        failure_may_be_first(&simulation->failures, FAILURE_DEAD_LINK, cycle))
+        return;
+    const struct path_losses *paths = &relays->bitmaps.paths;
+    const takt_node nodes = simulation->network->nodes;
+    uint64_t *lost = relays->dealt;
+    memcpy(lost,
+           self->phase == FROM_RELAYS ? relay_losses_row(relays, journey->offset) : paths->empty,
+           paths->words * sizeof *lost);
+    const uint32_t lost_before = paths->kernels->count(lost, paths->words);
+    /* Bits that stand for no block are set, so that they are never lost. */
+    const struct senders own = packet_index_senders(&self->index, journey->offset);
+    for (const takt_node *source = own.first; self->phase == FROM_RELAYS && source != own.end;
+         source++)
+        bit_set(lost, self->index.destination_of[*source]);
+    for (size_t word = nodes / 64; word < paths->words; word++)
+        lost[word] |= UINT64_MAX << (word == nodes / 64 ? nodes % 64 : 0);
+    const uint32_t absent = (self->phase == FROM_RELAYS ? (uint32_t)(own.end - own.first) : 0) +
+                            (uint32_t)(64 * paths->words - nodes);
+    takt_node back = network_inverse(simulation->network, journey->offset);
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < journey->steps; i++) {
+        count = path_losses_add_hop(paths, wave->steps[i].port, &back, lost) - absent;
+        observe_hop_count(simulation, -count);
+    }
+    observe_failure_count(simulation, FAILURE_DEAD_LINK, count - lost_before);
+    self->lost = lost;
+    self->eventful = false;
 }
 
 /* Branch-free, so that the loads of many tags overlap. */

@@ -7,77 +7,68 @@ struct arrivals {
     uint32_t holes, sum;
 };
 
-/* The packets whose relay in this wave is their destination or their source. */
-struct senders {
-    const takt_node *first, *end;
-};
-
-static struct senders senders_on(const struct packet_index *index, takt_node offset) {
-    return (struct senders){index->senders + index->first_sender[offset],
-                            index->senders + index->first_sender[offset + 1]};
+/* The index of the node's tag, which is past the wave's count if it has none. */
+static uint32_t local_of(const struct wave_model *self, const struct wave *wave, takt_node node) {
+    return packet_index_slot(&self->index, node) - wave->nodes.first;
 }
 
-static const takt_node *first_from(struct senders senders, takt_node node) {
-    while (senders.first < senders.end) {
-        const takt_node *middle = senders.first + (senders.end - senders.first) / 2;
-        if (*middle < node)
-            senders.first = middle + 1;
-        else
-            senders.end = middle;
-    }
-    return senders.first;
-}
-
-/* Senders rise, so those of one part lie together. */
-static struct senders senders_among(struct senders senders, struct node_range nodes) {
-    return (struct senders){first_from(senders, nodes.first),
-                            first_from(senders, nodes.first + nodes.count)};
-}
-
-/* No node relays for itself. */
-static void remove_own_blocks(struct wave_model *self, struct wave *wave, struct senders senders) {
+/* No node relays for itself. Returns where the tags are then. */
+static const takt_node *remove_own_blocks(struct wave_model *self, struct wave *wave,
+                                          const takt_node *tags) {
+    const struct senders senders = packet_index_senders(&self->index, wave->journey->offset);
     uint32_t *own_lengths = self->records.packets.own_lengths;
     for (const takt_node *source = senders.first; source != senders.end; source++) {
-        wave->tags[waves_slot(self, *source - wave->nodes.first)] = HOLE;
+        const uint32_t local = local_of(self, wave, *source);
+        if (local >= wave->nodes.count)
+            continue;
+        if (tags != wave->tags)
+            move_words(wave->tags, tags, wave->nodes.count);
+        tags = wave->tags;
+        wave->tags[local] = HOLE;
         wave->holes++;
+        wave->has_holes = true;
         if (own_lengths)
-            own_lengths[*source - wave->nodes.first] = wave->journey->length;
+            own_lengths[local] = wave->journey->length;
     }
+    return tags;
 }
 
-static void remove_lost_blocks(struct wave_model *self, struct wave *wave) {
-    const uint64_t *lost = relay_losses_of(&self->relay_losses, wave->journey->offset);
-    const uint32_t nodes = wave->nodes.count;
+static const takt_node *read_from_relays(struct wave_model *self, struct wave *wave, bool loses) {
+    const struct node_range nodes = wave->nodes;
+    lookup_choose(&self->lookup, wave->journey->offset);
+    const takt_node *tags =
+        lookup_view(&self->lookup, self->index.source_of, nodes.first, nodes.count, wave->tags);
+    if (!loses)
+        return tags;
+    const uint64_t *lost = relay_losses_by_relay(&self->relay_losses, wave->journey->offset);
     const bool counts_hops = self->records.packets.own_lengths && self->observed;
-    for (size_t word = 0; counts_hops && word < ceil_div(nodes, 64); word++)
+    for (size_t word = 0; counts_hops && word < ceil_div(nodes.count, 64); word++)
         for (uint64_t bits = lost[word]; bits; bits &= bits - 1)
-            self->missed_hops[wave->tags[word * 64 + (size_t)__builtin_ctzll(bits)]] +=
+            self->missed_hops[tags[word * 64 + (size_t)__builtin_ctzll(bits)]] +=
                 wave->journey->length;
     wave->holes += self->lookup.kernels->make_holes(
-        wave->tags, lost, wave->nodes.first - self->group->range.first, nodes);
+        wave->tags, tags, lost, nodes.first - self->group->range.first, nodes.count);
+    return wave->tags;
 }
 
-static uint32_t rest_of_sheet(const struct wave_model *self, const struct wave *wave,
-                              uint32_t local) {
-    return MIN(self->lookup.sheet - (wave->nodes.first + local) % self->lookup.sheet,
-               wave->nodes.count - local);
-}
-
-static void read_from_relays(struct wave_model *self, struct wave *wave) {
-    const struct lookup *lookup = &self->lookup;
-    const struct node_range nodes = wave->nodes;
-    if (!waves_padded_row(self)) {
-        lookup_read(lookup, self->index.source_of, nodes.first, nodes.count, wave->tags);
-        return;
+/* In rows, the bits of lost blocks are in the order of the table. So the part that starts the wave
+ * counts them all. */
+static const takt_node *read_rows_from_relays(struct wave_model *self, struct wave *wave,
+                                              bool loses) {
+    const uint64_t *lost =
+        loses ? relay_losses_row(&self->relay_losses, wave->journey->offset) : NULL;
+    if (lost && wave->nodes.first == 0)
+        wave->holes += self->lookup.kernels->bitmaps.count(lost, self->relay_losses.words);
+    for (uint32_t local = 0; local < wave->nodes.count;) {
+        struct node_range run = {wave->nodes.first + local, wave->nodes.count - local};
+        struct view *view =
+            rows_read(&self->parts.rows, self->index.source_at, wave->journey->offset, false, &run);
+        view->lost = lost;
+        view->first_bit = (size_t)(view->values - self->index.source_at);
+        self->lookup.kernels->copy_rows(view, run.count, wave->tags + local);
+        local += run.count;
     }
-    takt_node *out = wave->tags;
-    for (uint32_t local = 0, rows = 0; local < nodes.count; local += rows * lookup->row) {
-        const struct view view =
-            lookup_view_padded(lookup, self->index.source_of, nodes.first + local);
-        rows = rest_of_sheet(self, wave, local) / lookup->row;
-        lookup->kernels->pad_rows(&view, rows, out);
-        out += 2 * (size_t)lookup->kernels->width * rows;
-    }
+    return wave->tags;
 }
 
 /* Relays store nothing, so a wave of the second all-to-all is rebuilt. Each relay holds the block
@@ -86,50 +77,38 @@ static void read_from_relays(struct wave_model *self, struct wave *wave) {
 const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool may_borrow) {
     const struct node_range nodes = wave->nodes;
     waves_enter_step(self, wave, false);
-    const uint32_t padded_row = waves_padded_row(self);
-    may_borrow &= !self->eventful && !padded_row;
     /* Holes are only ever summed over a group, where the nodes without a source equal in number
      * those without a destination. So one count serves both phases. */
     wave->holes = nodes.first == self->first_node ? self->silent_nodes : 0;
-    if (self->phase == TO_RELAYS && may_borrow)
-        return self->index.destination_of + nodes.first;
-    if (self->phase == TO_RELAYS && padded_row) {
-        const struct view view = {self->index.destination_of + nodes.first,
-                                  .padded_row = padded_row};
-        self->lookup.kernels->pad_rows(&view, nodes.count / padded_row, wave->tags);
-        return wave->tags;
+    wave->has_holes = false;
+    const takt_node *tags = self->index.destination_at + nodes.first;
+    if (self->phase == FROM_RELAYS) {
+        const bool loses = waves_lose_relays(self) && !self->lost;
+        tags = (waves_in_rows(self) ? read_rows_from_relays : read_from_relays)(self, wave, loses);
+        tags = remove_own_blocks(self, wave, tags);
     }
-    if (self->phase == TO_RELAYS) {
-        move_words(wave->tags, self->index.destination_of + nodes.first, nodes.count);
-        if (self->repair && !self->traffic)
-            detouring_withhold(self, wave);
-        return wave->tags;
-    }
-    const struct senders senders =
-        senders_among(senders_on(&self->index, wave->journey->offset), nodes);
-    lookup_choose(&self->lookup, wave->journey->offset);
-    if (may_borrow && senders.first == senders.end)
-        return lookup_view(&self->lookup, self->index.source_of, nodes.first, nodes.count,
-                           wave->tags);
-    read_from_relays(self, wave);
-    remove_own_blocks(self, wave, senders);
-    if (waves_lose_relays(self))
-        remove_lost_blocks(self, wave);
+    if (may_borrow && !self->eventful)
+        return tags;
+    if (tags != wave->tags)
+        move_words(wave->tags, tags, nodes.count);
+    if (self->repair && !self->traffic)
+        detouring_withhold(self, wave);
     return wave->tags;
 }
 
 /* For a node whose tag may be wrong. */
 static void compare_one(struct wave_model *self, const struct wave *wave, uint32_t local,
                         struct arrivals *arrivals) {
-    const takt_node node = wave->nodes.first + local;
-    const takt_node expected =
-        self->phase == TO_RELAYS
-            ? self->index
-                  .destination_of[network_product(self->group->network, node, self->lookup.offset)]
-            : self->index.source_of[node];
-    struct wave block = {wave->journey, wave->steps, wave->done, .nodes = {node, 1},
-                         .tags = wave->tags + waves_slot(self, local)};
-    if (*block.tags == HOLE || *block.tags == expected)
+    const takt_node node = packet_index_node(&self->index, wave->nodes.first + local);
+    struct wave block = {wave->journey, wave->steps, wave->done,
+                         .nodes = {wave->nodes.first + local, 1}, .tags = wave->tags + local};
+    if (*block.tags == HOLE || node == TAKT_NO_NODE)
+        return;
+    const takt_network *network = self->group->network;
+    const takt_node origin =
+        network_product(network, node, network_inverse(network, wave->journey->offset));
+    if (*block.tags == (self->phase == TO_RELAYS ? self->index.destination_of[origin]
+                                                 : self->index.source_of[node]))
         return;
     waves_lose(self, &block, &(uint32_t){0}, 1, FAILURE_WRONG_DESTINATION);
     arrivals->holes++;
@@ -139,9 +118,10 @@ static void compare_one(struct wave_model *self, const struct wave *wave, uint32
 static void compare(struct wave_model *self, struct wave *wave, uint32_t local, size_t count,
                     const struct view *expected, struct arrivals *arrivals) {
     const struct kernels *kernels = self->lookup.kernels;
-    const takt_node *tags = wave->tags + waves_slot(self, local);
-    const takt_node first = wave->nodes.first + local;
-    const bool expects_holes = self->index.packets < self->group->network->nodes || self->dead;
+    const takt_node *tags = wave->tags + local;
+    const takt_node first = packet_index_node(&self->index, wave->nodes.first + local);
+    const bool expects_holes = self->index.packets < self->group->network->nodes || self->dead ||
+                               wave->has_holes || expected->nodes;
     if ((!expects_holes && kernels->check_full(tags, expected, first, count, &arrivals->sum)) ||
         kernels->check(tags, expected, first, count, &arrivals->sum, &arrivals->holes))
         return;
@@ -155,49 +135,59 @@ static struct view expect(struct wave_model *self, const struct wave *wave, uint
                           uint32_t *count, takt_node *buffer) {
     const takt_node first = wave->nodes.first + local;
     const uint32_t row = self->lookup.row;
-    const uint32_t padded_row = waves_padded_row(self);
     const bool by_rows = row && row <= CHECKED_AT_ONCE;
     const uint32_t most =
         by_rows ? CHECKED_AT_ONCE - CHECKED_AT_ONCE % row - first % row : CHECKED_AT_ONCE;
     *count = MIN(most, wave->nodes.count - local);
     if (self->phase == FROM_RELAYS)
-        return (struct view){self->index.source_of + first, .padded_row = padded_row};
+        return (struct view){.values = self->index.source_of + first};
     lookup_choose_inverse(&self->lookup, wave->journey->offset);
-    if (!padded_row)
-        return lookup_view_rows(&self->lookup, self->index.destination_of, first, *count, buffer);
-    *count = rest_of_sheet(self, wave, local);
-    return lookup_view_padded(&self->lookup, self->index.destination_of, first);
+    return lookup_view_rows(&self->lookup, self->index.destination_of, first, *count, buffer);
+}
+
+/* The same in rows, whose padding counts as holes. */
+static struct view expect_rows(struct wave_model *self, const struct wave *wave, uint32_t local,
+                               uint32_t *count, struct arrivals *arrivals) {
+    struct rows *rows = &self->parts.rows;
+    struct node_range run = {wave->nodes.first + local, wave->nodes.count - local};
+    struct view view =
+        self->phase == FROM_RELAYS
+            ? rows_in_order(rows, self->index.source_at + run.first)
+            : *rows_read(rows, self->index.destination_at, wave->journey->offset, true, &run);
+    view.nodes = rows->layout->reordered ? self->index.node_at + run.first : NULL;
+    if (view.pitch > view.row)
+        arrivals->holes += run.count / view.pitch * (view.pitch - view.row);
+    *count = run.count;
+    return view;
 }
 
 static struct arrivals check(struct wave_model *self, struct wave *wave) {
     struct arrivals arrivals = {0};
     _Alignas(64) takt_node buffer[CHECKED_AT_ONCE + WIDEST];
     for (uint32_t local = 0, count = 0; local < wave->nodes.count; local += count) {
-        const struct view expected = expect(self, wave, local, &count, buffer);
+        struct view expected = waves_in_rows(self)
+                                   ? expect_rows(self, wave, local, &count, &arrivals)
+                                   : expect(self, wave, local, &count, buffer);
+        expected.lost = self->lost;
         compare(self, wave, local, count, &expected, &arrivals);
     }
     return arrivals;
 }
 
-/* Returns whether the relay holds a block that is bound for itself. */
-static bool ends_at_relay(struct wave_model *self, const struct wave *wave, takt_node relay) {
-    const uint32_t local = relay - wave->nodes.first;
-    const bool ends = local < wave->nodes.count && wave->tags[waves_slot(self, local)] == relay;
-    if (ends && self->records.packets.last_arrivals)
-        self->records.packets.last_arrivals[local] = self->model.simulation->cycle;
-    return ends;
-}
-
-/* Goes through the wave's senders or through its nodes, whichever are fewer. */
+/* Returns how many relays hold a block that is bound for themselves. */
 static uint32_t deliver_at_relays(struct wave_model *self, const struct wave *wave) {
-    const struct senders senders = senders_on(&self->index, wave->journey->offset);
+    const struct senders senders = packet_index_senders(&self->index, wave->journey->offset);
     uint32_t delivered = 0;
-    if (senders.end - senders.first > wave->nodes.count)
-        for (uint32_t local = 0; local < wave->nodes.count; local++)
-            delivered += ends_at_relay(self, wave, wave->nodes.first + local);
-    else
-        for (const takt_node *source = senders.first; source != senders.end; source++)
-            delivered += ends_at_relay(self, wave, self->index.destination_of[*source]);
+    for (const takt_node *source = senders.first; source != senders.end; source++) {
+        const takt_node relay = self->index.destination_of[*source];
+        const uint32_t local = local_of(self, wave, relay);
+        if (local >= wave->nodes.count || wave->tags[local] != relay ||
+            (self->lost && bit_test(self->lost, relay)))
+            continue;
+        delivered++;
+        if (self->records.packets.last_arrivals)
+            self->records.packets.last_arrivals[local] = self->model.simulation->cycle;
+    }
     return delivered;
 }
 

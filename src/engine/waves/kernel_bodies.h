@@ -1,5 +1,5 @@
 /* The kernels, for vectors of any WIDTH. A file defines KERNEL and INLINED, the attributes of them
- * and of their parts, and includes this once. */
+ * and of their parts, and the most ROW_VECTORS, and includes this once. */
 #ifndef TAKT_ENGINE_WAVES_KERNEL_BODIES_H
 #define TAKT_ENGINE_WAVES_KERNEL_BODIES_H
 
@@ -241,17 +241,6 @@ INLINED void shift_and_mend(takt_rotation rotation, size_t reach, takt_node *tag
     }
 }
 
-INLINED void permute_padded_rows(const uint32_t *picks, takt_node *tags, size_t count) {
-    const vector orders[2] = {VECTOR_FROM(picks), VECTOR_FROM(picks + WIDTH)};
-#pragma GCC unroll 2
-    for (takt_node *row = tags; row < tags + count; row += 2 * WIDTH) {
-        const vector low = VECTOR_FROM(row);
-        const vector high = VECTOR_FROM(row + WIDTH);
-        VECTOR_AT(row) = VECTOR_PERMUTE_BOTH(low, high, orders[0]);
-        VECTOR_AT(row + WIDTH) = VECTOR_PERMUTE_BOTH(low, high, orders[1]);
-    }
-}
-
 KERNEL static void rotate(const struct rotator *rotator, takt_node *tags, size_t count,
                           takt_node *scratch) {
     const takt_rotation rotation = rotator->rotation;
@@ -259,9 +248,7 @@ KERNEL static void rotate(const struct rotator *rotator, takt_node *tags, size_t
     const uint32_t half = rotation.period == 2 * rotation.shift ? rotation.shift : 0;
     const uint32_t reach = MIN(rotation.shift, rotation.period - rotation.shift);
     const uint32_t cached = LONGEST_TILE - LONGEST_TILE % rotation.period;
-    if (rotator->within_padded_rows)
-        permute_padded_rows(rotator->picks, tags, count);
-    else if (count < rotation.period)
+    if (count < rotation.period)
         rotate_period(rotation, tags, (uint32_t)count, scratch);
     else if (in_vectors && count % WIDTH == 0)
         permute_vectors(rotation, tags, count);
@@ -342,16 +329,10 @@ KERNEL static void shuffle_rows(const struct lookup *lookup, const takt_node *ta
     }
 }
 
-KERNEL static void pad_rows(const struct view *from, size_t rows, takt_node *out) {
-    const struct view view = *from;
-    const vector orders[2] = {VECTOR_FROM(view.rows ? view.orders[0] : lane_numbers),
-                              VECTOR_FROM(view.rows ? view.orders[1] : lane_numbers)};
-#pragma GCC unroll 2
-    for (size_t i = 0; i < rows; i++)
-        read_padded_row((vector *)out + 2 * i, view, orders, i);
-}
-
 #define KERNELS                                                                                    \
-    { WIDTH, move, rotate, shuffle_rows, pad_rows, check_full, check, make_holes, BITMAP_KERNELS }
+    {                                                                                              \
+        WIDTH, ROW_VECTORS *WIDTH, move, rotate, shuffle_rows, copy_rows, check_full, check,       \
+            make_holes, BITMAP_KERNELS                                                             \
+    }
 
 #endif

@@ -10,30 +10,28 @@ struct rotator;
 
 enum { WIDEST = 16 };
 
-/* A row of nodes that fills most of two vectors may be *padded*: one vector has its first nodes,
- * and the other its last. Only the first counts for the nodes that they share. */
-static inline size_t padded_slot(uint32_t local, uint32_t row, uint32_t width) {
-    const uint32_t place = local % row;
-    return (size_t)(local / row) * 2 * width + (place < width ? place : place + 2 * width - row);
-}
-
-/* Values where they lie. With `rows`, the i-th row begins at values + rows[i], and its vectors take
- * from it in these `orders`. Rows are padded, or else of one vector and in whole groups of four. */
+/* Values where they lie. Without `rows` that is side by side, and nothing else is set. */
 struct view {
-    const takt_node *values, *rows;
-    const uint32_t *orders[2];
-    uint32_t padded_row; /* its nodes, or 0 */
+    const takt_node *values;
+    const uint32_t *rows;   /* where each begins among the values */
+    const uint32_t *picks;  /* by slot of a row: the slot that it takes; NULL if its own */
+    uint32_t row, pitch;    /* see row_layout.h */
+    const takt_node *nodes; /* for a check: those of the tags, unless they simply rise */
+    /* NULL, or bits for the tags that turn into holes. In a copy they go with the values, from
+     * `first_bit` on; in a check with the nodes. */
+    const uint64_t *lost;
+    size_t first_bit;
 };
 
 struct kernels {
-    uint32_t width; /* tags in a vector */
+    uint32_t width, longest_row; /* tags in a vector, and slots in a row that registers can order */
     void (*move)(uint32_t *to, const uint32_t *from, size_t count);
     /* `count` is a whole number of periods, or a part of one. */
     void (*rotate)(const struct rotator *rotator, takt_node *tags, size_t count,
                    takt_node *scratch);
     void (*shuffle_rows)(const struct lookup *lookup, const takt_node *table,
                          const takt_node *sources, size_t rows, takt_node *out);
-    void (*pad_rows)(const struct view *from, size_t rows, takt_node *out);
+    void (*copy_rows)(const struct view *from, size_t count, takt_node *out);
     /* If all tags are as expected, adds each times a key of its node to `sum`. That is linear, so
      * ranks can add theirs. It may read a vector past the end of both arrays. */
     bool (*check_full)(const takt_node *tags, const struct view *expected, takt_node first,
@@ -41,8 +39,9 @@ struct kernels {
     /* Always adds to `sum` and `holes`, and returns whether all tags are holes or as expected. */
     bool (*check)(const takt_node *tags, const struct view *expected, takt_node first, size_t count,
                   uint32_t *sum, uint32_t *holes);
-    /* Where a bit is set, from bit `first` on. Returns how many. */
-    uint32_t (*make_holes)(takt_node *tags, const uint64_t *bits, size_t first, size_t count);
+    /* Copies tags, with a hole where a bit is set, from bit `first` on. Returns how many are. */
+    uint32_t (*make_holes)(takt_node *to, const takt_node *from, const uint64_t *bits, size_t first,
+                           size_t count);
     struct bitmap_kernels bitmaps;
 };
 

@@ -39,13 +39,10 @@ double waves_cache_cost(const struct wave_model *self) {
 }
 
 /* Whatever a rank keeps by node ties it to one block of them. */
-static bool moves_in_parts(struct wave_model *self) {
+static bool may_move_in_parts(const struct wave_model *self, int group_size) {
     const struct simulation *simulation = self->model.simulation;
-    const int ranks = self->layout.group.size;
     return !simulation->recorder && !simulation->listener && !self->repair &&
-           (ranks == 1 || (!simulation->one_group && simulation->faults.links == 0)) &&
-           part_shape_find(&self->parts.shape, simulation->network, self->size, ranks,
-                           simulation->faults.links == 0);
+           (group_size == 1 || (!simulation->one_group && simulation->faults.links == 0));
 }
 
 static uint32_t choose_convoy(const struct wave_model *self) {
@@ -65,7 +62,9 @@ static uint32_t choose_convoy(const struct wave_model *self) {
 
 void waves_fit_to_group(struct wave_model *self, struct rank_group group) {
     self->layout.group = group;
-    self->layout.in_parts = moves_in_parts(self);
+    self->layout.in_parts = may_move_in_parts(self, group.size) &&
+                            part_shape_find(&self->parts.shape, self->model.simulation->network,
+                                            self->size, &self->layout.rows, group.size);
     self->layout.convoy = choose_convoy(self);
 }
 
@@ -147,6 +146,21 @@ static double choose_slice(const struct wave_model *self) {
     return MIN(waves_in_groups(self) ? MAX(steps, MOST_ITINERARY_STEPS) : steps, covered);
 }
 
+/* A host holds the tables for one layout, so all its groups take the same. */
+static void choose_rows(struct wave_model *self, int on_host) {
+    const struct simulation *simulation = self->model.simulation;
+    const takt_network *network = simulation->network;
+    const int ranks = simulation->one_group       ? self->layout.ranks
+                      : simulation->planned.ranks ? machine_ranks_per_host(&simulation->planned)
+                                                  : on_host;
+    if (!may_move_in_parts(self, ranks) || (ranks > 1 && network->ports > MOST_SHARED_PORTS))
+        return;
+    const struct row_layout rows = row_layout_for(network, self->size, kernels_best());
+    /* Ranks own whole planes, and should have about as many. */
+    if (ranks == 1 || rows.lattice.nodes >= 4 * rows.plane)
+        self->layout.rows = rows;
+}
+
 bool waves_lay_out(struct wave_model *self) {
     struct wave_layout *layout = &self->layout;
     const struct simulation *simulation = self->model.simulation;
@@ -158,6 +172,7 @@ bool waves_lay_out(struct wave_model *self) {
     layout->ranks = simulation->planned.ranks ? simulation->planned.ranks : simulation->comm->ranks;
     struct communicator host = comm_of_host(simulation->comm);
     self->sharers = host.ranks;
+    choose_rows(self, host.ranks);
     waves_fit_to_group(self, form_group(self, &host));
     comm_close(&host);
     const double groups = (double)layout->ranks / layout->group.size;

@@ -5,21 +5,6 @@
 
 enum { LONG_AXIS = 128, LONGEST_ROW = 2048, LONGEST_SHEET = 8192 };
 
-/* The first axes, as few as fill a vector. */
-static uint32_t find_row(const takt_network *network, uint32_t width, unsigned *axes) {
-    uint32_t row = network->axes[0].side;
-    *axes = 1;
-    while (*axes < network->axis_count && row < width &&
-           row * (uint64_t)network->axes[*axes].side <= LONGEST_ROW)
-        row *= network->axes[(*axes)++].side;
-    return row;
-}
-
-uint32_t lookup_padded_row(const takt_network *network, uint32_t width) {
-    const uint32_t row = network->axis_count > 1 ? find_row(network, width, &(unsigned){0}) : 0;
-    return 2 * row > 3 * width && row < 2 * width ? row : 0;
-}
-
 static bool init_plain(struct lookup *lookup, const struct kernels *kernels,
                        const takt_network *network, takt_error *error) {
     *lookup = (struct lookup){.network = network,
@@ -29,8 +14,12 @@ static bool init_plain(struct lookup *lookup, const struct kernels *kernels,
                               .carry = network_carry(network)};
     if (network->axis_count == 0)
         return true;
-    unsigned axis = 0;
-    const uint32_t row = find_row(network, kernels->width, &axis);
+    /* The first axes, as few as fill a vector. */
+    unsigned axis = 1;
+    uint32_t row = network->axes[0].side;
+    while (axis < network->axis_count && row < kernels->width &&
+           row * (uint64_t)network->axes[axis].side <= LONGEST_ROW)
+        row *= network->axes[axis++].side;
     if (row < kernels->width)
         return true;
     lookup->one_axis = axis == 1 && row >= LONG_AXIS;
@@ -297,19 +286,10 @@ const takt_node *lookup_view(const struct lookup *lookup, const takt_node *table
 struct view lookup_view_rows(const struct lookup *lookup, const takt_node *table, takt_node first,
                              size_t count, takt_node *out) {
     const uint32_t row = lookup->row;
-    if (row != lookup->kernels->width || lookup->twisted || first % row || count % (4 * row) ||
+    if (row != lookup->kernels->width || lookup->twisted || first % row || count % row ||
         first % lookup->sheet + count > lookup->sheet)
         return (struct view){.values = lookup_view(lookup, table, first, count, out)};
     return (struct view){sheet_of(lookup, table, first),
-                         lookup->row_sources + first % lookup->sheet / row,
-                         {lookup->pieces->indices},
-                         0};
-}
-
-struct view lookup_view_padded(const struct lookup *lookup, const takt_node *table,
-                               takt_node first) {
-    return (struct view){sheet_of(lookup, table, first),
-                         lookup->row_sources + first % lookup->sheet / lookup->row,
-                         {lookup->pieces[0].indices, lookup->pieces[1].indices},
-                         lookup->row};
+                         lookup->row_sources + first % lookup->sheet / row, lookup->pieces->indices,
+                         .row = row, .pitch = row};
 }

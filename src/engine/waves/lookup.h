@@ -62,11 +62,4 @@ const takt_node *lookup_view(const struct lookup *lookup, const takt_node *table
 struct view lookup_view_rows(const struct lookup *lookup, const takt_node *table, takt_node first,
                              size_t count, takt_node *out);
 
-/* For padded rows, from the one that begins at `first` to the end of its sheet. */
-struct view lookup_view_padded(const struct lookup *lookup, const takt_node *table,
-                               takt_node first);
-
-/* The nodes of a row if it suits padding, and else 0. */
-uint32_t lookup_padded_row(const takt_network *network, uint32_t width);
-
 #endif

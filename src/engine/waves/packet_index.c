@@ -3,13 +3,20 @@
 #include "engine/waves/kernels.h"
 
 /* All tables start on a vector's boundary, and kernels may read one past the last node. */
-static size_t table_length(const takt_network *network) {
-    return (ceil_div(network->nodes, WIDEST) + 1) * WIDEST;
+static size_t table_length(uint32_t entries) {
+    return (ceil_div(entries, WIDEST) + 1) * WIDEST;
 }
 
-size_t packet_index_bytes(const struct simulation *simulation, const struct traffic *traffic) {
-    const size_t tables = !traffic ? 1 : simulation->faults.links > 0 ? 5 : 4;
-    return tables * table_length(simulation->network) * sizeof(takt_node);
+static size_t tables_by_node(const struct simulation *simulation, const struct traffic *traffic) {
+    return !traffic ? 1 : simulation->faults.links > 0 ? 5 : 4;
+}
+
+size_t packet_index_bytes(const struct simulation *simulation, const struct traffic *traffic,
+                          const struct row_layout *rows) {
+    const size_t table = table_length(simulation->network->nodes);
+    const size_t for_slots =
+        row_layout_renumbers(rows) ? table + 3 * table_length(rows->lattice.nodes) : 0;
+    return (tables_by_node(simulation, traffic) * table + for_slots) * sizeof(takt_node);
 }
 
 static void tabulate(struct packet_index *index, const takt_network *network,
@@ -50,12 +57,24 @@ static void sort_by_offset(struct packet_index *index, const takt_network *netwo
     }
 }
 
+static void tabulate_slots(struct packet_index *index, const takt_network *network,
+                           const struct row_layout *rows) {
+    memset(index->node_at, 0xFF, 3 * table_length(rows->lattice.nodes) * sizeof(takt_node));
+    for (takt_node node = 0; node < network->nodes; node++) {
+        const uint32_t slot = index->slot_of[node] = row_layout_slot(rows, network, node);
+        index->node_at[slot] = node;
+        index->destination_at[slot] = index->destination_of[node];
+        index->source_at[slot] = index->source_of[node];
+    }
+}
+
 bool packet_index_open(struct packet_index *index, const struct simulation *simulation,
-                       const struct traffic *traffic, const struct reach *reach) {
+                       const struct traffic *traffic, const struct reach *reach,
+                       const struct row_layout *rows) {
     const takt_network *network = simulation->network;
-    const size_t table = table_length(network);
-    if (!host_memory_open(&index->memory, simulation->comm, packet_index_bytes(simulation, traffic),
-                          simulation->error))
+    const size_t table = table_length(network->nodes);
+    if (!host_memory_open(&index->memory, simulation->comm,
+                          packet_index_bytes(simulation, traffic, rows), simulation->error))
         return false;
     index->source_of = index->destination_of = index->memory.bytes;
     if (traffic) {
@@ -64,6 +83,14 @@ bool packet_index_open(struct packet_index *index, const struct simulation *simu
         index->senders = index->first_sender + table;
         index->way_back = simulation->faults.links > 0 ? index->senders + table : NULL;
     }
+    index->destination_at = index->destination_of;
+    index->source_at = index->source_of;
+    if (row_layout_renumbers(rows)) {
+        index->slot_of = index->destination_of + tables_by_node(simulation, traffic) * table;
+        index->node_at = index->slot_of + table;
+        index->destination_at = index->node_at + table_length(rows->lattice.nodes);
+        index->source_at = index->destination_at + table_length(rows->lattice.nodes);
+    }
     if (index->memory.fills && traffic) {
         tabulate(index, network, traffic, reach);
         sort_by_offset(index, network);
@@ -71,6 +98,8 @@ bool packet_index_open(struct packet_index *index, const struct simulation *simu
         for (takt_node node = 0; node < network->nodes; node++)
             index->destination_of[node] = reach_in_largest(reach, node) ? node : TAKT_NO_NODE;
     }
+    if (index->memory.fills && index->slot_of)
+        tabulate_slots(index, network, rows);
     host_memory_publish(&index->memory);
     index->packets = traffic ? index->first_sender[network->nodes]
                      : reach ? reach->largest_size

@@ -2,6 +2,7 @@
 #ifndef TAKT_ENGINE_WAVES_PACKET_INDEX_H
 #define TAKT_ENGINE_WAVES_PACKET_INDEX_H
 
+#include "engine/waves/row_layout.h"
 #include "parallel/hosts.h"
 #include "simulation/simulation.h"
 #include "workload/traffic.h"
@@ -13,15 +14,43 @@ struct packet_index {
     takt_node *senders;
     takt_node *way_back; /* with faults, by source: the inverse of its packet's offset, or 0 */
     uint32_t packets;
+    /* The first two tables by slot, and the way between slots and nodes. Where those are the same,
+     * these are the first two tables, and NULL. */
+    takt_node *destination_at, *source_at;
+    takt_node *node_at;
+    uint32_t *slot_of;
     struct host_memory memory;
 };
 
 /* Both are collective. Without `traffic` there are only the first two tables, of the identity.
  * It leaves out packets with an end outside the largest component of `reach`, which may be NULL. */
 bool packet_index_open(struct packet_index *index, const struct simulation *simulation,
-                       const struct traffic *traffic, const struct reach *reach);
+                       const struct traffic *traffic, const struct reach *reach,
+                       const struct row_layout *rows);
 void packet_index_close(struct packet_index *index);
 
-size_t packet_index_bytes(const struct simulation *simulation, const struct traffic *traffic);
+size_t packet_index_bytes(const struct simulation *simulation, const struct traffic *traffic,
+                          const struct row_layout *rows);
+
+struct senders {
+    const takt_node *first, *end;
+};
+
+/* The sources of the packets on an offset. In its waves, their relay is their destination or their
+ * source. */
+static inline struct senders packet_index_senders(const struct packet_index *index,
+                                                  takt_node offset) {
+    return (struct senders){index->senders + index->first_sender[offset],
+                            index->senders + index->first_sender[offset + 1]};
+}
+
+static inline uint32_t packet_index_slot(const struct packet_index *index, takt_node node) {
+    return index->slot_of ? index->slot_of[node] : node;
+}
+
+/* TAKT_NO_NODE for a row's padding. */
+static inline takt_node packet_index_node(const struct packet_index *index, uint32_t slot) {
+    return index->node_at ? index->node_at[slot] : slot;
+}
 
 #endif

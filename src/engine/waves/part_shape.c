@@ -1,7 +1,6 @@
 #include "engine/waves/part_shape.h"
 
 #include "core/random.h"
-#include "engine/waves/lookup.h"
 #include "engine/waves/rotate.h"
 
 enum {
@@ -15,8 +14,7 @@ enum {
 };
 
 /* 0 if there is none that suits. */
-static uint32_t choose_plane(const takt_network *network, const struct alltoall_size *size,
-                             bool padded) {
+static uint32_t choose_plane(const takt_network *network, const struct alltoall_size *size) {
     uint32_t fitting = 1;
     uint32_t next = network->nodes;
     uint64_t hops_round_all = 0;
@@ -31,8 +29,7 @@ static uint32_t choose_plane(const takt_network *network, const struct alltoall_
         hops_round_all += rotation.period == network->nodes ? size->port_loads[port] : 0;
     }
     const bool few_cuts = next == network->nodes && hops_round_all <= (uint64_t)MOST_CUTS * next;
-    if (fitting > SMALLEST_PLANE || (padded && fitting > LONGEST_PART / 2) ||
-        (few_cuts && (fitting == 1 || (padded && hops_round_all <= next))))
+    if (fitting > SMALLEST_PLANE || (few_cuts && fitting == 1))
         return fitting;
     if (next <= LONGEST_TILE)
         return next;
@@ -42,55 +39,51 @@ static uint32_t choose_plane(const takt_network *network, const struct alltoall_
 }
 
 /* Goes through the runs of nodes that stay together, and so counts exactly. */
-static void weigh(struct part_shape *shape, const takt_network *network, takt_port port,
+static void weigh(struct part_shape *shape, takt_rotation rotation, takt_port port,
                   unsigned striping, uint32_t ranks) {
     const uint32_t stripe = shape->stripes[striping];
-    takt_rotation rotation;
-    network_rotation(network, port, &rotation);
     double crossing = 0;
     double cuts = 0;
-    for (takt_node node = 0; rotation.period > shape->plane && node < network->nodes;) {
+    for (takt_node node = 0; rotation.period > shape->plane && node < shape->nodes;) {
         const struct node_range run =
             part_shape_follow(rotation, stripe, (struct node_range){node, stripe - node % stripe});
         crossing += node / stripe % ranks != run.first / stripe % ranks ? run.count : 0;
         cuts += node % stripe % shape->longest > 0;
         node += run.count;
     }
-    shape->crossing[port][striping] = (float)(crossing / network->nodes);
-    shape->costs[port][striping] = (float)((crossing + cuts * COST_OF_A_CUT) / network->nodes);
+    shape->crossing[port][striping] = (float)(crossing / shape->nodes);
+    shape->costs[port][striping] = (float)((crossing + cuts * COST_OF_A_CUT) / shape->nodes);
 }
 
 bool part_shape_find(struct part_shape *shape, const takt_network *network,
-                     const struct alltoall_size *size, int ranks, bool may_pad) {
-    const uint32_t width = kernels_best()->width;
-    const uint32_t row = may_pad ? lookup_padded_row(network, width) : 0;
-    const uint32_t plane = ranks == 1 || network->ports <= MOST_SHARED_PORTS
-                               ? choose_plane(network, size, row > 0)
-                               : 0;
-    if (plane == 0)
+                     const struct alltoall_size *size, const struct row_layout *rows, int ranks) {
+    const uint32_t plane = rows->row ? rows->plane : choose_plane(network, size);
+    if (plane == 0 || (ranks > 1 && network->ports > MOST_SHARED_PORTS))
         return false;
-    const uint32_t pitch = row ? plane / row * 2 * width : plane;
-    const uint32_t planes = MAX(LONGEST_PART / pitch, 1);
+    const uint32_t planes = MAX((rows->row ? rows->part : LONGEST_PART) / plane, 1);
     *shape = (struct part_shape){.plane = plane,
-                                 .pitch = planes > 1 ? pitch
-                                                     : (uint32_t)ceil_div(pitch, WIDEST) * WIDEST,
-                                 .padded_row = row,
+                                 .pitch = planes > 1 ? plane
+                                                     : (uint32_t)ceil_div(plane, WIDEST) * WIDEST,
+                                 .nodes = rows->row ? rows->lattice.nodes : network->nodes,
                                  .longest = planes * plane,
                                  .shared = ranks > 1};
-    if (network->nodes / shape->longest < FEWEST_PARTS * (uint32_t)ranks)
+    if (!rows->row && shape->nodes / shape->longest < FEWEST_PARTS * (uint32_t)ranks)
         return false;
     const uint32_t unit = plane > 1 ? plane : WIDEST;
     for (uint64_t each = 1; shape->stripings < (ranks > 1 ? MOST_STRIPINGS : 1); each *= 2) {
-        const uint64_t stripe = ceil_div(network->nodes, each * (uint64_t)ranks * unit) * unit;
+        const uint64_t stripe = ceil_div(shape->nodes, each * (uint64_t)ranks * unit) * unit;
         /* Narrower stripes must not load the ranks less evenly. */
         if (each > 1 && (stripe < shape->longest || stripe * each != shape->stripes[0]))
             break;
         shape->stripes[shape->stripings] = (uint32_t)stripe;
+        takt_rotation rotation;
         for (takt_port port = 0; ranks > 1 && port < network->ports; port++)
-            weigh(shape, network, port, shape->stripings, (uint32_t)ranks);
+            if (part_shape_rotation(network, rows, port, &rotation))
+                weigh(shape, rotation, port, shape->stripings, (uint32_t)ranks);
         shape->stripings++;
     }
-    shape->slots = (size_t)shape->stripes[0] / plane * shape->pitch;
+    shape->slots =
+        rows->row ? 2 * (size_t)PART_BUFFER : (size_t)shape->stripes[0] / plane * shape->pitch;
     return true;
 }
 

@@ -2,15 +2,21 @@
 #ifndef TAKT_ENGINE_WAVES_PART_SHAPE_H
 #define TAKT_ENGINE_WAVES_PART_SHAPE_H
 
+#include "engine/waves/row_layout.h"
+#include "network/network.h"
 #include "parallel/partition.h"
 #include "schedule/alltoall/itinerary.h"
 
 enum { MOST_STRIPINGS = 6, MOST_SHARED_PORTS = 256 };
 
+/* Parts in rows go back and forth between two buffers, which lie an odd number of half pages apart
+ * so that no load seems to depend on a store. */
+enum { PART_BUFFER = LONGEST_PART_IN_ROWS + 512 };
+
 struct part_shape {
     /* Ports with a period up to `plane` keep a part on its nodes. Parts are whole planes. */
     uint32_t plane, pitch; /* the latter in slots: a part of one plane is aligned */
-    uint32_t padded_row;   /* see kernels.h; or 0 */
+    uint32_t nodes;        /* of the network; in rows, slots count as nodes here */
     uint32_t longest;      /* part */
     size_t slots;          /* for a rank's tags */
 
@@ -22,9 +28,17 @@ struct part_shape {
     float costs[MOST_SHARED_PORTS][MOST_STRIPINGS];    /* likewise, with the cutting of parts */
 };
 
-/* For a group of `ranks`. False if the network's waves are better moved whole. */
+/* For a group of `ranks`. False if the network's waves are better moved whole, which they never are
+ * if it has `rows`. */
 bool part_shape_find(struct part_shape *shape, const takt_network *network,
-                     const struct alltoall_size *size, int ranks, bool may_pad);
+                     const struct alltoall_size *size, const struct row_layout *rows, int ranks);
+
+/* What a port does to the nodes of parts. */
+static inline bool part_shape_rotation(const takt_network *network, const struct row_layout *rows,
+                                       takt_port port, takt_rotation *rotation) {
+    return rows->row ? row_layout_rotation(rows, network, port, rotation)
+                     : network_rotation(network, port, rotation);
+}
 
 /* The striping under which these steps cost least. */
 unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count);

@@ -23,8 +23,20 @@ static size_t bytes_of(size_t slots) {
 }
 
 size_t parts_message_bytes(const struct part_shape *shape) {
-    return HEADER + MAX(bytes_of((size_t)shape->longest / shape->plane * shape->pitch),
-                        PART_MESSAGE_TAGS * sizeof(takt_node));
+    return HEADER + MAX(bytes_of(shape->longest), PART_MESSAGE_TAGS * sizeof(takt_node));
+}
+
+static void prepare_port(struct wave_model *self, takt_port port) {
+    struct part_port *way = &self->parts.ports[port];
+    part_shape_rotation(self->group->network, &self->layout.rows, port, &way->rotation);
+    way->moves = way->rotation.period > self->parts.shape.plane ? MOVES_PLANES : 0;
+    if (waves_in_rows(self)) {
+        way->view = rows_hop(&self->parts.rows, port);
+        way->moves |= (way->view.picks ? MOVES_LANES : 0) |
+                      (way->view.rows != self->parts.rows.sources ? MOVES_ROWS : 0);
+    } else if (!way->moves) {
+        rotator_init(&way->rotator, kernels_best(), way->rotation, self->group->error);
+    }
 }
 
 bool parts_start(struct wave_model *self) {
@@ -34,15 +46,11 @@ bool parts_start(struct wave_model *self) {
     takt_error *error = self->group->error;
     parts->ports = allocate(network->ports, sizeof *parts->ports, error);
     parts->scratch = allocate(parts->shape.pitch, sizeof *parts->scratch, error);
-    for (takt_port port = 0; error_free(error) && port < network->ports; port++) {
-        struct part_port *way = &parts->ports[port];
-        network_rotation(network, port, &way->rotation);
-        if (parts->shape.padded_row)
-            rotator_init_padded(&way->rotator, kernels_best(), way->rotation,
-                                parts->shape.padded_row, error);
-        else
-            rotator_init(&way->rotator, kernels_best(), way->rotation, error);
-    }
+    if (waves_in_rows(self))
+        rows_init(&parts->rows, &self->layout.rows, network, &self->index, parts->shape.longest,
+                  error);
+    for (takt_port port = 0; error_free(error) && port < network->ports; port++)
+        prepare_port(self, port);
     exchange->sizes_known = true;
     for (int i = 0; i < 2 * exchange->comm->ranks; i++) {
         struct peer_buffers *side = i % 2 ? &exchange->incoming : &exchange->outgoing;
@@ -58,6 +66,7 @@ bool parts_start(struct wave_model *self) {
 void parts_free(struct parts *parts, takt_port ports) {
     for (takt_port port = 0; parts->ports && port < ports; port++)
         rotator_free(&parts->ports[port].rotator);
+    rows_free(&parts->rows);
     free(parts->ports);
     free(parts->scratch);
     free(parts->waiting.items);
@@ -72,6 +81,8 @@ static int owner_of(const struct wave_model *self, takt_node node, uint32_t stri
 /* A rank's stripes lie side by side. */
 static takt_node *slot_of(const struct wave_model *self, takt_node node, uint32_t stripe) {
     const struct part_shape *shape = &self->parts.shape;
+    if (waves_in_rows(self))
+        return self->waves->tags;
     if (node >= stripe)
         node = node / (stripe * (uint32_t)self->layout.group.size) * stripe + node % stripe;
     return self->waves->tags +
@@ -80,8 +91,7 @@ static takt_node *slot_of(const struct wave_model *self, takt_node node, uint32_
 
 static void post(struct wave_model *self, struct waiting_part part, const takt_node *tags) {
     const int owner = owner_of(self, part.nodes.first, part.stripe);
-    const size_t slots = waves_slot(self, part.nodes.count);
-    const size_t bytes = bytes_of(slots);
+    const size_t bytes = bytes_of(part.nodes.count);
     byte_list *list = &self->parts.waiting;
     if (owner != self->group->comm->rank) {
         struct peer_buffer *box = buffer_for(&self->group->exchange.outgoing, owner);
@@ -90,7 +100,7 @@ static void post(struct wave_model *self, struct waiting_part part, const takt_n
     if (!list_reserve(list, bytes, self->group->error) || !list->items)
         return;
     memcpy(list->items + list->count, &part, sizeof part);
-    memcpy(list->items + list->count + HEADER, tags, slots * sizeof *tags);
+    memcpy(list->items + list->count + HEADER, tags, part.nodes.count * sizeof *tags);
     list->count += bytes;
 }
 
@@ -109,45 +119,78 @@ static struct node_range cut(struct wave_model *self, const struct wave *part,
         count = run.count;
         rest.nodes = is_kept ? kept : run;
         if (rest.nodes.count > 0)
-            post(self, rest, is_kept ? *tags : all + waves_slot(self, at));
+            post(self, rest, is_kept ? *tags : all + at);
         if (is_kept) {
             kept = run;
-            *tags = all + waves_slot(self, at);
+            *tags = all + at;
         }
     }
     return kept;
 }
 
-/* The last hop's tags are checked as they are read, and stored nowhere. */
+static takt_node *other_buffer(const struct wave_model *self, const takt_node *tags) {
+    takt_node *first = self->waves->tags;
+    return (uintptr_t)tags - (uintptr_t)first < PART_BUFFER * sizeof *tags ? first + PART_BUFFER
+                                                                           : first;
+}
+
+/* With `copied`, the pass that fills the part, checks it or orders its rows serves this hop too. */
 ALWAYS_INLINE void move_to_other_nodes(struct wave_model *self, struct wave *part,
                                        const takt_node *tags, takt_rotation rotation,
-                                       uint32_t stripe) {
+                                       uint32_t stripe, bool copied) {
     struct node_range run = part_shape_follow(rotation, stripe, part->nodes);
+    const takt_node *kept = tags;
     if (run.count < part->nodes.count ||
         owner_of(self, run.first, stripe) != self->group->comm->rank)
-        run = cut(self, part, &tags, rotation, stripe);
-    else if (part->done + 1 == part->journey->length && tags == part->tags)
-        tags = NULL;
+        run = cut(self, part, &kept, rotation, stripe);
     part->nodes = run;
-    if (tags) {
-        part->tags = slot_of(self, run.first, stripe);
-        self->lookup.kernels->move(part->tags, tags, waves_slot(self, run.count));
+    if (copied && tags == part->tags) {
+        part->tags += kept - tags;
+        return;
     }
+    part->tags = waves_in_rows(self) ? other_buffer(self, tags) : slot_of(self, run.first, stripe);
+    self->lookup.kernels->move(part->tags, kept, run.count);
+}
+
+/* A row is ordered in registers, and then stored. If those are two hops, and nothing happens
+ * between them, they share the pass. Returns whether they did. */
+ALWAYS_INLINE bool move_rows(struct wave_model *self, struct wave *part, const takt_node *tags,
+                             const struct part_port *port) {
+    struct view view = port->view;
+    const struct part_port *next = part->done + 1 < part->journey->steps && !self->eventful
+                                       ? &self->parts.ports[part->steps[part->done + 1].port]
+                                       : port;
+    const bool shared = port->moves + next->moves == MOVES_LANES + MOVES_ROWS;
+    if (shared) {
+        view.picks = (port->moves == MOVES_LANES ? port : next)->view.picks;
+        view.rows = (port->moves == MOVES_ROWS ? port : next)->view.rows;
+        part->done++;
+        waves_depart(self, part);
+    }
+    view.values = tags;
+    part->tags = other_buffer(self, tags);
+    self->lookup.kernels->copy_rows(&view, part->nodes.count, part->tags);
+    return shared;
 }
 
 /* A part that has left altogether goes on empty, since its holes must still be counted. */
 static void carry(struct wave_model *self, struct wave *part, uint32_t stripe) {
-    const struct parts *parts = &self->parts;
+    bool copied = part->done == 0 && waves_in_rows(self); /* by a pass that has room for a hop */
     while (part->done < part->journey->steps && (part->nodes.count > 0 || part->holes > 0)) {
-        const struct part_port *port = &parts->ports[part->steps[part->done].port];
-        const bool leaves = port->rotation.period > parts->shape.plane;
-        const takt_node *tags = part->done == 0 ? waves_inject(self, part, leaves) : part->tags;
+        const struct part_port *port = &self->parts.ports[part->steps[part->done].port];
+        const takt_node *tags =
+            part->done == 0 ? waves_inject(self, part, port->moves != 0) : part->tags;
         waves_depart(self, part);
-        if (leaves)
-            move_to_other_nodes(self, part, tags, port->rotation, stripe);
-        else if (part->nodes.count > 0)
-            port->rotator.kernels->rotate(&port->rotator, part->tags,
-                                          waves_slot(self, part->nodes.count), parts->scratch);
+        const bool in_planes = port->moves & (MOVES_LANES | MOVES_ROWS);
+        if (in_planes)
+            copied = !move_rows(self, part, tags, port);
+        if (port->moves & MOVES_PLANES)
+            move_to_other_nodes(self, part, in_planes ? part->tags : tags, port->rotation, stripe,
+                                copied || part->done + 1 == part->journey->length);
+        else if (!in_planes && part->nodes.count > 0)
+            self->lookup.kernels->rotate(&port->rotator, part->tags, part->nodes.count,
+                                         self->parts.scratch);
+        copied &= !(port->moves & MOVES_PLANES);
         waves_arrive(self, part);
     }
 }
@@ -160,9 +203,8 @@ static void resume(struct wave_model *self, const unsigned char *waiting, size_t
     struct wave part = {journey, journey_steps(self->slice, journey), found.done,
                         .nodes = found.nodes,
                         .tags = slot_of(self, found.nodes.first, found.stripe)};
-    const size_t slots = waves_slot(self, found.nodes.count);
-    memcpy(part.tags, waiting + HEADER, slots * sizeof *part.tags);
-    *taken += bytes_of(slots);
+    memcpy(part.tags, waiting + HEADER, found.nodes.count * sizeof *part.tags);
+    *taken += bytes_of(found.nodes.count);
     waves_arrive(self, &part);
     carry(self, &part, found.stripe);
 }
@@ -183,10 +225,11 @@ struct next_part {
 
 static void start_part(struct wave_model *self, struct next_part *next) {
     const struct part_shape *shape = &self->parts.shape;
-    const takt_node nodes = self->group->network->nodes;
+    const takt_node nodes = shape->nodes;
     const struct journey *journey = &self->slice->journeys.items[next->journey];
     struct wave part = {.journey = journey, .steps = journey_steps(self->slice, journey)};
     if (next->stripe == 0) {
+        waves_follow_losses(self, &part);
         next->stripe = shape->stripes[part_shape_choose(shape, part.steps, journey->steps)];
         next->node = next->stripe * (uint32_t)self->group->comm->rank;
     }
@@ -227,7 +270,7 @@ static void post_unsent(struct wave_model *self) {
     byte_list unsent = self->parts.unsent;
     self->parts.unsent = (byte_list){0};
     struct waiting_part part;
-    for (size_t at = 0; at < unsent.count; at += bytes_of(waves_slot(self, part.nodes.count))) {
+    for (size_t at = 0; at < unsent.count; at += bytes_of(part.nodes.count)) {
         memcpy(&part, unsent.items + at, sizeof part);
         post(self, part, (const void *)(unsent.items + at + HEADER));
     }

@@ -5,24 +5,54 @@
 /* Longer paths would take more memory than the losses that they serve to find. */
 enum { LONGEST_MEAN_PATH = 160 };
 
+enum { LONGEST_RUN = 8 };
+
+/* Where a short axis of a twisted torus wraps, each long one may wrap too. */
+static unsigned count_distances(const takt_network *network, takt_port port) {
+    takt_rotation rotation;
+    if (network_rotation(network, port, &rotation))
+        return 2;
+    unsigned long_axes = 0;
+    for (unsigned k = 0; k < network->axis_count; k++)
+        long_axes += network->axes[k].carry == 0;
+    return network_nearly_rotation(network, port, &rotation) ? 1 + (1U << long_axes) : UINT32_MAX;
+}
+
 bool path_losses_apply_to(const takt_network *network, const struct alltoall_size *size) {
-    bool rotates = network->ports <= MOST_HOP_KINDS / 2;
-    for (takt_port port = 0; rotates && port < network->ports; port++)
-        rotates = network_rotation(network, port, &(takt_rotation){0});
-    return rotates && size->hops <= MIN((uint64_t)LONGEST_MEAN_PATH * network->nodes, UINT32_MAX);
+    bool suits = network->ports <= MOST_HOP_KINDS / 2;
+    for (takt_port port = 0; suits && port < network->ports; port++)
+        suits = count_distances(network, port) <= MOST_DISTANCES;
+    return suits && size->hops <= MIN((uint64_t)LONGEST_MEAN_PATH * network->nodes, UINT32_MAX);
 }
 
-bool path_losses_are_swaps(const takt_network *network) {
-    bool swaps = is_power_of_two(network->nodes) && network->nodes >= 64 * SWAPPED_WORDS;
-    for (takt_port port = 0; swaps && port < network->ports; port++) {
-        takt_rotation rotation;
-        swaps = network_rotation(network, port, &rotation) && rotation.period == 2 * rotation.shift;
-    }
-    return swaps;
+bool path_losses_flip(const takt_network *network) {
+    bool flips =
+        network->nodes == UINT64_C(1) << network->axis_count && network->nodes >= 64 * HELD_WORDS;
+    for (takt_port port = 0; flips && port < network->ports; port++)
+        flips = is_power_of_two(takt_neighbour(network, 0, port));
+    return flips && network_axes_are_independent(network);
 }
 
+static uint32_t ring_of(const takt_network *network) {
+    return network->axis_count == 1 && network->nodes >= 64 * HELD_WORDS ? network->nodes : 0;
+}
+
+static uint32_t longest_run(const takt_network *network, const struct alltoall_size *size) {
+    const uint64_t digits = MAX(network->digit_count, network->axis_count);
+    return size->hops > 2 * digits * network->nodes ? LONGEST_RUN : 1;
+}
+
+double path_losses_cost(const takt_network *network, const struct alltoall_size *size) {
+    const double steps = (double)size->hops / network->nodes / (1 + longest_run(network, size) / 3);
+    return steps * (path_losses_flip(network) || ring_of(network) ? 0.35 : 1.2);
+}
+
+/* Most ports have one cycle of deaths, and their two kinds share all but one bitmap. */
 double path_losses_memory(const takt_network *network, const struct alltoall_size *size) {
-    return (double)size->hops + (sizeof(struct path) + network->ports / 4.0) * network->nodes;
+    double bitmaps = 0;
+    for (takt_port port = 0; port < network->ports; port++)
+        bitmaps += longest_run(network, size) * MIN(count_distances(network, port), MOST_DISTANCES);
+    return (double)size->hops + (sizeof(struct path) + bitmaps / 8) * network->nodes;
 }
 
 /* Lists port << 32 | the cycle from which a kind holds. Returns how many, or 0 if too many. */
@@ -45,37 +75,85 @@ static size_t find_kinds(const takt_network *network, const struct deaths *death
     return count;
 }
 
+static uint64_t *next_bitmap(const struct path_losses *losses, uint64_t **last) {
+    return *last += losses->pitch;
+}
+
+/* The middle node's distance comes first, since on the top axis that is the commonest. */
+static void find_distances(const struct path_losses *losses, const takt_network *network,
+                           struct bitmap_hop *hop, uint64_t **last) {
+    struct bitmap_distance *const all = hop->distances;
+    const takt_node middle = network->nodes / 2;
+    all[hop->distance_count++].distance =
+        (int32_t)(network_product(network, middle, hop->offset) - middle);
+    for (takt_node first = 0; first < network->nodes; first += BATCH) {
+        takt_node far[BATCH];
+        const size_t count = MIN(BATCH, network->nodes - first);
+        number_nodes(first, count, far);
+        network_translate(network, far, hop->offset, count, far);
+        for (takt_node node = first; node < first + count; node++) {
+            const int32_t distance = (int32_t)(far[node - first] - node);
+            const size_t block = node / 64 / BITMAP_BLOCK * BITMAP_BLOCK;
+            uint32_t i = 0;
+            while (i < hop->distance_count && all[i].distance != distance)
+                i++;
+            if (i == hop->distance_count)
+                all[hop->distance_count++] =
+                    (struct bitmap_distance){distance, block, .nodes = next_bitmap(losses, last)};
+            all[i].end = block + BITMAP_BLOCK;
+            if (i > 0)
+                bit_set(all[i].nodes, node);
+        }
+    }
+}
+
+/* From the kind's own dead links, or from the run before. */
+static const uint64_t *find_dead(const struct path_losses *losses, const struct deaths *deaths,
+                                 uint64_t kind, const struct bitmap_hop *first, size_t run,
+                                 uint64_t *dead) {
+    if (run > 0)
+        losses->kernels->step_back(first, first->dead, first[run - 1].dead, losses->words, dead);
+    for (size_t i = deaths->first[kind >> 32]; run == 0 && i < deaths->first[(kind >> 32) + 1]; i++)
+        if ((uint32_t)deaths->links[i] <= (uint32_t)kind)
+            bit_set(dead, deaths->links[i] >> 32);
+    for (size_t node = losses->ring; node > 0 && node < 64 * losses->pitch; node++)
+        dead[node / 64] = (dead[node / 64] & ~(UINT64_C(1) << node % 64)) |
+                          (uint64_t)bit_test(dead, node - losses->ring) << node % 64;
+    return dead;
+}
+
 /* The first and the last bitmap are margins, which the kernels may read. */
 static bool fill_bitmaps(struct path_losses *losses, const takt_network *network,
                          const struct deaths *deaths, const uint64_t *kinds, size_t count,
                          takt_error *error) {
-    const size_t pitch = losses->words + BITMAP_BLOCK;
-    losses->page_bytes = (count + 3 + COUNT_OF(losses->spare)) * pitch * sizeof(uint64_t);
-    uint64_t *bitmap = losses->pages = allocate_pages(losses->page_bytes, error);
-    if (!bitmap)
+    size_t per_run = count - network->ports;
+    for (takt_port port = 0; port < network->ports; port++)
+        per_run += count_distances(network, port) - 1;
+    losses->pitch =
+        losses->words + BITMAP_BLOCK + (losses->ring ? HELD_WORDS + 2 * BITMAP_BLOCK : 0);
+    losses->page_bytes =
+        (per_run * losses->runs + 3 + COUNT_OF(losses->spare)) * losses->pitch * sizeof(uint64_t);
+    uint64_t *last = losses->pages = allocate_pages(losses->page_bytes, error);
+    if (!last)
         return false;
-    const uint64_t *empty = bitmap += pitch;
-    for (size_t kind = 0; kind < count; kind++) {
-        const takt_port port = (takt_port)(kinds[kind] >> 32);
-        struct bitmap_hop *hop = &losses->hops[kind];
-        bitmap += pitch;
-        if ((uint32_t)kinds[kind] > 0) {
-            *hop = (struct bitmap_hop){hop[-1].rotation, hop[-1].wrapping, bitmap};
-            losses->healthy[kind] = losses->healthy[kind - 1];
-            for (size_t i = deaths->first[port]; i < deaths->first[port + 1]; i++)
-                if ((uint32_t)deaths->links[i] <= (uint32_t)kinds[kind])
-                    bit_set(bitmap, deaths->links[i] >> 32);
+    losses->empty = next_bitmap(losses, &last);
+    for (size_t i = 0; i < COUNT_OF(losses->spare); i++)
+        losses->spare[i] = next_bitmap(losses, &last);
+    for (size_t i = 0; i < count * losses->runs; i++) {
+        const uint64_t kind = kinds[i / losses->runs];
+        const size_t run = i % losses->runs;
+        struct bitmap_hop *hop = &losses->hops[i];
+        losses->last_kinds[kind >> 32] = (uint8_t)(i - run);
+        if ((uint32_t)kind > 0) {
+            *hop = *(hop - losses->runs);
+            hop->dead = find_dead(losses, deaths, kind, hop - run, run, next_bitmap(losses, &last));
             continue;
         }
-        *hop = (struct bitmap_hop){.wrapping = bitmap, .dead = empty};
-        network_rotation(network, port, &hop->rotation);
-        losses->healthy[kind] = *hop;
-        for (takt_node end = network->nodes; !losses->swaps && end > 0; end -= hop->rotation.period)
-            for (takt_node node = end - hop->rotation.shift; node < end; node++)
-                bit_set(bitmap, node);
+        *hop = (struct bitmap_hop){
+            losses->empty,
+            .offset = takt_neighbour(network, run ? hop[-1].offset : 0, (takt_port)(kind >> 32))};
+        find_distances(losses, network, hop, &last);
     }
-    for (size_t i = 0; i < COUNT_OF(losses->spare); i++)
-        losses->spare[i] = bitmap += pitch;
     return true;
 }
 
@@ -94,10 +172,15 @@ static void list_paths(struct path_losses *losses, const takt_network *network,
                 ++*kind;
             struct path *path = &losses->paths[hop->offset];
             if (hop->done == 0) {
-                *path = (struct path){used, hop->left + 1};
-                used += path->length;
+                *path = (struct path){used, 0};
+                used += hop->left + 1;
             }
-            losses->kinds[path->first + hop->done] = *kind;
+            uint8_t *end = losses->kinds + path->first + path->length;
+            const uint32_t single = *kind * losses->runs;
+            if (path->length > 0 && end[-1] - single < losses->runs - 1)
+                end[-1]++;
+            else
+                losses->kinds[path->first + path->length++] = (uint8_t)single;
         }
 }
 
@@ -108,11 +191,15 @@ bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
     const size_t count = find_kinds(network, deaths, kinds);
     if (count == 0)
         return false;
-    *losses = (struct path_losses){.kernels = &kernels->bitmaps,
-                                   .words = bitmap_words(network),
-                                   .swaps = path_losses_are_swaps(network),
-                                   .paths = allocate(network->nodes, sizeof(struct path), error),
-                                   .kinds = allocate(alltoall_size(alltoall)->hops, 1, error)};
+    *losses = (struct path_losses){
+        .kernels = &kernels->bitmaps,
+        .words = bitmap_words(network),
+        .flips = path_losses_flip(network),
+        .ring = ring_of(network),
+        .runs =
+            MIN(longest_run(network, alltoall_size(alltoall)), MOST_HOP_KINDS / (uint32_t)count),
+        .paths = allocate(network->nodes + MOST_PATHS, sizeof(struct path), error),
+        .kinds = allocate(alltoall_size(alltoall)->hops, 1, error)};
     if (error_free(error) && fill_bitmaps(losses, network, deaths, kinds, count, error))
         list_paths(losses, network, alltoall, kinds, count);
     return error_free(error);
@@ -124,44 +211,59 @@ void path_losses_free(struct path_losses *losses) {
     release_pages(losses->pages, losses->page_bytes);
 }
 
-static void go_back(const struct path_losses *losses, const struct bitmap_hop *hops,
-                    const struct bitmap_path *paths, size_t count) {
-    if (losses->swaps) {
-        losses->kernels->swap_back(hops, paths, count, losses->words);
-        return;
+/* Returns where the result is, which is `path.out` unless the path is empty. */
+static const uint64_t *go_back(const struct path_losses *losses, struct bitmap_path path,
+                               const uint64_t *after, bool loses) {
+    for (size_t step = path.length; step-- > 0;) {
+        const struct bitmap_hop *hop = &losses->hops[path.hops[step]];
+        uint64_t *out = step > 0 ? losses->spare[step % 2] : path.out;
+        losses->kernels->step_back(hop, loses ? hop->dead : losses->empty, after, losses->words,
+                                   out);
+        after = out;
     }
-    for (const struct bitmap_path *path = paths; path < paths + count; path++) {
-        const uint64_t *after = path->after;
-        if (path->length == 0)
-            memcpy(path->out, after, losses->words * sizeof *after);
-        for (size_t step = path->length; step-- > 0;) {
-            uint64_t *out = step > 0 ? losses->spare[step % 2] : path->out;
-            losses->kernels->step_back(&hops[path->hops[step]], after, losses->words, out);
-            after = out;
-        }
-    }
+    return after;
+}
+
+static struct bitmap_path path_of(const struct path_losses *losses, takt_node offset,
+                                  uint64_t *out) {
+    return (struct bitmap_path){losses->kinds + losses->paths[offset].first,
+                                losses->paths[offset].length, out};
 }
 
 /* The last hop's dead links are all that is lost after the others. */
-void path_losses_find(const struct path_losses *losses, takt_node first, size_t count,
+void path_losses_find(const struct path_losses *losses, const takt_node *offsets, size_t count,
                       uint64_t *const *by_source) {
     struct bitmap_path paths[MOST_PATHS];
+    size_t longest = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *kinds = losses->kinds + losses->paths[first + i].first;
-        const uint32_t length = losses->paths[first + i].length;
-        paths[i] = (struct bitmap_path){kinds, length - (length > 0),
-                                        losses->hops[length > 0 ? kinds[length - 1] : 0].dead,
-                                        by_source[i]};
+        paths[i] = path_of(losses, offsets[i], by_source[i]);
+        longest = MAX(longest, paths[i].length);
+        /* Paths are stored in the order of time, and mostly asked for in that of offsets. */
+        __builtin_prefetch(losses->kinds + losses->paths[offsets[i] + MOST_PATHS].first);
     }
-    go_back(losses, losses->hops, paths, count);
+    if (path_losses_follows(losses) && longest <= LONGEST_FOLLOWED) {
+        losses->kernels->follow(losses->hops, paths, count, losses->words, losses->ring);
+        return;
+    }
+    for (struct bitmap_path *path = paths; path < paths + count; path++) {
+        const uint64_t *last =
+            path->length ? losses->hops[path->hops[--path->length]].dead : losses->empty;
+        if (go_back(losses, *path, last, true) == last)
+            memcpy(path->out, last, losses->words * sizeof *last);
+    }
+}
+
+uint32_t path_losses_add_hop(const struct path_losses *losses, takt_port port, takt_node *back,
+                             uint64_t *lost) {
+    const struct bitmap_hop *hop = &losses->hops[losses->last_kinds[port]];
+    losses->kernels->add_hop(hop->dead, *back, losses->words, losses->ring, lost);
+    *back = losses->ring ? (*back + hop->offset) % losses->ring : *back ^ hop->offset;
+    return losses->kernels->count(lost, losses->words);
 }
 
 const uint64_t *path_losses_move_back(const struct path_losses *losses, takt_node offset,
                                       const uint64_t *bits) {
-    const struct bitmap_path path = {losses->kinds + losses->paths[offset].first,
-                                     losses->paths[offset].length, losses->spare[2],
-                                     losses->spare[3]};
-    memcpy(losses->spare[2], bits, losses->words * sizeof *bits);
-    go_back(losses, losses->healthy, &path, 1);
-    return path.out;
+    const struct bitmap_path path = path_of(losses, offset, losses->spare[0]);
+    return go_back(losses, path, memcpy(losses->spare[2], bits, losses->words * sizeof *bits),
+                   false);
 }

@@ -1,27 +1,31 @@
 /* Which blocks of a wave of the first all-to-all meet a dead link, as a bitmap by source. It comes
- * from going back along the wave's path with a bit for each node, so every port must be a
- * rotation. Nothing here is collective. */
+ * from following the wave's path with a bit for each node, so every port must be a
+ * rotation, or nearly one. Nothing here is collective. */
 #ifndef TAKT_ENGINE_WAVES_PATH_LOSSES_H
 #define TAKT_ENGINE_WAVES_PATH_LOSSES_H
 
 #include "engine/waves/deaths.h"
 #include "engine/waves/kernels.h"
-#include "schedule/alltoall/alltoall.h"
+#include "schedule/alltoall/itinerary.h"
 
-/* A port has one kind of hop before any of its links dies, and one for each cycle of deaths. */
+/* A port has one kind of hop before any of its links dies, and one for each cycle of deaths. Along
+ * rings, runs of a few such hops are further kinds. */
 enum { MOST_HOP_KINDS = 256 };
 
 struct path_losses {
     const struct bitmap_kernels *kernels;
     size_t words;
-    bool swaps; /* all ports flip a bit of the node's number */
+    bool flips;    /* all ports flip a bit of the node's number */
+    uint32_t ring; /* or all turn a ring of so many nodes; both only where bitmaps are long */
+    uint32_t runs; /* the kinds that follow each other for runs of 1, 2, ... hops */
     struct bitmap_hop hops[MOST_HOP_KINDS];
-    struct bitmap_hop healthy[MOST_HOP_KINDS]; /* the same without dead links */
+    uint8_t last_kinds[MOST_HOP_KINDS / 2]; /* by port */
     struct path {
         uint32_t first, length; /* in `kinds` */
     } * paths;                  /* by offset */
     uint8_t *kinds;
-    uint64_t *pages, *spare[4];
+    uint64_t *pages, *empty, *spare[3];
+    size_t pitch; /* words from one bitmap to the next */
     size_t page_bytes;
 };
 
@@ -30,7 +34,9 @@ static inline size_t bitmap_words(const takt_network *network) {
 }
 
 bool path_losses_apply_to(const takt_network *network, const struct alltoall_size *size);
-bool path_losses_are_swaps(const takt_network *network);
+bool path_losses_flip(const takt_network *network);
+/* Of a wave, as relay_bitmaps_cost() for each block of a bitmap. */
+double path_losses_cost(const takt_network *network, const struct alltoall_size *size);
 double path_losses_memory(const takt_network *network, const struct alltoall_size *size);
 
 /* False without an error if there would be too many kinds of hops. */
@@ -39,9 +45,20 @@ bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
                       const struct deaths *deaths, takt_error *error);
 void path_losses_free(struct path_losses *losses);
 
-/* For up to MOST_PATHS offsets from `first` on. */
-void path_losses_find(const struct path_losses *losses, takt_node first, size_t count,
+/* For up to MOST_PATHS offsets. */
+void path_losses_find(const struct path_losses *losses, const takt_node *offsets, size_t count,
                       uint64_t *const *by_source);
+
+/* Whether whole paths have kernels of their own. */
+static inline bool path_losses_follows(const struct path_losses *losses) {
+    return losses->flips || losses->ring;
+}
+
+/* On such a network, once all links have died: adds to `lost` the blocks that meet a dead link on
+ * `port`, where the offset `back` leads from the node that each is bound for. Returns how many bits
+ * are set then, and advances `back` by the hop. The bits after the last node must be set. */
+uint32_t path_losses_add_hop(const struct path_losses *losses, takt_port port, takt_node *back,
+                             uint64_t *lost);
 
 /* Moves a bitmap back along the offset's path, without losses. The result is valid until the next
  * call. */

@@ -3,17 +3,26 @@
 /* Bitmaps beyond the wanted ones: two lots of 64 for transposing, or those that levels hold. */
 enum { SPARE_BITMAPS = 128 };
 
-/* Returns how many levels there are, or 0 if offsets do not add digit by digit. */
+/* Returns how many levels there are. Digits share one where the kernels can turn them at once. */
 static unsigned find_levels(const takt_network *network, struct digit_level *levels) {
-    const bool carries = network->digit_count > network->axis_count;
-    const unsigned count = carries ? network->digit_count : network->axis_count;
-    uint64_t stride = 1;
-    for (unsigned k = 0; k < count; k++) {
-        levels[k].side = carries ? network->digits[k].side : network->axes[k].side;
-        levels[k].stride = (uint32_t)stride;
-        stride *= levels[k].side;
+    const bool carries = network->axis_count == 1 && network->digit_count > 1;
+    const bool merges = carries || path_losses_flip(network);
+    unsigned count = 0;
+    for (uint32_t k = 0, stride = 1; k < (carries ? network->digit_count : network->axis_count);
+         k++) {
+        const uint32_t side = carries ? network->digits[k].side : network->axes[k].side;
+        if (count == 0 || !merges || levels[count - 1].side * side > LONGEST_HELD_LINE)
+            levels[count++] = (struct digit_level){.side = 1, .stride = stride};
+        struct digit_level *level = &levels[count - 1];
+        level->side =
+            (uint32_t)MIN((uint64_t)level->side * side, ceil_div(network->nodes, level->stride));
+        stride = level->stride * level->side;
     }
-    return stride == network->nodes && (!carries || network->axis_count == 1) ? count : 0;
+    return count;
+}
+
+static uint32_t count_numbers(const struct digit_level *levels, unsigned count) {
+    return count ? levels[count - 1].stride * levels[count - 1].side : 0;
 }
 
 /* Under complete digits, waves that follow each other differ in all digits alike, so there are few
@@ -27,7 +36,7 @@ uint32_t relay_bitmaps_window(const takt_network *network, const struct alltoall
     const double left =
         (double)bitmaps / ranks - 8 * path_losses_memory(network, size) / network->nodes;
     const bool has_rings =
-        network->digit_count == 0 || size->hops > (uint64_t)count * network->nodes;
+        network->digit_count == 0 || size->hops > (uint64_t)network->digit_count * network->nodes;
     double below = 0;
     for (unsigned k = 0; k < count; k++)
         below += levels[k].side + (has_rings ? MIN(levels[k].stride, left / 2) : 0);
@@ -35,14 +44,21 @@ uint32_t relay_bitmaps_window(const takt_network *network, const struct alltoall
 }
 
 double relay_bitmaps_cost(const takt_network *network, const struct alltoall_size *size) {
-    const double length = (double)size->hops / network->nodes;
+    struct digit_level levels[TAKT_MAX_AXES];
+    const unsigned count = find_levels(network, levels);
     const double vectors = (double)bitmap_words(network) / BITMAP_BLOCK;
-    return (vectors + 4) * (length * (path_losses_are_swaps(network) ? 0.3 : 1) + 4);
+    const double twice = count_numbers(levels, count) > network->nodes ? 2 : 1;
+    return (vectors + 4) * (path_losses_cost(network, size) + 2) * twice;
+}
+
+/* The inverse of an offset, as a number whose digits add without a twist. */
+static takt_node inverse_number(const struct relay_bitmaps *self, takt_node offset) {
+    return twist_shear(self->network, network_inverse(self->network, offset), false);
 }
 
 static void fill_planes(struct relay_bitmaps *self) {
     for (takt_node source = 0; source < self->network->nodes; source++) {
-        takt_node rest = network_inverse(self->network, self->index->way_back[source]);
+        takt_node rest = inverse_number(self, self->index->way_back[source]);
         for (const struct digit_level *level = self->levels; rest > 0; level++) {
             for (uint32_t bits = rest % level->side; bits; bits &= bits - 1)
                 bit_set(self->pages +
@@ -55,14 +71,17 @@ static void fill_planes(struct relay_bitmaps *self) {
 
 bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernels,
                         const takt_network *network, const struct packet_index *index,
-                        struct alltoall *alltoall, const struct deaths *deaths, takt_error *error) {
+                        uint32_t columns, struct alltoall *alltoall, const struct deaths *deaths,
+                        takt_error *error) {
     if (!path_losses_init(&self->paths, kernels, network, alltoall, deaths, error))
         return false;
     self->network = network;
     self->index = index;
     self->level_count = find_levels(network, self->levels);
     self->carries = self->level_count > network->axis_count;
-    self->pitch = self->paths.words + BITMAP_BLOCK;
+    self->numbers = count_numbers(self->levels, self->level_count);
+    self->columns = columns;
+    self->pitch = (ceil_div(columns, 64 * BITMAP_BLOCK) + 1) * BITMAP_BLOCK;
     size_t planes = 0;
     size_t longest = 0;
     for (struct digit_level *level = self->levels; level < self->levels + self->level_count;
@@ -71,11 +90,14 @@ bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernel
         planes += level->planes = bits_for(level->side);
         longest = MAX(longest, level->side);
     }
-    self->page_bytes = ((planes + 1) * self->pitch + 2 * longest * BITMAP_BLOCK) * sizeof(uint64_t);
-    if (!(self->pages = allocate_pages(self->page_bytes, error)))
+    self->page_bytes = ((planes + 2) * self->pitch + 2 * longest * BITMAP_BLOCK) * sizeof(uint64_t);
+    self->wanted = allocate(longest, sizeof *self->wanted, error);
+    self->pages = allocate_pages(self->page_bytes, error);
+    if (!error_free(error))
         return false;
     self->carried = self->pages + planes * self->pitch;
-    self->scratch = self->carried + self->pitch;
+    self->beyond = self->carried + self->pitch;
+    self->scratch = self->beyond + self->pitch;
     for (const struct digit_level *level = self->levels; level < self->levels + self->level_count;
          level++)
         for (size_t bit = 0, plane = level->first_plane; bit < level->planes; bit++, plane++)
@@ -92,6 +114,7 @@ void relay_bitmaps_free(struct relay_bitmaps *self) {
     }
     path_losses_free(&self->paths);
     release_pages(self->pages, self->page_bytes);
+    free(self->wanted);
     free(self->unused.items);
     free(self->order.items);
     free(self->found.items);
@@ -104,7 +127,7 @@ static bool sort_waves(struct relay_bitmaps *self, const takt_node *offsets, siz
     if (!list_reserve(&self->order, count, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        takt_node rest = network_inverse(self->network, offsets[i]);
+        takt_node rest = inverse_number(self, offsets[i]);
         uint64_t reversed = 0;
         for (unsigned k = 0; k < self->level_count; rest /= self->levels[k++].side)
             reversed = reversed * self->levels[k].side + rest % self->levels[k].side;
@@ -118,8 +141,7 @@ static void list_residues(struct relay_bitmaps *self, const takt_node *offsets, 
     for (unsigned k = 0; k < self->level_count; k++)
         self->levels[k].residues.count = 0;
     for (size_t i = 0; i < self->order.count && error_free(error); i++) {
-        const takt_node inverse =
-            network_inverse(self->network, offsets[(uint32_t)self->order.items[i]]);
+        const takt_node inverse = inverse_number(self, offsets[(uint32_t)self->order.items[i]]);
         uint32_t below = 0;
         for (struct digit_level *level = self->levels; level < self->levels + self->level_count;
              level++) {
@@ -136,14 +158,15 @@ size_t relay_bitmaps_plan(struct relay_bitmaps *self, const takt_node *offsets, 
                           takt_error *error) {
     if (sort_waves(self, offsets, count, error))
         list_residues(self, offsets, error);
-    size_t most = MOST_PATHS;
+    size_t most = self->numbers > self->network->nodes ? 2 * MOST_PATHS : MOST_PATHS;
     size_t masks = 0;
     size_t below = 1;
     for (struct digit_level *level = self->levels; level < self->levels + self->level_count;
          level++) {
         const size_t waiting = (level->side - 1) * below;
         level->residues_below = below;
-        level->turns = self->carries || waiting <= level->residues.count + 2 * (size_t)level->side;
+        level->turns =
+            self->carries || waiting <= level->residues.count + count / 8 + 2 * (size_t)level->side;
         (void)list_reserve(&level->held, (level->turns ? level->side * below : below) + level->side,
                            error);
         most += level->turns ? waiting : level->residues.count;
@@ -209,27 +232,60 @@ static void turn_lines(struct relay_bitmaps *self, const struct digit_level *lev
         const bool carries = self->carries && value > 0;
         if (carries)
             turns[0].nodes = find_carries(self, level, value);
-        for (uint32_t digit = 0; digit < level->side; digit++)
+        for (uint32_t digit = 0; digit < level->side; digit++) {
             line[digit] = line[level->side + digit * level->residues_below + below];
-        self->paths.kernels->turn(line, level->side, turns + !carries, level->planes + carries,
-                                  self->paths.words, self->scratch);
-        for (uint32_t digit = 0; digit < level->side; digit++)
-            if (next < end && next->below == below && next->digit == digit)
+            self->wanted[digit] = next < end && next->below == below && next->digit == digit;
+            if (self->wanted[digit])
                 out[next++ - level->residues.items] = line[digit];
             else
                 give_back(self, line + digit, 1);
+        }
+        self->paths.kernels->turn(line, self->wanted, level->side, self->paths.flips,
+                                  turns + !carries, level->planes + carries, self->paths.words,
+                                  self->scratch);
     }
 }
 
-/* Offsets come in rising order. */
-static uint64_t *next_wave(struct relay_bitmaps *self, takt_node offset) {
-    if (offset % MOST_PATHS == 0) {
-        const size_t count = MIN(MOST_PATHS, self->network->nodes - offset);
-        for (size_t i = 0; i < count; i++)
-            self->by_source[i] = take(self);
-        path_losses_find(&self->paths, offset, count, self->by_source);
+/* For up to MOST_PATHS numbers from `first` on, but for those that no sum of two offsets reaches.
+ */
+static void find_paths(struct relay_bitmaps *self, uint32_t first, size_t count, uint64_t **out) {
+    const takt_node nodes = self->network->nodes;
+    takt_node offsets[MOST_PATHS];
+    for (uint32_t i = 0; i < count; i++) {
+        offsets[i] =
+            first + i < 2 * nodes ? twist_shear(self->network, (first + i) % nodes, true) : 0;
+        out[i] = take(self);
     }
-    return self->by_source[offset % MOST_PATHS];
+    path_losses_find(&self->paths, offsets, count, out);
+}
+
+/* Digits wrap round at `numbers`, and offsets at the nodes. Where those differ, the sources whose
+ * own offset is `beyond` a number reach it only by wrapping, and so mean another wave. */
+static void mend_wrapped(struct relay_bitmaps *self, uint32_t first, size_t count) {
+    const struct packet_index *index = self->index;
+    uint64_t *wrapped[MOST_PATHS];
+    find_paths(self, first + self->numbers, count, wrapped);
+    if (first == 0)
+        memset(self->beyond, 0xFF, self->pitch * sizeof *self->beyond);
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t at = index->first_sender[first + i]; at < index->first_sender[first + i + 1];
+             at++)
+            self->beyond[index->senders[at] / 64] ^= UINT64_C(1) << index->senders[at] % 64;
+        self->paths.kernels->turn(
+            (uint64_t *[]){self->by_source[i], wrapped[i]}, (bool[]){true, false}, 2, true,
+            &(struct bitmap_turn){self->beyond, 1}, 1, self->paths.words, NULL);
+    }
+    give_back(self, wrapped, count);
+}
+
+/* Numbers come in rising order. */
+static uint64_t *next_wave(struct relay_bitmaps *self, uint32_t number) {
+    const takt_node nodes = self->network->nodes;
+    if (number % MOST_PATHS == 0)
+        find_paths(self, number, MIN(MOST_PATHS, self->numbers - number), self->by_source);
+    if (number % MOST_PATHS == 0 && self->numbers > nodes && number < nodes)
+        mend_wrapped(self, number, MIN(MOST_PATHS, nodes - number));
+    return self->by_source[number % MOST_PATHS];
 }
 
 /* For each residue of the lowest `levels`: each source's bit from the wave whose offset is that
@@ -255,9 +311,11 @@ static void pick(struct relay_bitmaps *self, unsigned levels, takt_node above, u
         pick(self, levels - 1, above + digit * level->stride, held);
         for (size_t i = 0; i < level->residues.count; i++) {
             const struct residue residue = level->residues.items[i];
-            self->paths.kernels->add_masked(
-                held[residue.below], masks[(digit + level->side - residue.digit) % level->side],
-                self->paths.words, out[i]);
+            const uint32_t own = self->paths.flips
+                                     ? digit ^ residue.digit
+                                     : (digit + level->side - residue.digit) % level->side;
+            self->paths.kernels->add_masked(held[residue.below], masks[own], self->paths.words,
+                                            out[i]);
         }
         give_back(self, held, level->residues_below);
     }
@@ -265,7 +323,7 @@ static void pick(struct relay_bitmaps *self, unsigned levels, takt_node above, u
 
 /* At most 64 bitmaps. Transposed, they have a word for each node, which is moved as one. */
 static void order_by_destination(struct relay_bitmaps *self, uint64_t **bitmaps, size_t count) {
-    const takt_node *source_of = self->index->source_of;
+    const takt_node *source_of = self->index->source_at;
     uint64_t *by_source[64];
     uint64_t *by_destination[64];
     for (size_t i = 0; i < 64; i++) {
@@ -273,12 +331,16 @@ static void order_by_destination(struct relay_bitmaps *self, uint64_t **bitmaps,
         by_destination[i] = take(self);
     }
     self->paths.kernels->transpose(by_source, self->paths.words);
-    for (takt_node node = 0, nodes = self->network->nodes; node < nodes; node++) {
+    for (size_t i = 0; i < 64; i++)
+        memset(by_destination[i] + self->columns / 64, 0,
+               (self->pitch - self->columns / 64) * sizeof(uint64_t));
+#pragma GCC unroll 4
+    for (size_t node = 0, columns = self->columns; node < columns; node++) {
         const takt_node source = source_of[node];
         by_destination[node % 64][node / 64] =
             source == TAKT_NO_NODE ? 0 : by_source[source % 64][source / 64];
     }
-    self->paths.kernels->transpose(by_destination, self->paths.words);
+    self->paths.kernels->transpose(by_destination, self->pitch - BITMAP_BLOCK);
     memcpy(bitmaps, by_destination, count * sizeof *bitmaps);
     give_back(self, by_destination + count, 64 - count);
     give_back(self, by_source, 64);

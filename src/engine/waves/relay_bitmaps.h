@@ -35,9 +35,13 @@ struct relay_bitmaps {
     struct digit_level levels[TAKT_MAX_AXES];
     unsigned level_count;
     bool carries; /* from each digit into the next, as in a multiring */
+    /* The numbers that the digits can write. An incomplete multiring has fewer nodes. */
+    uint32_t numbers;
+    uint32_t columns; /* the nodes or slots, which have a bit in a result */
     /* The bits of the digits of each source's offset, from the lowest up. */
     struct bitmap_turn planes[2 * TAKT_MAX_AXES];
-    uint64_t *pages, *carried, *scratch;
+    uint64_t *pages, *carried, *beyond, *scratch;
+    bool *wanted;
     size_t page_bytes;
     size_t pitch; /* words from one bitmap to the next */
 
@@ -57,14 +61,16 @@ double relay_bitmaps_cost(const takt_network *network, const struct alltoall_siz
 /* False without an error if links die in too many different cycles. Starts zeroed. */
 bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernels,
                         const takt_network *network, const struct packet_index *index,
-                        struct alltoall *alltoall, const struct deaths *deaths, takt_error *error);
+                        uint32_t columns, struct alltoall *alltoall, const struct deaths *deaths,
+                        takt_error *error);
 void relay_bitmaps_free(struct relay_bitmaps *self);
 
 /* Returns how many bitmaps it takes to find the losses of these waves of the second all-to-all. */
 size_t relay_bitmaps_plan(struct relay_bitmaps *self, const takt_node *offsets, size_t count,
                           takt_error *error);
 
-/* For the planned waves, at least one, in `memory` for that many bitmaps. */
+/* For the planned waves, at least one, in `memory` for that many bitmaps. The results are in the
+ * order of the index's slots. */
 void relay_bitmaps_find(struct relay_bitmaps *self, uint64_t *memory, uint64_t **by_destination);
 
 #endif

@@ -35,20 +35,19 @@ static void list_starts(struct relay_losses *losses) {
 }
 
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
-                       const struct packet_index *index, struct alltoall *alltoall, uint32_t convoy,
-                       bool looks_ahead) {
+                       const struct packet_index *index, struct alltoall *alltoall,
+                       struct relay_plan plan, bool in_rows, bool may_follow, bool looks_ahead) {
     const takt_network *network = simulation->network;
     takt_error *error = simulation->error;
     *losses = (struct relay_losses){
         .simulation = simulation,
         .index = index,
         .reader = {.alltoall = alltoall},
-        .plan =
-            relay_plan_for(simulation, alltoall_size(alltoall), simulation->comm->ranks, convoy),
+        .plan = plan,
         .starts = looks_ahead ? allocate(network->nodes, sizeof *losses->starts, error) : NULL,
         .in_window = allocate(network->nodes, sizeof *losses->in_window, error),
         .row_of = allocate(network->nodes, sizeof *losses->row_of, error),
-        .words = ceil_div(simulation->range.count, 64)};
+        .words = ceil_div(in_rows ? plan.columns : simulation->range.count, 64)};
     if (!deaths_gather(&losses->deaths, simulation, alltoall_size(alltoall)->cycles))
         return false;
     const size_t dead = losses->deaths.first[network->ports];
@@ -57,11 +56,16 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
         losses->dead_nodes[i] = (takt_node)(losses->deaths.links[i] >> 32);
     losses->plan.by_bitmaps = losses->plan.by_bitmaps && dead > 0 && error_free(error) &&
                               relay_bitmaps_init(&losses->bitmaps, kernels_best(), network, index,
-                                                 alltoall, &losses->deaths, error);
+                                                 plan.columns, alltoall, &losses->deaths, error);
     if (!losses->plan.by_bitmaps)
         losses->plan.window = losses->plan.replayed_window;
     else
         losses->dealt = allocate(losses->bitmaps.pitch, sizeof *losses->dealt, error);
+    losses->follows =
+        may_follow && losses->plan.by_bitmaps && path_losses_follows(&losses->bitmaps.paths);
+    losses->by_slot = in_rows || losses->follows;
+    /* The kernels take whole blocks. */
+    losses->words = losses->follows ? losses->bitmaps.paths.words : losses->words;
     if (losses->starts)
         list_starts(losses);
     return error_free(error);
@@ -89,7 +93,11 @@ static void report(struct relay_losses *losses, takt_node offset, struct block_b
     if (count == 0 ||
         !list_reserve(&losses->found, count * sizeof(struct loss), losses->simulation->error))
         return;
-    network_translate(losses->simulation->network, lost->sources, offset, count, lost->sources);
+    if (!losses->by_slot)
+        network_translate(losses->simulation->network, lost->sources, offset, count, lost->sources);
+    for (size_t i = 0; losses->by_slot && i < count; i++)
+        lost->sources[i] =
+            packet_index_slot(losses->index, losses->index->destination_of[lost->sources[i]]);
     struct loss *found = (void *)(losses->found.items + losses->found.count);
     for (size_t i = 0; i < count; i++)
         found[i] = (struct loss){lost->sources[i], lost->rows[i]};
@@ -265,8 +273,9 @@ static void replay(struct relay_losses *losses) {
                 turn++ % (uint64_t)simulation->comm->ranks == (uint64_t)simulation->comm->rank)
                 replay_wave(losses, journey);
         }
-        if (!redistribute(simulation->comm, &simulation->partition, &losses->found,
-                          sizeof(struct loss), simulation->error))
+        if (losses->by_slot ? !error_free(simulation->error)
+                            : !redistribute(simulation->comm, &simulation->partition,
+                                            &losses->found, sizeof(struct loss), simulation->error))
             return;
         store_losses(losses);
         busy_ranks = next < replayed->journeys.count || replayed->last < size->cycles;
@@ -300,6 +309,7 @@ static void choose_window(struct relay_losses *losses, const struct itinerary *s
 /* Collective, and agrees on the error. */
 static bool make_room(struct relay_losses *losses, size_t words, bool zeroed) {
     struct simulation *simulation = losses->simulation;
+    words++; /* kernels may read a little past the last row */
     if (zeroed || words * sizeof *losses->lost > losses->lost_bytes) {
         release_pages(losses->lost, losses->lost_bytes);
         losses->lost_bytes = words * sizeof *losses->lost;
@@ -343,7 +353,7 @@ static bool find_by_bitmaps(struct relay_losses *losses) {
     uint64_t **rows = losses->rows.items;
     const size_t words = ceil_div(simulation->partition.share, 64);
     relay_bitmaps_find(bitmaps, losses->lost, rows);
-    for (size_t i = 0; i < each; i++) {
+    for (size_t i = 0; !losses->by_slot && i < each; i++) {
         cut_for_ranks(losses, path_losses_move_back(&bitmaps->paths, offsets[i], rows[i]), words);
         groups_deal(simulation->comm, losses->dealt, words, rows[i]);
     }
@@ -357,6 +367,7 @@ bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *sli
     if (slice->last <= losses->last_cycle)
         return true;
     choose_window(losses, slice);
+    losses->moved_offset = 0;
     const size_t waves = losses->window_offsets.count;
     if (!comm_agree(simulation->comm, simulation->error) ||
         (losses->plan.by_bitmaps && waves > 0 && find_by_bitmaps(losses)) ||
@@ -367,4 +378,14 @@ bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *sli
     if (losses->deaths.first[simulation->network->ports] > 0)
         replay(losses);
     return error_free(simulation->error);
+}
+
+const uint64_t *relay_losses_by_relay(struct relay_losses *losses, takt_node offset) {
+    if (!losses->by_slot)
+        return relay_losses_row(losses, offset);
+    if (losses->moved_offset != offset)
+        losses->moved =
+            path_losses_move_back(&losses->bitmaps.paths, offset, relay_losses_row(losses, offset));
+    losses->moved_offset = offset;
+    return losses->moved;
 }

@@ -17,15 +17,20 @@ struct relay_losses {
 
     struct relay_plan plan; /* a window whose bitmaps do not fit is replayed */
     struct relay_bitmaps bitmaps;
-    uint64_t *dealt; /* one of them, cut into the ranks' parts */
+    uint64_t *dealt; /* one of them, cut into the ranks' parts; or a followed wave's */
 
     uint64_t *starts;    /* to look ahead: each wave's first cycle << 32 | offset, in order */
     uint32_t last_cycle; /* by which all waves that have started are covered */
     LIST(takt_node) window_offsets;
-    uint8_t *in_window;    /* by the inverse of an offset */
-    uint32_t *row_of;      /* likewise, for those in the window */
-    size_t words;          /* in one row */
-    LIST(uint64_t *) rows; /* a bit for each local relay, in `lost` */
+    uint8_t *in_window; /* by the inverse of an offset */
+    uint32_t *row_of;   /* likewise, for those in the window */
+    size_t words;       /* in one row */
+    LIST(uint64_t *)
+    rows;         /* in `lost`: a bit for each local relay, or `by_slot` of the destination */
+    bool by_slot; /* only for waves in parts, and so in a group of one */
+    bool follows; /* see waves_follow_losses() */
+    takt_node moved_offset; /* the last whose row was moved from the destinations to the relays */
+    const uint64_t *moved;
     uint64_t *lost;
     size_t lost_bytes;
     byte_list found; /* losses not yet sent to their relays' ranks */
@@ -33,17 +38,21 @@ struct relay_losses {
 
 /* Collective. With `looks_ahead`, a window also covers the slices that follow. */
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
-                       const struct packet_index *index, struct alltoall *alltoall, uint32_t convoy,
-                       bool looks_ahead);
+                       const struct packet_index *index, struct alltoall *alltoall,
+                       struct relay_plan plan, bool in_rows, bool may_follow, bool looks_ahead);
 void relay_losses_free(struct relay_losses *losses);
 
 /* Collective, and agrees on the error. Makes sure that the window holds the slice's waves. Slices
  * come in the order of their cycles. */
 bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *slice);
 
-static inline const uint64_t *relay_losses_of(const struct relay_losses *losses, takt_node offset) {
+static inline const uint64_t *relay_losses_row(const struct relay_losses *losses,
+                                               takt_node offset) {
     const takt_node inverse = network_inverse(losses->simulation->network, offset);
     return losses->rows.items[losses->row_of[inverse]];
 }
+
+/* Not for waves in rows. Valid until the next call. */
+const uint64_t *relay_losses_by_relay(struct relay_losses *losses, takt_node offset);
 
 #endif

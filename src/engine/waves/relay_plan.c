@@ -3,7 +3,7 @@
 #include "engine/waves/relay_bitmaps.h"
 
 /* Each window costs a replay, so it is as long as this memory budget allows, after the waves. */
-enum { BYTES_PER_NODE = 420, SHORTEST_WINDOW = 512 };
+enum { BYTES_PER_NODE = 428, SHORTEST_WINDOW = 512 };
 
 /* What one rank may take for bitmaps in any case. Each further one of a group adds half. */
 enum { FEWEST_BITMAP_BYTES = 16 << 20 };
@@ -15,36 +15,42 @@ enum { REPLAYING_COST = 50 };
 enum { MOST_BITMAP_RANKS = BITMAP_BLOCK };
 
 static struct relay_plan plan_replays(const struct simulation *simulation,
-                                      const struct alltoall_size *size, int ranks,
-                                      uint32_t convoy) {
+                                      const struct alltoall_size *size, int ranks, uint32_t convoy,
+                                      uint32_t columns) {
     const takt_network *network = simulation->network;
     const int64_t spare_bits = 8 * (BYTES_PER_NODE - (int64_t)convoy * (int64_t)sizeof(takt_node));
-    const uint32_t rows = (uint32_t)MAX(spare_bits, MAX(SHORTEST_WINDOW, 4 * network->ports));
+    const uint32_t rows = (uint32_t)MAX(spare_bits * network->nodes / columns,
+                                        MAX(SHORTEST_WINDOW, 4 * network->ports));
     const uint32_t window = MIN(rows, network->nodes);
     const double hops = (double)size->hops;
     const double visits = MIN((double)simulation->faults.links / network->ports * hops,
                               window * (hops + (double)FINDING_COST * network->nodes) / 2);
-    return (struct relay_plan){false, rows, window, window, hops * REPLAYING_COST + visits / ranks,
-                               0};
+    return (struct relay_plan){
+        false, columns, rows, window, window, hops * REPLAYING_COST + visits / ranks, 0};
 }
 
 /* With bitmaps, each rank goes through all waves. */
 struct relay_plan relay_plan_for(const struct simulation *simulation,
-                                 const struct alltoall_size *size, int ranks, uint32_t convoy) {
+                                 const struct alltoall_size *size, int ranks, uint32_t convoy,
+                                 uint32_t columns) {
     const takt_network *network = simulation->network;
-    struct relay_plan plan = plan_replays(simulation, size, ranks, convoy);
+    struct relay_plan plan = plan_replays(simulation, size, ranks, convoy, columns);
     const uint32_t fewest_bytes =
         FEWEST_BITMAP_BYTES / 2 * (uint32_t)(1 + MIN(ranks, MOST_BITMAP_RANKS));
-    const uint32_t rows = MAX(plan.rows, 8 * fewest_bytes / network->nodes);
+    const uint32_t rows = MAX(plan.rows, 8 * fewest_bytes / columns);
     const uint32_t window = MIN(relay_bitmaps_window(network, size, rows, ranks), network->nodes);
     const double visits = relay_bitmaps_cost(network, size) * network->nodes;
     if (ranks <= MOST_BITMAP_RANKS && visits * plan.window < plan.visits * window)
-        plan = (struct relay_plan){
-            true,        rows,   window,
-            plan.window, visits, window == network->nodes ? path_losses_memory(network, size) : 0};
-    plan.bytes +=
-        (MIN(plan.rows, network->nodes) / 8.0 / ranks + sizeof(uint64_t) + sizeof(uint32_t) + 1) *
-            network->nodes +
-        deaths_memory(simulation);
+        plan =
+            (struct relay_plan){true,
+                                columns,
+                                rows,
+                                window,
+                                plan.window,
+                                visits,
+                                window == network->nodes ? path_losses_memory(network, size) : 0};
+    plan.bytes += MIN(plan.rows, network->nodes) / 8.0 / ranks * columns +
+                  (sizeof(uint64_t) + sizeof(uint32_t) + 1.0) * network->nodes +
+                  deaths_memory(simulation);
     return plan;
 }

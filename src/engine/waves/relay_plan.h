@@ -10,6 +10,7 @@ enum { FINDING_COST = 8 };
 
 struct relay_plan {
     bool by_bitmaps;
+    uint32_t columns;
     uint32_t rows;            /* of a bit for each relay, which the group has room for */
     uint32_t window;          /* the waves that are covered at once */
     uint32_t replayed_window; /* the same without bitmaps */
@@ -17,8 +18,10 @@ struct relay_plan {
     double bytes;             /* on each rank */
 };
 
-/* For a group of `ranks` that moves `convoy` waves together. */
+/* For a group of `ranks` that moves `convoy` waves together, each of so many `columns`: nodes, or
+ * slots. */
 struct relay_plan relay_plan_for(const struct simulation *simulation,
-                                 const struct alltoall_size *size, int ranks, uint32_t convoy);
+                                 const struct alltoall_size *size, int ranks, uint32_t convoy,
+                                 uint32_t columns);
 
 #endif

@@ -8,8 +8,8 @@ bool rotator_init(struct rotator *rotator, const struct kernels *kernels, takt_r
                   takt_error *error) {
     const uint32_t width = kernels->width;
     const uint32_t positions = PICKED_ROUNDS * rotation.period * width;
-    *rotator = (struct rotator){kernels, rotation, common_factor(rotation.period, rotation.shift),
-                                NULL, false};
+    *rotator =
+        (struct rotator){kernels, rotation, common_factor(rotation.period, rotation.shift), NULL};
     if (rotation.period > width)
         return true;
     rotator->picks = allocate_pages(PICK_BYTES, error);
@@ -17,23 +17,6 @@ bool rotator_init(struct rotator *rotator, const struct kernels *kernels, takt_r
         const bool wraps = to % rotation.period < rotation.shift;
         const uint32_t from = to - rotation.shift + (wraps ? rotation.period : 0);
         rotator->picks[to] = from % width + (from / width == to / width ? 0 : width);
-    }
-    return rotator->picks != NULL;
-}
-
-bool rotator_init_padded(struct rotator *rotator, const struct kernels *kernels,
-                         takt_rotation rotation, uint32_t row, takt_error *error) {
-    const uint32_t width = kernels->width;
-    if (rotation.period > row)
-        return rotator_init(
-            rotator, kernels,
-            (takt_rotation){rotation.period / row * 2 * width, rotation.shift / row * 2 * width},
-            error);
-    *rotator = (struct rotator){kernels, rotation, 1, allocate_pages(PICK_BYTES, error), true};
-    for (uint32_t to = 0; rotator->picks && to < row; to++) {
-        const uint32_t from =
-            to - rotation.shift + (to % rotation.period < rotation.shift ? rotation.period : 0);
-        rotator->picks[padded_slot(to, row, width)] = (uint32_t)padded_slot(from, row, width);
     }
     return rotator->picks != NULL;
 }

@@ -20,14 +20,10 @@ struct rotator {
     /* For periods within a vector, by position: its source in its own vector or, from the width on,
      * in a neighbour. They repeat after `period` vectors, and are listed PICKED_ROUNDS times. */
     uint32_t *picks;
-    bool within_padded_rows; /* `picks` then are those of one row */
 };
 
 bool rotator_init(struct rotator *rotator, const struct kernels *kernels, takt_rotation rotation,
                   takt_error *error);
-/* For tags in padded rows of so many nodes. Its kernel then counts in slots. */
-bool rotator_init_padded(struct rotator *rotator, const struct kernels *kernels,
-                         takt_rotation rotation, uint32_t row, takt_error *error);
 void rotator_free(struct rotator *rotator);
 
 /* Moves the tags whose link stays inside `range`. The positions that other ranks' tags reach are

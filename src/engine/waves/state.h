@@ -8,6 +8,7 @@
 #include "engine/waves/part_shape.h"
 #include "engine/waves/relay_losses.h"
 #include "engine/waves/repair.h"
+#include "engine/waves/rows.h"
 #include "engine/waves/waves.h"
 #include "parallel/groups.h"
 #include "simulation/observer.h"
@@ -24,9 +25,10 @@ enum phase { TO_RELAYS, FROM_RELAYS }; /* a lone all-to-all has only the first *
 struct wave_layout {
     int ranks; /* in all groups */
     struct rank_group group;
-    bool by_cycle;   /* waves move in the order of cycles, and not one after the other */
-    bool in_parts;   /* see parts.c */
-    uint32_t convoy; /* the waves that a rank holds at once */
+    bool by_cycle;          /* waves move in the order of cycles, and not one after the other */
+    bool in_parts;          /* see parts.c */
+    struct row_layout rows; /* only for parts */
+    uint32_t convoy;        /* the waves that a rank holds at once */
     uint32_t window;
     bool keeps_itineraries; /* of all its slices, from set-up on */
 };
@@ -35,12 +37,13 @@ struct wave_layout {
 struct wave {
     const struct journey *journey;
     const struct step *steps;
-    uint32_t done; /* steps */
-    bool crossing; /* its tags are on their way between ranks */
-    struct node_range nodes;
-    takt_node *tags;       /* of those */
-    uint64_t holes;        /* those made on this rank, wherever they are now */
-    uint64_t *hole_groups; /* for a trace: a bit for each BATCH of nodes that may hold a hole */
+    uint32_t done;           /* steps */
+    bool crossing;           /* its tags are on their way between ranks */
+    bool has_holes;          /* only a hint */
+    struct node_range nodes; /* in rows, their slots */
+    takt_node *tags;         /* of those */
+    uint64_t holes;          /* those made on this rank, wherever they are now */
+    uint64_t *hole_groups;   /* for a trace: a bit for each BATCH of nodes that may hold a hole */
 };
 
 /* The tags that a rank starts between two exchanges of parts, and the most that it then sends. */
@@ -50,8 +53,11 @@ struct parts {
     struct part_shape shape;
     struct part_port {
         takt_rotation rotation;
-        struct rotator rotator;
+        enum { MOVES_LANES = 1, MOVES_ROWS = 2, MOVES_PLANES = 4 } moves;
+        struct rotator rotator; /* unless in rows */
+        struct view view;       /* in rows: what it does within planes */
     } * ports;
+    struct rows rows;
     takt_node *scratch;
     byte_list waiting, unsent; /* for this rank, and for a full outbox */
 };
@@ -112,7 +118,8 @@ struct wave_model {
     struct wave *waves;
     void *pages;
     size_t page_bytes;
-    /* The nodes that send nothing count as holes of the part that starts at this one. */
+    /* The nodes that send nothing, and all padding, count as holes of the part that starts at this
+     * one. */
     takt_node first_node;
     uint32_t silent_nodes;
 
@@ -128,6 +135,8 @@ struct wave_model {
 
     /* With faults only. */
     struct port_index *dead;
+    uint32_t last_death;
+    const uint64_t *lost;  /* if the current wave has such a bit for each block: by its last node */
     uint64_t *missed_hops; /* by source: hops that its lost blocks did not take */
     uint32_t damaged;      /* the sources for which that is above 0 on this rank */
     struct relay_losses relay_losses;
@@ -158,24 +167,15 @@ static inline bool waves_lose_relays(const struct wave_model *self) {
            faults->links > (self->repair ? faults->known->count + faults->unlisted : 0);
 }
 
-/* 0 unless waves move in parts with padded rows. */
-static inline uint32_t waves_padded_row(const struct wave_model *self) {
-    return self->layout.in_parts ? self->parts.shape.padded_row : 0;
-}
-
-/* Where the tag of a wave's node lies, or how many slots so many nodes take. */
-static inline size_t waves_slot(const struct wave_model *self, uint32_t local) {
-    const uint32_t row = waves_padded_row(self);
-    const struct part_shape *shape = &self->parts.shape;
-    if (!row)
-        return local;
-    return local == shape->plane ? shape->pitch
-                                 : padded_slot(local, row, self->lookup.kernels->width);
+static inline bool waves_in_rows(const struct wave_model *self) {
+    return self->layout.rows.row > 0;
 }
 
 static inline struct relay_plan waves_relay_plan(const struct wave_model *self) {
     return relay_plan_for(self->model.simulation, self->size, self->layout.group.size,
-                          self->layout.convoy);
+                          self->layout.convoy,
+                          waves_in_rows(self) ? self->layout.rows.lattice.nodes
+                                              : self->model.simulation->network->nodes);
 }
 
 /* layout.c */
@@ -217,6 +217,9 @@ void waves_observe_arrival(struct wave_model *self, struct wave *wave);
 /* Sets the simulation's clock to the wave's next step. */
 void waves_enter_step(struct wave_model *self, const struct wave *wave, bool arriving);
 void waves_observe_departure(struct wave_model *self, struct wave *wave);
+
+/* Before the parts of a wave start. */
+void waves_follow_losses(struct wave_model *self, const struct wave *wave);
 
 /* Before the tags of a hop move, and after. */
 static inline void waves_depart(struct wave_model *self, struct wave *wave) {

@@ -19,7 +19,7 @@ static double tag_bytes(const struct wave_model *self) {
     const uint32_t local_nodes = waves_local_nodes(self);
     const double held = (double)layout->convoy * local_nodes * sizeof(takt_node);
     if (layout->in_parts)
-        return held +
+        return (double)self->parts.shape.slots * sizeof(takt_node) +
                2.0 * (layout->group.size - 1) * (double)parts_message_bytes(&self->parts.shape);
     return held + mover_memory(network, local_nodes, !layout->by_cycle || self->single_port) +
            (layout->by_cycle
@@ -34,10 +34,11 @@ static double memory(const struct model *model, uint32_t local_nodes) {
     const struct wave_layout *layout = &self->layout;
     const takt_network *network = simulation->network;
     /* A plan gives a rank's resident memory; a run adds up what the ranks of a host need. */
-    const double tables = (double)packet_index_bytes(simulation, self->traffic) /
+    const double tables = (double)packet_index_bytes(simulation, self->traffic, &layout->rows) /
                           (simulation->planned.ranks ? 1 : self->sharers);
     if (layout->window == 0)
-        return (double)packet_index_bytes(simulation, self->traffic) / simulation->comm->ranks +
+        return (double)packet_index_bytes(simulation, self->traffic, &layout->rows) /
+                   simulation->comm->ranks +
                2.0 * sizeof(takt_node) * local_nodes;
     local_nodes = waves_local_nodes(self);
     double bytes = tables + itinerary_bytes(self) + tag_bytes(self);
@@ -99,15 +100,18 @@ static bool set_up(struct wave_model *self) {
     const struct simulation *simulation = self->model.simulation;
     const struct wave_layout *layout = &self->layout;
     const struct node_range range =
-        layout->in_parts ? (struct node_range){0, simulation->network->nodes} : self->group->range;
+        layout->in_parts ? (struct node_range){0, self->parts.shape.nodes} : self->group->range;
     self->first_node = range.first;
     for (takt_node node = range.first; node < range.first + range.count; node++)
-        self->silent_nodes += self->index.destination_of[node] == TAKT_NO_NODE;
+        self->silent_nodes += self->index.destination_at[node] == TAKT_NO_NODE;
     if (simulation->faults.links > 0)
         self->missed_hops =
             allocate(simulation->network->nodes, sizeof(uint64_t), simulation->error);
     self->eventful = simulation->recorder || self->repair || self->group->faults.ports;
-    self->dead = dead_index_open(&self->group->faults, simulation->error);
+    self->dead =
+        dead_index_open(&self->group->faults, &self->index, range.count, simulation->error);
+    for (takt_port port = 0; self->dead && port < simulation->network->ports; port++)
+        self->last_death = MAX(self->last_death, self->dead[port].last_death);
     return error_free(simulation->error) && map_waves(self) &&
            (layout->in_parts
                 ? parts_start(self)
@@ -123,13 +127,17 @@ static bool start(struct model *model) {
     struct simulation *simulation = model->simulation;
     join_group(self);
     if (packet_index_open(&self->index, simulation, self->traffic,
-                          self->repair ? self->repair->reach : NULL))
+                          self->repair ? self->repair->reach : NULL, &self->layout.rows))
         set_up(self);
     if (comm_agree(simulation->comm, simulation->error) && !self->layout.in_parts)
         mover_find_tiles(&self->mover);
+    /* A check takes a bitmap only with nodes in their order, and rows of one vector at most. */
+    const bool may_follow = self->layout.in_parts && !self->index.slot_of &&
+                            self->layout.rows.pitch <= kernels_best()->width;
     if (comm_agree(simulation->comm, simulation->error) && waves_lose_relays(self))
         relay_losses_init(&self->relay_losses, self->group, &self->index, self->alltoall,
-                          self->layout.convoy, !waves_in_groups(self) || self->layout.by_cycle);
+                          waves_relay_plan(self), waves_in_rows(self), may_follow,
+                          !waves_in_groups(self) || self->layout.by_cycle);
     return error_free(simulation->error);
 }
 

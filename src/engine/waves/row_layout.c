@@ -1,0 +1,107 @@
+#include "engine/waves/row_layout.h"
+
+#include "network/network.h"
+
+#include <math.h>
+
+takt_node twist_shear(const takt_network *network, takt_node node, bool back) {
+    uint32_t shear = 0;
+    for (unsigned k = 0; k < network->axis_count; k++)
+        shear += network->axes[k].carry ? takt_coordinate(network, node, k) : 0;
+    for (unsigned k = 0; shear > 0 && k < network->axis_count; k++) {
+        const takt_axis *axis = &network->axes[k];
+        const uint32_t at = takt_coordinate(network, node, k);
+        const uint32_t added = back ? axis->side - shear % axis->side : shear;
+        node += axis->carry ? 0 : ((at + added) % axis->side - at) * axis->stride;
+    }
+    return node;
+}
+
+uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *network,
+                         takt_node node) {
+    if (!layout->reordered)
+        return node / layout->row * layout->pitch + node % layout->row;
+    uint32_t slot = 0;
+    node = twist_shear(network, node, false);
+    for (unsigned k = 0; k < network->axis_count; k++)
+        slot += takt_coordinate(network, node, k) * layout->strides[k];
+    return slot;
+}
+
+bool row_layout_rotation(const struct row_layout *layout, const takt_network *network,
+                         takt_port port, takt_rotation *rotation) {
+    const uint32_t slot = row_layout_slot(layout, network, takt_neighbour(network, 0, port));
+    const uint32_t shift = slot - slot % layout->plane;
+    const takt_axis *axis = layout->lattice.axes;
+    while (axis->side * axis->stride <= shift)
+        axis++;
+    *rotation = (takt_rotation){axis->side * axis->stride, shift};
+    return shift % axis->stride == 0;
+}
+
+/* Starts with axis `first`, and puts `row_axes` into a row. Every port of a twisted torus moves
+ * along the long axes, so those come before the short ones. False if it has too many slots. */
+static bool lay_out(struct row_layout *layout, const takt_network *network,
+                    const struct kernels *kernels, unsigned first, unsigned row_axes) {
+    unsigned order[TAKT_MAX_AXES] = {first};
+    for (unsigned k = 0, count = 1; k < 2 * network->axis_count; k++) {
+        const unsigned axis = k % network->axis_count;
+        if (axis != first && (network->axes[axis].carry != 0) == (k >= network->axis_count))
+            order[count++] = axis;
+    }
+    *layout = (struct row_layout){.row = 1, .reordered = first > 0 || network_carry(network)};
+    for (unsigned k = 0; k < row_axes; layout->row *= network->axes[order[k++]].side)
+        layout->strides[order[k]] = layout->row;
+    layout->plane = layout->pitch =
+        (uint32_t)ceil_div(layout->row, kernels->width) * kernels->width;
+    if (layout->pitch > kernels->longest_row ||
+        (uint64_t)network->nodes / layout->row * layout->pitch > MAX_NODES)
+        return false;
+    takt_error never = {0};
+    takt_network_add_axis(&layout->lattice, layout->pitch, &never);
+    for (unsigned k = row_axes; k < network->axis_count; k++) {
+        layout->strides[order[k]] = layout->lattice.nodes;
+        takt_network_add_axis(&layout->lattice, network->axes[order[k]].side, &never);
+        if (layout->lattice.nodes <= LONGEST_PART_IN_ROWS)
+            layout->plane = layout->lattice.nodes;
+    }
+    return true;
+}
+
+/* Measured. A part that makes many hops to other planes falls into single ones, which must then be
+ * worth a call. */
+static double cost_of(const struct row_layout *layout, const takt_network *network,
+                      const struct alltoall_size *size, uint32_t width) {
+    const double ordering = MAX(1, (double)layout->pitch / width * (width < WIDEST ? 1 : 0.5));
+    double cost = 3 + ordering + 2 * layout->reordered;
+    double leaving = 0;
+    for (takt_port port = 0; port < network->ports; port++) {
+        takt_rotation rotation;
+        if (!row_layout_rotation(layout, network, port, &rotation))
+            return INFINITY;
+        const double hops = (double)size->port_loads[port] / network->nodes;
+        const uint32_t slot = row_layout_slot(layout, network, takt_neighbour(network, 0, port));
+        cost += hops * (slot % layout->pitch ? ordering : 1);
+        leaving += rotation.shift ? hops : 0;
+    }
+    const double calls = MIN(leaving / 4, 1) * 16 * width / layout->plane;
+    return cost * (1.2 + calls) * layout->pitch / layout->row;
+}
+
+struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
+                                 const struct kernels *kernels) {
+    const double hops = (double)size->hops / network->nodes;
+    struct row_layout best = {.cost = 14 + hops * (network_carry(network) ? 2.8 : 1.6)};
+    struct row_layout layout;
+    for (unsigned first = 0; network->axis_count > 1 && first < network->axis_count; first++)
+        for (unsigned axes = 1; !network->axes[first].carry && axes <= network->axis_count &&
+                                lay_out(&layout, network, kernels, first, axes);
+             axes++) {
+            layout.cost = cost_of(&layout, network, size, kernels->width);
+            /* On a short way, its piece of a table should stay in the cache too. */
+            layout.part = hops < 8 ? LONGEST_PART_IN_ROWS * 2 / 3 : LONGEST_PART_IN_ROWS;
+            if (layout.cost < best.cost)
+                best = layout;
+        }
+    return best;
+}

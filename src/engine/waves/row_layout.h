@@ -1,0 +1,42 @@
+/* Lays out a lattice's tags in *rows* of one to four vectors. A row has the nodes of one or a few
+ * axes, and is padded with holes. Any offset then takes rows to rows, and orders all of them alike,
+ * which is what vectors are quick at. A tag's place in this layout is its *slot*. */
+#ifndef TAKT_ENGINE_WAVES_ROW_LAYOUT_H
+#define TAKT_ENGINE_WAVES_ROW_LAYOUT_H
+
+#include "engine/waves/kernels.h"
+#include "schedule/alltoall/alltoall.h"
+
+enum { LONGEST_PART_IN_ROWS = 4096 }; /* the first cache holds it twice */
+
+struct row_layout {
+    uint32_t row, pitch;             /* its nodes and its slots; 0 if there are no rows */
+    uint32_t plane;                  /* the slots of the first axes, as many as fit into a part */
+    uint32_t part;                   /* the most slots in a part of several planes */
+    bool reordered;                  /* slots do not rise with the nodes */
+    uint32_t strides[TAKT_MAX_AXES]; /* in slots, by the network's axis */
+    takt_network lattice;            /* of the slots. Its first axis is a whole row. */
+    double cost;                     /* of a block, in copies of a tag within the first cache */
+};
+
+/* The quickest layout for these kernels, if it beats the order of the nodes. */
+struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
+                                 const struct kernels *kernels);
+
+/* Whether slots differ from nodes at all. */
+static inline bool row_layout_renumbers(const struct row_layout *layout) {
+    return layout->reordered || layout->pitch > layout->row;
+}
+
+uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *network,
+                         takt_node node);
+
+/* What the port does to whole planes. False if it moves them along several axes. */
+bool row_layout_rotation(const struct row_layout *layout, const takt_network *network,
+                         takt_port port, takt_rotation *rotation);
+
+/* A twisted torus is a plain one with diagonal links, once its short coordinates are added to each
+ * long one. Returns the node's number in that, or the way `back`. Other networks keep theirs. */
+takt_node twist_shear(const takt_network *network, takt_node node, bool back);
+
+#endif
