@@ -81,11 +81,16 @@ static struct chunk *top_chunk(const struct buckets *buckets, const struct bucke
     return top;
 }
 
+static void link_chunk(struct chunk *chunk, struct chunk *next) {
+    chunk->next = next;
+    chunk->later = next ? next->next : NULL;
+}
+
 static bool extend(struct buckets *buckets, struct bucket *bucket) {
     struct chunk *chunk = new_chunk(buckets);
     if (!chunk)
         return false;
-    chunk->next = top_chunk(buckets, bucket);
+    link_chunk(chunk, top_chunk(buckets, bucket));
     *bucket = (struct bucket){chunk->fields, chunk->fields + buckets->chunk_room};
     return true;
 }
@@ -141,9 +146,9 @@ void buckets_insert_together(struct buckets *buckets, const uint32_t *const *fie
 
 void buckets_adopt(struct buckets *buckets, struct chunk *chunk, uint32_t number) {
     struct chunk *top = buckets_peek(buckets, number);
-    chunk->next = top ? top->next : NULL;
+    link_chunk(chunk, top ? top->next : NULL);
     if (top)
-        top->next = chunk;
+        link_chunk(top, chunk);
     else
         buckets->all[number] =
             (struct bucket){chunk->fields + chunk->count, chunk->fields + buckets->chunk_room};

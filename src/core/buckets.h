@@ -12,6 +12,7 @@ enum { MOST_FIELDS = 5 };
 
 struct chunk {
     struct chunk *next;
+    const struct chunk *later; /* mostly the one after the next; only for prefetches */
     size_t count;
     uint32_t fields[]; /* one after the other, each with room for a full chunk */
 };
@@ -75,18 +76,26 @@ static inline uint32_t *chunk_field(const struct buckets *buckets, struct chunk 
     return chunk->fields + field * buckets->chunk_room;
 }
 
-/* Of a chunk's header and its first so many fields. */
-static inline size_t chunk_span(const struct buckets *buckets, size_t fields) {
-    return sizeof(struct chunk) + fields * buckets->chunk_room * sizeof(uint32_t);
+/* Chunks are scattered in memory, so the hardware prefetcher cannot find the coming ones. These
+ * are the fields from `first` to before `end` of one of them; the first field has the header. */
+struct span {
+    const char *start;
+    size_t bytes;
+};
+
+static inline struct span chunk_coming(const struct buckets *buckets, const struct chunk *chunk,
+                                       size_t first, size_t end) {
+    const size_t field_bytes = buckets->chunk_room * sizeof(uint32_t);
+    if (!chunk->later || first >= end)
+        return (struct span){(const char *)chunk, 0};
+    return (struct span){(const char *)chunk->later + first * field_bytes,
+                         sizeof *chunk + (end - first) * field_bytes};
 }
 
-/* Chunks are scattered in memory, so the hardware prefetcher cannot find the next one. */
-ALWAYS_INLINE void chunk_prefetch_next(const struct buckets *buckets, const struct chunk *chunk,
-                                       size_t fields) {
-    const char *next = (const char *)chunk->next;
-    const size_t bytes = chunk_span(buckets, fields);
-    for (size_t offset = 0; next && offset < bytes; offset += 64)
-        __builtin_prefetch(next + offset);
+/* The processor drops some of the prefetches if very many come at once. */
+ALWAYS_INLINE void span_prefetch(struct span span) {
+    for (size_t offset = 0; offset < span.bytes; offset += 64)
+        __builtin_prefetch(span.start + offset);
 }
 
 /* Returns the chunk that followed. */

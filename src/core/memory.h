@@ -37,6 +37,11 @@ bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t size
      list_grow(&(list)->items, &(list)->capacity, (list)->count + (extra), sizeof *(list)->items,  \
                error))
 
+/* Gives an empty list room on huge pages, which are much quicker to fill for the first time. */
+#define list_start_huge(list, room, error)                                                         \
+    ((list)->items = allocate_huge((room) * sizeof *(list)->items, error),                         \
+     (list)->capacity = (list)->items ? (room) : 0)
+
 #define list_push(list, item, error)                                                               \
     (list_reserve(list, 1, error) && ((list)->items[(list)->count++] = (item), true))
 

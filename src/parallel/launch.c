@@ -88,14 +88,16 @@ static void init_outside_step(void) {
     }
 }
 
-/* A lone process of Open MPI needs no helper daemon and no network, and starts ten times sooner.
- * Nor does it need a temporary folder, which lone processes would remove under each other. The
- * user's own settings win, and programs that ours starts later inherit none of these. */
+/* A lone process of Open MPI needs no helper daemon, no network and no list of devices, and starts
+ * twenty times sooner. Nor does it need a temporary folder, which lone processes would remove under
+ * each other. The user's own settings win, and programs that ours starts later inherit none of
+ * these. */
 static void start_alone(void) {
     static const char *const defaults[][2] = {{"OMPI_MCA_ess_singleton_isolated", "1"},
                                               {"OMPI_MCA_orte_create_session_dirs", "0"},
                                               {"OMPI_MCA_pml", "ob1"},
-                                              {"OMPI_MCA_btl", "self"}};
+                                              {"OMPI_MCA_btl", "self"},
+                                              {"HWLOC_COMPONENTS", "-linuxio,-pci"}};
     bool ours[COUNT_OF(defaults)];
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
         ours[i] = !getenv(defaults[i][0]) && setenv(defaults[i][0], defaults[i][1], 0) == 0;

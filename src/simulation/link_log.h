@@ -10,23 +10,24 @@ struct link_log {
     struct series series;
     struct node_range range;
     uint32_t ports; /* all are below this; 0 if any may come */
-    struct {        /* this cycle's rows, as they came */
-        LIST(uint64_t) keys, spare;
-        LIST(uint64_t) long_packets; /* ids that do not fit into a key */
-        takt_port last_port;
-        bool ports_fell;
-    } fresh;
-    struct { /* sorted, since the last flush */
-        LIST(uint32_t) cycles, nodes;
-        LIST(takt_port) ports;
-        LIST(uint64_t) packets;
-        LIST(uint64_t) counts; /* by cycle */
-    } ready;
+    /* Since the last flush: a key for each row, and what each cycle has added. */
+    LIST(uint64_t) keys, spare;
+    LIST(uint64_t) long_packets; /* ids that do not fit into a key */
+    LIST(uint32_t) cycles;
+    LIST(uint64_t) counts;
+    size_t sorted, ended; /* keys that are in order, and those of earlier cycles */
+    takt_port last_port;
+    bool ports_fell; /* in this cycle */
 };
 
 void link_log_add(struct link_log *log, takt_port port, const takt_node *nodes,
                   const uint64_t *packets, size_t count);
+/* Optional, once the cycle has all its rows: returns whether two of them share a link. */
+bool link_log_sort(struct link_log *log);
 void link_log_end_cycle(struct link_log *log, uint32_t cycle);
+
+/* The series_maker of the log's rows. */
+series_maker link_log_column;
 
 /* Collective; all ranks have ended the same cycles. */
 void link_log_flush(struct link_log *log);
@@ -34,6 +35,6 @@ void link_log_flush(struct link_log *log);
 void link_log_free(struct link_log *log);
 
 /* Memory for each row in the log's busiest cycle. */
-enum { LINK_LOG_BYTES_PER_ROW = 34 };
+enum { LINK_LOG_BYTES_PER_ROW = 16 };
 
 #endif

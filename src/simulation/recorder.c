@@ -102,7 +102,7 @@ double recorder_memory(const struct recorder *recorder, const struct model *mode
             ? (ports + 1) * local_nodes +
                   ports * sizeof(uint32_t) * (double)scattered_loads_room(local_nodes)
             : bytes_per_node(recorder) * local_nodes;
-    return counts + rows * LINK_LOG_BYTES_PER_ROW + buffered * (double)series_row_bytes(&hops_spec);
+    return counts + (MIN(rows, buffered) + buffered) * sizeof(uint64_t);
 }
 
 static size_t local_links(const struct recorder *recorder) {
@@ -128,6 +128,9 @@ bool recorder_start(struct recorder *recorder) {
     recorder->loads = allocate_pages(count_bytes(recorder), simulation->error);
     if (!recorder->loads)
         return false;
+    const size_t rows = (size_t)MIN(recorder->rows_per_cycle, buffered_rows(range.count));
+    list_start_huge(&recorder->hops.keys, rows + LEAST_WRITTEN_ROWS, simulation->error);
+    list_start_huge(&recorder->hops.spare, rows, simulation->error);
     recorder->peaks = recorder->loads + local_links(recorder);
     recorder->small_peaks = (uint8_t *)(recorder->loads + count_words(recorder));
     recorder->scattered_loads =
@@ -137,7 +140,7 @@ bool recorder_start(struct recorder *recorder) {
                                  .low_bytes = recorder->small_peaks + range.count,
                                  .waiting_counts = recorder->peaks + range.count,
                                  .waiting = recorder->peaks + range.count + ports};
-    return true;
+    return error_free(simulation->error);
 }
 
 void recorder_free(struct recorder *recorder) {

@@ -134,7 +134,8 @@ struct dataset *store_add(struct store *store, const char *group, const struct c
 struct dataset *store_add_growing(struct store *store, const char *group,
                                   const struct column_spec *spec, uint64_t expected_rows) {
     /* The last chunk takes its whole size in the file, so keep it a small part of the column. */
-    return create(store, group, spec, 0, 0, MIN(MAX(expected_rows / 32, 256), 1 << 20));
+    const unsigned bits = bits_for(expected_rows / 64);
+    return create(store, group, spec, 0, 0, UINT64_C(1) << MIN(MAX(bits, 8), 20));
 }
 
 void dataset_resize(struct dataset *dataset, uint64_t rows) {

@@ -12,6 +12,10 @@
 
 #include <hdf5.h>
 
+/* Bytes that stay in the cache between their making and their writing. Large chunks start at
+ * multiples of it, since the system's cache takes aligned runs quickest. */
+enum { TILE_BYTES = 1 << 19 };
+
 struct dataset {
     struct store *store;
     struct dataset *next;
@@ -34,6 +38,7 @@ struct store {
     hid_t file; /* when writing, open on rank 0 only */
     struct dataset *datasets;
     struct json_t *attributes; /* by path and name: to be written, or read so far */
+    uint64_t tile[TILE_BYTES / sizeof(uint64_t)];
 };
 
 /* Passes an HDF5 or system call's result through, and sets the store's error if it is negative. */

@@ -1,6 +1,6 @@
 #include "trace/series.h"
 
-#include <string.h>
+#include "trace/internal.h"
 
 static size_t column_count(const struct series_spec *spec) {
     size_t count = 0;
@@ -29,34 +29,33 @@ static void resize(struct series *series, uint64_t rows) {
         dataset_resize(series->datasets[i], rows);
 }
 
-static void write_rows(struct series *series, uint64_t row, const void *const *columns, size_t from,
-                       size_t count) {
-    for (size_t i = 0; count > 0 && i < column_count(series->spec); i++) {
-        size_t size = column_type_size(series->spec->columns[i].type);
-        dataset_write(series->datasets[i], row, count, (const char *)columns[i] + from * size);
-    }
-}
-
-/* Steps whose rows adjoin in the file go out in one write. */
-static void write_steps(struct series *series, const uint64_t *counts, const uint64_t *first_rows,
-                        size_t steps, const void *const *columns) {
-    uint64_t run_row = 0;
-    size_t run_from = 0;
-    size_t run_count = 0;
-    for (size_t step = 0; step < steps; step++) {
-        if (counts[step] > 0 && first_rows[step] != run_row + run_count) {
-            write_rows(series, run_row, columns, run_from, run_count);
-            run_from += run_count;
-            run_row = first_rows[step];
-            run_count = 0;
+/* Steps whose rows adjoin in the file go out together, in writes that end where a tile does. */
+static void write_column(const struct series *series, size_t column, const uint64_t *counts,
+                         const uint64_t *first_rows, size_t steps, series_maker *make,
+                         const void *context) {
+    struct dataset *dataset = series->datasets[column];
+    char *tile = (char *)dataset->store->tile;
+    const size_t size = column_type_size(series->spec->columns[column].type);
+    const size_t tile_rows = TILE_BYTES / size;
+    uint64_t end_row = 0;
+    size_t filled = 0;
+    for (size_t step = 0, before = 0; step < steps; step++)
+        for (uint64_t row = first_rows[step], end = row + counts[step]; row < end; row = end_row) {
+            if (row != end_row || row % tile_rows == 0) {
+                dataset_write(dataset, end_row - filled, filled, tile);
+                filled = 0;
+            }
+            const size_t count = MIN(end - row, tile_rows - row % tile_rows);
+            make(context, column, step, before, count, tile + filled * size);
+            before += count;
+            filled += count;
+            end_row = row + count;
         }
-        run_count += counts[step];
-    }
-    write_rows(series, run_row, columns, run_from, run_count);
+    dataset_write(dataset, end_row - filled, filled, tile);
 }
 
-void series_append(struct series *series, const uint64_t *counts, size_t steps,
-                   const void *const *columns) {
+void series_append_made(struct series *series, const uint64_t *counts, size_t steps,
+                        series_maker *make, const void *context) {
     uint64_t *totals = allocate(2 * steps, sizeof *totals, series->error);
     if (comm_agree(series->comm, series->error) && steps > 0) {
         uint64_t *first_rows = totals + steps;
@@ -69,9 +68,29 @@ void series_append(struct series *series, const uint64_t *counts, size_t steps,
             rows += totals[step];
         }
         resize(series, rows);
-        write_steps(series, counts, first_rows, steps, columns);
+        for (size_t column = 0; column < column_count(series->spec); column++)
+            write_column(series, column, counts, first_rows, steps, make, context);
     }
     free(totals);
+}
+
+struct whole_columns {
+    const struct column_spec *specs;
+    const void *const *values;
+};
+
+static void copy_values(const void *context, size_t column, size_t step, size_t before,
+                        size_t count, void *values) {
+    (void)step;
+    const struct whole_columns *columns = context;
+    const size_t size = column_type_size(columns->specs[column].type);
+    memcpy(values, (const char *)columns->values[column] + before * size, count * size);
+}
+
+void series_append(struct series *series, const uint64_t *counts, size_t steps,
+                   const void *const *columns) {
+    series_append_made(series, counts, steps, copy_values,
+                       &(struct whole_columns){series->spec->columns, columns});
 }
 
 void series_append_from(struct series *series, struct store *source) {

@@ -32,6 +32,15 @@ void series_begin(struct series *series, struct store *store);
 void series_append(struct series *series, const uint64_t *counts, size_t steps,
                    const void *const *columns);
 
+/* Makes one column's values for `count` rows of a step. This rank has `before` earlier rows in the
+ * same call of series_append_made(). */
+typedef void series_maker(const void *context, size_t column, size_t step, size_t before,
+                          size_t count, void *values);
+
+/* The same, for rows that are made a piece at a time, just before they are written. */
+void series_append_made(struct series *series, const uint64_t *counts, size_t steps,
+                        series_maker *make, const void *context);
+
 /* Appends the rows that the same table has in another file, which each rank has open. */
 void series_append_from(struct series *series, struct store *source);
 

@@ -60,6 +60,7 @@ static hid_t access_properties(void) {
     H5Pset_file_locking(properties, false, true);
     /* Rows are written once, in long runs, so a chunk cache would only copy them. */
     H5Pset_cache(properties, 0, 0, 0, 1);
+    H5Pset_alignment(properties, (hsize_t)4 * TILE_BYTES, TILE_BYTES);
     /* Unlike the default, this format has checksums on its headers and chunk indices. */
     H5Pset_libver_bounds(properties, H5F_LIBVER_V110, H5F_LIBVER_V110);
     return properties;

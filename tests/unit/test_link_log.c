@@ -8,14 +8,19 @@ static void rows_come_out_sorted_whatever_their_size(void **state) {
     struct link_log log = {.series.error = &error, .range = {5, MAX_NODES - 5}};
     link_log_add(&log, 9, (takt_node[]){far, 7, 7}, (uint64_t[]){3, huge + 1, 4}, 3);
     link_log_add(&log, 2, (takt_node[]){far, 7}, (uint64_t[]){huge, 8}, 2);
+    assert_true(link_log_sort(&log));
     link_log_end_cycle(&log, 1);
     assert_no_error(&error);
     const takt_node nodes[] = {7, 7, 7, far, far};
     const takt_port ports[] = {2, 9, 9, 2, 9};
     const uint64_t packets[] = {8, 4, huge + 1, huge, 3};
-    assert_memory_equal(log.ready.nodes.items, nodes, sizeof nodes);
-    assert_memory_equal(log.ready.ports.items, ports, sizeof ports);
-    assert_memory_equal(log.ready.packets.items, packets, sizeof packets);
+    uint64_t values[5];
+    link_log_column(&log, 1, 0, 0, 5, values);
+    assert_memory_equal(values, nodes, sizeof nodes);
+    link_log_column(&log, 2, 0, 0, 5, values);
+    assert_memory_equal(values, ports, sizeof ports);
+    link_log_column(&log, 3, 0, 0, 5, values);
+    assert_memory_equal(values, packets, sizeof packets);
     link_log_free(&log);
 }
 

@@ -92,8 +92,7 @@ void packets_emit(struct model *model) {
         inject(self);
     if (self->occupancy.range_count > 0)
         occupancy_expect(&self->occupancy, hops_are_scattered(self));
-    for (slot_id slot = self->first_slot; slot < self->end_slot; slot++)
-        packets_depart(self, slot);
+    packets_depart(self);
     for (slot_id slot = self->first_slot; slot < self->end_slot; slot++) {
         const struct port_buffers *buffers = buffers_of(self, slot);
         for (size_t i = 0; i < buffers->outgoing.count; i++)
@@ -115,6 +114,7 @@ void packets_interior(struct model *model) {
 void packets_absorb(struct model *model) {
     struct packet_model *self = (struct packet_model *)model;
     packets_receive(self);
+    occupancy_end_cycle(&self->occupancy);
     if (self->timeline)
         packets_time_cycle(self);
 }

@@ -33,7 +33,9 @@ static void free_links(const struct occupancy *occupancy, const struct chunk *ch
             occupancy_free_links(occupancy, chunk->fields, chunk->count);
 }
 
-static void find_collisions(struct packet_model *self, struct chunk *chunks, takt_port port) {
+static void find_collisions(struct packet_model *self, slot_id slot) {
+    struct chunk *chunks = buckets_peek(&self->buckets, slot);
+    const takt_port port = self->schedule->slots[slot].port;
     struct simulation *simulation = self->model.simulation;
     const struct occupancy *occupancy = &self->occupancy;
     uint64_t collisions = 0;
@@ -47,6 +49,7 @@ static void find_collisions(struct packet_model *self, struct chunk *chunks, tak
                 observe_conflict(simulation, batch.nodes[i], port,
                                  packet_number(self, batch.ids[i]));
     }
+    free_links(occupancy, chunks, 0);
 }
 
 /* Peaks are those at the ends of cycles, so a packet that starts and hops at once is not held. */
@@ -127,19 +130,20 @@ void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next
 }
 
 /* While the occupancy logs, it spreads the prefetches over that work. If it has not taken up the
- * last chunk's, they are made here. */
-ALWAYS_INLINE void prefetch_next(struct packet_model *self, const struct chunk *chunk,
-                                 size_t fields) {
+ * last chunk's, they are made here. Otherwise the fields after the first `early` are returned, for
+ * the caller to prefetch some time later. */
+ALWAYS_INLINE struct span prefetch(struct packet_model *self, const struct chunk *chunk,
+                                   size_t early, size_t fields) {
     struct occupancy *occupancy = &self->occupancy;
-    if (!occupancy->logging || occupancy->wanted_bytes > 0)
-        chunk_prefetch_next(&self->buckets, chunk, fields);
-    if (occupancy->logging && chunk->next) {
-        occupancy->wanted = (const char *)chunk->next;
-        occupancy->wanted_bytes = chunk_span(&self->buckets, fields);
-    }
+    early = occupancy->logging ? fields : MIN(early, fields);
+    const struct span span = chunk_coming(&self->buckets, chunk, 0, early);
+    if (!occupancy->logging || occupancy->wanted.bytes > 0)
+        span_prefetch(span);
+    occupancy->wanted = span;
+    return chunk_coming(&self->buckets, chunk, early, fields);
 }
 
-void packets_depart(struct packet_model *self, slot_id slot) {
+static void depart(struct packet_model *self, slot_id slot, bool finds_collisions) {
     struct simulation *simulation = self->model.simulation;
     struct chunk *chunks = buckets_peek(&self->buckets, slot);
     if (!chunks)
@@ -155,9 +159,9 @@ void packets_depart(struct packet_model *self, slot_id slot) {
     occupancy_begin_slot(occupancy);
     for (struct chunk *chunk = chunks; chunk; chunk = chunk->next) {
         struct batch batch = chunk_batch(&self->buckets, chunk);
-        prefetch_next(self, chunk, logs_ids ? 2 : 1);
+        const struct span ids = prefetch(self, chunk, 1, logs_ids ? 2 : 1);
         if (were_held)
-            occupancy_leave(occupancy, batch.nodes, batch.count);
+            occupancy_leave(occupancy, batch.nodes, batch.count, finds_collisions);
         else if (share_sources)
             may_collide |= occupancy_take_links(occupancy, batch.nodes, batch.count) > 0;
         packets += batch.count;
@@ -166,18 +170,28 @@ void packets_depart(struct packet_model *self, slot_id slot) {
                          batch.count);
         lose_on_dead_links(self, &batch, port);
         chunk->count = batch.count;
+        span_prefetch(ids);
         observe_hops(simulation, port, batch.nodes, first_number, batch.ids, batch.count);
         if (self->watcher && self->watcher->ops->depart)
             self->watcher->ops->depart(self->watcher, port, batch.nodes, batch.count);
     }
     buckets_shrink(&self->buckets, slot, chunks);
     may_collide |= occupancy_end_slot(occupancy);
-    if (were_held ? !occupancy->logging : share_sources)
+    if (were_held ? finds_collisions && !occupancy->logging : share_sources)
         free_links(occupancy, chunks, packets);
-    if (may_collide) {
-        find_collisions(self, chunks, port);
-        free_links(occupancy, chunks, packets);
-    }
+    if (may_collide && finds_collisions)
+        find_collisions(self, slot);
+}
+
+/* A trace of all the cycle's hops sorts them by link, which shows whether any collide. */
+void packets_depart(struct packet_model *self) {
+    struct recorder *recorder = self->model.simulation->recorder;
+    const bool all_logged = recorder && recorder->logs_hops && recorder->watched_packets.count == 0;
+    for (slot_id slot = self->first_slot; slot < self->end_slot; slot++)
+        depart(self, slot, !all_logged);
+    if (all_logged && link_log_sort(&recorder->hops))
+        for (slot_id slot = self->first_slot; slot < self->end_slot; slot++)
+            find_collisions(self, slot);
 }
 
 void packets_hop(struct packet_model *self, slot_id slot) {
@@ -188,11 +202,13 @@ void packets_hop(struct packet_model *self, slot_id slot) {
         following = chunk->next;
         struct batch batch = chunk_batch(&self->buckets, chunk);
         slot_id next[BATCH];
-        prefetch_next(self, chunk, kept_whole && !batch.hops ? 1 : self->buckets.fields);
+        const struct span rest =
+            prefetch(self, chunk, 2, kept_whole && !batch.hops ? 1 : self->buckets.fields);
         takt_step(self->schedule->network, port, batch.nodes, batch.count, batch.nodes);
         if (self->buffers[port].outgoing.count > 0)
             packets_send(self, slot, &batch);
         batch_advance(&batch, self->schedule, slot, next);
+        span_prefetch(rest);
         kept_whole = arrive(self, batch, next, slot, chunk);
         if (!kept_whole)
             buckets_recycle(&self->buckets, chunk);

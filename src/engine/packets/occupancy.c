@@ -1,5 +1,8 @@
 #include "engine/packets/occupancy.h"
 
+#include <endian.h>
+#include <limits.h>
+
 #define ARRIVAL 0x80000000U
 
 enum {
@@ -11,8 +14,10 @@ enum {
 enum {
     CACHE_BYTES = 8 << 20, /* what a run can count on, of a processor's last cache */
     LEAST_RANGE_BITS = 18,
-    SLACK = 1 << 13,   /* entries between two looks at the logs' room */
-    AHEAD = 2 * BATCH, /* entries that are fetched before they are applied */
+    SLACK = 1 << 13,             /* entries between two looks at the logs' room */
+    AHEAD = 4 * BATCH,           /* entries that are fetched before they are applied */
+    NODES_PER_LOOKUP = 96,       /* a sweep raises so many own peaks in the time of one */
+    RUN_STEP = sizeof(uint64_t), /* ranges that are compared at once */
     LINE = 64,
     LINE_ENTRIES = LINE / sizeof(uint32_t)
 };
@@ -24,7 +29,7 @@ static size_t node_bytes(uint32_t nodes) {
 
 /* The odd lines keep the logs' ends out of each other's cache sets. */
 static size_t log_room(const struct occupancy *self) {
-    return ((size_t)1 << self->range_bits) / 4 * 3 + (size_t)5 * LINE_ENTRIES;
+    return ((size_t)1 << self->range_bits) / 8 * 3 + (size_t)5 * LINE_ENTRIES;
 }
 
 static uint32_t log_start(const struct occupancy *self, size_t range) {
@@ -52,7 +57,7 @@ bool occupancy_init(struct occupancy *self, const struct simulation *simulation)
     takt_error *error = simulation->error;
     *self = laid_out(simulation, simulation->range.count);
     self->nodes = simulation->range;
-    self->wanted = (const char *)self;
+    self->wanted.start = (const char *)self;
     self->recorder = simulation->recorder;
     self->bytes = allocate_pages(node_bytes(self->nodes.count), error);
     self->excess = allocate(self->nodes.count, sizeof *self->excess, error);
@@ -87,17 +92,17 @@ static void count_slowly(struct occupancy *self, uint32_t local, int change) {
         self->recorder->small_peaks[local] = (uint8_t)MAX(self->recorder->small_peaks[local], held);
 }
 
-/* Node `items[i] - first` gains `changes[i]` packets, or one if there are no `changes`. */
+/* Node `items[i] - first` gains a packet. */
 ALWAYS_INLINE void count_each(struct occupancy *self, const uint32_t *items, uint32_t first,
-                              const uint32_t *changes, size_t count, uint8_t *own_peaks) {
+                              size_t count, uint8_t *own_peaks) {
     uint8_t *bytes = self->bytes;
     uint32_t usual = MIN(self->peak, HELD_MASK - 2);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t local = items[i] - first;
-        const uint32_t held = bytes[local] + (changes ? changes[i] : 1);
+        const uint32_t held = bytes[local] + 1U;
         if (UNLIKELY(held > usual)) {
-            count_slowly(self, local, changes ? (int)changes[i] : 1);
+            count_slowly(self, local, 1);
             usual = MIN(self->peak, HELD_MASK - 2);
             continue;
         }
@@ -107,24 +112,44 @@ ALWAYS_INLINE void count_each(struct occupancy *self, const uint32_t *items, uin
     }
 }
 
-ALWAYS_INLINE void count_all(struct occupancy *self, const uint32_t *items, uint32_t first,
-                             const uint32_t *changes, size_t count) {
+static void count_up(struct occupancy *self, const uint32_t *items, uint32_t first, size_t count) {
     uint8_t *own_peaks = self->recorder ? self->recorder->small_peaks : NULL;
     if (own_peaks)
-        count_each(self, items, first, changes, count, own_peaks);
+        count_each(self, items, first, count, own_peaks);
     else
-        count_each(self, items, first, changes, count, NULL);
+        count_each(self, items, first, count, NULL);
 }
 
+/* A bare decrement is much quicker than one whose byte is looked at. */
+static void count_down(struct occupancy *self, const uint32_t *items, uint32_t first,
+                       size_t count) {
+    uint8_t *bytes = self->bytes;
+    if (self->peak < HELD_MASK)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            bytes[items[i] - first]--;
+    else
+        for (size_t i = 0; i < count; i++)
+            if (bytes[items[i] - first] < HELD_MASK)
+                bytes[items[i] - first]--;
+            else
+                count_slowly(self, items[i] - first, -1);
+}
+
+/* Departures and arrivals come in long runs, one of each in a cycle. */
 VECTORISED static void apply_entries(struct occupancy *self, const uint32_t *entries,
                                      size_t count) {
-    uint32_t locals[BATCH];
-    uint32_t changes[BATCH];
-    for (size_t i = 0; i < count; i++) {
-        locals[i] = entries[i] & ~ARRIVAL;
-        changes[i] = entries[i] / ARRIVAL * 2 - 1;
+    uint32_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= entries[i] ^ entries[0];
+    for (size_t first = 0, end = differing & ARRIVAL ? 1 : count; first < count; first = end++) {
+        while (end < count && (entries[end] ^ entries[first]) < ARRIVAL)
+            end++;
+        if (entries[first] & ARRIVAL)
+            count_up(self, entries + first, ARRIVAL, end - first);
+        else
+            count_down(self, entries + first, 0, end - first);
     }
-    count_all(self, locals, 0, changes, count);
 }
 
 /* Applies the entries before `end`, and keeps the others. */
@@ -151,7 +176,7 @@ static void apply_log(struct occupancy *self, size_t range, uint32_t end) {
 
 /* The current slot's departures stay for the search for repeats, unless they fill the log. */
 static void make_room(struct occupancy *self, bool arrivals) {
-    const size_t most = log_room(self) - SLACK;
+    const size_t most = log_room(self) - SLACK - RUN_STEP;
     for (size_t range = 0; range < self->range_count; range++) {
         if (self->ends[range] - log_start(self, range) <= most)
             continue;
@@ -175,6 +200,21 @@ void occupancy_expect(struct occupancy *self, bool scattered) {
         occupancy_settle(self);
 }
 
+/* Copies entries while they share the first one's range, in whole vectors, and returns how many
+ * those are. The logs have room for what is too much. */
+ALWAYS_INLINE size_t copy_run(uint32_t *restrict log, const uint32_t *fresh,
+                              const uint8_t *ranges) {
+    for (size_t done = 0;; done += RUN_STEP) {
+        __builtin_prefetch(log + done + 4 * LINE_ENTRIES, 1);
+        memcpy(log + done, fresh + done, RUN_STEP * sizeof *log);
+        uint64_t others = 0;
+        memcpy(&others, ranges + done, RUN_STEP);
+        others = le64toh(others) ^ UINT64_MAX / UINT8_MAX * ranges[0];
+        if (others)
+            return done + (size_t)__builtin_ctzll(others) / CHAR_BIT;
+    }
+}
+
 VECTORISED static void log_each(struct occupancy *self, const takt_node *nodes, size_t count,
                                 bool arrivals) {
     if (self->unchecked + count > SLACK)
@@ -182,21 +222,31 @@ VECTORISED static void log_each(struct occupancy *self, const takt_node *nodes, 
     self->unchecked += count;
     const takt_node first = self->nodes.first;
     const unsigned range_bits = self->range_bits;
-    uint32_t fresh[BATCH];
-    uint32_t ranges[BATCH];
+    uint32_t fresh[BATCH + RUN_STEP];
+    uint8_t ranges[BATCH + RUN_STEP];
     for (size_t i = 0; i < count; i++) {
         fresh[i] = nodes[i] - first + (arrivals ? ARRIVAL : 0);
-        ranges[i] = (nodes[i] - first) >> range_bits;
+        ranges[i] = (uint8_t)((nodes[i] - first) >> range_bits);
     }
-    enum { GROUP = 4 };
+    uint8_t breaks = 0;
+    for (size_t i = 1; i < count; i++)
+        breaks = (uint8_t)(breaks + (ranges[i] != ranges[i - 1]));
+    enum { GROUP = 4, SHORTEST_RUN = 6 };
     uint32_t *entries = self->entries;
     uint32_t *ends = self->ends;
-    const char *wanted = self->wanted;
-    const size_t wanted_bytes = self->wanted_bytes;
-    self->wanted_bytes = 0;
+    const struct span wanted = self->wanted;
+    self->wanted.bytes = 0;
     size_t i = 0;
+    if (breaks < count / SHORTEST_RUN) { /* packets keep their sources' order for many hops */
+        memset(ranges + count, ~ranges[count - 1], RUN_STEP);
+        for (size_t run = 0; i < count; i += run) {
+            run = copy_run(entries + ends[ranges[i]], fresh + i, ranges + i);
+            ends[ranges[i]] += (uint32_t)run;
+        }
+        span_prefetch(wanted);
+    }
     for (; i + GROUP <= count; i += GROUP) {
-        __builtin_prefetch(wanted + MIN(i / GROUP * LINE, wanted_bytes));
+        __builtin_prefetch(wanted.start + MIN(i / GROUP * LINE, wanted.bytes));
 #pragma GCC unroll 4
         for (size_t k = i; k < i + GROUP; k++) {
             uint32_t *entry = entries + ends[ranges[k]]++;
@@ -209,11 +259,43 @@ VECTORISED static void log_each(struct occupancy *self, const takt_node *nodes, 
         entries[ends[ranges[i]]++] = fresh[i];
 }
 
+/* For a byte that has counted past its mask, to `count`. */
+static void fold(struct occupancy *self, uint32_t local, int count) {
+    self->bytes[local] = HELD_MASK;
+    count_slowly(self, local, count - HELD_MASK);
+}
+
 void occupancy_enter(struct occupancy *self, const takt_node *nodes, size_t count) {
+    uint8_t *bytes = self->bytes;
+    const takt_node first = self->nodes.first;
     if (self->logging)
         log_each(self, nodes, count, true);
+    else if (!self->sweeps)
+        count_up(self, nodes, first, count);
     else
-        count_all(self, nodes, self->nodes.first, NULL, count);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t local = nodes[i] - first;
+            if (UNLIKELY(++bytes[local] == 0))
+                fold(self, local, UINT8_MAX + 1);
+        }
+}
+
+VECTORISED void occupancy_end_cycle(struct occupancy *self) {
+    const uint8_t *bytes = self->bytes;
+    const size_t count = self->sweeps ? self->nodes.count : 0;
+    uint8_t *own_peaks = self->sweeps ? self->recorder->small_peaks : NULL;
+    uint8_t highest = 0;
+    for (size_t local = 0; local < count; local++) {
+        highest = MAX(highest, bytes[local]);
+        own_peaks[local] = MAX(own_peaks[local], bytes[local]);
+    }
+    self->peak = MAX(self->peak, highest);
+    for (uint32_t local = 0; highest > HELD_MASK && local < count; local++)
+        if (bytes[local] > HELD_MASK)
+            fold(self, local, bytes[local]);
+    self->departed = 0;
+    self->sweeps = false;
 }
 
 void occupancy_begin_slot(struct occupancy *self) {
@@ -222,13 +304,21 @@ void occupancy_begin_slot(struct occupancy *self) {
         memcpy(self->slot_starts, self->ends, sizeof self->ends);
 }
 
-void occupancy_leave(struct occupancy *self, const takt_node *nodes, size_t count) {
+void occupancy_leave(struct occupancy *self, const takt_node *nodes, size_t count,
+                     bool takes_links) {
     if (self->logging) {
         log_each(self, nodes, count, false);
         return;
     }
+    self->departed += count;
+    self->sweeps = self->recorder && self->departed > self->nodes.count / NODES_PER_LOOKUP &&
+                   self->peak < HELD_MASK;
     uint8_t *bytes = self->bytes;
     const takt_node first = self->nodes.first;
+    if (!takes_links) {
+        count_down(self, nodes, first, count);
+        return;
+    }
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t local = nodes[i] - first;

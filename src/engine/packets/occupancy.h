@@ -6,6 +6,7 @@
 #ifndef TAKT_ENGINE_PACKETS_OCCUPANCY_H
 #define TAKT_ENGINE_PACKETS_OCCUPANCY_H
 
+#include "core/buckets.h"
 #include "simulation/recorder.h"
 
 enum { MOST_RANGES = 256 }; /* the ends of all logs stay in the first cache */
@@ -17,11 +18,12 @@ struct occupancy {
     uint32_t peak;             /* after occupancy_settle() */
     struct recorder *recorder; /* optional; keeps each node's own peak */
     bool may_collide;          /* in the current slot */
+    size_t departed;           /* in the current cycle, without logging */
+    bool sweeps; /* they are so many that the cycle's end finds the nodes' own peaks in one pass */
 
     /* Memory that the caller needs next, and that the next call which logs prefetches. Spread over
      * that work, the misses cost far less than all at once. */
-    const char *wanted;
-    size_t wanted_bytes;
+    struct span wanted;
 
     bool logging;
     unsigned range_bits;
@@ -52,11 +54,15 @@ void occupancy_expect(struct occupancy *self, bool scattered);
 /* This and occupancy_leave() take at most BATCH nodes. */
 void occupancy_enter(struct occupancy *self, const takt_node *nodes, size_t count);
 
-/* A slot's packets leave between these two, and take their links unless `logging` is set. The end
- * returns false only if their nodes all differ. */
+/* A slot's packets leave between these two, and may take their links unless `logging` is set. If
+ * they were to, the end returns false only if their nodes all differ. */
 void occupancy_begin_slot(struct occupancy *self);
-void occupancy_leave(struct occupancy *self, const takt_node *nodes, size_t count);
+void occupancy_leave(struct occupancy *self, const takt_node *nodes, size_t count,
+                     bool takes_links);
 bool occupancy_end_slot(struct occupancy *self);
+
+/* After the cycle's last arrival. */
+void occupancy_end_cycle(struct occupancy *self);
 
 /* The exact search for collisions, which changes no count. Taking returns how many links it newly
  * found in collision. Links must be freed before the next slot or arrival. */

@@ -17,10 +17,11 @@ static double memory(const struct model *model, uint32_t local_nodes) {
         MIN((size_t)local_nodes * traffic_per_node(self->traffic), traffic_packets(self->traffic));
     double bytes = occupancy_memory(model->simulation, local_nodes) +
                    buckets_memory(bucket_shape(self, local_nodes, packets));
-    if (local_nodes < model->simulation->network->nodes) /* buffers, in a busy cycle */
+    const bool is_split = local_nodes < model->simulation->network->nodes;
+    if (is_split) /* buffers, in a busy cycle */
         bytes += (double)(packets * packet_bytes(self)) / 2;
-    if (self->keeps_outcomes) /* outcomes, their copy, their rows */
-        bytes += 2.0 * (double)packets * sizeof(struct outcome);
+    if (self->keeps_outcomes) /* outcomes, and their rows or a copy for other ranks */
+        bytes += (double)packets * sizeof(struct outcome) * (is_split ? 2 : 1.4);
     if (model->simulation->recorder) /* its columns, while they are written */
         bytes += model->schedule_bytes;
     if (self->timeline)
@@ -80,6 +81,9 @@ static bool start(struct model *model) {
             connect_port(simulation, port, INCOMING, pass ? &self->buffers[port].incoming : NULL);
         }
     buckets_init(&self->buckets, bucket_shape(self, range.count, local), simulation->error);
+    if (self->keeps_outcomes)
+        list_start_huge(&self->outcomes, (local + local / 8) * sizeof(struct outcome),
+                        simulation->error);
     if (self->timeline)
         timeline_start(self->timeline);
     if (self->watcher)

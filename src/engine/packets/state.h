@@ -72,7 +72,7 @@ void packets_make(const struct packet_model *self, const struct batch *batch, sl
 /* Delivers the packets that have no next slot, and buffers the others at their nodes. `slot`
  * brought them, or is NO_SLOT at their sources. */
 void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next, slot_id slot);
-void packets_depart(struct packet_model *self, slot_id slot);
+void packets_depart(struct packet_model *self); /* for all slots of the cycle */
 void packets_hop(struct packet_model *self, slot_id slot);
 
 /* send.c */

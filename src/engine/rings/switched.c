@@ -242,7 +242,7 @@ VECTORISED static void board_block(struct ring_model *self, uint32_t first) {
     const uint32_t bucket = bucket_of(wheels->cycle_bits, block, wheels->now);
     for (struct chunk *chunk = buckets_take(buckets, bucket); chunk;
          chunk = buckets_recycle(buckets, chunk)) {
-        chunk_prefetch_next(buckets, chunk, buckets->fields);
+        span_prefetch(chunk_coming(buckets, chunk, 0, buckets->fields));
         uint32_t any = 0;
         for (size_t i = 0; i < chunk->count; i++)
             any |= chunk->fields[i];
