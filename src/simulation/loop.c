@@ -15,7 +15,8 @@ static void run_cycle(struct model *model) {
     faults_advance(&simulation->faults, simulation->cycle);
     if (simulation->recorder)
         recorder_begin_cycle(simulation->recorder);
-    model->ops->emit(model);
+    if (simulation->cycle > model->idle_until)
+        model->ops->emit(model);
     if (model->ops->absorb) {
         exchange_begin(&simulation->exchange);
         model->ops->interior(model);
@@ -31,7 +32,7 @@ static void run_cycle(struct model *model) {
         model->ops->check_termination(model);
 }
 
-/* Idle cycles do not count. A trace has a row for every cycle, so only runs without one skip. */
+/* Idle cycles do not count. A trace has a row for every cycle, so only runs without one jump. */
 static void run_batch(struct model *model, uint32_t cycles, uint32_t limit) {
     struct simulation *simulation = model->simulation;
     for (uint32_t i = 0; i < cycles && simulation->cycle < MIN(limit, model->cycles); i++) {

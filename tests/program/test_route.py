@@ -87,6 +87,16 @@ def test_idle_cycles_are_skipped_and_a_pause_falls_among_them(takt):
     assert (run["cycles"], run["latency_mean"]) == (10**9 + 12, 12)
 
 
+def test_a_trace_has_rows_for_idle_cycles_in_which_a_cable_dies(takt):
+    words = write_packets(takt, [(0, 1, 0, 2), (0, 1, 5000, 2), (8, 9, 5000, 2)])
+    (takt.folder / "cut.csv").write_text("node,port,cycle\n0,0,3000\n")
+    words += " --faults cut.csv --trace t.h5"
+    env = {"TAKT_ROUTER_KERNEL": "sliced"}
+    run = takt("route", "--network", "torus:8x8", *words.split(), env=env, status=1)
+    delivered = read(takt.folder / "t.h5")["cycles/delivered"]
+    assert (run["lost"], len(delivered), delivered.nonzero()[0].tolist()) == (1, 5013, [12, 5012])
+
+
 def test_a_lone_packet_takes_seven_cycles_and_five_a_hop(takt):
     run = route(takt, "torus:8x8", write_packets(takt, [(0, 2 + 8 * 5, 9000, 6)]))
     assert (run["hops"], run["latency_mean"], run["cycles"]) == (5, 7 + 5 * 5 + 5, 9037)
