@@ -56,15 +56,20 @@ void routers_check_termination(struct model *model) {
     const struct simulation *simulation = model->simulation;
     const uint32_t cycle = simulation->cycle;
     routers_sample(self);
+    comm_max_counts(simulation->comm, self->maxima, MAXIMA);
+    const bool still = cycle > self->maxima[LAST_MOVE] + longest_pause(self);
+    const bool load_is_over =
+        self->status != STATUS_MEASURING && cycle >= self->run.workload->last_cycle;
+    if (!still && !load_is_over) {
+        plan_next_check(self, false);
+        return;
+    }
     uint64_t counts[] = {self->sums[SUM_BEGUN] - self->sums[SUM_ENDED], self->open_sources,
                          self->uncut_messages};
     comm_sum(simulation->comm, counts, COUNT_OF(counts));
-    comm_max_counts(simulation->comm, self->maxima, MAXIMA);
     const bool empty = counts[0] == 0;
-    const bool all_sent = self->status != STATUS_MEASURING &&
-                          cycle >= self->run.workload->last_cycle && counts[2] == 0 &&
-                          (counts[1] == 0 || sources_stopped(self, cycle + 1));
-    const bool still = cycle > self->maxima[LAST_MOVE] + longest_pause(self);
+    const bool all_sent =
+        load_is_over && counts[2] == 0 && (counts[1] == 0 || sources_stopped(self, cycle + 1));
     if (!empty && still)
         routers_close_load(self, STATUS_DEADLOCK);
     if (self->status != STATUS_DEADLOCK && !(empty && all_sent)) {
