@@ -58,6 +58,17 @@ def test_kernels_may_change_on_any_rank_and_across_a_pause(takt, words):
     assert_same_data(takt.folder / "whole.h5", takt.folder / "parts.h5")
 
 
+@pytest.mark.sanitized
+@pytest.mark.parametrize("flits", [1, 7])
+def test_kernels_agree_on_cables_that_die_under_worms(takt, flits):
+    words = f"torus:6x5 --load 0.6 --flits {flits} --buffer 3 --fail-cables 6@30 --warmup 0"
+    words += " --cycles 120 --detail hops"
+    listed = route(takt, "listed", f"{words} --trace listed.h5", status=1)
+    sliced = route(takt, "sliced", f"{words} --trace sliced.h5", status=1, ranks=2)
+    assert listed["lost"] > 20 and listed["errors"] == sliced["errors"]
+    assert_same_data(takt.folder / "listed.h5", takt.folder / "sliced.h5")
+
+
 @pytest.mark.parametrize(
     ("words", "status"),
     [

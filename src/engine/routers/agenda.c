@@ -1,64 +1,61 @@
 #include "engine/routers/agenda.h"
+#include "core/lanes.h"
 
 bool active_init(struct active_set *set, size_t size, takt_error *error) {
     set->groups = ceil_div(size, SET_GROUP);
     set->bits = allocate(set->groups, SET_GROUP / 8, error);
     set->used = allocate(set->groups, sizeof *set->used, error);
-    set->asleep = allocate(set->groups, SET_GROUP / 8, error);
-    return set->bits && set->used && set->asleep;
+    return set->bits && set->used;
 }
 
 void active_free(struct active_set *set) {
     free(set->bits);
     free(set->used);
-    free(set->asleep);
 }
 
-void active_put_to_sleep(struct active_set *set, uint32_t index) {
-    active_remove_if(set, index, true);
-    bit_set(set->asleep, index);
-    set->sleepers++;
-}
-
-void active_wake(struct active_set *set, uint32_t first, uint32_t count) {
+void unpark(struct parked *parked, uint32_t first, uint32_t count, word_list *woken,
+            takt_error *error) {
     for (uint32_t at = first, end = first + count; at < end; at = (at | 63) + 1) {
         const uint64_t range = UINT64_MAX >> (64 - MIN(end - at, 64)) << at % 64;
-        const uint64_t woken = set->asleep[at / 64] & range;
-        if (!woken)
-            continue;
-        set->asleep[at / 64] ^= woken;
-        set->sleepers -= (size_t)__builtin_popcountll(woken);
-        set->bits[at / 64] |= woken;
-        bit_set(set->used, at / 64);
+        for (uint64_t bits = parked->bits[at / 64] & range; bits; bits &= bits - 1) {
+            (void)list_push(woken, at / 64 * 64 + (uint32_t)__builtin_ctzll(bits), error);
+            parked->count--;
+        }
+        parked->bits[at / 64] &= ~range;
     }
 }
 
 enum { GROUPS_AT_ONCE = 16 };
 
-/* Lists the words of the set that are not zero, and then their members. */
-VECTORISED static void list_groups(struct active_set *set, size_t first, size_t end,
-                                   word_list *members, takt_error *error) {
+/* Lists the words of the set that are not zero, and then their members. If it `empties` the
+ * set, the list has room already. */
+ALWAYS_INLINE void list_groups(struct active_set *set, size_t first, size_t end, word_list *members,
+                               takt_error *error, bool empties) {
     uint32_t words[64 * GROUPS_AT_ONCE + UNROLLED];
-    const uint64_t *bits = set->bits;
-    const uint64_t *used = set->used;
+    uint64_t *bits = set->bits;
     uint32_t *words_end = words;
-    for (size_t group = first; group < end; group++)
-        words_end = list_word(used[group], (uint32_t)(64 * group), 1, UNROLLED, words_end);
+    for (size_t group = first; group < end; group++) {
+        words_end = list_word(set->used[group], (uint32_t)(64 * group), 1, UNROLLED, words_end);
+        if (empties)
+            set->used[group] = 0;
+    }
     const size_t filled = (size_t)(words_end - words);
-    if (!list_reserve(members, 64 * filled + UNROLLED, error))
+    if (!empties && !list_reserve(members, 64 * filled + UNROLLED, error))
         return;
     uint32_t *out = members->items + members->count;
-    if (set->was_sparse)
-        for (size_t i = 0; i < filled; i++)
-            out = list_word(bits[words[i]], 64 * words[i], 1, 2, out);
-    else
-        for (size_t i = 0; i < filled; i++)
-            out = list_word(bits[words[i]], 64 * words[i], 1, UNROLLED, out);
+    const bool sparse = set->was_sparse;
+    for (size_t i = 0; i < filled; i++) {
+        out = sparse ? list_word(bits[words[i]], 64 * words[i], 1, 2, out)
+                     : list_word(bits[words[i]], 64 * words[i], 1, UNROLLED, out);
+        if (empties)
+            bits[words[i]] = 0;
+    }
     set->was_sparse = 4 * (size_t)(out - members->items - (ptrdiff_t)members->count) < 6 * filled;
     members->count = (size_t)(out - members->items);
 }
 
-void active_list(struct active_set *set, word_list *members, takt_error *error) {
+ALWAYS_INLINE void list_members(struct active_set *set, word_list *members, takt_error *error,
+                                bool empties) {
     members->count = 0;
     for (size_t first = 0; first < set->groups; first += GROUPS_AT_ONCE) {
         const size_t end = MIN(first + GROUPS_AT_ONCE, set->groups);
@@ -66,8 +63,34 @@ void active_list(struct active_set *set, word_list *members, takt_error *error) 
         for (size_t group = first; group < end; group++)
             any |= set->used[group];
         if (any)
-            list_groups(set, first, end, members, error);
+            list_groups(set, first, end, members, error, empties);
     }
+}
+
+IN_PASSES void active_list(struct active_set *set, word_list *members, takt_error *error) {
+    list_members(set, members, error, false);
+}
+
+IN_PASSES void sort_indices(struct active_set *empty, word_list *indices, takt_error *error) {
+    if (!list_reserve(indices, LOOKAHEAD, error))
+        return;
+    const struct active_set set = *empty;
+    const uint32_t *items = indices->items;
+    const size_t count = indices->count;
+    memset(indices->items + count, 0, LOOKAHEAD * sizeof *items);
+    /* With an index for every other word, it is quicker to look at all words than to note them. */
+    const bool dense = count > 32 * set.groups;
+    if (dense)
+        memset(set.used, 0xff, set.groups * sizeof *set.used);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&set.bits[items[i + LOOKAHEAD] / 64]);
+        if (dense)
+            bit_set(set.bits, items[i]);
+        else
+            active_add_if(&set, items[i], true);
+    }
+    list_members(empty, indices, error, true);
+    memset(indices->items + count, 0, UNROLLED * sizeof *items);
 }
 
 bool delay_init(struct delay_line *line, uint32_t longest_delay, takt_error *error) {

@@ -9,10 +9,8 @@ typedef LIST(uint32_t) word_list;
 /* A set of indices that is read in rising order, which keeps memory accesses in a stream. */
 struct active_set {
     uint64_t *bits;
-    uint64_t *used;   /* a bit for each word that has one set */
-    size_t groups;    /* the words of `used` */
-    uint64_t *asleep; /* members that are not listed until they are woken */
-    size_t sleepers;
+    uint64_t *used;  /* a bit for each word that has one set */
+    size_t groups;   /* the words of `used` */
     bool was_sparse; /* the words that were listed last had few members each */
 };
 
@@ -40,6 +38,10 @@ ALWAYS_INLINE uint32_t *list_word(uint64_t word, uint32_t first, uint32_t step, 
 /* Replaces the list's content by the members. */
 void active_list(struct active_set *set, word_list *members, takt_error *error);
 
+/* Sorts distinct indices by way of an empty set. LOOKAHEAD zeros follow them, for prefetching. */
+enum { LOOKAHEAD = 256 };
+void sort_indices(struct active_set *empty, word_list *indices, takt_error *error);
+
 static inline void active_add_if(const struct active_set *set, uint32_t index, bool condition) {
     set->bits[index / 64] |= (uint64_t)condition << index % 64;
     set->used[index / SET_GROUP] |= (uint64_t)condition << index / 64 % 64;
@@ -50,14 +52,26 @@ static inline void active_remove_if(const struct active_set *set, uint32_t index
     set->used[index / SET_GROUP] &= ~((uint64_t)(word == 0) << index / 64 % 64);
 }
 
-/* Only members that can do nothing until they are woken may sleep, so no result depends on when
- * they do. Doing it seldom spares a network that flows the cost of waking. */
+/* Indices that are on no list until they are woken. */
+struct parked {
+    uint64_t *bits;
+    size_t count;
+};
+
+/* Only those that can do nothing until they are woken are parked, so no result depends on when
+ * they are. Doing it seldom spares a network that flows the cost of waking. */
 static inline bool should_park(uint32_t cycle) {
     return cycle % 16 == 0;
 }
 
-void active_put_to_sleep(struct active_set *set, uint32_t index);
-void active_wake(struct active_set *set, uint32_t first, uint32_t count);
+static inline void park(struct parked *parked, uint32_t index) {
+    bit_set(parked->bits, index);
+    parked->count++;
+}
+
+/* Appends the parked ones, of `count` indices from `first` on, to the list. */
+void unpark(struct parked *parked, uint32_t first, uint32_t count, word_list *woken,
+            takt_error *error);
 
 /* Words that fall due in one of the next few cycles. */
 struct delay_line {

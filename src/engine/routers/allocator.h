@@ -1,109 +1,99 @@
-/* What the stages of a cycle share. Each takes its active inputs in chunks of whole routers, and
- * goes through a chunk in short passes. A pass either reads or writes memory at random, with many
- * misses of the cache under way at once, or does arithmetic, which is vectorised. That does not pay
- * for a few inputs, so each stage is compiled once more for a lone one. */
+/* What the allocators share. Each takes the inputs that are due in chunks of whole routers, and
+ * lists those that must ask again for the next cycle. It goes through a chunk in short passes. A
+ * pass either reads or writes memory at random, with many misses of the cache under way at once, or
+ * does arithmetic, which is vectorised. A pass given `ahead` also prefetches for those inputs. */
 #ifndef TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 #define TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 
 #include "engine/routers/internal.h"
 #include "engine/routers/scratch.h"
 
-enum { LEAST_FOR_PASSES = 8 };
+/* Short chunks spread a large network's prefetches evenly over the work. A few inputs of a small
+ * network are one chunk, in any order. */
+enum { CHUNK_INPUTS = LOOKAHEAD / 2, MOST_UNSORTED = 512 };
 
 struct chunk {
-    const uint32_t *inputs;
+    const uint32_t *inputs; /* if sorted, LOOKAHEAD more may be read */
     size_t count;
-    size_t last; /* the index of the last member of all chunks */
+    bool sorted;
+    uint32_t base; /* if not, they all lie within CHUNK_CHANNELS from here */
 };
 
-/* Whether the `members` are few, and each is alone at its router. */
-static inline bool members_are_lone(const struct router_model *self) {
-    const word_list *members = &self->members;
-    if (members->count >= LEAST_FOR_PASSES)
-        return false;
-    bool shared = false;
-    uint32_t before = UINT32_MAX;
-    for (size_t i = 0; i < members->count; i++) {
-        shared |= router_of(self, members->items[i]) == before;
-        before = router_of(self, members->items[i]);
+static inline bool leaves_cache(const struct router_model *self) {
+    return self->channels > CACHED_CHANNELS;
+}
+
+/* Empties the line's slot of this cycle, whose inputs stay in place until the next. Several
+ * ejection ports are given out in the order of the inputs, so that needs them sorted too. */
+ALWAYS_INLINE struct chunk take_due(struct router_model *self, enum line line) {
+    takt_error *error = self->model.simulation->error;
+    word_list *due = delay_slot(&self->lines[line], self->model.simulation->cycle);
+    const bool sorts =
+        due->count > MOST_UNSORTED || self->channels > CHUNK_CHANNELS || self->ejecting;
+    if (sorts && due->count > 0)
+        sort_indices(&self->sorter, due, error);
+    const struct chunk all = {due->items, error_free(error) ? due->count : 0, sorts, 0};
+    due->count = 0;
+    /* Each chunk prefetches for the next. */
+    for (size_t i = 0; leaves_cache(self) && i < MIN(all.count, LOOKAHEAD); i++) {
+        __builtin_prefetch(&self->inputs[all.inputs[i]]);
+        __builtin_prefetch(&self->outputs[all.inputs[i]]);
     }
-    return !shared;
+    return all;
 }
 
-/* Moves on to the next chunk of `members`; start with a zeroed one. */
-static inline bool chunk_advance(const struct router_model *self, struct chunk *chunk) {
-    const uint32_t *inputs = chunk->inputs ? chunk->inputs + chunk->count : self->members.items;
-    const size_t left =
-        self->members.count - (chunk->inputs ? (size_t)(inputs - self->members.items) : 0);
-    if (left == 0)
-        return false;
-    const size_t most = MIN(BATCH - BATCH / 8U, (size_t)CHUNK_CHANNELS >> self->channel_bits);
-    size_t count = MIN(left, most);
-    const uint32_t end = (router_of(self, inputs[count - 1]) + 1) * self->router_channels;
-    while (count < left && inputs[count] < end)
-        count++;
-    *chunk = (struct chunk){inputs, count, left - 1};
-    return true;
+/* Cuts the next chunk off the `rest`, which is not empty. */
+static inline struct chunk next_chunk(const struct router_model *self, struct chunk *rest) {
+    struct chunk chunk = *rest;
+    if (rest->sorted) {
+        const size_t most = MIN(CHUNK_INPUTS, (size_t)CHUNK_CHANNELS >> self->channel_bits);
+        chunk.count = MIN(rest->count, most);
+        const uint32_t end =
+            (router_of(self, chunk.inputs[chunk.count - 1]) + 1) * self->router_channels;
+        while (chunk.count < rest->count && chunk.inputs[chunk.count] < end)
+            chunk.count++;
+    }
+    rest->inputs += chunk.count;
+    rest->count -= chunk.count;
+    return chunk;
 }
 
-/* For prefetching. It looks past the chunk's end. */
-static inline uint32_t chunk_later(struct chunk chunk, size_t index) {
-    return chunk.inputs[MIN(index + 2 * PREFETCH_AHEAD, chunk.last)];
-}
-
-/* Where most requests of a chunk cannot be met, those sleep until their router gets a credit or
- * frees an output. */
-static inline void park_if_jammed(const struct router_model *self, struct chunk chunk,
-                                  const uint32_t *can_be_met, struct active_set *set) {
-    if (!should_park(self->model.simulation->cycle))
-        return;
-    size_t blocked = 0;
-    for (size_t i = 0; i < chunk.count; i++)
-        blocked += !can_be_met[i];
-    for (size_t i = 0; 4 * blocked > 3 * chunk.count && i < chunk.count; i++)
-        if (!can_be_met[i])
-            active_put_to_sleep(set, chunk.inputs[i]);
-}
-
-#define EACH_HEAD(i, count) _Pragma("GCC unroll 2") for (size_t i = 0; (i) < (count); (i)++)
-
-/* Goes through the first `listed` of `indices`, which are some of `count`. */
-#define EACH_LISTED(i, indices, listed, count)                                                     \
-    for (size_t at_##i = 0, (i) = 0; at_##i < (IS_LONE(count) ? (listed) > 0 : (listed)) &&        \
-                                     ((i) = IS_LONE(count) ? 0 : (indices)[at_##i], true);         \
-         at_##i++)
-
-/* For a chunk in rising order. Idle routers take no scratch, so a chunk may span any number. */
-ALWAYS_INLINE void find_bases(const struct router_model *self, struct contest *restrict at,
-                              struct chunk chunk) {
+/* A channel less its base is its place among the arbiters of the scratch. Idle routers take no
+ * place, so a sorted chunk may span any number of them. */
+ALWAYS_INLINE void find_bases(const struct router_model *self, struct chunk chunk,
+                              uint32_t *restrict bases) {
     const takt_divider by_channels = self->by_channels;
     const uint32_t channels = self->router_channels;
-    const uint32_t first = divide(chunk.inputs[0], by_channels) * channels;
-    if (chunk.inputs[chunk.count - 1] - first < MAX_ROUTER_CHANNELS) {
+    uint32_t router = divide(chunk.inputs[0], by_channels);
+    const uint32_t first = chunk.sorted ? router * channels : chunk.base;
+    if (!chunk.sorted || chunk.inputs[chunk.count - 1] - first < MAX_ROUTER_CHANNELS) {
         EACH_LANE(i, chunk.count)
-            at->bases[i] = first;
+            bases[i] = first;
         return;
     }
-    uint32_t router = divide(first, by_channels);
     uint32_t busy = 0;
     for (size_t i = 0; i < chunk.count; i++) {
         const uint32_t next = divide(chunk.inputs[i], by_channels);
         busy += next != router;
         router = next;
-        at->bases[i] = (router - busy) * channels;
+        bases[i] = (router - busy) * channels;
     }
 }
 
-/* Gives outputs to waiting heads, which may come in any order but rise within a router. Their
- * `bases` must be set. Returns how many have won. winners_of() lists them, each with its input,
- * handle and output. */
-size_t routers_match_channels(struct router_model *self, struct chunk chunk);
-
-static inline struct contest *winners_of(const struct router_model *self) {
-    return &self->scratch->second;
+/* Where most requests of a chunk cannot be met, those are parked until their router gets a credit
+ * or frees an output. */
+static inline bool is_jammed(const struct router_model *self, size_t blocked, size_t count) {
+    return 4 * blocked > 3 * count && should_park(self->model.simulation->cycle);
 }
 
-/* The first `count` winners of the switch send their flits. */
-void routers_traverse(struct router_model *self, size_t count);
+#define EACH_HEAD(i, count) _Pragma("GCC unroll 2") SCALAR_LOOP(i, count)
+
+/* Gives outputs to the chunk's waiting heads. Returns how many have won, which are then in the
+ * scratch's `winners`. For the bit-sliced kernel. */
+size_t routers_match_channels(struct router_model *self, struct chunk chunk);
+
+/* The first `count` of the scratch's `switch_requests` have won, and send their flits. The
+ * next cycle's slot of LINE_GRANTED must have room for them. */
+void routers_traverse(struct router_model *self, size_t count, const uint32_t *ahead);
 
 #endif

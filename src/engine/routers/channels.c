@@ -1,5 +1,5 @@
-/* One round of iSLIP that gives waiting heads their output channels. It settles two of each head's
- * choices at a time. */
+/* One round of iSLIP that gives waiting heads their output channels. Each head asks for all the
+ * free outputs that it may take, each output grants one, and each head accepts one. */
 #include "engine/routers/allocator.h"
 
 /* A head's verdict is how far its output lies after its turn, or one of these. */
@@ -13,22 +13,23 @@ static inline uint32_t aim_of(const struct head *head) {
     return head->output | (uint32_t)head->choices << CHOICES_SHIFT;
 }
 
+/* What route computation reads may lie in two lines of the cache. */
+ALWAYS_INLINE void prefetch_header(const struct router_model *self, uint32_t handle) {
+    __builtin_prefetch(&self->headers[handle].route_state);
+    __builtin_prefetch(&self->headers[handle].hops);
+}
+
 /* Finds the heads, and for those at the end of a segment their next. */
 ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restrict at,
-                                struct chunk chunk) {
+                                struct chunk chunk, const uint32_t *ahead) {
     const struct input *inputs = self->inputs;
-    const struct output *outputs = self->outputs;
     const struct head *heads = self->heads;
-    for (size_t i = 0; !self->sliced && self->channels > CACHED_CHANNELS && i < chunk.count; i++) {
-        __builtin_prefetch(&inputs[chunk_later(chunk, i)]);
-        __builtin_prefetch(&outputs[chunk_later(chunk, i)]);
-        __builtin_prefetch(&heads[inputs[chunk.inputs[i]].last]);
-        __builtin_prefetch(&self->headers[inputs[chunk.inputs[i]].last].hops);
-    }
     EACH_HEAD(i, chunk.count) {
         const struct input input = inputs[at->inputs[i] = chunk.inputs[i]];
         at->handles[i] = input.last;
         at->turns[i] = (uint32_t)input.route;
+        if (ahead)
+            __builtin_prefetch(&inputs[ahead[i + CHUNK_INPUTS]]);
     }
     EACH_HEAD(i, chunk.count)
         at->handles[i] = heads[at->handles[i]].next;
@@ -38,12 +39,14 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
         at->aims[i] = aim_of(head);
         at->indices[turning] = (uint32_t)i;
         turning += head->run == 0;
+        if (ahead)
+            __builtin_prefetch(&heads[inputs[ahead[i]].last]);
     }
     if (turning == 0)
         return;
     routers_compute_routes(self, at->inputs, at->handles, at->indices, turning);
-    EACH_LISTED(i, at->indices, turning, chunk.count)
-        at->aims[i] = aim_of(&heads[at->handles[i]]);
+    EACH_HEAD(k, turning)
+        at->aims[at->indices[k]] = aim_of(&heads[at->handles[at->indices[k]]]);
 }
 
 /* At an output, a head's rank is the higher the sooner it comes after the pointer. It is 0 if the
@@ -74,10 +77,13 @@ ALWAYS_INLINE void find_highest(int16_t *highest, struct contest *restrict at, s
 /* Each head asks for its first two outputs. Each output grants the highest rank, and each head
  * accepts by round robin. Two heads' choices are either the same or have none in common. */
 ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest *restrict at,
-                                 size_t count) {
+                                 size_t count, const uint32_t *ahead) {
     const struct output *outputs = self->outputs;
-    EACH_HEAD(i, count)
+    EACH_HEAD(i, count) {
         memcpy(at->pairs[i], &outputs[at->outputs[i]], sizeof at->pairs[i]);
+        if (ahead)
+            __builtin_prefetch(&outputs[ahead[i]]);
+    }
     EACH_LANE(i, count) {
         const uint32_t distance = at->inputs[i] - at->outputs[i];
         const uint32_t second = rank_at(output_word(&at->pairs[i][1]) >> 16, distance - 1);
@@ -85,7 +91,7 @@ ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest
                        (at->aims[i] >> CHOICES_SHIFT > 1 ? second << 16 : 0);
         at->indices[i] = at->outputs[i] - at->bases[i];
     }
-    if (count == 1)
+    if (IS_LONE(count))
         at->verdicts[0] = at->ranks[0];
     else
         find_highest(self->scratch->output_ranks, at, count);
@@ -101,12 +107,14 @@ ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest
 /* The heads with more than `skipped` choices ask for their next two. False if there are none. */
 ALWAYS_INLINE bool contest_further(const struct router_model *self, struct contest *restrict at,
                                    struct chunk chunk, uint32_t skipped) {
-    struct contest *restrict further = &self->scratch->second;
+    struct contest *restrict further = &self->scratch->further;
     size_t count = 0;
     EACH_HEAD(i, chunk.count) {
         further->handles[count] = (uint32_t)i;
         count += at->aims[i] >> CHOICES_SHIFT > skipped;
     }
+    if (count == 0)
+        return false;
     EACH_HEAD(k, count) {
         const uint32_t i = further->handles[k];
         further->inputs[k] = at->inputs[i];
@@ -115,28 +123,51 @@ ALWAYS_INLINE bool contest_further(const struct router_model *self, struct conte
         further->aims[k] = at->aims[i] - (skipped << CHOICES_SHIFT);
         further->turns[k] = at->turns[i] - skipped;
     }
-    contest_pairs(self, further, count);
+    contest_pairs(self, further, IS_LONE(chunk.count) ? 1 : count, NULL);
     EACH_HEAD(k, count) {
         uint32_t *verdict = &at->verdicts[further->handles[k]];
         *verdict = MIN(*verdict, further->verdicts[k]);
     }
-    return count > 0;
+    return true;
+}
+
+/* Settles the heads' `verdicts`. */
+ALWAYS_INLINE void hold_contest(struct router_model *self, struct contest *restrict at,
+                                struct chunk chunk, const uint32_t *ahead) {
+    const takt_divider by_channels = self->by_channels;
+    const uint32_t channels = self->router_channels;
+    gather_heads(self, at, chunk, ahead);
+    find_bases(self, chunk, at->bases);
+    EACH_LANE(i, chunk.count) {
+        at->outputs[i] = divide(at->inputs[i], by_channels) * channels + (at->aims[i] & UINT16_MAX);
+        const uint32_t passed =
+            at->inputs[i] - (uint32_t)((int32_t)at->turns[i] >> 1) - at->outputs[i];
+        at->turns[i] = passed < TAKT_MAX_VCS ? passed : 0;
+    }
+    for (size_t i = 0; ahead && i < chunk.count; i++)
+        __builtin_prefetch(&self->outputs[at->outputs[i]]);
+    contest_pairs(self, at, chunk.count, ahead);
+    for (uint32_t skipped = 2; skipped < self->run.design.vcs; skipped += 2)
+        if (!contest_further(self, at, chunk, skipped))
+            break;
+    EACH_LANE(i, chunk.count)
+        at->outputs[i] += (at->turns[i] + at->verdicts[i]) % TAKT_MAX_VCS;
 }
 
 /* Lists the winners, and gives them their outputs. */
 ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *restrict at,
-                                    size_t count) {
-    EACH_LANE(i, count)
-        at->outputs[i] += (at->turns[i] + at->verdicts[i]) % TAKT_MAX_VCS;
+                                    size_t count, const uint32_t *ahead) {
     size_t winners = 0;
     EACH_HEAD(i, count) {
         at->indices[winners] = (uint32_t)i;
         winners += at->verdicts[i] < OUTBID;
+        if (ahead)
+            prefetch_header(self, self->inputs[ahead[i]].last);
     }
     struct input *inputs = self->inputs;
     struct output *outputs = self->outputs;
     struct head *heads = self->heads;
-    struct contest *restrict won = winners_of(self);
+    struct channel_winners *restrict won = &self->scratch->winners;
     EACH_HEAD(k, winners) {
         const uint32_t i = IS_LONE(count) ? 0 : at->indices[k];
         const uint32_t input = won->inputs[k] = at->inputs[i];
@@ -146,76 +177,71 @@ ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *r
         outputs[output].status = (uint16_t)((input - output + 1) | HELD | HEAD_IS_NEXT);
         heads[handle].run--;
     }
-    return winners;
-}
-
-ALWAYS_INLINE size_t match(struct router_model *self, struct chunk chunk) {
-    struct contest *restrict at = &self->scratch->first;
-    const takt_divider by_channels = self->by_channels;
-    const uint32_t channels = self->router_channels;
-    gather_heads(self, at, chunk);
-    EACH_LANE(i, chunk.count) {
-        at->outputs[i] = divide(at->inputs[i], by_channels) * channels + (at->aims[i] & UINT16_MAX);
-        const uint32_t passed =
-            at->inputs[i] - (uint32_t)((int32_t)at->turns[i] >> 1) - at->outputs[i];
-        at->turns[i] = passed < TAKT_MAX_VCS ? passed : 0;
-    }
-    contest_pairs(self, at, chunk.count);
-    for (uint32_t skipped = 2; skipped < self->run.design.vcs; skipped += 2)
-        if (!contest_further(self, at, chunk, skipped))
-            break;
-    if (!self->sliced && should_park(self->model.simulation->cycle)) {
-        for (size_t i = 0; i < chunk.count; i++)
-            at->ranks[i] = at->verdicts[i] != ALL_HELD;
-        park_if_jammed(self, chunk, at->ranks, &self->waiting);
-    }
-    return assign_outputs(self, at, chunk.count);
-}
-
-IN_PASSES static size_t match_many(struct router_model *self, struct chunk chunk) {
-    return match(self, chunk);
-}
-
-ALWAYS_INLINE size_t match_and_commit(struct router_model *self, struct chunk chunk) {
-    const size_t winners = IS_LONE(chunk.count) ? match(self, chunk) : match_many(self, chunk);
+    for (size_t i = 0; self->holders && i < winners; i++)
+        self->holders[won->outputs[i]] = self->headers[won->handles[i]].id;
     if (self->run.routing->adaptive)
-        routers_commit_routes(self, winners_of(self)->outputs, winners_of(self)->handles, winners);
+        routers_commit_routes(self, won->outputs, won->handles, winners);
     return winners;
 }
 
-size_t routers_match_channels(struct router_model *self, struct chunk chunk) {
-    return match_and_commit(self, chunk);
+IN_PASSES size_t routers_match_channels(struct router_model *self, struct chunk chunk) {
+    hold_contest(self, &self->scratch->contest, chunk, NULL);
+    return assign_outputs(self, &self->scratch->contest, chunk.count, NULL);
 }
 
-ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk,
-                                  word_list *granted) {
-    const struct contest *won = winners_of(self);
-    if (chunk.count > 1)
-        find_bases(self, &self->scratch->first, chunk);
-    const size_t winners = match_and_commit(self, chunk);
-    const struct active_set waiting = self->waiting;
-    for (size_t i = 0; i < winners; i++)
-        active_remove_if(&waiting, granted->items[granted->count + i] = won->inputs[i], true);
+/* The losers ask again in the next cycle, unless they are parked. */
+ALWAYS_INLINE void list_losers(struct router_model *self, const struct contest *at, size_t count,
+                               size_t losers, word_list *again) {
+    uint32_t *end = again->items + again->count;
+    const uint32_t parks_at = is_jammed(self, losers, count) ? ALL_HELD : UINT32_MAX;
+    for (size_t i = 0; i < count; i++) {
+        *end = at->inputs[i];
+        if (UNLIKELY(at->verdicts[i] == parks_at))
+            park(&self->parked_heads, at->inputs[i]);
+        else
+            end += at->verdicts[i] >= OUTBID;
+    }
+    again->count = (size_t)(end - again->items);
+}
+
+ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk, word_list *granted,
+                                  word_list *again, bool prefetches) {
+    const struct channel_winners *won = &self->scratch->winners;
+    struct contest *at = &self->scratch->contest;
+    const uint32_t *ahead = prefetches ? chunk.inputs + CHUNK_INPUTS : NULL;
+    hold_contest(self, at, chunk, ahead);
+    const size_t winners = assign_outputs(self, at, chunk.count, ahead);
+    if (winners < chunk.count)
+        list_losers(self, at, chunk.count, chunk.count - winners, again);
+    EACH_HEAD(i, winners)
+        granted->items[granted->count + i] = won->inputs[i];
     granted->count += winners;
     for (size_t i = 0; !self->single_flits && i < winners; i++)
         self->worms[won->outputs[i]].left = self->heads[won->handles[i]].flits;
-    for (size_t i = 0; self->holders && i < winners; i++)
-        self->holders[won->outputs[i]] = self->headers[won->handles[i]].id;
 }
 
-void routers_allocate_channels(struct router_model *self) {
+/* Whether the heads are too few for vectors to pay, and none has a rival at its router. */
+static inline bool are_lone(const struct router_model *self, struct chunk all) {
+    uint64_t routers = 0;
+    for (size_t i = 0; all.count < LEAST_FOR_VECTORS && i < all.count; i++)
+        routers |= UINT64_C(1) << router_of(self, all.inputs[i]) % 64;
+    return (size_t)__builtin_popcountll(routers) == all.count;
+}
+
+IN_PASSES void routers_allocate_channels(struct router_model *self) {
     struct simulation *simulation = self->model.simulation;
-    active_list(&self->waiting, &self->members, simulation->error);
-    if (self->members.count == 0)
-        return;
+    struct chunk rest = take_due(self, LINE_ROUTED);
+    word_list *again = delay_slot(&self->lines[LINE_ROUTED], simulation->cycle + 1);
     word_list *granted =
         delay_slot(&self->lines[LINE_GRANTED], simulation->cycle + self->run.design.vc_delay);
-    if (!list_reserve(granted, self->members.count, simulation->error))
+    if (!list_reserve(granted, rest.count, simulation->error) ||
+        !list_reserve(again, rest.count, simulation->error))
         return;
-    if (members_are_lone(self))
-        for (size_t i = 0; i < self->members.count; i++)
-            allocate_chunk(self, (struct chunk){self->members.items + i, 1, 0}, granted);
-    else
-        for (struct chunk chunk = {0}; chunk_advance(self, &chunk);)
-            allocate_chunk(self, chunk, granted);
+    for (const bool lone = are_lone(self, rest); lone && rest.count > 0; rest.count--)
+        allocate_chunk(self, (struct chunk){rest.inputs++, .count = 1}, granted, again, false);
+    while (rest.count > 0)
+        if (leaves_cache(self))
+            allocate_chunk(self, next_chunk(self, &rest), granted, again, true);
+        else
+            allocate_chunk(self, next_chunk(self, &rest), granted, again, false);
 }

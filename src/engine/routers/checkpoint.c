@@ -2,7 +2,8 @@
  * so packets and pending events are saved as items, each with its router and its channel there. */
 #include "engine/routers/stored.h"
 
-/* Where an item is, if not on one of the delay lines. */
+/* Where an item is, if not on one of the delay lines. Earlier releases wrote the last two for
+ * inputs that ask again in the next cycle. */
 enum { IN_QUEUE = 16, AT_OUTPUT, WAITING, MOVING };
 
 struct item {
@@ -71,8 +72,7 @@ static void save_item(struct router_model *self, item_list *items, uint32_t wher
 
 static void save_items(struct router_model *self, item_list *items) {
     const uint32_t now = self->model.simulation->cycle;
-    active_wake(&self->waiting, 0, self->channels);
-    active_wake(&self->moving, 0, self->channels);
+    wake_all_routers(self);
     for (uint32_t channel = 0; channel < self->channels; channel++) {
         const struct input input = self->inputs[channel];
         uint32_t handle = NO_PACKET;
@@ -84,10 +84,6 @@ static void save_items(struct router_model *self, item_list *items) {
             save_item(self, items, IN_QUEUE, channel, now, handle);
         if (self->worms[channel].flit != BODY)
             save_item(self, items, AT_OUTPUT, channel, now, self->worms[channel].flit);
-        if (bit_test(self->waiting.bits, channel))
-            save_item(self, items, WAITING, channel, now, BODY);
-        if (bit_test(self->moving.bits, channel))
-            save_item(self, items, MOVING, channel, now, BODY);
     }
     for (uint32_t line = 0; line < LINES; line++)
         for (uint32_t cycle = now + 1; cycle < now + self->lines[line].length; cycle++) {
@@ -127,12 +123,15 @@ static void restore_item(struct router_model *self, const struct item *item) {
     const uint32_t flit = is_head(item->flit) ? packet_create(self, &packet) : item->flit;
     if (is_head(flit) && self->has_envelopes)
         self->envelopes[flit] = item->envelope;
+    self->early_until = self->model.simulation->cycle + self->longest_flit_delay;
+    self->has_voids |= flit == VOID;
     if (item->where == IN_QUEUE)
         queue_append(&self->inputs[channel].last, self->heads, flit);
     else if (item->where == AT_OUTPUT)
         restore_at_output(self, channel, flit);
     else if (item->where == WAITING || item->where == MOVING)
-        active_add_if(item->where == WAITING ? &self->waiting : &self->moving, channel, true);
+        enqueue(self, item->where == WAITING ? LINE_ROUTED : LINE_GRANTED,
+                self->model.simulation->cycle + 1, channel);
     else if (holds_pairs(item->where))
         enqueue_pair(self, item->where, item->cycle, channel, flit);
     else

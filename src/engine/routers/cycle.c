@@ -7,25 +7,24 @@ static word_list *due(const struct router_model *self, enum line line) {
 
 /* Flits wait for a full buffer's first credit, and adaptive heads for any. */
 static void wake_for_credits(struct router_model *self, const word_list *credits) {
+    const uint32_t cycle = self->model.simulation->cycle;
     const bool adaptive = self->run.routing->adaptive;
     for (size_t i = 0; i < credits->count; i++) {
         const uint32_t output = credits->items[i];
         if (adaptive && output < self->channels)
-            wake_router(self, &self->waiting, output);
+            wake_router(self, LINE_ROUTED, output, cycle);
         if (self->outputs[output].credits_out < self->run.design.buffer)
             continue;
         if (output < self->channels)
-            wake_router(self, &self->moving, output);
-        else
-            active_wake(
-                &self->sending,
-                ((output - self->channels) >> self->shift) / self->run.design.injection_ports, 1);
+            wake_router(self, LINE_GRANTED, output, cycle);
+        else if (self->parked_sources.count > 0) /* each of those has one port */
+            routers_unpark_sources(self, (output - self->channels) >> self->shift, 1);
     }
 }
 
 static void take_credits(struct router_model *self) {
     word_list *credits = due(self, LINE_CREDITS);
-    if (self->moving.sleepers + self->waiting.sleepers + self->sending.sleepers > 0)
+    if (self->parked_flits.count + self->parked_heads.count + self->parked_sources.count > 0)
         wake_for_credits(self, credits);
     struct output *outputs = self->outputs;
     const uint32_t *items = credits->items;
@@ -49,28 +48,27 @@ static void occupy(struct occupancy *held) {
  * head whose packet the bit-sliced kernel has put in the queue. */
 static void take_bodies(struct router_model *self) {
     word_list *arrivals = due(self, LINE_BODIES);
+    word_list *ready = due(self, LINE_GRANTED);
     const size_t count = arrivals->count;
+    arrivals->count = 0;
+    if (count == 0 || !list_reserve(ready, count, self->model.simulation->error))
+        return;
     const uint32_t *items = arrivals->items;
     struct input *inputs = self->inputs;
     struct occupancy *occupancy = self->occupancy;
     const takt_divider by_channels = self->by_channels;
-    for (size_t i = 0; i < count; i++)
-        occupy(&occupancy[divide(items[i], by_channels)]);
-    for (size_t done = 0; done < count; done += BATCH) {
-        uint32_t firsts[BATCH];
-        size_t found = 0;
-        for (size_t i = done; i < MIN(done + BATCH, count); i++) {
-            firsts[found] = items[i];
-            found += inputs[items[i]].flits++ == 0;
-        }
-        for (size_t i = 0; i < found; i++)
-            if (UNLIKELY(!has_output(inputs[firsts[i]])))
-                enqueue(self, LINE_ROUTED,
-                        self->model.simulation->cycle + self->run.design.route_delay, firsts[i]);
-            else
-                active_add_if(&self->moving, firsts[i], true);
+    uint32_t *front = ready->items + ready->count;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t channel = *front = items[i];
+        const bool was_empty = inputs[channel].flits++ == 0;
+        occupy(&occupancy[divide(channel, by_channels)]);
+        if (UNLIKELY(was_empty > has_output(inputs[channel])))
+            enqueue(self, LINE_ROUTED, self->model.simulation->cycle + self->run.design.route_delay,
+                    channel);
+        else
+            front += was_empty;
     }
-    arrivals->count = 0;
+    ready->count = (size_t)(front - ready->items);
 }
 
 /* A void flit belongs to the packet that came last. If its head has gone on, more must follow. */
@@ -82,7 +80,8 @@ static void take_void(struct router_model *self, uint32_t channel) {
         self->heads[flit].flags |= HEAD_CUT;
     else
         self->worms[output].flit = VOID;
-    active_add_if(&self->moving, channel, input->flits++ == 0);
+    if (input->flits++ == 0)
+        enqueue(self, LINE_GRANTED, self->model.simulation->cycle, channel);
 }
 
 static void take_heads(struct router_model *self) {
@@ -118,20 +117,11 @@ static void take_heads(struct router_model *self) {
     routed->count = (size_t)(front - routed->items);
 }
 
-static void activate(word_list *channels, struct active_set set) {
-    const uint32_t *items = channels->items;
-    for (size_t i = 0, count = channels->count; i < count; i++)
-        active_add_if(&set, items[i], true);
-    channels->count = 0;
-}
-
 static void move_listed(struct router_model *self) {
     take_credits(self);
     take_bodies(self);
     take_heads(self);
-    activate(due(self, LINE_ROUTED), self->waiting);
     routers_allocate_channels(self);
-    activate(due(self, LINE_GRANTED), self->moving);
     routers_allocate_switches(self);
 }
 
@@ -188,8 +178,6 @@ static void move_flits(struct router_model *self) {
     if (self->run.load == 0 && self->channels > CACHED_CHANNELS)
         for (size_t line = 0; line < LINES; line++)
             delay_trim(&self->lines[line], simulation->cycle);
-    if (self->kernel_rule != ALWAYS_LISTED)
-        routers_choose_kernel(self);
 }
 
 void routers_cycle(struct model *model) {
@@ -198,4 +186,6 @@ void routers_cycle(struct model *model) {
         move_flits(self);
     if (model->simulation->comm->ranks > 1 && model->simulation->cycle % self->lookahead == 0)
         routers_exchange(self);
+    if (self->kernel_rule != ALWAYS_LISTED && error_free(model->simulation->error))
+        routers_choose_kernel(self);
 }

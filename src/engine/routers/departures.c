@@ -65,6 +65,8 @@ static bool passes_dead_link(struct router_model *self, uint32_t output, uint32_
     if (!is_head(flit))
         return true;
     self->outputs[output].credits_out--;
+    if (self->sliced)
+        sliced_refund_credit(self, output);
     if (tail) {
         self->headers[flit].hops -= self->heads[flit].run + 1;
         routers_lose(self, flit);
@@ -116,7 +118,7 @@ void routers_send_slow_path(struct router_model *self, uint32_t output, uint32_t
 
 /* Takes the heads from their queues. Single flits also take their credits and free their outputs.
  */
-ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restrict at,
+ALWAYS_INLINE void take_heads(struct router_model *self, struct forwarding *restrict at,
                               const uint32_t *channels, size_t count) {
     struct input *inputs = self->inputs;
     struct output *outputs = self->outputs;
@@ -139,7 +141,7 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct contest *restric
  * that leaves the rank's routers goes into its output's worm. */
 IN_PASSES static void forward_heads(struct router_model *self, const uint32_t *channels,
                                     size_t count) {
-    struct contest *restrict at = &self->scratch->first;
+    struct forwarding *restrict at = &self->scratch->forwarding;
     struct input *inputs = self->inputs;
     struct head *heads = self->heads;
     const struct port *ports = self->ports;
@@ -147,21 +149,22 @@ IN_PASSES static void forward_heads(struct router_model *self, const uint32_t *c
     const uint32_t local = self->channels;
     take_heads(self, at, channels, count);
     EACH_HEAD(i, count)
-        at->inputs[i] = ports[at->outputs[i] >> shift].link;
+        at->far_inputs[i] = ports[at->outputs[i] >> shift].link;
     EACH_LANE(i, count)
-        at->inputs[i] |= at->outputs[i] & ((1U << shift) - 1);
+        at->far_inputs[i] |= at->outputs[i] & ((1U << shift) - 1);
     size_t hops = 0;
     EACH_HEAD(i, count) {
-        at->indices[hops] = at->turns[i - hops] = (uint32_t)i;
-        hops += at->inputs[i] < local;
+        at->staying[hops] = at->leaving[i - hops] = (uint32_t)i;
+        hops += at->far_inputs[i] < local;
     }
     EACH_HEAD(k, hops)
-        __builtin_prefetch(&heads[inputs[at->inputs[at->indices[k]]].last]);
+        __builtin_prefetch(&heads[inputs[at->far_inputs[at->staying[k]]].last]);
     EACH_HEAD(k, hops)
-        queue_append(&inputs[at->inputs[at->indices[k]]].last, heads, at->handles[at->indices[k]]);
+        queue_append(&inputs[at->far_inputs[at->staying[k]]].last, heads,
+                     at->handles[at->staying[k]]);
     struct worm *worms = self->worms;
     EACH_HEAD(k, count - hops)
-        worms[at->outputs[at->turns[k]]].flit = at->handles[at->turns[k]];
+        worms[at->outputs[at->leaving[k]]].flit = at->handles[at->leaving[k]];
     for (size_t i = 0; self->model.simulation->recorder && i < count; i++)
         routers_record_hop(self, at->outputs[i], at->handles[i]);
     observe_hop_count(self->model.simulation, hops);

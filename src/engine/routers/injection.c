@@ -211,9 +211,9 @@ ALWAYS_INLINE void inject(struct router_model *self, const uint32_t *sources, si
                            ports,
                            plain,
                            should_park(simulation->cycle) && ports == 1 && !self->has_slow_links,
-                           self->scratch->first.inputs,
-                           self->scratch->first.outputs,
-                           .blocked = self->scratch->first.indices};
+                           self->scratch->sources.starters,
+                           self->scratch->sources.unsettled,
+                           .blocked = self->scratch->sources.blocked};
     const size_t words = bodies->count + heads->count;
     if (plain && self->single_flits) {
         memcpy(at.starters, sources, (at.starter_count = count) * sizeof *sources);
@@ -232,8 +232,10 @@ ALWAYS_INLINE void inject(struct router_model *self, const uint32_t *sources, si
         plan_source(self, *index,
                     plain ? self->injectors[*index].left > 0 : is_sending(self, *index, ports));
     }
-    for (size_t i = 0; i < at.blocked_count; i++)
-        active_put_to_sleep(&self->sending, at.blocked[i]);
+    for (size_t i = 0; i < at.blocked_count; i++) {
+        active_remove_if(&self->sending, at.blocked[i], true);
+        park(&self->parked_sources, at.blocked[i]);
+    }
 }
 
 void routers_inject(struct router_model *self) {

@@ -41,6 +41,7 @@ void routers_open_sources(struct router_model *self);
 void routers_plan_sources(struct router_model *self);
 /* Gives the run its status, and the load its end. */
 void routers_close_load(struct router_model *self, enum status status);
+void routers_unpark_sources(struct router_model *self, uint32_t first, uint32_t count);
 void routers_inject(struct router_model *self);
 /* Polls a source to which something has happened, unless it holds a message. */
 void routers_poll_again(struct router_model *self, uint32_t source, uint32_t cycle);

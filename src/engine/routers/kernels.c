@@ -38,8 +38,7 @@ static double sliced_cost(const struct router_model *self, const struct sliced *
 
 double routers_plane_bytes(const struct router_model *self, uint32_t routers) {
     if (self->router_ports > MOST_SLICED_PORTS || self->run.design.vcs > MOST_SLICED_VCS ||
-        self->router_channels > MOST_SLICED_CHANNELS || self->has_slow_links ||
-        meets_dead_links(self) || is_named("listed"))
+        self->router_channels > MOST_SLICED_CHANNELS || self->has_slow_links || is_named("listed"))
         return 0;
     const struct sliced sliced = lay_out(self, routers);
     const double bytes = (double)sliced.bytes;
@@ -67,6 +66,26 @@ void routers_use_lists(struct router_model *self) {
     routers_free_planes(self);
 }
 
+/* Whether the output's link has died under a worm, or void flits pass through it. */
+static bool carries_voids(const struct router_model *self, uint32_t output) {
+    const uint32_t link = self->ports[output >> self->shift].link;
+    const bool is_dead = link & FAR && link != ABSENT && far_end(self, link).dead;
+    const bool head_has_left = (self->outputs[output].status & (HELD | HEAD_IS_NEXT)) == HELD;
+    return head_has_left &&
+           (self->worms[output].flit == VOID || (is_dead && self->worms[output].flit == BODY));
+}
+
+static bool finds_voids(const struct router_model *self) {
+    const struct delay_line *line = &self->lines[LINE_HEADS];
+    bool found = false;
+    for (const word_list *pairs = line->slots; pairs < line->slots + line->length; pairs++)
+        for (size_t i = 1; i < pairs->count; i += 2)
+            found |= pairs->items[i] == VOID;
+    for (uint32_t output = 0; output < self->channels && !found; output++)
+        found = carries_voids(self, output);
+    return found;
+}
+
 static void use_planes(struct router_model *self) {
     if (!sliced_create(self, lay_out(self, self->model.simulation->range.count))) {
         routers_free_planes(self);
@@ -89,10 +108,21 @@ static bool should_change(struct router_model *self) {
     return self->forgone > CHANGE_SET_UP + CHANGE_CHANNEL * self->channels;
 }
 
+/* A death changes the wiring, and may cut worms. */
+static bool needs_lists(const struct router_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    return self->has_voids ||
+           (simulation->faults.ports && self->next_death <= simulation->cycle + 1);
+}
+
 void routers_choose_kernel(struct router_model *self) {
-    if (should_change(self)) {
+    if (should_change(self) || (self->sliced && needs_lists(self))) {
         self->forgone = 0;
-        (self->sliced ? routers_use_lists : use_planes)(self);
+        self->has_voids = self->has_voids && finds_voids(self);
+        if (self->sliced)
+            routers_use_lists(self);
+        else if (!needs_lists(self))
+            use_planes(self);
     }
     self->moves = 0;
 }

@@ -160,5 +160,6 @@ bool sliced_create(struct router_model *self,
 /* slicing.c */
 void sliced_take_state(struct router_model *self);
 void sliced_return_state(struct router_model *self);
+void sliced_refund_credit(const struct router_model *self, uint32_t output);
 
 #endif

@@ -207,11 +207,11 @@ IN_PASSES static void begin_many(struct router_model *self, const uint32_t *chan
 static void begin_segments(struct router_model *self, const uint32_t *channels,
                            const uint32_t *handles, const uint32_t *indices, size_t count,
                            uint32_t won) {
-    for (size_t done = 0; count < LEAST_FOR_PASSES && done < count; done++) {
+    for (size_t done = 0; count < LEAST_FOR_VECTORS && done < count; done++) {
         struct turning lone;
         begin(self, &lone, channels, handles, indices + done, 1, won);
     }
-    for (size_t done = 0; count >= LEAST_FOR_PASSES && done < count; done += BATCH)
+    for (size_t done = 0; count >= LEAST_FOR_VECTORS && done < count; done += BATCH)
         begin_many(self, channels, handles, indices + done, MIN(BATCH, count - done), won);
 }
 
@@ -302,7 +302,7 @@ void routers_compute_routes(struct router_model *self, const uint32_t *inputs,
 
 void routers_commit_routes(struct router_model *self, const uint32_t *outputs,
                            const uint32_t *handles, size_t count) {
-    uint32_t *const escaped = winners_of(self)->indices;
+    uint32_t *const escaped = self->scratch->escaped;
     struct head *heads = self->heads;
     struct header *headers = self->headers;
     const uint32_t vc_mask = (1U << self->shift) - 1;

@@ -154,8 +154,10 @@ static bool allocate_agenda(struct router_model *self) {
     for (enum line line = 0; line < LINES; line++)
         delay_init(&self->lines[line], line_delay(self, line), error);
     self->scratch = allocate(1, sizeof *self->scratch, error);
-    return error_free(error) && active_init(&self->waiting, self->channels, error) &&
-           active_init(&self->moving, self->channels, error) &&
+    self->parked_heads.bits = allocate(ceil_div(self->channels, 64), sizeof(uint64_t), error);
+    self->parked_flits.bits = allocate(ceil_div(self->channels, 64), sizeof(uint64_t), error);
+    self->parked_sources.bits = allocate(ceil_div(self->source_count, 64), sizeof(uint64_t), error);
+    return error_free(error) && active_init(&self->sorter, self->channels, error) &&
            active_init(&self->sending, self->source_count, error);
 }
 
@@ -193,8 +195,10 @@ static void release(struct model *model) {
     release_pages(self->headers, self->pool_size * sizeof *self->headers);
     for (size_t line = 0; line < LINES; line++)
         delay_free(&self->lines[line]);
-    active_free(&self->waiting);
-    active_free(&self->moving);
+    free(self->parked_heads.bits);
+    free(self->parked_flits.bits);
+    free(self->parked_sources.bits);
+    active_free(&self->sorter);
     active_free(&self->sending);
     release_pages(self->envelopes, self->pool_size * sizeof *self->envelopes);
     free(self->outgoing);

@@ -1,12 +1,14 @@
-/* What the stages of a cycle keep of a chunk while they go through it. With an array for each
- * field, their arithmetic is vectorised. Only as much is touched as the largest chunk needs. */
+/* What the stages of a cycle keep of a chunk while they go through it. Only as much is touched as
+ * the largest chunk needs. */
 #ifndef TAKT_ENGINE_ROUTERS_SCRATCH_H
 #define TAKT_ENGINE_ROUTERS_SCRATCH_H
 
 #include "engine/routers/buffers.h"
 #include "routing/routing.h"
 
-enum { CHUNK_CHANNELS = 4 * MAX_ROUTER_CHANNELS }; /* also enough for a block of planes.h */
+/* A chunk spans at most CHUNK_CHANNELS, which is enough for a block of planes.h. The odd size of
+ * the arrays keeps them in different sets of the cache. */
+enum { CHUNK_CHANNELS = 4 * MAX_ROUTER_CHANNELS, CHUNK_ROOM = CHUNK_CHANNELS + 80 };
 
 /* Up to BATCH heads on their way through route computation. */
 struct turning {
@@ -16,52 +18,79 @@ struct turning {
     struct output seen[BATCH];
 };
 
-/* Inputs that ask for outputs. The odd size keeps the arrays in different sets of the cache. */
-enum { CONTEST_SIZE = CHUNK_CHANNELS + 80 };
-
+/* Heads that ask for outputs. With an array for each field, their arithmetic is vectorised. */
 struct contest {
-    uint32_t inputs[CONTEST_SIZE], handles[CONTEST_SIZE];
-    uint32_t outputs[CONTEST_SIZE]; /* the first that it may take */
-    uint32_t aims[CONTEST_SIZE];    /* its head's `output`, and above that its `choices` */
-    uint32_t turns[CONTEST_SIZE];   /* the choice that its round-robin pointer is at */
-    uint32_t bases[CONTEST_SIZE];   /* a channel less this is its place in the arbiters' scratch */
-    uint32_t indices[CONTEST_SIZE];
-    struct output pairs[CONTEST_SIZE][2];
-    uint32_t ranks[CONTEST_SIZE], verdicts[CONTEST_SIZE];
+    uint32_t inputs[CHUNK_ROOM], handles[CHUNK_ROOM];
+    uint32_t outputs[CHUNK_ROOM]; /* the first that it may take */
+    uint32_t aims[CHUNK_ROOM];    /* its head's `output`, and above that its `choices` */
+    uint32_t turns[CHUNK_ROOM];   /* the choice that its round-robin pointer is at */
+    uint32_t bases[CHUNK_ROOM];   /* see find_bases() */
+    uint32_t indices[CHUNK_ROOM];
+    struct output pairs[CHUNK_ROOM][2];
+    uint32_t ranks[CHUNK_ROOM], verdicts[CHUNK_ROOM];
 };
 
-/* A request for the switch that shares its input port or its output port with another. */
-struct request {
+/* A flit that asks for the switch. */
+struct switch_request {
     uint32_t input, output;
-    uint32_t base; /* as in a contest */
-    uint32_t priority;
 };
 
-struct port_askers {
-    uint16_t first, last;
+/* Requests that share their input port or their output port with another. */
+struct rivals {
+    uint32_t inputs[CHUNK_ROOM], outputs[CHUNK_ROOM], bases[CHUNK_ROOM];
+    uint16_t priorities[CHUNK_ROOM];
 };
 
-/* Up to BATCH flits on their way through the switch. */
-struct traversal {
-    uint32_t tails[BATCH]; /* 0 or 1 */
-    uint32_t input_ports[BATCH], output_ports[BATCH], routers[BATCH];
-    uint32_t accept_pointers[BATCH], grant_pointers[BATCH];
-    uint32_t flits[BATCH];
-    uint32_t buffered[BATCH];                /* flits that stay behind */
-    uint32_t links[BATCH], upstreams[BATCH]; /* channels, and at first their ports' first */
-    uint32_t plain[BATCH], bodies[BATCH];    /* 1 if it takes no slow path; and is no head either */
-    uint32_t indices[BATCH];
+/* The heads that have won outputs, with an array for each field, which is vectorised. */
+struct channel_winners {
+    uint32_t inputs[CHUNK_ROOM], outputs[CHUNK_ROOM], handles[CHUNK_ROOM];
+};
+
+/* What is known of the flits that cross their switches. */
+struct crossings {
+    uint32_t links[CHUNK_ROOM];   /* the inputs that they go to */
+    uint32_t slow[CHUNK_ROOM];    /* the indices of those that take the slow path */
+    uint32_t *queued[CHUNK_ROOM]; /* where the heads go that others are queued behind */
+    uint16_t is_head[CHUNK_ROOM], is_tail[CHUNK_ROOM];
+};
+
+/* Where the bit-sliced kernel notes a winner's output: a bit of two bytes. */
+struct target_bytes {
+    uint32_t ports[CHUNK_ROOM], vcs[CHUNK_ROOM], bits[CHUNK_ROOM];
+};
+
+/* Heads that the bit-sliced kernel has sent through a switch. */
+struct forwarding {
+    uint32_t outputs[CHUNK_ROOM], handles[CHUNK_ROOM], far_inputs[CHUNK_ROOM];
+    uint32_t staying[CHUNK_ROOM], leaving[CHUNK_ROOM]; /* indices: for local routers, and not */
+};
+
+/* Sources that have more to do in this cycle; see injection.c. */
+struct source_lists {
+    uint32_t starters[CHUNK_ROOM], unsettled[BATCH + 1], blocked[BATCH + 1];
 };
 
 struct scratch {
+    /* The stages take turns in the same memory, which so stays in the cache. */
+    union {
+        struct source_lists sources;
+        struct {
+            struct contest contest, further; /* for the first two choices; for later ones */
+            uint32_t escaped[CHUNK_ROOM];    /* indices of adaptive winners */
+        };
+        struct {
+            struct switch_request switch_requests[CHUNK_ROOM];
+            struct rivals rivals;
+            struct crossings crossings;
+        };
+        struct target_bytes targets;
+        struct forwarding forwarding;
+    };
     struct turning turning;
-    struct contest first, second; /* the second ends up with the winners */
-    struct traversal traversal;
-    struct request contested[CHUNK_CHANNELS + 1];
-    /* The arbiters, by channel or by port. All but the `askers` are zero between chunks. */
-    int16_t output_ranks[CHUNK_CHANNELS + 1];
-    uint16_t output_priorities[CHUNK_CHANNELS], input_priorities[CHUNK_CHANNELS];
-    struct port_askers askers[CHUNK_CHANNELS];
+    struct channel_winners winners;
+    /* The arbiters, which are zero between chunks. */
+    int16_t output_ranks[CHUNK_ROOM];
+    uint16_t at_outputs[CHUNK_ROOM], at_inputs[CHUNK_ROOM]; /* by port */
 };
 
 #endif

@@ -72,7 +72,8 @@ KERNEL void mark_heads(const struct block *block) {
 KERNEL void aim_winners(const struct block *block, size_t count) {
     const struct router_model *self = block->self;
     struct sliced *sliced = self->sliced;
-    struct contest *restrict won = winners_of(self);
+    const struct channel_winners *restrict won = &self->scratch->winners;
+    struct target_bytes *restrict at = &self->scratch->targets;
     const takt_divider by_channels = self->by_channels;
     const uint32_t channels = (uint32_t)block->channels;
     const uint32_t ports = (uint32_t)block->ports;
@@ -81,17 +82,17 @@ KERNEL void aim_winners(const struct block *block, size_t count) {
         const uint32_t input = won->inputs[i] - router * channels;
         const uint32_t output = won->outputs[i] - router * channels;
         const uint32_t vc = output % (1U << block->shift);
-        won->aims[i] =
+        at->ports[i] =
             (input * ports + (output >> block->shift)) * (LANES / 8) + router % LANES / 8;
-        won->turns[i] = (input * (uint32_t)block->vcs + vc) * (LANES / 8) + router % LANES / 8;
-        won->ranks[i] = 1U << router % 8;
+        at->vcs[i] = (input * (uint32_t)block->vcs + vc) * (LANES / 8) + router % LANES / 8;
+        at->bits[i] = 1U << router % 8;
     }
     unsigned char *target_ports = (unsigned char *)part(block, TARGET_PORT);
     unsigned char *target_vcs = (unsigned char *)part(block, TARGET_VC);
     EACH_HEAD(i, count) {
-        const unsigned char bit = (unsigned char)won->ranks[i];
-        target_ports[won->aims[i] ^ BYTE_ORDER_FLIP] |= bit;
-        target_vcs[won->turns[i] ^ BYTE_ORDER_FLIP] |= bit;
+        const unsigned char bit = (unsigned char)at->bits[i];
+        target_ports[at->ports[i] ^ BYTE_ORDER_FLIP] |= bit;
+        target_vcs[at->vcs[i] ^ BYTE_ORDER_FLIP] |= bit;
     }
     for (size_t i = 0; !sliced->same_length && i < count; i++) {
         const uint32_t behind = self->heads[won->handles[i]].flits - 1;
@@ -109,13 +110,9 @@ KERNEL void allocate_channels(const struct block *block) {
     const struct sliced *sliced = block->sliced;
     mark_heads(block);
     const size_t count = list_channels(block, block->marked, 0, block->ports);
-    uint32_t *restrict bases = block->self->scratch->first.bases;
-    const uint32_t base = block->base;
-    EACH_LANE(i, count)
-        bases[i] = base;
     if (count > 0)
-        aim_winners(block, routers_match_channels(
-                               block->self, (struct chunk){sliced->listed, count, count - 1}));
+        aim_winners(block, routers_match_channels(block->self, (struct chunk){sliced->listed, count,
+                                                                              false, block->base}));
     const uint32_t delay = block->self->run.design.vc_delay;
     plane *begun = stage_due(block, GRANTED, delay, delay);
     plane *granted = stage_due(block, GRANTED, delay, 0);

@@ -75,9 +75,6 @@ static void take_channel(struct router_model *self, uint32_t router, uint32_t wi
         return;
     put(at, FLITS, within * sliced->buffer_bits, input.flits);
     put(at, CLAIMED, within, 1);
-    put(at, UNASSIGNED, within, bit_test(self->waiting.bits, channel));
-    active_remove_if(&self->waiting, channel, true);
-    active_remove_if(&self->moving, channel, true);
     if (!has_output(input))
         return;
     const uint32_t output = output_of(input, channel);
@@ -95,7 +92,8 @@ static void take_stage(struct router_model *self, enum line line, enum part part
     const uint32_t now = self->model.simulation->cycle;
     for (uint32_t cycle = now + 1; cycle < now + self->lines[line].length; cycle++) {
         word_list *slot = delay_slot(&self->lines[line], cycle);
-        for (size_t i = 0; i < slot->count; i++) {
+        const bool is_crossing = part == GRANTED && cycle == now + 1;
+        for (size_t i = 0; !is_crossing && i < slot->count; i++) {
             const struct lane at = lane_of(self, router_of(self, slot->items[i]));
             const uint32_t within = slot->items[i] % self->router_channels;
             put(at, part, cycle % (delay + 1) * self->router_channels + within, 1);
@@ -109,8 +107,7 @@ static void take_stage(struct router_model *self, enum line line, enum part part
  * are sent from now on. */
 void sliced_take_state(struct router_model *self) {
     const uint32_t now = self->model.simulation->cycle;
-    active_wake(&self->waiting, 0, self->channels);
-    active_wake(&self->moving, 0, self->channels);
+    wake_all_routers(self);
     for (uint32_t router = 0; router < self->model.simulation->range.count; router++) {
         for (uint32_t port = 0; port < self->router_ports; port++)
             take_port(self, router, port);
@@ -131,6 +128,14 @@ void sliced_take_state(struct router_model *self) {
         }
         pairs->count = 0;
     }
+}
+
+void sliced_refund_credit(const struct router_model *self, uint32_t output) {
+    const struct lane at = lane_of(self, router_of(self, output));
+    const uint32_t bits = self->sliced->buffer_bits;
+    const uint32_t first = output % self->router_channels * bits;
+    const uint32_t credits = get(at, CREDITS, first, bits);
+    put(at, CREDITS, first, credits ^ (credits + 1));
 }
 
 void routers_settle_counts(struct router_model *self) {
@@ -191,7 +196,7 @@ static void return_channel(struct router_model *self, uint32_t router, uint32_t 
             enqueue(self, LINE_ROUTED, self->model.simulation->cycle + 1 + design->route_delay,
                     channel);
     } else if (get(at, UNASSIGNED, within, 1)) {
-        active_add_if(&self->waiting, channel, true);
+        enqueue(self, LINE_ROUTED, self->model.simulation->cycle + 1, channel);
     } else if (!return_stage(self, LINE_ROUTED, ROUTED, design->route_delay, channel)) {
         const uint32_t output = output_of(*input, channel);
         input->route |= 1;
@@ -199,8 +204,9 @@ static void return_channel(struct router_model *self, uint32_t router, uint32_t 
             self->outputs[output].status &= (uint16_t)~HEAD_IS_NEXT;
         self->worms[output].left =
             get(at, BEHIND, within * sliced->length_bits, sliced->length_bits_used) + 1;
-        if (!return_stage(self, LINE_GRANTED, GRANTED, design->vc_delay, channel))
-            active_add_if(&self->moving, channel, input->flits > 0);
+        if (!return_stage(self, LINE_GRANTED, GRANTED, design->vc_delay, channel) &&
+            input->flits > 0)
+            enqueue(self, LINE_GRANTED, self->model.simulation->cycle + 1, channel);
     }
 }
 
@@ -230,6 +236,7 @@ void sliced_return_state(struct router_model *self) {
         self->occupancy[router].flits =
             get(lane_of(self, router), OCCUPANCY, 0, self->sliced->occupancy_bits);
     }
+    self->early_until = self->model.simulation->cycle + self->longest_flit_delay;
     return_line(self, LINE_BODIES, self->sliced->flits);
     return_line(self, LINE_CREDITS, self->sliced->credits);
 }

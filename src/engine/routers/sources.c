@@ -123,6 +123,14 @@ void routers_close_load(struct router_model *self, enum status status) {
     }
 }
 
+void routers_unpark_sources(struct router_model *self, uint32_t first, uint32_t count) {
+    word_list *woken = &self->members;
+    woken->count = 0;
+    unpark(&self->parked_sources, first, count, woken, self->model.simulation->error);
+    for (size_t i = 0; i < woken->count; i++)
+        active_add_if(&self->sending, woken->items[i], true);
+}
+
 uint32_t routers_next_creation(const struct router_model *self) {
     uint32_t next = TAKT_NEVER;
     for (uint32_t index = 0; index < self->source_count; index++) {

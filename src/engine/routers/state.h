@@ -99,6 +99,7 @@ struct router_model {
     LIST(struct far_port) far_ports;
     uint64_t *holders; /* with faults: the id of the packet that holds each output */
     uint32_t next_death;
+    bool has_voids; /* a worm may have been cut, whose rest only the listed kernel can move */
 
     struct head *heads;
     struct header *headers;
@@ -113,8 +114,13 @@ struct router_model {
     uint32_t pool_used, free_packet;
 
     struct delay_line lines[LINES];
-    struct active_set waiting, moving, sending; /* inputs, inputs, sources */
-    word_list members;
+    struct active_set sending, sorter; /* of sources; of inputs */
+    word_list members;                 /* of the first */
+    /* Inputs that wait for an output or for a credit, and sources that do. */
+    struct parked parked_heads, parked_flits, parked_sources;
+    /* The bit-sliced kernel puts packets in their next queue before their heads arrive. So after
+     * it, or after a restore, a queue may hold such packets until this cycle. */
+    uint32_t early_until;
     uint32_t calendar[SOURCE_CALENDAR + 1][CALENDAR_CHAINS];
     struct scratch *scratch;
 
@@ -157,10 +163,21 @@ static inline uint32_t router_of(const struct router_model *self, uint32_t chann
     return divide(channel, self->by_channels);
 }
 
-/* Wakes the inputs of the channel's router. */
-static inline void wake_router(const struct router_model *self, struct active_set *set,
-                               uint32_t channel) {
-    active_wake(set, router_of(self, channel) * self->router_channels, self->router_channels);
+/* The inputs of the channel's router that were parked from this line are due again. */
+static inline void wake_router(struct router_model *self, enum line line, uint32_t channel,
+                               uint32_t cycle) {
+    unpark(line == LINE_ROUTED ? &self->parked_heads : &self->parked_flits,
+           router_of(self, channel) * self->router_channels, self->router_channels,
+           delay_slot(&self->lines[line], cycle), self->model.simulation->error);
+}
+
+/* Between cycles. */
+static inline void wake_all_routers(struct router_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    for (uint32_t channel = 0; channel < self->channels; channel += self->router_channels) {
+        wake_router(self, LINE_ROUTED, channel, simulation->cycle + 1);
+        wake_router(self, LINE_GRANTED, channel, simulation->cycle + 1);
+    }
 }
 
 /* Of a terminal of this rank. */
@@ -202,7 +219,7 @@ static inline uint32_t line_delay(const struct router_model *self, enum line lin
         [LINE_HEADS] = self->longest_flit_delay,
         [LINE_CREDITS] = MAX(self->longest_credit_return, ejection + self->ejection_credit_delay),
         [LINE_ROUTED] = design->route_delay + 1,
-        [LINE_GRANTED] = design->vc_delay,
+        [LINE_GRANTED] = MAX(design->vc_delay, 1),
         [LINE_DELIVERED] = ejection};
     return delays[line];
 }

@@ -7,166 +7,179 @@ static inline uint16_t priority_for(uint32_t distance_from_pointer, uint32_t mas
     return (uint16_t)(MAX_ROUTER_CHANNELS - (distance_from_pointer & mask));
 }
 
-/* A large network's routers have left the cache since they last had work. GCC would drop a call
- * that only prefetches. */
-ALWAYS_INLINE void prefetch_routers(const struct router_model *self, struct chunk chunk) {
-    for (size_t i = 0; i < chunk.count; i++) {
-        const uint32_t later = chunk_later(chunk, i);
-        const uint32_t input = chunk.inputs[i];
-        const uint32_t output = output_of(self->inputs[input], input);
-        __builtin_prefetch(&self->inputs[later]);
-        __builtin_prefetch(&self->outputs[later]);
-        __builtin_prefetch(&self->ports[later >> self->shift]);
-        __builtin_prefetch(&self->occupancy[router_of(self, later)]);
-        __builtin_prefetch(&self->heads[self->inputs[input].last]);
-        if (!self->single_flits)
-            __builtin_prefetch(&self->worms[output]);
-        if (self->upstreams)
-            __builtin_prefetch(&self->upstreams[later >> self->shift]);
-    }
-}
+/* To find out whether a request has rivals, ports may share a counter: they then only seem to. */
+enum { COUNTERS = 1 << 13 };
 
-/* Finds the inputs' outputs, and with `ranks` of 1 those that have a credit. */
-ALWAYS_INLINE void gather_requests(const struct router_model *self, struct contest *restrict at,
-                                   struct chunk chunk) {
+/* Lists the requests that have a credit and a free link. The other inputs
+ * go to `again`. Returns the number of requests. */
+ALWAYS_INLINE size_t gather_requests(const struct router_model *self, struct chunk chunk,
+                                     uint32_t *again, bool prefetches) {
     const struct input *inputs = self->inputs;
     const struct output *outputs = self->outputs;
     const uint32_t buffer = self->run.design.buffer;
-    if (self->channels > CACHED_CHANNELS)
-        prefetch_routers(self, chunk);
-    EACH_HEAD(i, chunk.count) {
-        const uint32_t output = at->outputs[i] =
-            output_of(inputs[chunk.inputs[i]], chunk.inputs[i]);
-        at->ranks[i] = outputs[output].credits_out < buffer;
+    const bool slow = self->has_slow_links;
+    struct switch_request *requests = self->scratch->switch_requests;
+    size_t count = 0;
+    for (size_t i = 0; i < chunk.count; i++) {
+        const uint32_t input = again[i - count] = chunk.inputs[i];
+        const struct switch_request request = {input, output_of(inputs[input], input)};
+        bool ready = outputs[request.output].credits_out < buffer;
+        if (slow)
+            ready &= link_is_free(self, request.output >> self->shift);
+        requests[count] = request;
+        count += ready;
+        if (prefetches)
+            __builtin_prefetch(&inputs[chunk.inputs[i + 2 * CHUNK_INPUTS]]);
     }
+    return count;
 }
 
-/* Lists the requests that share neither their output port nor their input port among the winners,
- * and the others in `contested`. Returns how many have won by then. A port has one request if its
- * first is also its last. */
-ALWAYS_INLINE size_t sift_requests(struct router_model *self, struct contest *restrict at,
-                                   struct chunk chunk, size_t winners, size_t *contested) {
-    struct contest *restrict won = winners_of(self);
-    struct port_askers *askers = self->scratch->askers;
+/* Keeps the requests that are alone at both their ports, and moves the others to `rivals`. The
+ * first at a port resets its count, and so the later ones do not read 1 either. */
+ALWAYS_INLINE size_t sift_requests(const struct router_model *self, size_t count,
+                                   const uint32_t *ahead) {
+    struct scratch *scratch = self->scratch;
+    const struct worm *worms = self->single_flits ? NULL : self->worms;
+    const struct port *ports = self->ports;
+    const uint32_t *upstreams = self->upstreams;
     const unsigned shift = self->shift;
-    const size_t count = chunk.count;
-    const uint32_t *inputs = chunk.inputs;
-    find_bases(self, at, chunk);
-    at->turns[0] = at->turns[count] = 0; /* whether a request shares its port with the one before */
-    for (size_t i = 1; i < count; i++)
-        at->turns[i] = (inputs[i] ^ inputs[i - 1]) >> shift == 0;
-    EACH_LANE(i, count)
-        at->indices[i] = (at->outputs[i] - at->bases[i]) >> shift;
-    EACH_HEAD(i, count) {
-        askers[at->indices[i]].last = (uint16_t)i;
-        askers[at->indices[count - 1 - i]].first = (uint16_t)(count - 1 - i);
+    for (size_t i = 0; i < count; i++) {
+        const struct switch_request request = scratch->switch_requests[i];
+        scratch->at_inputs[(request.input >> shift) % COUNTERS]++;
+        scratch->at_outputs[(request.output >> shift) % COUNTERS]++;
+        __builtin_prefetch(&ports[request.input >> shift]);
+        if (upstreams)
+            __builtin_prefetch(&upstreams[request.input >> shift]);
+        if (worms)
+            __builtin_prefetch(&worms[request.output]);
     }
-    EACH_HEAD(i, count)
-        memcpy(&at->aims[i], &askers[at->indices[i]], sizeof *askers);
-    EACH_LANE(i, count)
-        at->verdicts[i] = at->ranks[i] & (at->aims[i] >> 16 == (at->aims[i] & UINT16_MAX)) &
-                          ~(at->turns[i] | at->turns[i + 1]);
-    size_t others = 0;
-    EACH_HEAD(i, count) {
-        won->inputs[winners] = inputs[i];
-        won->outputs[winners] = at->outputs[i];
-        at->handles[others] = (uint32_t)i;
-        others += 1 - at->verdicts[i];
-        winners += at->verdicts[i];
+    size_t alone = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct switch_request request = scratch->switch_requests[i];
+        uint16_t *at_input = &scratch->at_inputs[(request.input >> shift) % COUNTERS];
+        uint16_t *at_output = &scratch->at_outputs[(request.output >> shift) % COUNTERS];
+        scratch->switch_requests[alone] = request;
+        scratch->rivals.inputs[i - alone] = request.input;
+        scratch->rivals.outputs[i - alone] = request.output;
+        alone += *at_input * *at_output == 1;
+        *at_input = *at_output = 0;
+        if (ahead)
+            __builtin_prefetch(&self->outputs[output_of(self->inputs[ahead[i]], ahead[i])]);
     }
-    for (const uint32_t *i = at->handles; i < at->handles + others; i++) {
-        self->scratch->contested[*contested] =
-            (struct request){inputs[*i], at->outputs[*i], at->bases[*i], 0};
-        *contested += at->ranks[*i];
-    }
-    return winners;
+    return alone;
+}
+
+static inline uint16_t *arbiter_at_input(struct scratch *scratch, size_t rival, unsigned shift) {
+    return &scratch->at_inputs[(scratch->rivals.inputs[rival] - scratch->rivals.bases[rival]) >>
+                               shift];
+}
+
+static inline uint16_t *arbiter_at_output(struct scratch *scratch, size_t rival, unsigned shift) {
+    return &scratch->at_outputs[(scratch->rivals.outputs[rival] - scratch->rivals.bases[rival]) >>
+                                shift];
 }
 
 /* Finds the highest priority at each output port. Among the channels of one input port that want
  * the same output, the priority also follows that input's round-robin pointer. */
-static void grant_outputs(struct router_model *self, size_t count) {
+ALWAYS_INLINE void grant_outputs(struct router_model *self, size_t count) {
     const struct port *ports = self->ports;
     const unsigned shift = self->shift;
     const uint32_t vc_mask = (1U << shift) - 1;
-    for (struct request *request = self->scratch->contested; count-- > 0; request++) {
-        const uint32_t distance =
-            (request->input & ~vc_mask) - (request->output & ~vc_mask) -
-            ports[request->output >> shift].grant_pointer +
-            ((request->input - ports[request->input >> shift].accept_pointer) & vc_mask);
-        uint16_t *best =
-            &self->scratch->output_priorities[(request->output - request->base) >> shift];
-        request->priority = priority_for(distance, channel_mask(self));
-        *best = MAX(*best, (uint16_t)request->priority);
+    const uint32_t mask = channel_mask(self);
+    struct scratch *scratch = self->scratch;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t input = scratch->rivals.inputs[i];
+        const uint32_t output = scratch->rivals.outputs[i];
+        const uint32_t distance = (input & ~vc_mask) - (output & ~vc_mask) -
+                                  ports[output >> shift].grant_pointer +
+                                  ((input - ports[input >> shift].accept_pointer) & vc_mask);
+        uint16_t *best = arbiter_at_output(scratch, i, shift);
+        const uint16_t priority = scratch->rivals.priorities[i] = priority_for(distance, mask);
+        *best = MAX(*best, priority);
     }
 }
 
 /* Finds the highest priority among the grants that each input port has got. It also resets the
- * outputs' priorities for the next chunk. */
-static void accept_grants(struct router_model *self, size_t count) {
+ * outputs' arbiters for the next chunk. */
+ALWAYS_INLINE void accept_grants(struct router_model *self, size_t count) {
     const unsigned shift = self->shift;
     const uint32_t vc_mask = (1U << shift) - 1;
-    for (struct request *request = self->scratch->contested; count-- > 0; request++) {
-        uint16_t *at_output =
-            &self->scratch->output_priorities[(request->output - request->base) >> shift];
-        uint16_t *best =
-            &self->scratch->input_priorities[(request->input - request->base) >> shift];
-        const uint16_t granted = (uint16_t) - (*at_output == request->priority);
-        const uint32_t distance = (request->output & ~vc_mask) - (request->input & ~vc_mask) -
-                                  (self->ports[request->input >> shift].accept_pointer & ~vc_mask);
+    const uint32_t mask = channel_mask(self);
+    struct scratch *scratch = self->scratch;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t input = scratch->rivals.inputs[i];
+        uint16_t *at_output = arbiter_at_output(scratch, i, shift);
+        uint16_t *best = arbiter_at_input(scratch, i, shift);
+        uint16_t *priority = &scratch->rivals.priorities[i];
+        const uint16_t granted = (uint16_t) - (*at_output == *priority);
+        const uint32_t distance = (scratch->rivals.outputs[i] & ~vc_mask) - (input & ~vc_mask) -
+                                  (self->ports[input >> shift].accept_pointer & ~vc_mask);
         *at_output &= (uint16_t)~granted;
-        request->priority = priority_for(distance, channel_mask(self)) & granted;
-        *best = MAX(*best, (uint16_t)request->priority);
+        *priority = priority_for(distance, mask) & granted;
+        *best = MAX(*best, *priority);
     }
 }
 
-/* Adds to the `won` winners, and returns how many there are then. */
-static size_t arbitrate(struct router_model *self, size_t count, size_t won) {
-    struct contest *winners = winners_of(self);
-    grant_outputs(self, count);
-    accept_grants(self, count);
-    for (const struct request *request = self->scratch->contested; count-- > 0; request++) {
-        uint16_t *best =
-            &self->scratch->input_priorities[(request->input - request->base) >> self->shift];
-        const uint16_t accepted =
-            (uint16_t) - ((*best == request->priority) & (request->priority != 0));
+/* Lists the rivals that win in `winners`, and returns how many they are. */
+ALWAYS_INLINE size_t arbitrate(struct router_model *self, struct chunk rivals,
+                               struct switch_request *winners, word_list *again) {
+    struct scratch *scratch = self->scratch;
+    const unsigned shift = self->shift;
+    uint32_t *losers = again->items + again->count;
+    find_bases(self, rivals, scratch->rivals.bases);
+    grant_outputs(self, rivals.count);
+    accept_grants(self, rivals.count);
+    size_t won = 0;
+    for (size_t i = 0; i < rivals.count; i++) {
+        const uint16_t priority = scratch->rivals.priorities[i];
+        uint16_t *best = arbiter_at_input(scratch, i, shift);
+        const uint16_t accepted = (uint16_t) - ((*best == priority) & (priority != 0));
         *best &= (uint16_t)~accepted;
-        winners->inputs[won] = request->input;
-        winners->outputs[won] = request->output;
+        winners[won].input = losers[i - won] = scratch->rivals.inputs[i];
+        winners[won].output = scratch->rivals.outputs[i];
         won += accepted & 1;
     }
+    again->count += rivals.count - won;
     return won;
 }
 
-/* Adds to the `winners`, and returns how many there are then. */
-ALWAYS_INLINE size_t match(struct router_model *self, struct chunk chunk, size_t winners) {
-    struct contest *restrict at = &self->scratch->first;
-    gather_requests(self, at, chunk);
-    park_if_jammed(self, chunk, at->ranks, &self->moving);
-    for (size_t i = 0; self->has_slow_links && i < chunk.count; i++)
-        at->ranks[i] &= link_is_free(self, at->outputs[i] >> self->shift);
-    if (IS_LONE(chunk.count)) {
-        winners_of(self)->inputs[winners] = chunk.inputs[0];
-        winners_of(self)->outputs[winners] = at->outputs[0];
-        return winners + at->ranks[0];
-    }
-    size_t contested = 0;
-    winners = sift_requests(self, at, chunk, winners, &contested);
-    return contested > 0 ? arbitrate(self, contested, winners) : winners;
+/* Only a credit wakes an input, so one that waits for its link stays awake. */
+static void park_blocked(struct router_model *self, word_list *again, size_t blocked) {
+    for (const uint32_t *input = again->items + again->count; blocked-- > 0; input++)
+        if (self->outputs[output_of(self->inputs[*input], *input)].credits_out <
+            self->run.design.buffer)
+            again->items[again->count++] = *input;
+        else
+            park(&self->parked_flits, *input);
 }
 
-IN_PASSES static size_t match_many(struct router_model *self, struct chunk chunk) {
-    return match(self, chunk, 0);
+ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk, word_list *again,
+                                  bool prefetches) {
+    struct scratch *scratch = self->scratch;
+    const uint32_t *ahead = prefetches ? chunk.inputs + CHUNK_INPUTS : NULL;
+    const size_t count = gather_requests(self, chunk, again->items + again->count, prefetches);
+    if (is_jammed(self, chunk.count - count, chunk.count))
+        park_blocked(self, again, chunk.count - count);
+    else
+        again->count += chunk.count - count;
+    size_t winners = sift_requests(self, count, ahead);
+    if (winners < count)
+        winners += arbitrate(
+            self, (struct chunk){scratch->rivals.inputs, count - winners, chunk.sorted, 0},
+            scratch->switch_requests + winners, again);
+    if (winners > 0)
+        routers_traverse(self, winners, ahead);
 }
 
-void routers_allocate_switches(struct router_model *self) {
-    active_list(&self->moving, &self->members, self->model.simulation->error);
-    size_t winners = 0;
-    if (members_are_lone(self)) {
-        for (size_t i = 0; i < self->members.count; i++)
-            winners = match(self, (struct chunk){self->members.items + i, 1, 0}, winners);
-        routers_traverse(self, winners);
+IN_PASSES void routers_allocate_switches(struct router_model *self) {
+    struct simulation *simulation = self->model.simulation;
+    struct chunk rest = take_due(self, LINE_GRANTED);
+    word_list *again = delay_slot(&self->lines[LINE_GRANTED], simulation->cycle + 1);
+    if (!list_reserve(again, rest.count, simulation->error))
         return;
-    }
-    for (struct chunk chunk = {0}; chunk_advance(self, &chunk);)
-        routers_traverse(self, match_many(self, chunk));
+    while (rest.count > 0)
+        if (leaves_cache(self))
+            allocate_chunk(self, next_chunk(self, &rest), again, true);
+        else
+            allocate_chunk(self, next_chunk(self, &rest), again, false);
 }

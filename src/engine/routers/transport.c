@@ -67,6 +67,7 @@ static void receive_records(struct router_model *self, const byte_list *bytes) {
             continue;
         }
         at = get(at, &flit, sizeof flit);
+        self->has_voids |= flit == VOID;
         if (is_head(flit)) {
             struct packet packet;
             at = get(at, &packet, sizeof packet);

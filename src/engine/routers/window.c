@@ -71,7 +71,8 @@ static struct sample take_sample(struct router_model *self) {
     const double *shares = self->run.workload->shares;
     double longest = (double)self->maxima[LONGEST_IN_SLICE];
     routers_wake_sources(self, simulation->cycle);
-    active_wake(&self->sending, 0, self->source_count); /* so it has all whose message is created */
+    routers_unpark_sources(self, 0,
+                           self->source_count); /* so it has all whose message is created */
     active_list(&self->sending, &self->members, simulation->error);
     for (size_t i = 0; i < self->members.count; i++) {
         const struct source *source = &self->sources[self->members.items[i]];

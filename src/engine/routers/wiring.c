@@ -104,12 +104,14 @@ void routers_wire(struct router_model *self) {
 static void mark_dead(struct router_model *self, struct port *port) {
     struct far_port far = far_end(self, port->link);
     far.dead = true;
+    self->has_voids = !self->single_flits;
     if (list_push(&self->far_ports, far, self->model.simulation->error))
         port->link = FAR | (uint32_t)(self->far_ports.count - 1) << self->shift;
 }
 
 void routers_mark_dead_links(struct router_model *self) {
     const struct simulation *simulation = self->model.simulation;
+    routers_use_lists(self); /* if the cycles before were skipped, and so the planes are idle */
     for (takt_port port = 0; port < simulation->network->ports; port++) {
         const struct port_faults *faults = faults_on_port(&simulation->faults, port);
         /* The latest deaths come last, and those before them are marked already. */
