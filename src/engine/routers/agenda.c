@@ -100,12 +100,11 @@ bool delay_init(struct delay_line *line, uint32_t longest_delay, takt_error *err
     return line->slots != NULL;
 }
 
-void delay_trim(const struct delay_line *line, uint32_t cycle) {
-    word_list *slot = delay_slot(line, cycle);
-    if (slot->count > 0 || slot->capacity * sizeof *slot->items < HUGE_PAGE)
+void trim_list(word_list *list) {
+    if (list->count > 0 || list->capacity * sizeof *list->items < HUGE_PAGE)
         return;
-    free(slot->items);
-    *slot = (word_list){0};
+    free(list->items);
+    *list = (word_list){0};
 }
 
 void delay_free(struct delay_line *line) {

@@ -86,8 +86,7 @@ static inline word_list *delay_slot(const struct delay_line *line, uint32_t cycl
     return &line->slots[cycle & (line->length - 1)];
 }
 
-/* In a batch the packets set out in step, so that each slot in turn would grow to hold them all.
- * This gives back the memory of the slot whose turn has just passed, if it is large. */
-void delay_trim(const struct delay_line *line, uint32_t cycle);
+/* Gives back the memory of a list that is large and empty. */
+void trim_list(word_list *list);
 
 #endif

@@ -19,10 +19,6 @@ struct chunk {
     uint32_t base; /* if not, they all lie within CHUNK_CHANNELS from here */
 };
 
-static inline bool leaves_cache(const struct router_model *self) {
-    return self->channels > CACHED_CHANNELS;
-}
-
 /* Empties the line's slot of this cycle, whose inputs stay in place until the next. Several
  * ejection ports are given out in the order of the inputs, so that needs them sorted too. */
 ALWAYS_INLINE struct chunk take_due(struct router_model *self, enum line line) {

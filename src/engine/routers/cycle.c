@@ -30,7 +30,7 @@ static void take_credits(struct router_model *self) {
     const uint32_t *items = credits->items;
     const size_t count = credits->count;
     size_t i = 0;
-    for (; self->channels > CACHED_CHANNELS && i + 4 * PREFETCH_AHEAD < count; i++) {
+    for (; leaves_cache(self) && i + 4 * PREFETCH_AHEAD < count; i++) {
         __builtin_prefetch(&outputs[items[i + 4 * PREFETCH_AHEAD]], 1);
         outputs[items[i]].credits_out--;
     }
@@ -42,6 +42,11 @@ static void take_credits(struct router_model *self) {
 static void occupy(struct occupancy *held) {
     held->flits++;
     held->peak = MAX(held->peak, held->flits);
+}
+
+ALWAYS_INLINE void prefetch_arrival(const struct router_model *self, uint32_t input) {
+    __builtin_prefetch(&self->inputs[input], 1);
+    __builtin_prefetch(&self->occupancy[router_of(self, input)], 1);
 }
 
 /* A body flit that finds its buffer empty follows a packet that has its output. Or else it is a
@@ -60,6 +65,8 @@ static void take_bodies(struct router_model *self) {
     uint32_t *front = ready->items + ready->count;
     for (size_t i = 0; i < count; i++) {
         const uint32_t channel = *front = items[i];
+        if (leaves_cache(self))
+            prefetch_arrival(self, items[MIN(i + 4 * PREFETCH_AHEAD, count - 1)]);
         const bool was_empty = inputs[channel].flits++ == 0;
         occupy(&occupancy[divide(channel, by_channels)]);
         if (UNLIKELY(was_empty > has_output(inputs[channel])))
@@ -102,9 +109,8 @@ static void take_heads(struct router_model *self) {
     for (size_t i = 0; i < words; i += 2) {
         const uint32_t channel = pairs[i];
         const uint32_t flit = pairs[i + 1];
-        const uint32_t later = pairs[MIN(i + 8 * PREFETCH_AHEAD, words - 2)];
-        __builtin_prefetch(&inputs[later], 1);
-        __builtin_prefetch(&occupancy[divide(later, by_channels)], 1);
+        if (leaves_cache(self))
+            prefetch_arrival(self, pairs[MIN(i + 8 * PREFETCH_AHEAD, words - 2)]);
         occupy(&occupancy[divide(channel, by_channels)]);
         if (UNLIKELY(flit == VOID)) {
             take_void(self, channel);
@@ -162,6 +168,14 @@ static void note_hop(struct router_model *self) {
     routers_expect_work(self, self->shortest_flit_delay + way_out);
 }
 
+/* In a batch the packets set out in step, so that each list in turn would grow to hold them all. */
+static void trim_lists(struct router_model *self) {
+    for (enum line line = 0; line < LINES; line++)
+        trim_list(due(self, line));
+    self->members.count = 0;
+    trim_list(&self->members);
+}
+
 static void move_flits(struct router_model *self) {
     const struct simulation *simulation = self->model.simulation;
     const uint64_t flit_hops = self->sums[SUM_FLIT_HOPS];
@@ -175,9 +189,8 @@ static void move_flits(struct router_model *self) {
     if (self->sums[SUM_FLIT_HOPS] > flit_hops && !self->may_deadlock)
         note_hop(self);
     routers_deliver(self);
-    if (self->run.load == 0 && self->channels > CACHED_CHANNELS)
-        for (size_t line = 0; line < LINES; line++)
-            delay_trim(&self->lines[line], simulation->cycle);
+    if (self->run.load == 0 && leaves_cache(self))
+        trim_lists(self);
 }
 
 void routers_cycle(struct model *model) {

@@ -11,7 +11,7 @@
 #include "simulation/observer.h"
 
 /* With more than CACHED_CHANNELS, a rank's routers leave the cache between cycles. */
-enum { PREFETCH_AHEAD = 12, CACHED_CHANNELS = 1 << 17 };
+enum { PREFETCH_AHEAD = 24, CACHED_CHANNELS = 1 << 17 };
 
 /* Checkpoints store the next four by position: only append. */
 enum line {
@@ -153,6 +153,10 @@ struct router_model {
     byte_list outcomes;
     LIST(struct logged_message) log;
 };
+
+static inline bool leaves_cache(const struct router_model *self) {
+    return self->channels > CACHED_CHANNELS;
+}
 
 /* Of this rank's routers. The terminals' ports are numbered on from there. */
 static inline uint32_t port_count(const struct router_model *self) {

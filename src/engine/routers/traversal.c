@@ -48,8 +48,11 @@ ALWAYS_INLINE void pass_outputs(struct router_model *self, size_t count, const u
             scratch->crossings.is_tail[i] = (uint16_t)tail;
             scratch->crossings.is_head[i] = status / HEAD_IS_NEXT % 2;
         }
-        if (ahead)
+        if (ahead) {
             __builtin_prefetch(&self->ports[ahead[i] >> self->shift]);
+            if (self->upstreams)
+                __builtin_prefetch(&self->upstreams[ahead[i] >> self->shift]);
+        }
     }
 }
 
