@@ -10,17 +10,20 @@ static inline uint32_t *end_of(const word_list *list) {
     return list->items + list->count;
 }
 
-/* Replaces the inputs in the pairs by their first heads. One that leaves its buffer empty was alone
- * in the queue, which spares a look at its packet. */
+/* A head that leaves its buffer empty was alone in the queue, which spares a look at its packet. */
+static inline bool may_have_followers(const struct router_model *self, struct input input) {
+    return (input.flits > 0) | (self->model.simulation->cycle <= self->early_until);
+}
+
+/* Replaces the inputs in the pairs by their first heads. */
 ALWAYS_INLINE void take_heads(struct router_model *self, uint32_t *pairs, size_t count) {
     struct input *inputs = self->inputs;
     uint32_t **queued = self->scratch->crossings.queued;
-    const uint32_t queued_early = self->model.simulation->cycle <= self->early_until;
     size_t several = 0;
     SCALAR_LOOP(i, count) {
         uint32_t *flit = queued[several] = &pairs[2 * i + 1];
         struct input *input = &inputs[*flit];
-        const uint32_t more = (input->flits | queued_early) > 0;
+        const uint32_t more = may_have_followers(self, *input);
         *flit = either(more, *flit, input->last);
         input->last &= -more;
         several += more;
@@ -197,9 +200,15 @@ static inline bool is_held(const struct router_model *self, uint32_t output) {
 
 static inline void send_slowly(struct router_model *self, uint32_t index) {
     const struct switch_request won = self->scratch->switch_requests[index];
-    const uint32_t head = self->single_flits || self->scratch->crossings.is_head[index]
-                              ? queue_pop(&self->inputs[won.input].last, self->heads)
-                              : NO_PACKET;
+    struct input *input = &self->inputs[won.input];
+    uint32_t head = NO_PACKET;
+    if (self->single_flits || self->scratch->crossings.is_head[index]) {
+        head = input->last;
+        if (may_have_followers(self, *input))
+            head = queue_pop(&input->last, self->heads);
+        else
+            input->last = NO_PACKET;
+    }
     routers_send_slow_path(self, won.output, head, !is_held(self, won.output));
 }
 
