@@ -10,12 +10,21 @@ TARGETS = {
     "torus:16x16x16x16": 1.3,
     "torus:24x25x26": 1.3,
     "hypercube:10:radix=3": 1.3,
+    "hypercube:6:radix=5": 1.3,
     "hypercube:7:radix=5": 1.3,
+    "hypercube:4:radix=13": 1.3,
     "hypercube:3:radix=25": 1.3,
     "torus:20x20x40:twisted": 1.3,
     "multiring:59049:radix=3": 1.3,
     "multiring:30000": 1.3,
 }
+FAULTY = [
+    "hypercube:16",
+    "multiring:65536",
+    "torus:24x25x26",
+    "multiring:30000",
+    "torus:20x20x40:twisted",
+]
 PAIRED = ["hypercube:16", "multiring:65536", "torus:16x16x16x16"]
 APART = ["hypercube:15", "torus:24x24x24"]
 OVER_TCP = ["env", "TAKT_SHARED_MEMORY=0", "mpirun", "-n", "2"]
@@ -49,7 +58,7 @@ def run(bench: Bench) -> None:
         rate = alone[network]["hops_per_second"]
         note = f"{rate / 1e9:.1f} billion hops/s, {alone[network]['seconds']:.1f} s"
         bench.row(f"fanout, {network}", rate / bench.memcpy_rate, "R", at_least=target, note=note)
-    for network in ("hypercube:16", "multiring:65536", "torus:24x25x26"):
+    for network in FAULTY:
         _with_faults(bench, network, alone[network])
     for network in PAIRED:
         pair = bench.best("fanout", "--network", network, ranks=2)

@@ -34,10 +34,11 @@ def _on_two(bench: Bench, case: str, latency: float, seconds_per_gigabyte: float
 def _compare(bench: Bench, delay: int) -> None:
     launcher = ["env", f"DELAY_MS={delay}", str(TWO_HOSTS), "mpirun", "-n", "2", "--map-by", "node"]
     launcher += ["--bind-to", "none"]  # both would take the first core of their host
-    measured = {
-        case: bench.best("fanout", "--network", *case.split(), launcher=launcher)["seconds"]
+    runs = {
+        case: bench.best("fanout", "--network", *case.split(), launcher=launcher)
         for case in CALIBRATION + CASES
     }
+    measured = {case: run["seconds"] + run["setup_seconds"] for case, run in runs.items()}
     # A forecast is linear in both figures, and at such sizes the rest does not count.
     (a, b), (c, d) = (
         (_on_two(bench, case, 1e3, 1e-6) / 1e3, _on_two(bench, case, 0, 1e6) / 1e6)
@@ -55,7 +56,7 @@ def _compare(bench: Bench, delay: int) -> None:
 def run(bench: Bench) -> None:
     for network in LARGE:
         efficiency = _forecast(bench, network, 1, 1) / _forecast(bench, network, 1024, 32) / 1024
-        work = f"fanout, {network}, forecast efficiency of 1,024 ranks on 32 hosts"
+        work = f"fanout, {network}, forecast efficiency of 1,024 ranks on 32 hosts, with set-up"
         bench.row(work, 100 * efficiency, "%", at_least=60)
     if not shutil.which("wirefilter"):
         print("| the forecast's error | needs vde-switch and vde-wirefilter | |")

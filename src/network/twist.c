@@ -20,23 +20,26 @@ bool twist_axes(takt_network *network, takt_error *error) {
            network_misspelt(network, "a twist needs sides such as k, k, 2k or k, 2k, 2k", error);
 }
 
-ALWAYS_INLINE uint32_t coordinate(takt_node node, takt_divider by_stride, takt_axis axis) {
-    const uint32_t from_here_up = divide(node, by_stride);
-    return from_here_up - divide(from_here_up, axis.by_side) * axis.side;
-}
-
 /* A short axis has wrapped where the coordinate of a sum is below that of one of its terms. Adds
  * the twist to `results` where an odd number have. At most BATCH. */
 VECTORISED static void twist_wrapped(const takt_network *network, const takt_node *sums,
                                      const takt_node *terms, const takt_node *results, size_t count,
                                      takt_node *out) {
-    uint32_t odd[BATCH] = {0};
+    uint32_t odd[BATCH];
+    takt_node sums_above[BATCH];
+    takt_node terms_above[BATCH];
     takt_node twisted[BATCH];
     for (unsigned k = 0; k < network->axis_count; k++) {
         const takt_axis axis = network->axes[k];
-        const takt_divider by_stride = divider_for(axis.stride);
-        for (size_t i = 0, end = axis.carry ? count : 0; i < end; i++)
-            odd[i] ^= coordinate(sums[i], by_stride, axis) < coordinate(terms[i], by_stride, axis);
+        const takt_node *sum = k ? sums_above : sums;
+        const takt_node *term = k ? terms_above : terms;
+        for (size_t i = 0; i < count; i++) {
+            const takt_node above[] = {divide(sum[i], axis.by_side), divide(term[i], axis.by_side)};
+            const bool wrapped = sum[i] - above[0] * axis.side < term[i] - above[1] * axis.side;
+            odd[i] = (k ? odd[i] : 0) ^ (wrapped & (axis.carry != 0));
+            sums_above[i] = above[0];
+            terms_above[i] = above[1];
+        }
     }
     lattice_translate(network, results, network_carry(network), count, twisted);
     for (size_t i = 0; i < count; i++)
@@ -61,6 +64,19 @@ void twisted_translate(const takt_network *network, const takt_node *nodes, takt
         lattice_translate(network, nodes + first, offset, size, plain);
         twist_wrapped(network, plain, nodes + first, plain, size, out + first);
     }
+}
+
+takt_node twist_shear(const takt_network *network, takt_node node, bool back) {
+    uint32_t shear = 0;
+    for (unsigned k = 0; k < network->axis_count; k++)
+        shear += network->axes[k].carry ? takt_coordinate(network, node, k) : 0;
+    for (unsigned k = 0; shear > 0 && k < network->axis_count; k++) {
+        const takt_axis *axis = &network->axes[k];
+        const uint32_t at = takt_coordinate(network, node, k);
+        const uint32_t added = back ? axis->side - shear % axis->side : shear;
+        node += axis->carry ? 0 : ((at + added) % axis->side - at) * axis->stride;
+    }
+    return node;
 }
 
 /* Only the ports of a long axis are rotations. */

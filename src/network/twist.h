@@ -16,4 +16,8 @@ void twisted_translate(const takt_network *network, const takt_node *nodes, takt
                        size_t count, takt_node *out);
 bool twisted_rotation(const takt_network *network, takt_port port, takt_rotation *rotation);
 
+/* A twisted torus is a plain one with diagonal links, once its short coordinates are added to each
+ * long one. Returns the node's number in that, or the way `back`. Other networks keep theirs. */
+takt_node twist_shear(const takt_network *network, takt_node node, bool back);
+
 #endif

@@ -1,4 +1,5 @@
 #include "core/random.h"
+#include "schedule/alltoall/itinerary.h"
 #include "schedule/alltoall/planner.h"
 #include "support/testing.h"
 
@@ -266,6 +267,51 @@ static void what_cannot_be_scheduled_is_refused(void **state) {
     assert_no_alltoall(open_network("hypercube:28"), true, "leave out --single-port");
 }
 
+static uint64_t digest_of(const struct itinerary *itinerary) {
+    uint64_t digest = itinerary->journeys.count;
+    for (size_t i = 0; i < itinerary->journeys.count; i++) {
+        const struct journey *journey = &itinerary->journeys.items[i];
+        uint64_t hash = hash_pair(0, journey->offset, journey->length);
+        for (uint32_t step = 0; step < journey->steps; step++)
+            hash = hash_pair(hash, journey_steps(itinerary, journey)[step].cycle,
+                             journey_steps(itinerary, journey)[step].port);
+        digest += hash;
+    }
+    return digest;
+}
+
+/* One reader takes every slice, and the other only a few. */
+static void skipping_leads_to_the_same_slices(void **state) {
+    const char *const specs[] = {
+        "hypercube:14",  "multiring:19683:radix=3", "multiring:9000",        "torus:24x24x24",
+        "torus:7x30x41", "torus:40x50:oneway",      "torus:12x12x24:twisted"};
+    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+        takt_error error = {0};
+        takt_network *network = open_network(specs[i]);
+        struct itinerary_reader readers[2] = {{.alltoall = alltoall_open(network, false, &error)},
+                                              {.alltoall = alltoall_open(network, false, &error)}};
+        struct itinerary slices[2] = {0};
+        assert_true(alltoall_start(readers[0].alltoall, &error) &&
+                    alltoall_start(readers[1].alltoall, &error));
+        const uint32_t cycles = alltoall_size(readers[0].alltoall)->cycles;
+        for (uint32_t part = 0; part < 63; part++) {
+            const uint32_t after = cycles * part / 63;
+            const uint32_t last = cycles * (part + 1) / 63;
+            assert_true(itinerary_read(&readers[0], after, last, &slices[0], &error));
+            if (part % 21 < 20)
+                continue;
+            assert_true(itinerary_read(&readers[1], after, last, &slices[1], &error));
+            assert_int_equal(digest_of(&slices[0]), digest_of(&slices[1]));
+        }
+        for (size_t k = 0; k < 2; k++) {
+            itinerary_free(&slices[k]);
+            itinerary_reader_free(&readers[k]);
+            alltoall_free(readers[k].alltoall);
+        }
+        takt_network_free(network);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(seeded_shapes_meet_the_bound_in_few_waves),
@@ -274,6 +320,7 @@ int main(void) {
         cmocka_unit_test(big_networks_need_few_waves),
         cmocka_unit_test(other_cayley_graphs_come_close_to_the_bound),
         cmocka_unit_test(a_rewind_repeats_the_alltoall),
+        cmocka_unit_test(skipping_leads_to_the_same_slices),
         cmocka_unit_test(what_cannot_be_scheduled_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,13 +4,16 @@
 
 #include <math.h>
 
-/* Measured on hypercubes, multirings and tori: a hop, and the filling and checking of a block, in
- * words that memcpy moves meanwhile; and reading one step of the schedule. */
+/* Measured on hypercubes, multirings and tori, in words that memcpy moves meanwhile. */
 #define WORDS_PER_HOP 0.39
-#define WORDS_PER_BLOCK 0.9
-#define WORDS_PER_VISIT 13 /* of a dead link */
+#define WORDS_PER_BLOCK 0.9  /* its filling and checking */
+#define WORDS_PER_COPY 0.24  /* within the first cache */
+#define WORDS_PER_VISIT 13   /* of a dead link */
+#define WORDS_PER_STEP 150   /* for putting it into an itinerary */
+#define WORDS_PER_PACKET 200 /* for the index */
 #define SPEED_IN_PARTS 1.08
-#define SECONDS_PER_STEP 2.5e-8
+
+enum { REDUCTIONS_IN_SET_UP = 60 };
 
 /* As a multiple of a hop that moves whole vectors, or all tags equally far. */
 static double cost_of_hop(const takt_network *network, takt_port port) {
@@ -34,12 +37,13 @@ static double share_of_group(const struct wave_model *self) {
     const double slices = MIN(windows_of(self) * groups_of(self), self->size->cycles);
     const double again = (slices - 1) * alltoall_usual_waves(self->alltoall) / 2 /
                          self->model.simulation->network->nodes;
-    return (1 + again) / MIN(groups_of(self), self->size->cycles);
+    return (self->layout.skew > 0 ? 1 : 1 + again) / MIN(groups_of(self), self->size->cycles);
 }
 
 /* How many tags a rank starts in one all-to-all. */
 static double tags_of_rank(const struct wave_model *self) {
-    return share_of_group(self) * self->model.simulation->network->nodes * waves_local_nodes(self);
+    return share_of_group(self) * self->model.simulation->network->nodes * waves_local_nodes(self) *
+           (waves_in_rows(self) ? (double)self->layout.rows.pitch / self->layout.rows.row : 1);
 }
 
 /* In one all-to-all. A slice ends with some exchanges for the last waves of its convoy. */
@@ -135,18 +139,36 @@ static double visits_of_rank(const struct wave_model *self) {
     return in_hops + plan.visits * ceil(simulation->network->nodes / groups_of(self) / plan.window);
 }
 
+double waves_words_of_group(const struct wave_model *self) {
+    const takt_network *network = self->model.simulation->network;
+    double words = network->nodes * WORDS_PER_BLOCK;
+    for (takt_port port = 0; port < network->ports; port++)
+        words += (double)self->size->port_loads[port] * cost_of_hop(network, port) * WORDS_PER_HOP;
+    words = waves_in_rows(self) ? network->nodes * self->layout.rows.cost * WORDS_PER_COPY
+                                : words / (self->layout.in_parts ? SPEED_IN_PARTS : 1);
+    return words * waves_cache_cost(self) * waves_local_nodes(self) * waves_phases(self) /
+           groups_of(self);
+}
+
+/* Every group goes through the schedule as far as its last slice. */
+static double with_finding(const struct wave_model *self, double moving, double finding) {
+    const double skew = self->layout.skew;
+    if (skew == 0)
+        return moving + finding * (self->layout.keeps_itineraries || windows_of(self) == 1
+                                       ? 1
+                                       : waves_phases(self));
+    double slowest = 0;
+    for (int i = 0; i <= 8; i++)
+        slowest = MAX(slowest, finding * waves_share_before(i / 8.0, skew) +
+                                   moving * (1 + skew * (1 - i / 4.0)));
+    return slowest;
+}
+
 double waves_seconds(const struct model *model, const struct machine *machine,
                      struct rank_traffic busiest) {
     const struct wave_model *self = (const struct wave_model *)model;
     const double phases = waves_phases(self);
-    const double steps = (double)self->size->hops;
-    double hops = 0;
-    for (takt_port port = 0; port < model->simulation->network->ports; port++)
-        hops +=
-            (double)self->size->port_loads[port] * cost_of_hop(model->simulation->network, port);
-    const double words =
-        waves_local_nodes(self) * phases * share_of_group(self) *
-        (hops * WORDS_PER_HOP + model->simulation->network->nodes * WORDS_PER_BLOCK);
+    const double share = share_of_group(self);
     const double exchanges = phases * exchanges_of_group(self);
     const bool on_host = waves_in_groups(self) || machine->hosts == 1;
     const double exchanging =
@@ -155,9 +177,12 @@ double waves_seconds(const struct model *model, const struct machine *machine,
                                                              machine->copy_rate
                 : exchanges * machine->latency +
                       busiest.bytes * machine_ranks_per_host(machine) / machine->bandwidth;
-    return words * waves_cache_cost(self) / (self->layout.in_parts ? SPEED_IN_PARTS : 1) /
-               machine->copy_rate +
-           visits_of_rank(self) * WORDS_PER_VISIT / machine->copy_rate + exchanging +
-           (self->layout.keeps_itineraries ? 0 : phases * steps * SECONDS_PER_STEP) +
-           (phases * windows_of(self) * 2 + 1) * machine_reduction_seconds(machine);
+    const double words = waves_words_of_group(self) * groups_of(self) * share +
+                         visits_of_rank(self) * WORDS_PER_VISIT +
+                         (double)self->size->hops * share * WORDS_PER_STEP;
+    return with_finding(self, words / machine->copy_rate + exchanging,
+                        alltoall_words_to_skip(self->alltoall) / machine->copy_rate) +
+           (double)model->packets * WORDS_PER_PACKET / machine->copy_rate +
+           (phases * windows_of(self) * 2 + REDUCTIONS_IN_SET_UP) *
+               machine_reduction_seconds(machine);
 }

@@ -7,7 +7,7 @@ enum {
     CACHED_TAGS = 1 << 18,         /* what a core's own cache holds, roughly */
     CYCLES_PER_MESSAGE = 48,       /* where messages may cross between hosts */
     CONVOY_TAGS = 1 << 24,         /* the most that a rank holds for that purpose */
-    ITINERARY_STEPS = 1 << 16,     /* enough for a slice */
+    ITINERARY_STEPS = 1 << 16,     /* enough for the slices of a few ranks */
     MOST_ITINERARY_STEPS = 1 << 19 /* unless catching up would then dominate */
 };
 
@@ -35,7 +35,8 @@ static uint32_t convoy_on_host(uint32_t local_nodes) {
 /* Parts suffer less, since they leave the first cache only before and after all their hops. */
 double waves_cache_cost(const struct wave_model *self) {
     const double tags = (double)waves_local_nodes(self) * self->layout.convoy;
-    return 1 + (self->layout.in_parts ? 0.05 : 0.3) * MIN(MAX(log2(2 * tags / CACHED_TAGS), 0), 6);
+    return 1 + (self->layout.in_parts ? 0.05 : 0.3) *
+                   MIN(bits_for((uint64_t)(2 * tags / CACHED_TAGS + 0.5)), 6);
 }
 
 /* Whatever a rank keeps by node ties it to one block of them. */
@@ -118,9 +119,9 @@ static bool needs_cycle_order(const struct wave_model *self) {
              self->model.packets < simulation->network->nodes));
 }
 
-static struct rank_group form_group(struct wave_model *self, const struct communicator *host) {
+static struct rank_group form_group(struct wave_model *self, const struct communicator *host,
+                                    int on_host) {
     const struct machine *planned = &self->model.simulation->planned;
-    const int on_host = planned->ranks ? machine_ranks_per_host(planned) : host->ranks;
     if (needs_one_group(self) && !needs_whole_waves(self))
         return (struct rank_group){0, self->layout.ranks};
     const int size = waves_group_size(self, on_host);
@@ -130,15 +131,15 @@ static struct rank_group form_group(struct wave_model *self, const struct commun
 
 /* In steps. A slice first catches up with the waves that are under way, and ends with a convoy that
  * is not full, so it should hold many times as many waves as those. */
-static double choose_slice(const struct wave_model *self) {
+static double choose_slice(const struct wave_model *self, int on_host) {
     const struct simulation *simulation = self->model.simulation;
     const double local_nodes = waves_local_nodes(self);
     const double length = (double)self->size->hops / simulation->network->nodes;
     const double waves =
         MAX(32.0 * alltoall_usual_waves(self->alltoall), 16.0 * self->layout.convoy);
-    double steps =
-        MAX(MIN(SLICE_HOPS / local_nodes, (double)ITINERARY_STEPS / self->layout.group.size),
-            MIN(waves * length, MOST_SLICE_HOPS / local_nodes));
+    double steps = MAX(MIN(SLICE_HOPS / local_nodes,
+                           (double)ITINERARY_STEPS / MAX(self->layout.group.size, MIN(on_host, 4))),
+                       MIN(waves * length, MOST_SLICE_HOPS / local_nodes));
     if (!waves_lose_relays(self))
         return steps;
     /* The relays' losses are found for whole slices, and groups cannot use each other's. */
@@ -150,15 +151,26 @@ static double choose_slice(const struct wave_model *self) {
 static void choose_rows(struct wave_model *self, int on_host) {
     const struct simulation *simulation = self->model.simulation;
     const takt_network *network = simulation->network;
-    const int ranks = simulation->one_group       ? self->layout.ranks
-                      : simulation->planned.ranks ? machine_ranks_per_host(&simulation->planned)
-                                                  : on_host;
+    const int ranks = simulation->one_group ? self->layout.ranks : on_host;
     if (!may_move_in_parts(self, ranks) || (ranks > 1 && network->ports > MOST_SHARED_PORTS))
         return;
     const struct row_layout rows = row_layout_for(network, self->size, kernels_best());
     /* Ranks own whole planes, and should have about as many. */
     if (ranks == 1 || rows.lattice.nodes >= 4 * rows.plane)
         self->layout.rows = rows;
+}
+
+/* No group can skip to its slice of the schedule, so with many groups that takes as long as moving
+ * it. Returns the skew under which all then end together, or 0 if the run needs several windows. */
+static double choose_skew(const struct wave_model *self, double groups) {
+    const struct simulation *simulation = self->model.simulation;
+    const double steps = (double)self->size->hops / groups;
+    if (groups < 4 || simulation->recorder || simulation->listener || self->repair ||
+        waves_lose_relays(self) || steps > MOST_ITINERARY_STEPS ||
+        steps * waves_local_nodes(self) > MOST_SLICE_HOPS / 2)
+        return 0;
+    const double finding = alltoall_words_to_skip(self->alltoall) / waves_words_of_group(self);
+    return finding / sqrt(4 + finding * finding);
 }
 
 bool waves_lay_out(struct wave_model *self) {
@@ -172,16 +184,20 @@ bool waves_lay_out(struct wave_model *self) {
     layout->ranks = simulation->planned.ranks ? simulation->planned.ranks : simulation->comm->ranks;
     struct communicator host = comm_of_host(simulation->comm);
     self->sharers = host.ranks;
-    choose_rows(self, host.ranks);
-    waves_fit_to_group(self, form_group(self, &host));
+    const int on_host =
+        simulation->planned.ranks ? machine_ranks_per_host(&simulation->planned) : host.ranks;
+    choose_rows(self, on_host);
+    waves_fit_to_group(self, form_group(self, &host, on_host));
     comm_close(&host);
     const double groups = (double)layout->ranks / layout->group.size;
-    double steps = choose_slice(self) * groups;
-    comm_max(simulation->comm, &steps, 1);
-    const double windows = ceil((double)size->hops / steps);
-    layout->window = (uint32_t)ceil(size->cycles / windows);
-    self->model.window = layout->window * self->stretch;
-    /* Each rank reads the whole schedule, which would hold back many groups. */
+    /* Groups may differ, but must agree on the slices. */
+    double agreed[] = {choose_slice(self, on_host) * groups, -choose_skew(self, groups)};
+    comm_max(simulation->comm, agreed, COUNT_OF(agreed));
+    layout->skew = -agreed[1];
+    const uint64_t windows = layout->skew > 0 ? 1 : ceil_div(size->hops, (uint64_t)agreed[0] + 1);
+    layout->window = (uint32_t)ceil_div(size->cycles, windows);
+    self->model.window =
+        layout->window * self->stretch * (layout->skew > 0 ? waves_phases(self) : 1);
     layout->keeps_itineraries = groups >= 4 && (double)size->hops / groups <= MOST_ITINERARY_STEPS;
     return true;
 }

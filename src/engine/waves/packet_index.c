@@ -48,12 +48,18 @@ static void tabulate(struct packet_index *index, const takt_network *network,
 static void sort_by_offset(struct packet_index *index, const takt_network *network) {
     for (takt_node offset = 0; offset < network->nodes; offset++)
         index->first_sender[offset + 1] += index->first_sender[offset];
-    for (takt_node source = network->nodes; source-- > 0;) {
-        const takt_node destination = index->destination_of[source];
-        if (destination == TAKT_NO_NODE)
-            continue;
-        const takt_node offset = network_offset_between(network, source, destination);
-        index->senders[--index->first_sender[offset]] = source;
+    for (takt_node first = 0; first < network->nodes; first += BATCH) {
+        takt_node sources[BATCH];
+        takt_node offsets[BATCH];
+        size_t count = 0;
+        for (takt_node source = first; source < MIN(first + BATCH, network->nodes); source++) {
+            sources[count] = source;
+            offsets[count] = index->destination_of[source];
+            count += offsets[count] != TAKT_NO_NODE;
+        }
+        network_offset(network, sources, offsets, count, offsets);
+        for (size_t i = 0; i < count; i++)
+            index->senders[--index->first_sender[offsets[i]]] = sources[i];
     }
 }
 

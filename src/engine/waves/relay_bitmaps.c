@@ -1,5 +1,7 @@
 #include "engine/waves/relay_bitmaps.h"
 
+#include "network/twist.h"
+
 /* Bitmaps beyond the wanted ones: two lots of 64 for transposing, or those that levels hold. */
 enum { SPARE_BITMAPS = 128 };
 

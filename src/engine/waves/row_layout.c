@@ -1,21 +1,9 @@
 #include "engine/waves/row_layout.h"
 
 #include "network/network.h"
+#include "network/twist.h"
 
 #include <math.h>
-
-takt_node twist_shear(const takt_network *network, takt_node node, bool back) {
-    uint32_t shear = 0;
-    for (unsigned k = 0; k < network->axis_count; k++)
-        shear += network->axes[k].carry ? takt_coordinate(network, node, k) : 0;
-    for (unsigned k = 0; shear > 0 && k < network->axis_count; k++) {
-        const takt_axis *axis = &network->axes[k];
-        const uint32_t at = takt_coordinate(network, node, k);
-        const uint32_t added = back ? axis->side - shear % axis->side : shear;
-        node += axis->carry ? 0 : ((at + added) % axis->side - at) * axis->stride;
-    }
-    return node;
-}
 
 uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *network,
                          takt_node node) {

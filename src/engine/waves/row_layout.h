@@ -35,8 +35,4 @@ uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *ne
 bool row_layout_rotation(const struct row_layout *layout, const takt_network *network,
                          takt_port port, takt_rotation *rotation);
 
-/* A twisted torus is a plain one with diagonal links, once its short coordinates are added to each
- * long one. Returns the node's number in that, or the way `back`. Other networks keep theirs. */
-takt_node twist_shear(const takt_network *network, takt_node node, bool back);
-
 #endif

@@ -6,7 +6,7 @@ static double itinerary_bytes(const struct wave_model *self) {
     const double hops = (double)self->size->hops;
     const double length = hops / self->model.simulation->network->nodes;
     const double kept = layout->keeps_itineraries ? 1 : (double)layout->window / self->size->cycles;
-    const double steps = hops * kept * layout->group.size / layout->ranks +
+    const double steps = hops * kept * (1 + layout->skew) * layout->group.size / layout->ranks +
                          2 * alltoall_usual_waves(self->alltoall) * length;
     return steps *
            ((layout->by_cycle ? 2.0 : 1.0) * sizeof(struct step) + sizeof(struct journey) / length);
@@ -118,7 +118,7 @@ static bool set_up(struct wave_model *self) {
                 : mover_init(&self->mover, self->group, layout->by_cycle ? 1 : layout->convoy,
                              !layout->by_cycle || self->single_port)) &&
            lookup_init(&self->lookup, kernels_best(), simulation->network, simulation->error) &&
-           waves_read_itineraries(self) && (!self->repair || detouring_start(self)) &&
+           waves_open_itineraries(self) && (!self->repair || detouring_start(self)) &&
            (!simulation->recorder || records_start(self));
 }
 

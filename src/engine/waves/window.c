@@ -8,14 +8,16 @@ static size_t itinerary_count(const struct wave_model *self) {
 }
 
 /* This group's part of the cycles after `after`, up to `last`, of one all-to-all. */
-static const struct itinerary *read_slice(struct wave_model *self, uint32_t after, uint32_t last) {
+static struct itinerary *read_slice(struct wave_model *self, uint32_t after, uint32_t last,
+                                    double skew) {
     const struct wave_layout *layout = &self->layout;
     struct itinerary *slice = &self->itineraries[after / layout->window % itinerary_count(self)];
-    const uint64_t cycles = last - after;
-    const uint64_t first_rank = (uint64_t)layout->group.first;
-    last = after + (uint32_t)(cycles * (first_rank + (uint64_t)layout->group.size) /
-                              (uint64_t)layout->ranks);
-    after += (uint32_t)(cycles * first_rank / (uint64_t)layout->ranks);
+    const double cycles = last - after;
+    const double first_rank = layout->group.first;
+    last = after +
+           (uint32_t)(cycles *
+                      waves_share_before((first_rank + layout->group.size) / layout->ranks, skew));
+    after += (uint32_t)(cycles * waves_share_before(first_rank / layout->ranks, skew));
     /* A trace also needs the waves whose last detours reach into the slice. */
     const uint32_t earlier = self->repair && self->model.simulation->recorder
                                  ? MIN(self->repair->longest_duration - 1, after)
@@ -27,15 +29,10 @@ static const struct itinerary *read_slice(struct wave_model *self, uint32_t afte
     return after < last ? slice : NULL;
 }
 
-bool waves_read_itineraries(struct wave_model *self) {
-    const uint32_t window = self->layout.window;
+bool waves_open_itineraries(struct wave_model *self) {
     self->reader.alltoall = self->alltoall;
     self->itineraries =
         allocate(itinerary_count(self), sizeof *self->itineraries, self->group->error);
-    for (uint32_t after = 0;
-         self->itineraries && self->layout.keeps_itineraries && after < self->size->cycles;
-         after += window)
-        read_slice(self, after, MIN(after + window, self->size->cycles));
     return error_free(self->group->error);
 }
 
@@ -195,23 +192,12 @@ static bool prepare_slice(struct wave_model *self) {
             relay_losses_cover(&self->relay_losses, self->slice));
 }
 
-void waves_advance(struct model *model, uint32_t most_cycles) {
-    struct wave_model *self = (struct wave_model *)model;
-    struct simulation *simulation = model->simulation;
-    const uint32_t cycles = self->size->cycles;
-    const uint32_t window = self->layout.window;
-    const uint32_t done = simulation->cycle / self->stretch;
-    if (done >= waves_phases(self) * cycles) {
-        detouring_move_strays(self, most_cycles);
-        return;
-    }
-    const uint32_t after = done % cycles;
-    const uint32_t most = (uint32_t)ceil_div(most_cycles, self->stretch);
-    const uint32_t last = MIN(after + MIN(most, window - after % window), cycles);
-    const uint32_t end = (done + last - after) * self->stretch;
-    self->phase = done < cycles ? TO_RELAYS : FROM_RELAYS;
-    exchange_open(&self->group->exchange);
-    self->slice = read_slice(self, after, last);
+static void move_slice(struct wave_model *self, enum phase phase, uint32_t after, uint32_t last,
+                       const struct itinerary *slice) {
+    struct simulation *simulation = self->model.simulation;
+    const uint32_t end = (phase * self->size->cycles + last) * self->stretch;
+    self->phase = phase;
+    self->slice = slice;
     if (self->slice && !prepare_slice(self))
         self->slice = NULL;
     if (self->layout.by_cycle || simulation->recorder)
@@ -225,6 +211,39 @@ void waves_advance(struct model *model, uint32_t most_cycles) {
             records_count_held(self);
     }
     simulation->cycle = end;
+}
+
+/* Nothing stops the run in between, so a group can take the waves that end in its slice whole, and
+ * need not wait for the others after the first all-to-all. */
+static void move_whole_run(struct wave_model *self) {
+    struct itinerary *slice = read_slice(self, 0, self->size->cycles, self->layout.skew);
+    if (slice) {
+        slice->journeys.count = slice->ending;
+        slice->after = 0;
+    }
+    for (enum phase phase = TO_RELAYS; phase < waves_phases(self); phase++)
+        move_slice(self, phase, 0, self->size->cycles, slice);
+}
+
+void waves_advance(struct model *model, uint32_t most_cycles) {
+    struct wave_model *self = (struct wave_model *)model;
+    struct simulation *simulation = model->simulation;
+    const uint32_t cycles = self->size->cycles;
+    const uint32_t window = self->layout.window;
+    const uint32_t done = simulation->cycle / self->stretch;
+    if (done >= waves_phases(self) * cycles) {
+        detouring_move_strays(self, most_cycles);
+        return;
+    }
+    const uint32_t after = done % cycles;
+    const uint32_t most = (uint32_t)ceil_div(most_cycles, self->stretch);
+    const uint32_t last = MIN(after + MIN(most, window - after % window), cycles);
+    exchange_open(&self->group->exchange);
+    if (self->layout.skew > 0 && done == 0 && most >= waves_phases(self) * cycles)
+        move_whole_run(self);
+    else
+        move_slice(self, done < cycles ? TO_RELAYS : FROM_RELAYS, after, last,
+                   read_slice(self, after, last, 0));
     if (self->group != simulation)
         exchange_take_costs(&simulation->exchange, &self->group->exchange);
 }

@@ -55,7 +55,8 @@ static void run_waves(struct session *session) {
     const bool repairs = error_free(&job->error) && session_begin_repair(session);
     struct alltoall *alltoall =
         comm_agree(&job->comm, &job->error) && session_avoid_failed_ports(session, repairs) &&
-                session_check_plan(session, alltoall_footprint(session->network, single_port))
+                session_check_shared_plan(session,
+                                          alltoall_footprint(session->network, single_port))
             ? job_saved_alltoall(job, alltoall_open(session->network, single_port, &job->error))
             : NULL;
     struct wave_repair repair = {0};

@@ -106,11 +106,25 @@ size_t alltoall_next(struct alltoall *alltoall, const struct wave_hop **hops) {
     alltoall->position++;
     const size_t count = alltoall->planner->next(alltoall);
     *hops = alltoall->matching.hops;
+    for (size_t i = 0; i < count; i++)
+        alltoall->under_way += (uint32_t)(((*hops)[i].done == 0) - ((*hops)[i].left == 0));
     return count;
+}
+
+void alltoall_skip(struct alltoall *alltoall, uint32_t cycles) {
+    alltoall->position++;
+    cycles -= alltoall->planner->skip ? alltoall->planner->skip(alltoall, cycles) : 0;
+    for (const struct wave_hop *hops = NULL; cycles > 0; cycles--)
+        alltoall_next(alltoall, &hops);
+}
+
+double alltoall_words_to_skip(const struct alltoall *alltoall) {
+    return alltoall->words_per_step * (double)alltoall->size.hops;
 }
 
 void alltoall_rewind(struct alltoall *alltoall) {
     alltoall->position++;
+    alltoall->under_way = 0;
     matching_clear(&alltoall->matching);
     alltoall->planner->rewind(alltoall);
 }

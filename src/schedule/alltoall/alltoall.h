@@ -48,10 +48,16 @@ const struct alltoall_size *alltoall_size(const struct alltoall *alltoall);
 /* The next cycle's hops, by rising port, valid until the next call; none after the last cycle. */
 size_t alltoall_next(struct alltoall *alltoall, const struct wave_hop **hops);
 
+/* Passes over so many cycles. Waves may have other ids afterwards, until the next rewind. */
+void alltoall_skip(struct alltoall *alltoall, uint32_t cycles);
+
+/* The time that it takes to skip all cycles, in words that memcpy moves meanwhile. */
+double alltoall_words_to_skip(const struct alltoall *alltoall);
+
 /* Goes back to before the first cycle. */
 void alltoall_rewind(struct alltoall *alltoall);
 
-/* Changes with every call of those two. */
+/* Changes with every call that moves through the cycles. */
 uint64_t alltoall_position(const struct alltoall *alltoall);
 
 #endif

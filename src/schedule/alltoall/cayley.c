@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/random.h"
+#include "core/sharing.h"
 #include "core/sort.h"
 #include "network/bfs.h"
 #include "network/growth.h"
@@ -33,8 +34,8 @@ struct cayley {
     takt_node started, longest;
     struct prices prices;
     struct setting setting;
-    takt_node *rests; /* by entry: what is left of its offset */
-    takt_node *generators, *scratch;
+    takt_node *rests; /* by entry and port: what is left of its offset after that hop */
+    takt_node *generators;
     uint64_t *loads;  /* so far */
     takt_port *ports; /* in the order in which they choose */
 };
@@ -87,13 +88,14 @@ static bool leads_on(const struct cayley *state, takt_node rest, takt_port port,
 
 static void set_rest(struct cayley *state, uint32_t entry, takt_node rest) {
     const takt_network *network = state->base.network;
-    state->rests[entry] = rest;
-    for (takt_port port = 0; port < network->ports; port++)
-        state->scratch[port] = rest;
-    network_offset(network, state->generators, state->scratch, network->ports, state->scratch);
+    takt_node *rests = state->rests + (size_t)entry * network->ports;
+    for (takt_port port = 0; rest > 0 && port < network->ports; port++)
+        rests[port] = rest;
+    if (rest > 0)
+        network_offset(network, state->generators, rests, network->ports, rests);
     for (takt_port port = 0; port < network->ports; port++)
         matching_set_want(&state->base.matching, entry, port,
-                          leads_on(state, rest, port, state->scratch[port]));
+                          rest > 0 && leads_on(state, rest, port, rests[port]));
 }
 
 /* One pass of a bubble sort keeps up with loads that change by one per cycle. */
@@ -121,8 +123,7 @@ static size_t next(struct alltoall *alltoall) {
     for (size_t i = 0; i < count; i++) {
         const takt_port port = matching->hops[i].port;
         const uint32_t entry = alltoall->hop_entries[i];
-        set_rest(state, entry,
-                 network_offset_between(network, state->generators[port], state->rests[entry]));
+        set_rest(state, entry, state->rests[(size_t)entry * network->ports + port]);
         state->loads[port]++;
     }
     return count;
@@ -137,17 +138,20 @@ static void rewind_offsets(struct alltoall *alltoall) {
     }
 }
 
+static bool apply(struct cayley *state, struct setting setting, takt_error *error) {
+    const takt_port ports = state->base.network->ports;
+    state->setting = setting;
+    free(state->rests);
+    state->rests = allocate(setting.window, ports * sizeof *state->rests, error);
+    rewind_offsets(&state->base);
+    return state->rests && matching_open(&state->base.matching, ports, setting.window, error);
+}
+
 /* The words are known only once the schedule has been run through. */
 static bool trial_pass(struct cayley *state, struct setting setting, takt_error *error) {
     struct alltoall *alltoall = &state->base;
-    const uint32_t window = setting.window;
-    state->setting = setting;
-    free(state->rests);
-    state->rests = allocate(window, sizeof *state->rests, error);
-    if (!state->rests ||
-        !matching_open(&alltoall->matching, alltoall->network->ports, window, error))
+    if (!apply(state, setting, error))
         return false;
-    rewind_offsets(alltoall);
     uint64_t cycles = 0;
     struct progress progress =
         progress_begin("rehearsing the all-to-all", alltoall->network->nodes);
@@ -235,19 +239,10 @@ static bool estimate(struct alltoall *alltoall, double mean_hops, takt_error *er
     return alltoall_set_bound(alltoall, 0, error);
 }
 
-static bool measure(struct alltoall *alltoall, takt_error *error) {
-    struct cayley *state = (struct cayley *)alltoall;
+static bool plan(struct cayley *state, takt_error *error) {
+    struct alltoall *alltoall = &state->base;
     const takt_network *network = alltoall->network;
-    /* A few rehearsals, in each of which a hop looks at every port. */
-    const double nanoseconds =
-        (100.0 + 20 * network->ports) * network->nodes * bits_for(network->nodes);
-    if (dry_run_forgoes(nanoseconds, alltoall_footprint(network, alltoall->single_port)))
-        return estimate(alltoall, network_rough_distances(network, 0, error).mean, error);
     const takt_node reached = search_breadth_first(state, error);
-    state->generators = allocate(network->ports, sizeof *state->generators, error);
-    state->scratch = allocate(network->ports, sizeof *state->scratch, error);
-    state->ports = allocate(network->ports, sizeof *state->ports, error);
-    state->loads = allocate(network->ports, sizeof *state->loads, error);
     if (!error_free(error))
         return false;
     if (reached < network->nodes)
@@ -259,22 +254,55 @@ static bool measure(struct alltoall *alltoall, takt_error *error) {
     for (takt_node node = 0; node < network->nodes; node++)
         hops += state->distances[node];
     const uint64_t at_least = alltoall->single_port ? hops : ceil_div(hops, network->ports);
-    for (takt_port port = 0; port < network->ports; port++)
-        state->generators[port] = takt_neighbour(network, 0, port);
     return alltoall_check_length(alltoall, at_least, error) &&
            (alltoall->single_port ||
             prices_find(&state->prices, network, state->order, state->distances, error)) &&
            choose_order(state, error);
 }
 
+/* One rank of a host plans, and the others take its tables and its setting. */
+static bool share_plan(struct cayley *state, takt_error *error) {
+    struct alltoall *alltoall = &state->base;
+    const takt_network *network = alltoall->network;
+    if (sharing_begin(error))
+        plan(state, error);
+    sharing_copy(&state->setting, sizeof state->setting, error);
+    sharing_copy(&alltoall->size, sizeof alltoall->size, error);
+    alltoall->size.port_loads = alltoall->port_loads;
+    sharing_copy(alltoall->port_loads, network->ports * sizeof *alltoall->port_loads, error);
+    sharing_pass(&state->distances, network->nodes, error);
+    sharing_pass(&state->order, network->nodes, error);
+    if (!alltoall->single_port) {
+        sharing_pass(&state->prices.by_port, network->ports, error);
+        sharing_pass(&state->prices.cheapest, network->nodes, error);
+    }
+    return sharing_end(error) && apply(state, state->setting, error);
+}
+
+static bool measure(struct alltoall *alltoall, takt_error *error) {
+    struct cayley *state = (struct cayley *)alltoall;
+    const takt_network *network = alltoall->network;
+    /* A few rehearsals, in each of which a hop looks at every port. */
+    const double nanoseconds =
+        (100.0 + 20 * network->ports) * network->nodes * bits_for(network->nodes);
+    alltoall->words_per_step = 600 + 150 * network->ports;
+    if (dry_run_postpones(nanoseconds, alltoall_footprint(network, alltoall->single_port)))
+        return estimate(alltoall, network_rough_distances(network, 0, error).mean, error);
+    state->generators = allocate(network->ports, sizeof *state->generators, error);
+    state->ports = allocate(network->ports, sizeof *state->ports, error);
+    state->loads = allocate(network->ports, sizeof *state->loads, error);
+    for (takt_port port = 0; state->generators && port < network->ports; port++)
+        state->generators[port] = takt_neighbour(network, 0, port);
+    return share_plan(state, error);
+}
+
 static void release(struct alltoall *alltoall) {
     struct cayley *state = (struct cayley *)alltoall;
     prices_free(&state->prices);
-    free(state->distances);
-    free(state->order);
+    sharing_free(state->distances);
+    sharing_free(state->order);
     free(state->rests);
     free(state->generators);
-    free(state->scratch);
     free(state->ports);
     free(state->loads);
 }

@@ -13,6 +13,7 @@ struct single_port {
 static bool measure(struct alltoall *alltoall, takt_error *error) {
     uint32_t longest = digit_words_measure(alltoall->network, alltoall->port_loads);
     alltoall->size.waves = 1;
+    alltoall->words_per_step = 80;
     return alltoall_set_bound(alltoall, longest, error) &&
            matching_open(&alltoall->matching, 1, 1, error);
 }
@@ -37,7 +38,7 @@ static size_t next(struct alltoall *alltoall) {
     word->hops[state->digit]--;
     const uint32_t done = state->done++;
     alltoall->matching.hops[0] = (struct wave_hop){word->offset, 0, done, word->length - done - 1,
-                                                   word->ports[state->digit]};
+                                                   (takt_port)word->ports[state->digit]};
     return 1;
 }
 

@@ -36,8 +36,14 @@ static void fill_turns(struct digit_words *words, unsigned own_wheel) {
 void digit_words_start(struct digit_words *words, const takt_network *network) {
     *words = (struct digit_words){.network = network, .left = network->nodes - 1};
     order_wheels(words);
-    for (unsigned w = 0; w < network->digit_count; w++)
+    for (unsigned w = 0; w < network->digit_count; w++) {
+        const takt_digit *digit = &network->digits[w];
         fill_turns(words, w);
+        words->sides[w] = digit->side;
+        words->strides[w] = digit->stride;
+        words->first_ports[w] = digit->first_port;
+        words->has_rings |= digit->wiring != TAKT_DIGIT_COMPLETE;
+    }
 }
 
 static const uint32_t *turn_wheels(struct digit_words *words) {
@@ -67,41 +73,40 @@ static uint32_t two_way_hops(struct digit_words *words, unsigned d, bool *down) 
     return phase * (side / 2);
 }
 
-/* Fills in one digit of the word, and returns its value. */
-static inline uint32_t fill_digit(struct digit_words *words, unsigned d, struct digit_word *word) {
+/* Corrects a digit that was filled in as if it were complete. */
+static inline void go_round_ring(struct digit_words *words, unsigned d, struct digit_word *word) {
     const takt_digit *digit = &words->network->digits[d];
-    uint32_t value = words->phases[d];
-    uint32_t hops = value != 0;
-    uint32_t port = value - 1;
-    if (digit->wiring == TAKT_DIGIT_ONE_WAY) {
-        hops = value = zigzag(value, digit->side - 1);
-        port = 0;
-    } else if (digit->wiring == TAKT_DIGIT_TWO_WAY) {
-        bool down = false;
-        hops = two_way_hops(words, d, &down);
-        value = down && hops ? digit->side - hops : hops;
-        port = down;
-    }
-    const uint32_t unused = hops != 0 ? 0 : UINT32_MAX;
+    bool down = false;
+    const uint32_t hops = digit->wiring == TAKT_DIGIT_ONE_WAY
+                              ? zigzag(words->phases[d], digit->side - 1)
+                              : two_way_hops(words, d, &down);
+    word->offset += ((down && hops ? digit->side - hops : hops) - words->phases[d]) * digit->stride;
+    word->length += hops - word->hops[d];
     word->hops[d] = hops;
-    word->ports[d] = (takt_port)MIN((digit->first_port + port) | unused, words->network->ports);
-    return value;
+    word->ports[d] = hops ? digit->first_port + down : words->network->ports;
 }
 
-void digit_words_next(struct digit_words *words, struct digit_word *word) {
+VECTORISED void digit_words_next(struct digit_words *restrict words,
+                                 struct digit_word *restrict word) {
     const takt_network *network = words->network;
+    const uint32_t no_port = network->ports;
     do {
         const uint32_t *turns = turn_wheels(words);
         takt_node offset = 0;
         uint32_t length = 0;
-        for (unsigned d = 0; d < network->digit_count; d++) {
-            const uint32_t phase = words->phases[d] + turns[d];
-            words->phases[d] = MIN(phase, phase - network->digits[d].side);
-            offset += fill_digit(words, d, word) * network->digits[d].stride;
-            length += word->hops[d];
+        for (unsigned d = 0; d < DIGIT_LANES; d++) {
+            const uint32_t sum = words->phases[d] + turns[d];
+            const uint32_t phase = words->phases[d] = MIN(sum, sum - words->sides[d]);
+            const uint32_t port = words->first_ports[d] + phase - 1;
+            offset += phase * words->strides[d];
+            length += word->hops[d] = phase != 0;
+            word->ports[d] = phase ? port : no_port;
         }
         word->offset = offset;
         word->length = length;
+        for (unsigned d = 0; words->has_rings && d < network->digit_count; d++)
+            if (network->digits[d].wiring != TAKT_DIGIT_COMPLETE)
+                go_round_ring(words, d, word);
     } while (word->offset >= network->nodes);
     words->left--;
 }

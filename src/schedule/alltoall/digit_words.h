@@ -5,12 +5,14 @@
 
 #include "network/network.h"
 
+enum { DIGIT_LANES = 32 }; /* loops over all of them are vectorised */
+
 /* Hops commute, so a word is a number of hops on one port of each digit. */
 struct digit_word {
     takt_node offset;
     uint32_t length;
-    uint32_t hops[TAKT_MAX_AXES];
-    takt_port ports[TAKT_MAX_AXES]; /* network->ports where there are no hops */
+    uint32_t hops[DIGIT_LANES];
+    uint32_t ports[DIGIT_LANES]; /* network->ports where there are no hops */
 };
 
 struct digit_words {
@@ -19,8 +21,10 @@ struct digit_words {
     /* An odometer with one wheel per digit, the fastest first. A digit's phase picks its value,
      * and moves by turns[w][digit] when w is the slowest wheel that turns. */
     unsigned wheel_digits[TAKT_MAX_AXES];
-    uint32_t wheels[TAKT_MAX_AXES], phases[TAKT_MAX_AXES];
-    uint32_t turns[TAKT_MAX_AXES][TAKT_MAX_AXES];
+    uint32_t wheels[TAKT_MAX_AXES], phases[DIGIT_LANES];
+    uint32_t turns[TAKT_MAX_AXES][DIGIT_LANES];
+    uint32_t sides[DIGIT_LANES], strides[DIGIT_LANES], first_ports[DIGIT_LANES];
+    bool has_rings;
     bool half_way_down[TAKT_MAX_AXES]; /* the direction of the next half-way offset */
 };
 

@@ -1,5 +1,7 @@
 #include "schedule/alltoall/itinerary.h"
 
+#include "schedule/alltoall/planner.h"
+
 void itinerary_free(struct itinerary *itinerary) {
     free(itinerary->journeys.items);
     free(itinerary->steps.items);
@@ -33,6 +35,10 @@ static void read_cycle(struct itinerary_reader *reader, struct itinerary *itiner
             if (!list_push(&reader->waves, (struct wave_under_way){0}, error))
                 return;
         struct wave_under_way *wave = &reader->waves.items[hop->wave];
+        if (UNLIKELY(hop->done > wave->steps.count)) {
+            reader->unknown -= hop->left == 0;
+            continue;
+        }
         if (hop->done == 0)
             wave->journey = (struct journey){hop->offset, hop->wave, .length = hop->left + 1};
         if (!list_push(&wave->steps, ((struct step){cycle, hop->port}), error) || hop->left > 0)
@@ -43,21 +49,50 @@ static void read_cycle(struct itinerary_reader *reader, struct itinerary *itiner
     }
 }
 
+/* Goes to the end of cycle `after`. The waves that are under way then are known only if they
+ * started in the `lead` cycles before, so that grows until they did. */
+static void approach(struct itinerary_reader *reader, struct itinerary *itinerary,
+                     takt_error *error) {
+    const struct alltoall_size *size = alltoall_size(reader->alltoall);
+    const uint32_t after = itinerary->after;
+    bool goes_on = reader->waves.count > 0 && reader->cycle <= after &&
+                   reader->position == alltoall_position(reader->alltoall);
+    for (uint64_t lead = 256 + 32 * size->hops / reader->alltoall->network->nodes;; lead *= 16) {
+        if (!goes_on) {
+            alltoall_rewind(reader->alltoall);
+            reader->cycle = 0;
+        }
+        const bool skips = after - reader->cycle > 2 * lead;
+        for (wave_id wave = 0; (skips || !goes_on) && wave < reader->waves.count; wave++)
+            reader->waves.items[wave].steps.count = 0;
+        if (skips) {
+            alltoall_skip(reader->alltoall, after - (uint32_t)lead - reader->cycle);
+            reader->cycle = after - (uint32_t)lead;
+        }
+        reader->unknown = skips ? reader->alltoall->under_way : 0;
+        while (reader->cycle < after)
+            read_cycle(reader, itinerary, error);
+        if (reader->unknown == 0 || !error_free(error))
+            return;
+        goes_on = false;
+    }
+}
+
 bool itinerary_read(struct itinerary_reader *reader, uint32_t after, uint32_t last,
                     struct itinerary *itinerary, takt_error *error) {
-    const bool goes_on = reader->waves.count > 0 && reader->cycle <= after &&
-                         reader->position == alltoall_position(reader->alltoall);
     itinerary->after = after;
     itinerary->last = last;
     itinerary->journeys.count = itinerary->steps.count = 0;
-    if (!goes_on) {
-        alltoall_rewind(reader->alltoall);
-        reader->cycle = 0;
-        for (wave_id wave = 0; wave < reader->waves.count; wave++)
-            reader->waves.items[wave].steps.count = 0;
-    }
+    /* Lists that grow leave their earlier pages behind. */
+    const struct alltoall_size *size = alltoall_size(reader->alltoall);
+    const double share = 1.25 * (last - after) / MAX(size->cycles, 1);
+    (void)(list_reserve(&itinerary->steps, (size_t)(share * (double)size->hops), error) &&
+           list_reserve(&itinerary->journeys, (size_t)(share * reader->alltoall->network->nodes),
+                        error));
+    approach(reader, itinerary, error);
     while (reader->cycle < last)
         read_cycle(reader, itinerary, error);
+    itinerary->ending = itinerary->journeys.count;
     for (wave_id wave = 0; wave < reader->waves.count; wave++)
         if (reader->waves.items[wave].steps.count > 0)
             add_journey(itinerary, &reader->waves.items[wave], error);

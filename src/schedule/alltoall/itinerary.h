@@ -25,6 +25,7 @@ typedef LIST(struct step) step_list;
 struct itinerary {
     uint32_t after, last;
     LIST(struct journey) journeys;
+    size_t ending; /* the first journeys, which are whole */
     step_list steps;
 };
 
@@ -45,6 +46,7 @@ struct itinerary_reader {
     struct alltoall *alltoall;
     uint64_t position; /* alltoall_position() after the last read */
     uint32_t cycle;
+    uint32_t unknown; /* waves under way that started in cycles that were skipped */
     LIST(struct wave_under_way) waves; /* by id */
 };
 

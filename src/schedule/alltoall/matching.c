@@ -33,10 +33,38 @@ bool matching_open(struct matching *matching, takt_port ports, uint32_t entries,
     matching->open = matching->started + matching->words;
     matching->chosen = matching->open + matching->words;
     matching->seen = matching->chosen + matching->words;
-    matching->wanted_ports = matching->seen + matching->words;
+    matching->wants = matching->seen + matching->words;
+    matching->wanted_ports = matching->wants + (size_t)matching->words * (ports + 1U);
     matching->serving_ports = matching->wanted_ports + port_words(matching);
-    matching->wants = matching->serving_ports + port_words(matching);
     matching_clear(matching);
+    return true;
+}
+
+bool matching_grow(struct matching *matching, takt_error *error) {
+    struct matching grown = {0};
+    const size_t ports = matching->ports;
+    if (!matching_open(&grown, matching->ports, 2 * matching_capacity(matching), error)) {
+        matching_close(&grown);
+        return false;
+    }
+    memcpy(grown.offsets, matching->offsets, matching_capacity(matching) * sizeof *grown.offsets);
+    memcpy(grown.free_waves, matching->free_waves,
+           matching->free_wave_count * sizeof *grown.free_waves);
+    for (size_t set = 0; set < NAMED_SETS + ports + 1; set++)
+        memcpy(grown.present + set * grown.words, matching->present + set * matching->words,
+               matching->words * sizeof *grown.present);
+    memcpy(grown.wanted_ports, matching->wanted_ports,
+           2 * port_words(matching) * sizeof *grown.present);
+    memcpy(grown.entry_at, matching->entry_at, ports * sizeof *grown.entry_at);
+    memcpy(grown.reached, matching->reached, ports * sizeof *grown.reached);
+    memcpy(grown.reached_from, matching->reached_from, ports * sizeof *grown.reached_from);
+    grown.span = matching->span;
+    grown.offset_count = matching->offset_count;
+    grown.reached_count = matching->reached_count;
+    grown.free_wave_count = matching->free_wave_count;
+    grown.waves = matching->waves;
+    matching_close(matching);
+    *matching = grown;
     return true;
 }
 
@@ -62,8 +90,6 @@ static inline uint32_t lowest_member(uint32_t word, uint64_t bits) {
 }
 
 uint32_t matching_add(struct matching *matching, takt_node offset, uint32_t length) {
-    if (matching->offset_count == matching_capacity(matching))
-        return NO_ENTRY;
     uint32_t word = 0;
     while (matching->present[word] == UINT64_MAX)
         word++;
@@ -97,17 +123,25 @@ size_t matching_list_wanted(struct matching *matching, takt_port *ports) {
     return count;
 }
 
-/* The searches take `span` as an argument, so that the usual span of one word gets its own code. */
+static inline uint64_t urgency(const struct matching *matching, uint32_t entry) {
+    return (uint64_t)matching->offsets[entry].left << 32 | entry;
+}
+
+/* The searches take `span` as an argument, so that the usual span of one word gets its own code.
+ * Mostly there are one or two offsets to choose from, which needs no branch. */
 ALWAYS_INLINE uint32_t find_open(const struct matching *matching, takt_port port,
                                  const uint64_t *eligible, uint32_t span) {
     const uint64_t *wants = matching->wants + (size_t)port * matching->words;
     uint64_t best = UINT64_MAX;
-    for (uint32_t word = 0; word < span; word++)
-        for (uint64_t bits = wants[word] & matching->open[word] & eligible[word]; bits;
-             bits &= bits - 1) {
-            const uint32_t entry = lowest_member(word, bits);
-            best = MIN(best, (uint64_t)matching->offsets[entry].left << 32 | entry);
-        }
+    for (uint32_t word = 0; word < span; word++) {
+        uint64_t bits = wants[word] & matching->open[word] & eligible[word];
+        if (!bits)
+            continue;
+        best = MIN(best, urgency(matching, word * 64 + 63 - (uint32_t)__builtin_clzll(bits)));
+        do
+            best = MIN(best, urgency(matching, lowest_member(word, bits)));
+        while (bits &= bits - 1, bits & (bits - 1));
+    }
     return (uint32_t)best;
 }
 

@@ -50,7 +50,10 @@ static inline uint32_t matching_capacity(const struct matching *matching) {
     return matching->words * 64;
 }
 
-/* Returns the offset's entry, or NO_ENTRY if the table is full. */
+/* Doubles the capacity, which moves the sets. */
+bool matching_grow(struct matching *matching, takt_error *error);
+
+/* Returns the offset's entry. The table must not be full. */
 uint32_t matching_add(struct matching *matching, takt_node offset, uint32_t length);
 
 static inline void bit_put(uint64_t *set, uint32_t index, bool member) {

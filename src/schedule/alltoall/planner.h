@@ -15,6 +15,8 @@ struct planner {
     void (*rewind)(struct alltoall *alltoall);
     /* Leaves one cycle's hops in matching.hops. */
     size_t (*next)(struct alltoall *alltoall);
+    /* Optional: passes over some of so many cycles quickly, and returns how many. */
+    uint32_t (*skip)(struct alltoall *alltoall, uint32_t cycles);
     /* Optional. */
     void (*release)(struct alltoall *alltoall);
 };
@@ -25,6 +27,8 @@ struct alltoall {
     bool single_port;
     struct alltoall_size size;
     uint64_t position;
+    uint32_t under_way;    /* waves between two hops */
+    double words_per_step; /* see alltoall_words_to_skip() */
     uint64_t *port_loads;
     struct matching matching;
     uint32_t *hop_entries; /* for matching_hop() */

@@ -3,6 +3,7 @@
 #include "schedule/alltoall/prices.h"
 
 #include "core/memory.h"
+#include "core/sharing.h"
 
 #include <math.h>
 #include <string.h>
@@ -156,6 +157,6 @@ bool prices_find(struct prices *prices, const takt_network *network, const takt_
 }
 
 void prices_free(struct prices *prices) {
-    free(prices->by_port);
-    free(prices->cheapest);
+    sharing_free(prices->by_port);
+    sharing_free(prices->cheapest);
 }

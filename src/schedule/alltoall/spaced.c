@@ -114,6 +114,7 @@ struct alltoall *alltoall_space_out(struct alltoall *inner, const uint32_t *dura
                              durations,
                              error,
                              .reader = {inner}};
+    alltoall->words_per_step = inner->words_per_step + 1000;
     uint64_t all = 0;
     for (takt_port port = 0; port < ports; port++)
         all += MIN(durations[port], MOST_WAVES_PER_PORT);
