@@ -72,7 +72,7 @@ takt_simulation_config takt_simulation_defaults(const takt_network *network);
 typedef struct takt_simulation takt_simulation;
 
 /* Collective. Takes time and memory in proportion to this rank's virtual channels, besides the
- * routing's and the workload's own. */
+ * routing's and the workload's own. A host's ranks share the tables of a built-in routing. */
 takt_simulation *takt_simulation_new(const takt_simulation_config *config, MPI_Comm communicator,
                                      takt_error *error);
 /* Collective. Accepts NULL. */

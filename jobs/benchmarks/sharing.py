@@ -13,8 +13,13 @@ CASES = [
     "permute --network hypercube:22 --traffic file:traffic.csv",
     "permute --network hypercube:20 --fail-cables 1%",
     "permute --network star:10",
+    "permute --network otis:32 --repeat 2",
+    "permute --network ccc:8:radix=4 --repeat 2 --method hypercycles",
+    "permute --network torus:64x64x64 --traffic halo",
     "permute --network hypercube:17 --method tailored",
     "circuit --network hypercube:21:doubled",
+    "circuit --network hypercube:20:doubled --fail-cables 0.1%",
+    "capacity --network multiring:1M --distances hyperbolic --simulate --cycles 20",
     "broadcast --network graph:edges.csv",
     "permute --network hypercube:18 --schedule table.csv",
     "permute --network hypercube:18 --schedule paths.h5",
@@ -47,7 +52,7 @@ def _proportional_bytes(folder: Path, program: Path) -> int:
     return total
 
 
-def _peak_bytes(bench: Bench, command: str, ranks: int) -> int:
+def peak_bytes(bench: Bench, command: str, ranks: int) -> int:
     peak = 0
     with ThreadPoolExecutor() as pool:
         running = pool.submit(bench.once, *command.split(), ranks=ranks)
@@ -64,8 +69,8 @@ def run(bench: Bench) -> None:
     (bench.folder / "traffic.csv").write_text("\n".join(map(str, destinations)))
     for command in FILES:
         bench.once(*command.split())
-    idle = {n: _peak_bytes(bench, "permute --network hypercube:8 --repeat 9000", n) for n in (1, 4)}
+    idle = {n: peak_bytes(bench, "permute --network hypercube:8 --repeat 9000", n) for n in (1, 4)}
     for command in CASES:
-        one, four = (_peak_bytes(bench, command, ranks) - idle[ranks] for ranks in (1, 4))
+        one, four = (peak_bytes(bench, command, ranks) - idle[ranks] for ranks in (1, 4))
         note = f"{four / 1e6:.0f} against {one / 1e6:.0f} MB"
         bench.row(f"`{command}`, four ranks", four / one, "times one", at_most=1.3, note=note)

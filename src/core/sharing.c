@@ -3,8 +3,10 @@
 /* A job runs on one thread, so this spares every planner a parameter. */
 static _Thread_local struct sharing *current;
 
-void sharing_enter(struct sharing *sharing) {
+struct sharing *sharing_enter(struct sharing *sharing) {
+    struct sharing *replaced = current;
     current = sharing;
+    return replaced;
 }
 
 bool sharing_begin(takt_error *error) {

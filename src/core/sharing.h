@@ -21,8 +21,9 @@ struct sharing {
     bool (*owns)(const struct sharing *self, const void *array);
 };
 
-/* For this thread, until the next call. With NULL, every rank builds, and keeps its own arrays. */
-void sharing_enter(struct sharing *sharing);
+/* For this thread, until the next call. With NULL, every rank builds, and keeps its own arrays.
+ * Returns the one that it replaces. */
+struct sharing *sharing_enter(struct sharing *sharing);
 
 /* Returns whether this rank is to build; after an error, none is. */
 bool sharing_begin(takt_error *error);

@@ -89,9 +89,9 @@ static void pass_on_progress(void *context, const char *phase, double done, doub
 /* A dry run measures what one rank builds, so there each rank builds for itself. */
 static void run_command(struct takt_job *job) {
     struct host_sharing sharing = host_sharing_for(&job->comm);
-    sharing_enter(job_flag(job, "dry-run") ? NULL : &sharing.sharing);
+    struct sharing *outer = sharing_enter(job_flag(job, "dry-run") ? NULL : &sharing.sharing);
     (job->command->run ? job->command->run : job_run_solo)(job);
-    sharing_enter(NULL);
+    sharing_enter(outer);
     host_sharing_close(&sharing);
 }
 

@@ -172,7 +172,7 @@ struct schedule *session_reroute_circuits(struct session *session, struct schedu
     const struct footprint footprint = {30 * own_hops,
                                         80 * own_hops + links + 20.0 * network->nodes};
     if (!can_plan(session, 30 * hops + 50 * own_hops * network->ports, footprint,
-                  session_check_plan))
+                  session_check_shared_plan))
         return schedule;
     struct rerouting rerouting = rerouting_for(session, traffic, 1, true);
     schedule = reroute_schedule(schedule, &rerouting, &session->job->error);

@@ -7,9 +7,10 @@
 #include "schedule/hypercycles/hypercycles.h"
 #include "trace/store.h"
 
-/* True if the last save is intact, and its /schedule has these columns. */
-static bool read_saved(struct takt_job *job, const struct column_spec *specs, size_t count,
-                       column_list *columns) {
+/* Collective. True if this rank `reads`, the last save is intact, and its /schedule has these
+ * columns. */
+static bool read_saved(struct takt_job *job, bool reads, const struct column_spec *specs,
+                       size_t count, column_list *columns) {
     const char *folder = job_text(job, "checkpoint");
     takt_error ignored = {0};
     if (!folder || job_flag(job, "dry-run"))
@@ -22,33 +23,38 @@ static bool read_saved(struct takt_job *job, const struct column_spec *specs, si
         manifest_hash_file(&job->comm, path.text, &ignored) == (state ? state->hash : 0) && state;
     manifest_free(&manifest);
     struct store *store =
-        intact ? store_open(path.text, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, &ignored) : NULL;
+        intact && reads ? store_open(path.text, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, &ignored)
+                        : NULL;
     const bool found =
         store && store_read_columns(store, "/schedule", specs, count, UINT32_MAX, columns);
     store_close(store);
     return found;
 }
 
-static struct schedule *restore(const struct schedule *planned, const column_list *columns,
-                                takt_error *error) {
-    return as_hypercycles(planned) ? hypercycles_import(planned->network, columns, error)
-                                   : forest_restore(planned->network, columns, 0, error);
+/* Collective. NULL unless this rank `reads`, and the save has a forest. */
+static struct schedule *restore(struct takt_job *job, bool reads, const struct schedule *planned) {
+    column_list columns = {0};
+    takt_error ignored = {0};
+    struct schedule *saved = NULL;
+    if (read_saved(job, reads && planned, forest_column_specs, FOREST_COLUMNS, &columns) && planned)
+        saved = as_hypercycles(planned) ? hypercycles_import(planned->network, &columns, &ignored)
+                                        : forest_restore(planned->network, &columns, 0, &ignored);
+    columns_free(&columns);
+    return saved;
 }
 
 struct schedule *job_saved_schedule(struct takt_job *job, struct schedule *planned) {
-    column_list columns = {0};
-    takt_error ignored = {0};
-    struct schedule *saved =
-        !job_has(job, "schedule") &&
-                read_saved(job, forest_column_specs, FOREST_COLUMNS, &columns) && planned
-            ? restore(planned, &columns, &ignored)
-            : NULL;
-    columns_free(&columns);
-    /* Where they agree, the planner's own form may run faster. */
-    if (!saved || schedule_hash(saved, 0, &ignored) == schedule_hash(planned, 0, &ignored)) {
-        schedule_free(saved);
+    if (job_has(job, "schedule") || !job_has(job, "checkpoint"))
         return planned;
-    }
+    takt_error ignored = {0};
+    struct schedule *saved = restore(job, comm_is_root(&job->comm), planned);
+    /* Where they agree, the planner's own form may run faster, and a host's ranks share it. */
+    bool differs =
+        saved && schedule_hash(saved, 0, &ignored) != schedule_hash(planned, 0, &ignored);
+    schedule_free(saved);
+    comm_broadcast(&job->comm, &differs, sizeof differs);
+    if (!differs || !(saved = restore(job, true, planned)))
+        return planned;
     saved->method = planned->method;
     schedule_free(planned);
     return saved;
@@ -60,7 +66,7 @@ struct alltoall *job_saved_alltoall(struct takt_job *job, struct alltoall *plann
                                                {"port", COLUMN_U16, NULL},
                                                {"lane", COLUMN_U32, NULL}};
     column_list columns = {0};
-    struct alltoall *saved = read_saved(job, specs, COUNT_OF(specs), &columns) && planned
+    struct alltoall *saved = read_saved(job, true, specs, COUNT_OF(specs), &columns) && planned
                                  ? alltoall_replay(planned, &columns, &job->error)
                                  : NULL;
     columns_free(&columns);
@@ -73,7 +79,7 @@ void job_saved_shares(struct takt_job *job, const takt_network *network, double 
     static const struct column_spec specs[] = {
         {"route", COLUMN_U32, NULL}, {"port", COLUMN_U16, NULL}, {"share", COLUMN_F64, NULL}};
     column_list columns = {0};
-    if (read_saved(job, specs, COUNT_OF(specs), &columns)) {
+    if (read_saved(job, comm_is_root(&job->comm), specs, COUNT_OF(specs), &columns)) {
         const struct column *column = columns.items;
         const uint32_t *offsets = column[0].values;
         const takt_port *ports = column[1].values;

@@ -1,9 +1,11 @@
 /* <takt/simulation.h>: the router model without a job around it. */
 #include "job/route.h"
+#include "parallel/host_sharing.h"
 #include "simulation/loop.h"
 
 struct takt_simulation {
     struct communicator comm;
+    struct host_sharing sharing; /* of the routing's tables */
     takt_error error;
     struct simulation simulation;
     takt_routing *routing;
@@ -120,7 +122,11 @@ takt_simulation *takt_simulation_new(const takt_simulation_config *config, MPI_C
         return NULL;
     }
     self->comm = comm;
-    if (start(self, config))
+    self->sharing = host_sharing_for(&self->comm);
+    struct sharing *outer = sharing_enter(&self->sharing.sharing);
+    const bool started = start(self, config);
+    sharing_enter(outer);
+    if (started)
         return self;
     error_adopt(error, &self->error);
     takt_simulation_free(self);
@@ -130,11 +136,14 @@ takt_simulation *takt_simulation_new(const takt_simulation_config *config, MPI_C
 void takt_simulation_free(takt_simulation *simulation) {
     if (!simulation)
         return;
+    struct sharing *outer = sharing_enter(&simulation->sharing.sharing);
     model_free(simulation->model);
     workload_close(&simulation->workload);
     routing_free(simulation->routing);
     if (simulation->simulation.comm)
         simulation_free(&simulation->simulation);
+    sharing_enter(outer);
+    host_sharing_close(&simulation->sharing);
     comm_close(&simulation->comm);
     free(simulation->results.deadlock.channels);
     free(simulation);
@@ -167,12 +176,16 @@ bool takt_check_deadlock(const takt_simulation_config *config, MPI_Comm communic
     *check = (takt_deadlock_check){0};
     if (!comm_open(&comm, communicator, error))
         return false;
+    struct host_sharing sharing = host_sharing_for(&comm);
+    struct sharing *outer = sharing_enter(&sharing.sharing);
     takt_routing *routing = open_routing(config, &comm, error);
     if (error_free(error))
         check->vcs = route_choose_vcs(&comm, routing, config->design.vcs, true, error);
     if (error_free(error))
         route_check_deadlock(&comm, routing, check, error);
     routing_free(routing);
+    sharing_enter(outer);
+    host_sharing_close(&sharing);
     comm_close(&comm);
     return error_free(error);
 }

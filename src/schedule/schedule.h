@@ -68,6 +68,8 @@ struct schedule {
     void (*advance_at)(struct schedule *schedule, slot_id slot, const takt_node *nodes,
                        schedule_cursor *cursors, size_t count, slot_id *next_slots);
     uint32_t round; /* of the permutations that run back to back; the engine sets it */
+    /* Optional, and collective: the engine calls it after it has set `round`. */
+    void (*enter_round)(struct schedule *schedule, takt_error *error);
 };
 
 static inline void schedule_advance(struct schedule *schedule, slot_id slot, const takt_node *nodes,

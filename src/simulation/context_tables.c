@@ -178,7 +178,8 @@ void context_tables_write(const struct simulation *simulation, struct store *sto
 void store_add_schedule(struct store *store, const struct communicator *comm,
                         const struct schedule *schedule, takt_error *error) {
     column_list columns = {0};
-    schedule->ops->export(schedule, &columns, error);
+    if (comm_is_root(comm))
+        schedule->ops->export(schedule, &columns, error);
     double bytes = 0;
     for (size_t i = 0; i < columns.count; i++)
         bytes += (double)(columns.items[i].rows * column_type_size(columns.items[i].spec->type));

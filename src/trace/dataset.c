@@ -73,19 +73,24 @@ static void create_in_file(struct dataset *dataset, const char *description) {
     store_set_text(store, dataset->path, "description", description);
 }
 
-/* Only rank 0 can write a column that has checksums. */
-static struct dataset *create(struct store *store, const char *group,
-                              const struct column_spec *spec, uint64_t rows, uint64_t width,
-                              uint64_t chunk_rows) {
+static struct dataset *create_here(struct store *store, const char *group,
+                                   const struct column_spec *spec, uint64_t rows, uint64_t width,
+                                   uint64_t chunk_rows) {
     struct dataset *dataset = new_dataset(store, group, spec);
     if (dataset) {
         dataset->rows = rows;
         dataset->width = width;
         dataset->chunk_rows = chunk_rows;
-        dataset->shared = store->comm->ranks > 1 && !(chunk_rows && rows);
         if (comm_is_root(store->comm) && error_free(store->error))
             create_in_file(dataset, spec->description);
     }
+    return dataset;
+}
+
+/* For a column that all ranks write. */
+static struct dataset *agree_on(struct store *store, struct dataset *dataset) {
+    if (dataset)
+        dataset->shared = store->comm->ranks > 1;
     return comm_agree(store->comm, store->error) ? dataset : NULL;
 }
 
@@ -123,7 +128,7 @@ static void share_offsets(struct dataset *dataset, uint64_t first, uint64_t end)
 
 struct dataset *store_add(struct store *store, const char *group, const struct column_spec *spec,
                           uint64_t rows, uint64_t width) {
-    struct dataset *dataset = create(store, group, spec, rows, width, 0);
+    struct dataset *dataset = agree_on(store, create_here(store, group, spec, rows, width, 0));
     if (dataset && dataset->shared && rows) {
         dataset->chunk_rows = rows;
         share_offsets(dataset, 0, 1);
@@ -135,7 +140,8 @@ struct dataset *store_add_growing(struct store *store, const char *group,
                                   const struct column_spec *spec, uint64_t expected_rows) {
     /* The last chunk takes its whole size in the file, so keep it a small part of the column. */
     const unsigned bits = bits_for(expected_rows / 64);
-    return create(store, group, spec, 0, 0, UINT64_C(1) << MIN(MAX(bits, 8), 20));
+    return agree_on(store,
+                    create_here(store, group, spec, 0, 0, UINT64_C(1) << MIN(MAX(bits, 8), 20)));
 }
 
 void dataset_resize(struct dataset *dataset, uint64_t rows) {
@@ -201,14 +207,14 @@ uint64_t dataset_rows(const struct dataset *dataset) {
 }
 
 void store_add_columns(struct store *store, const char *group, const column_list *columns) {
-    for (size_t i = 0; i < columns->count; i++) {
+    for (size_t i = 0; comm_is_root(store->comm) && i < columns->count; i++) {
         const struct column *column = &columns->items[i];
         const uint64_t chunks = ceil_div(column->rows, 1 << 16);
-        struct dataset *dataset = create(store, group, column->spec, column->rows, 0,
-                                         chunks ? ceil_div(column->rows, chunks) : 0);
-        if (comm_is_root(store->comm))
-            dataset_write(dataset, 0, column->rows, column->values);
+        struct dataset *dataset = create_here(store, group, column->spec, column->rows, 0,
+                                              chunks ? ceil_div(column->rows, chunks) : 0);
+        transfer(dataset, 0, column->rows, column->values, NULL);
     }
+    comm_agree(store->comm, store->error);
 }
 
 bool store_has(const struct store *store, const char *path) {

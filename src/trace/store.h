@@ -37,7 +37,7 @@ void dataset_resize(struct dataset *dataset, uint64_t rows);
 /* Not collective. No two ranks may write the same row. */
 void dataset_write(struct dataset *dataset, uint64_t first_row, size_t rows, const void *values);
 
-/* Columns that every rank holds alike. */
+/* Columns with checksums, which only the root can write. The other ranks' lists may be empty. */
 void store_add_columns(struct store *store, const char *group, const column_list *columns);
 
 /* Attributes of a group or column. Not collective; the root's values count. A list is stored as

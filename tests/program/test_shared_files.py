@@ -47,6 +47,18 @@ def test_a_collective_with_relays(takt):
     )
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "permute --network otis:12 --method hypercycles --repeat 2",
+        "circuit --network hypercube:12:doubled --fail-cables 1%",
+        "capacity --network multiring:8K:steps=1,-1 --simulate --cycles 20",
+    ],
+)
+def test_plans(takt, command):
+    assert_same_on_three_ranks(takt, command)
+
+
 @pytest.mark.sanitized
 @pytest.mark.parametrize("words", ["graph:bad.csv", "hypercube:3 --schedule bad.csv"])
 def test_a_bad_file_ends_all_ranks(takt, words):

@@ -212,11 +212,27 @@ static void a_routing_reads_credits_and_is_checked(void **state) {
     takt_network_free(network);
 }
 
+/* The tables are large enough to be kept in shared memory, and two simulations are open at once. */
+static void ranks_share_a_routing_table(void **state) {
+    takt_error error = {0};
+    takt_network *network = takt_network_open("mesh:17x17", &error);
+    takt_simulation_config config = takt_simulation_defaults(network);
+    config.routing = "shortest";
+    takt_simulation *first = takt_simulation_new(&config, MPI_COMM_WORLD, &error);
+    const takt_results alone = run(&config, MPI_COMM_SELF, TAKT_NEVER, &error);
+    assert_false(takt_simulation_step(first, TAKT_NEVER, &error));
+    assert_string_equal(error.message, "");
+    assert_true(takt_simulation_results(first)->digest == alone.digest);
+    takt_simulation_free(first);
+    takt_network_free(network);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_closed_loop_is_the_same_however_it_is_run),
         cmocka_unit_test(a_lost_reply_stalls_its_client),
         cmocka_unit_test(a_routing_reads_credits_and_is_checked),
+        cmocka_unit_test(ranks_share_a_routing_table),
     };
     int rank = 0;
     takt_start(&rank);

@@ -124,7 +124,7 @@ void packets_checkpoint(struct model *model, struct snapshot *snapshot) {
         list_positions(self, &positions);
     }
     snapshot_structs(snapshot, "positions", position_fields, &positions, sizeof(struct position));
-    if (!snapshot->saving && error_free(model->simulation->error)) {
+    if (!snapshot->saving && comm_agree(model->simulation->comm, model->simulation->error)) {
         if (!outcomes_fit(self))
             snapshot_mismatch(snapshot, "outcomes");
         if (!restore_positions(self, (void *)positions.items,

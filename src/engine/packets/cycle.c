@@ -20,6 +20,8 @@ void packets_enter_round(struct packet_model *self, uint32_t round) {
     self->round = self->schedule->round = round;
     self->end_slot = 0;
     traffic_reseed(self->traffic, self->seed + round);
+    if (self->schedule->enter_round)
+        self->schedule->enter_round(self->schedule, self->model.simulation->error);
     if (self->timeline)
         packets_time_round(self);
 }

@@ -97,8 +97,12 @@ static void gather(struct model *model) {
 
 static uint64_t fingerprint(struct model *model) {
     const struct packet_model *self = (const struct packet_model *)model;
-    return schedule_hash(self->schedule, traffic_fingerprint(self->traffic),
-                         model->simulation->error);
+    const struct simulation *simulation = model->simulation;
+    uint64_t hash = traffic_fingerprint(self->traffic);
+    if (comm_is_root(simulation->comm)) /* it takes a copy of the schedule */
+        hash = schedule_hash(self->schedule, hash, simulation->error);
+    comm_broadcast(simulation->comm, &hash, sizeof hash);
+    return hash;
 }
 
 static void describe(struct model *model, struct store *store) {

@@ -131,7 +131,8 @@ void rings_describe(struct model *model, struct store *store) {
         {"share", COLUMN_F64, "of the route's packets, those that take this ring"}};
     const struct ring_model *self = (const struct ring_model *)model;
     const struct simulation *simulation = model->simulation;
-    const size_t cells = (size_t)simulation->network->nodes * self->rings;
+    const size_t cells =
+        comm_is_root(simulation->comm) ? (size_t)simulation->network->nodes * self->rings : 0;
     size_t rows = 0;
     for (size_t cell = 0; cell < cells; cell++)
         rows += self->setup.shares[cell] > 0;

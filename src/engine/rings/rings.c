@@ -1,4 +1,5 @@
 /* Creates the ring model, sizes it, ends its run and reports its results. */
+#include "core/sharing.h"
 #include "engine/rings/state.h"
 #include "simulation/port_use.h"
 
@@ -55,15 +56,28 @@ static bool allocate_state(struct ring_model *self) {
     return error_free(error);
 }
 
+/* Collective. */
+static bool build_samplers(struct ring_model *self) {
+    const struct simulation *simulation = self->model.simulation;
+    takt_error *error = simulation->error;
+    const bool builds = sharing_begin(error);
+    for (size_t kind = 0; error_free(error) && kind < self->setup.kinds; kind++) {
+        sampler *choices = &self->samplers[kind];
+        if (builds)
+            sampler_build(choices, self->setup.traffic[kind], self->setup.shares,
+                          simulation->network->nodes, self->rings, error);
+        sharing_copy(choices, sizeof *choices, error);
+        sharing_move_list(choices, error);
+    }
+    return sharing_end(error);
+}
+
 static bool start(struct model *model) {
     struct ring_model *self = (struct ring_model *)model;
     struct simulation *simulation = model->simulation;
-    if (!allocate_state(self) || !mover_init(&self->mover, simulation, self->words, false))
+    allocate_state(self);
+    if (!build_samplers(self) || !mover_init(&self->mover, simulation, self->words, false))
         return false;
-    for (size_t kind = 0; kind < self->setup.kinds; kind++)
-        if (!sampler_build(&self->samplers[kind], self->setup.traffic[kind], self->setup.shares,
-                           simulation->network->nodes, self->rings, simulation->error))
-            return false;
     memset(self->pages, 0xFF, self->page_bytes);
     self->last_death = last_death(&simulation->faults);
     rings_fill(self);
@@ -143,7 +157,7 @@ double slotted_rings_use(const struct model *model, takt_port ring) {
 static void release(struct model *model) {
     struct ring_model *self = (struct ring_model *)model;
     for (size_t kind = 0; self->samplers && kind < self->setup.kinds; kind++)
-        free(self->samplers[kind].items);
+        sharing_free(self->samplers[kind].items);
     if (self->queues)
         self->node_ops->release(self);
     mover_free(&self->mover);

@@ -1,3 +1,4 @@
+#include "core/sharing.h"
 #include "engine/rings/rings.h"
 #include "job/ring_study.h"
 #include "job/saved_schedule.h"
@@ -90,11 +91,27 @@ static double long_trip(const struct ring_study *study, const struct ring_setup 
     return assignment_long_trip(&study->assignment, rings, &study->job->error);
 }
 
-static struct model *create_model(struct session *session, const struct ring_study *study) {
+/* Only the root has the shares. One rank of each host keeps them, for all. */
+static void spread_shares(struct takt_job *job, struct ring_study *study) {
+    enum { AT_ONCE = 1 << 14 };
+    const size_t count = (size_t)study->rings.nodes * study->rings.count;
+    double *own = study->assignment.shares;
+    const bool keeps = sharing_begin(&job->error);
+    for (size_t first = 0; first < count; first += AT_ONCE)
+        comm_broadcast(&job->comm, own + (keeps ? first : 0),
+                       MIN(count - first, AT_ONCE) * sizeof *own);
+    sharing_move(&study->assignment.shares, count * sizeof *own, &job->error);
+    if (!keeps && study->assignment.shares != own)
+        free(own);
+    sharing_end(&job->error);
+}
+
+static struct model *create_model(struct session *session, struct ring_study *study) {
     struct takt_job *job = session->job;
     const bool switched = job_flag(job, "switched");
-    comm_broadcast(&job->comm, study->assignment.shares,
-                   (size_t)study->rings.nodes * study->rings.count * sizeof(double));
+    spread_shares(job, study);
+    if (!error_free(&job->error))
+        return NULL;
     struct ring_setup setup = {
         .kinds = study->mixture.kinds,
         .kind_of = study->mixture.kind_of,
@@ -109,7 +126,9 @@ static struct model *create_model(struct session *session, const struct ring_stu
         .capacity = study->capacity,
         .mean_hops = study->mean_hops,
         .loads = study->assignment.loads};
-    setup.long_trip = long_trip(study, &setup);
+    if (comm_is_root(&job->comm))
+        setup.long_trip = long_trip(study, &setup);
+    comm_broadcast(&job->comm, &setup.long_trip, sizeof setup.long_trip);
     struct model *model = slotted_rings_create(&session->simulation, &setup);
     if (model)
         job_add_results(job, "{sI si sI sI}", "seed", (json_int_t)setup.seed, "queue_depth",
@@ -141,7 +160,10 @@ static void study_rings(struct session *session) {
     struct ring_study study;
     if (ring_study_open(&study, job, network->nodes, network->ports)) {
         for (takt_port port = 0; port < network->ports; port++)
-            rings_set_step(&study.rings, port, takt_neighbour(network, 0, port));
+            if (comm_is_root(&job->comm))
+                rings_set_step(&study.rings, port, takt_neighbour(network, 0, port));
+            else /* only the root needs the table of hops */
+                study.rings.steps[port] = takt_neighbour(network, 0, port);
         const bool solved = ring_study_solve(
             &study, strcmp(job_text(job, "assignment"), "optimal") == 0, job_flag(job, "switched"));
         if (solved)

@@ -82,6 +82,8 @@ static struct subschedules open_healthy(struct session *session, const struct tr
                                       : faults_as_obstacle(session->simulation.faults.known));
     if (schedule && as_hypercycles(schedule))
         hypercycles_serve(schedule, traffic, &job->error);
+    if (comm_agree(&job->comm, &job->error) && schedule && schedule->enter_round)
+        schedule->enter_round(schedule, &job->error);
     return (struct subschedules){.parts = {schedule}};
 }
 

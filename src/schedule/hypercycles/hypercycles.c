@@ -3,6 +3,7 @@
 #include "network/wreath.h"
 #include "schedule/cayley/cayley.h"
 #include "schedule/colouring.h"
+#include "schedule/forest/forest_schedule.h"
 #include "schedule/forest/import.h"
 
 /* The nodes on each level, if the levels can be paired; otherwise 0. */
@@ -33,12 +34,21 @@ static bool check_network(const takt_network *network, bool takes_otis, takt_err
                   network->name, network->nodes, MAX_HYPERCYCLE_NODES);
 }
 
+static struct schedule *search_on_one_rank(const takt_network *network, takt_node size,
+                                           takt_error *error) {
+    struct schedule *trees =
+        sharing_begin(error) ? cayley_striped_schedule(network, size, error) : NULL;
+    trees = forest_schedule_share(trees, network, error);
+    sharing_end(error);
+    return trees;
+}
+
 struct schedule *hypercycles_build(const takt_network *network, takt_error *error) {
     if (!check_network(network, true, error))
         return NULL;
     const takt_node size = level_size(network);
     struct schedule *schedule =
-        size ? paired_schedule(cayley_striped_schedule(network, size, error), size, error)
+        size ? paired_schedule(search_on_one_rank(network, size, error), size, error)
              : coloured_otis_schedule(network, error);
     if (schedule)
         schedule->method = HYPERCYCLES_METHOD;
@@ -63,20 +73,6 @@ struct round_colours {
 
 const struct hypercycles *as_hypercycles(const struct schedule *schedule) {
     return schedule->ops->start == hypercycles_start ? (const struct hypercycles *)schedule : NULL;
-}
-
-bool hypercycles_serve(struct schedule *schedule, const struct traffic *traffic,
-                       takt_error *error) {
-    struct hypercycles *self = (struct hypercycles *)schedule;
-    const takt_node nodes = schedule->network->nodes;
-    if (!(self->current = allocate(1, sizeof *self->current, error)))
-        return false;
-    *self->current =
-        (struct round_colours){.traffic = traffic,
-                               .round = UINT32_MAX,
-                               .by_packet = allocate(nodes, 1, error),
-                               .edges = allocate(nodes, 2 * sizeof(struct edge), error)};
-    return colouring_open(&self->current->scratch, nodes, nodes / self->colours, error);
 }
 
 void hypercycles_release(struct hypercycles *self) {
@@ -128,14 +124,43 @@ static void colour_round(const struct hypercycles *self, struct round_colours *c
         for (uint32_t bank = 0; bank < banks; bank++)
             if (matching[bank].packet != NO_PACKET)
                 current->by_packet[matching[bank].packet] = (uint8_t)colour;
-    current->round = self->schedule.round;
+}
+
+/* A small network's ranks colour it sooner than they could agree on who does. */
+static void enter_round(struct schedule *schedule, takt_error *error) {
+    enum { FEWEST_SHARED_NODES = 1 << 14 };
+    const struct hypercycles *self = (const struct hypercycles *)schedule;
+    if (self->current->round == schedule->round)
+        return;
+    self->current->round = schedule->round;
+    if (schedule->network->nodes < FEWEST_SHARED_NODES) {
+        colour_round(self, self->current);
+        return;
+    }
+    if (sharing_begin(error))
+        colour_round(self, self->current);
+    sharing_copy(self->current->by_packet, schedule->network->nodes, error);
+    sharing_end(error);
+}
+
+bool hypercycles_serve(struct schedule *schedule, const struct traffic *traffic,
+                       takt_error *error) {
+    struct hypercycles *self = (struct hypercycles *)schedule;
+    const takt_node nodes = schedule->network->nodes;
+    if (!(self->current = allocate(1, sizeof *self->current, error)))
+        return false;
+    *self->current =
+        (struct round_colours){.traffic = traffic,
+                               .round = UINT32_MAX,
+                               .by_packet = allocate(nodes, 1, error),
+                               .edges = allocate(nodes, 2 * sizeof(struct edge), error)};
+    schedule->enter_round = enter_round;
+    return colouring_open(&self->current->scratch, nodes, nodes / self->colours, error);
 }
 
 void hypercycles_start(const struct schedule *schedule, const struct departures *departures,
                        schedule_cursor *cursors, slot_id *first_slots) {
     const struct hypercycles *self = (const struct hypercycles *)schedule;
-    if (self->current->round != schedule->round)
-        colour_round(self, self->current);
     uint8_t colours[BATCH];
     for (size_t i = 0; i < departures->count; i++)
         colours[i] = self->current->by_packet[departures->ids[i]];

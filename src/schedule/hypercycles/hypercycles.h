@@ -1,7 +1,7 @@
 /* Schedules that take a fixed number of cycles under every permutation, but in which a packet's
  * slots depend on its *colour*. Nodes are grouped into banks of k. By Kőnig's theorem, k colours
  * can give each bank's packets different colours, both those that it sends and those that it
- * receives. A slot of one colour can then serve a whole bank. Nothing here is collective. */
+ * receives. A slot of one colour can then serve a whole bank. */
 #ifndef TAKT_SCHEDULE_HYPERCYCLES_HYPERCYCLES_H
 #define TAKT_SCHEDULE_HYPERCYCLES_HYPERCYCLES_H
 
@@ -11,20 +11,21 @@
 #define HYPERCYCLES_METHOD "hypercycles"
 #define PAIRED_FORM "paired-trees"
 
-/* Each rank colours the whole permutation. */
+/* One rank of each host colours the whole permutation. */
 enum { MAX_HYPERCYCLE_NODES = 1 << 20 };
 
 /* Whether the method "best" should take them if they are shorter. */
 bool hypercycles_are_worth_trying(const takt_network *network);
 
-/* Refuses a network that has none. */
+/* Collective. Refuses a network that has none. */
 struct schedule *hypercycles_build(const takt_network *network, takt_error *error);
 
 /* From the columns of PAIRED_FORM, which are those of a forest. They need not be trusted. */
 struct schedule *hypercycles_import(const takt_network *network, const column_list *columns,
                                     takt_error *error);
 
-/* Must precede the first packet. `traffic` is a permutation, and must outlive the schedule. */
+/* This and then the schedule's `enter_round` must precede the first packet. `traffic` is a
+ * permutation, and must outlive the schedule. */
 bool hypercycles_serve(struct schedule *schedule, const struct traffic *traffic, takt_error *error);
 
 /* What the two kinds share. Each kind's `ops` take hypercycles_start(). */

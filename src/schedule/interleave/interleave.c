@@ -136,7 +136,7 @@ static void release(struct schedule *schedule) {
     free_subschedules(&self->subschedules);
     for (unsigned part = PLAIN; part < PARTS; part++)
         free(self->merged[part]);
-    free(self->colours.by_packet);
+    sharing_free(self->colours.by_packet);
     free(self->origins);
     free(schedule->slots);
     free(self);
@@ -214,13 +214,26 @@ static bool number_slots(struct interleave *self, takt_error *error) {
     return error_free(error);
 }
 
+static struct packet_colours colour_on_one_rank(const struct traffic *traffic, takt_error *error) {
+    struct packet_colours colours = {.count = traffic_per_node(traffic)};
+    if (traffic_is_layered(traffic))
+        return colours;
+    if (sharing_begin(error))
+        colour_packets(&colours, traffic, error);
+    sharing_pass(&colours.by_packet, traffic_packets(traffic), error);
+    sharing_end(error);
+    return colours;
+}
+
 struct schedule *interleave_schedule(struct subschedules subschedules,
                                      const struct traffic *traffic, takt_error *error) {
+    const struct packet_colours colours = colour_on_one_rank(traffic, error);
     struct schedule *plain = subschedules.parts[PLAIN];
     if (error_free(error) && !subschedules.parts[MIRRORED] && traffic_per_node(traffic) == 1)
         return plain;
     struct interleave *self = error_free(error) ? allocate(1, sizeof *self, error) : NULL;
     if (!self) {
+        sharing_free(colours.by_packet);
         free_subschedules(&subschedules);
         return NULL;
     }
@@ -232,10 +245,11 @@ struct schedule *interleave_schedule(struct subschedules subschedules,
                      .find_predecessors = find_predecessors},
         .ops = {plain->ops->form, start, advance, export, release},
         .subschedules = subschedules,
+        .colours = colours,
         .packets = traffic_packets(traffic),
         .stretch = interleave_stretch(&subschedules, traffic_per_node(traffic)),
     };
-    if (colour_packets(&self->colours, traffic, error) && number_slots(self, error))
+    if (number_slots(self, error))
         return &self->schedule;
     release(&self->schedule);
     return NULL;

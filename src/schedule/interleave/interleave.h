@@ -19,7 +19,8 @@ static inline uint32_t interleave_stretch(const struct subschedules *subschedule
     return subschedules->parts[MIRRORED] && !subschedules->avoidance ? (colours + 1) / 2 : colours;
 }
 
-/* Takes ownership of the sub-schedules, also when it fails or there is an error already. */
+/* Collective. Takes ownership of the sub-schedules, also when it fails or there is an error
+ * already. */
 struct schedule *interleave_schedule(struct subschedules subschedules,
                                      const struct traffic *traffic, takt_error *error);
 

@@ -95,12 +95,16 @@ static bool export(const struct schedule *schedule, column_list *columns, takt_e
     return error_free(error);
 }
 
+static void free_paths(struct rerouted *self) {
+    sharing_free(self->hops.items);
+    word_map_free(&self->first_hops);
+    sharing_free(self->schedule.slots);
+}
+
 static void release(struct schedule *schedule) {
     struct rerouted *self = (struct rerouted *)schedule;
     schedule_free(self->inner);
-    free(self->hops.items);
-    word_map_free(&self->first_hops);
-    free(schedule->slots);
+    free_paths(self);
     free(self);
 }
 
@@ -280,25 +284,8 @@ static void number_slots(struct rerouted *self, uint32_t pass_cycles, takt_error
     free(keys);
 }
 
-struct schedule *reroute_schedule(struct schedule *inner, struct rerouting *rerouting,
-                                  takt_error *error) {
-    rerouting->passes = 1;
-    if (error_free(error) && !rerouting->circuits && reach_is_connected(rerouting->reach))
-        return inner;
-    struct rerouted *self = error_free(error) ? allocate(1, sizeof *self, error) : NULL;
-    if (!self) {
-        schedule_free(inner);
-        return NULL;
-    }
-    *self = (struct rerouted){.schedule = {.ops = &self->ops,
-                                           .network = inner->network,
-                                           .method = inner->method,
-                                           .mean_hops = inner->mean_hops,
-                                           .find_predecessors = find_predecessors,
-                                           .advance_at = advance_at},
-                              .ops = {inner->ops->form, start, NULL, export, release},
-                              .inner = inner,
-                              .round_packets = traffic_packets(rerouting->traffic)};
+static void plan(struct rerouted *self, struct rerouting *rerouting, takt_error *error) {
+    const struct schedule *inner = self->inner;
     struct planner planner = {
         self, rerouting, error,
         .search = {inner->network, rerouting->dead, cross, &planner, GREED, UINT64_MAX}};
@@ -315,10 +302,41 @@ struct schedule *reroute_schedule(struct schedule *inner, struct rerouting *rero
     self->schedule.cycles = (uint32_t)pass_cycles * rerouting->passes;
     if (error_free(error) && self->hops.count > 0)
         number_slots(self, (uint32_t)pass_cycles, error);
-    if (error_free(error) && self->hops.count > 0)
-        return &self->schedule;
-    if (error_free(error))
-        self->inner = NULL;
-    release(&self->schedule);
-    return error_free(error) ? inner : NULL;
+}
+
+struct schedule *reroute_schedule(struct schedule *inner, struct rerouting *rerouting,
+                                  takt_error *error) {
+    rerouting->passes = 1;
+    if (!rerouting->circuits && reach_is_connected(rerouting->reach))
+        return inner;
+    struct rerouted planned = {.inner = inner,
+                               .round_packets = traffic_packets(rerouting->traffic)};
+    if (sharing_begin(error))
+        plan(&planned, rerouting, error);
+    sharing_copy(&rerouting->packets, sizeof rerouting->packets, error);
+    sharing_copy(&rerouting->passes, sizeof rerouting->passes, error);
+    sharing_copy(&planned, sizeof planned, error);
+    sharing_move_list(&planned.hops, error);
+    sharing_move(&planned.first_hops.entries,
+                 planned.first_hops.capacity * sizeof(struct word_entry), error);
+    sharing_move(&planned.schedule.slots, planned.schedule.slot_count * sizeof(struct slot), error);
+    struct rerouted *self =
+        sharing_end(error) && planned.hops.count > 0 ? allocate(1, sizeof *self, error) : NULL;
+    if (!self) {
+        free_paths(&planned);
+        return inner;
+    }
+    *self = planned;
+    self->inner = inner;
+    self->ops = (struct schedule_ops){inner->ops->form, start, NULL, export, release};
+    self->schedule = (struct schedule){&self->ops,
+                                       inner->network,
+                                       inner->method,
+                                       planned.schedule.cycles,
+                                       inner->mean_hops,
+                                       planned.schedule.slots,
+                                       planned.schedule.slot_count,
+                                       .find_predecessors = find_predecessors,
+                                       .advance_at = advance_at};
+    return &self->schedule;
 }

@@ -1,5 +1,5 @@
 /* Gives the packets that a schedule cannot carry paths of their own, after its last cycle. These
- * hold only for the traffic at hand. Nothing here is collective. */
+ * hold only for the traffic at hand. */
 #ifndef TAKT_SCHEDULE_REPAIR_REROUTE_H
 #define TAKT_SCHEDULE_REPAIR_REROUTE_H
 
@@ -23,7 +23,8 @@ struct rerouting {
     uint32_t passes; /* of equal length */
 };
 
-/* Takes over `inner`, also when it fails or there is an error already. */
+/* Collective: one rank of each host plans. Returns `inner` itself if no packet needs a path, or
+ * after an error, and otherwise takes it over. */
 struct schedule *reroute_schedule(struct schedule *inner, struct rerouting *rerouting,
                                   takt_error *error);
 

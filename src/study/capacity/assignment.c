@@ -4,6 +4,7 @@
 #include "study/capacity/assignment.h"
 
 #include "core/progress.h"
+#include "core/sharing.h"
 #include "core/sort.h"
 #include "study/capacity/balance.h"
 
@@ -26,7 +27,7 @@ bool assignment_init(struct assignment *assignment, const struct rings *rings, t
 }
 
 void assignment_free(struct assignment *assignment) {
-    free(assignment->shares);
+    sharing_free(assignment->shares);
     free(assignment->loads);
     free(assignment->prices);
 }
