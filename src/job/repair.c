@@ -5,6 +5,8 @@
 #include "schedule/stand_in.h"
 #include "trace/store.h"
 
+#include <math.h>
+
 const struct option repair_options[] = {
     TEXT_OPTION("repair", "yes|no", "go round all faults that are known beforehand; by default yes",
                 NULL, .words = WORDS("yes", "no")),
@@ -165,12 +167,13 @@ struct schedule *session_reroute_circuits(struct session *session, struct schedu
                                           struct traffic *traffic, uint32_t *pass_cycles) {
     const takt_network *network = session->network;
     const double links = (double)network->nodes * network->ports;
-    const double hops = schedule ? schedule->mean_hops * traffic_packets(traffic) : 0;
-    const double own_hops = 1.2 * hops *
-                            MIN(1, dead_link_count(&session->simulation.faults) / links *
-                                       (schedule ? schedule->mean_hops : 0));
+    const double length = schedule ? schedule->mean_hops : 0;
+    const double hops = length * traffic_packets(traffic);
+    const double blocked = 1 - exp(-length * dead_link_count(&session->simulation.faults) / links);
+    /* A circuit's own path is nearly a shortest one, and so half as long as the ladder's. */
+    const double own_hops = blocked * traffic_packets(traffic) * (length / 2 + 1);
     const struct footprint footprint = {30 * own_hops,
-                                        80 * own_hops + links + 20.0 * network->nodes};
+                                        64 * own_hops + links + 20.0 * network->nodes};
     if (!can_plan(session, 30 * hops + 50 * own_hops * network->ports, footprint,
                   session_check_shared_plan))
         return schedule;

@@ -82,17 +82,22 @@ static bool relays_much(const struct collective *self, enum algorithm algorithm)
     return algorithm >= FIRST_RIVAL;
 }
 
+static double mean_hops(const struct collective *self, enum algorithm algorithm) {
+    return algorithm < FIRST_RIVAL ? 1
+                                   : rival_mean_hops(self, (enum rival)(algorithm - FIRST_RIVAL));
+}
+
 static struct footprint footprint_of(const struct collective *self, enum algorithm algorithm) {
-    const bool relays = relays_much(self, algorithm);
     const takt_network *network = self->request.network;
+    const double hops = mean_hops(self, algorithm);
     const double cells = (double)collective_cells(self);
     const double links = self->symmetric ? 0 : (double)network->nodes * network->ports;
-    const double transfers = cells * collective_phases(self);
-    const double kept = transfers * (relays                     ? 12.0
-                                     : algorithm >= FIRST_RIVAL ? 11.0
-                                                                : 8.0) +
-                        links * 4;
-    const double building = relays ? 20 : self->symmetric ? 8 : 4;
+    /* A transfer has a leg as well if any is relayed, which a sample may miss. */
+    const double transfer_bytes = hops > 1 ? 12 : algorithm >= FIRST_RIVAL ? 10 : 8;
+    const double kept = cells * collective_phases(self) * hops * transfer_bytes + links * 4;
+    /* Relays need the distances, and doubling lays out most of its transfers at once. */
+    const double building = (self->symmetric ? 8 : 4) + (hops > 1 ? 4.0 / self->parts : 0) +
+                            (algorithm >= FIRST_RIVAL + HALVING_DOUBLING ? 10 * hops : 0);
     return (struct footprint){kept, kept + cells * MAX(building, self->request.links ? 8 : 0) +
                                         links * 64};
 }
@@ -274,7 +279,8 @@ static void estimate(struct collective *self, struct candidate candidate, uint32
     self->estimated = true;
     self->cycles = (uint32_t)MAX(cycles, (uint64_t)phases * depth);
     self->cycles *= MAX(self->stretch, 1);
-    self->hops = (double)phases * self->parts * collective_owners(self) * (self->members - 1);
+    self->hops = (double)phases * self->parts * collective_owners(self) * (self->members - 1) *
+                 mean_hops(self, candidate.algorithm);
 }
 
 bool collective_build(struct collective *self, const struct collective_request *request,

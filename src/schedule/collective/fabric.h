@@ -60,6 +60,8 @@ enum rival { RING, BUCKET, HALVING_DOUBLING, SWING };
 
 /* With that many parts, the algorithm keeps all the ports busy that it can. */
 uint32_t rival_parts(const struct collective *schedule, enum rival rival);
+/* How far a piece is sent, on average, as a sample of the senders finds it. */
+double rival_mean_hops(const struct collective *schedule, enum rival rival);
 bool rival_spread(const struct fabric *fabric, enum rival rival, takt_error *error);
 
 /* stretch.c, for a schedule that is built as if there were no faults. The first needs its bounds,

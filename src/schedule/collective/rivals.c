@@ -2,6 +2,7 @@
  * sends all that it has and its peer lacks. Nodes have coordinates along the network's axes, or
  * else lie on one axis. Each part begins on another axis, or goes the other way. */
 #include "core/progress.h"
+#include "network/bfs.h"
 #include "schedule/collective/layout.h"
 
 enum { MAX_STAGES = 4 * TAKT_MAX_AXES };
@@ -132,6 +133,77 @@ static takt_node peer_of(const struct rival_run *run, uint32_t part, struct stag
         peer = is_power_of_two(axis.side) ? at ^ 1U << stage.step
                                           : (at + (1U << stage.step)) % axis.side;
     return run->node_at[position + (peer - at) * axis.stride];
+}
+
+/* Follows one piece, and counts the nodes that each stage brings it to. */
+static void count_reached(const struct rival_run *run, uint32_t part, const struct plan *plan,
+                          uint8_t *holds_from, double *reached) {
+    const takt_node members = run->schedule->members;
+    memset(holds_from, UINT8_MAX, run->schedule->chunks);
+    holds_from[run->node_at[members / 2]] = 0;
+    double holders = 1;
+    for (unsigned i = 0; i < plan->count; holders += reached[i++]) {
+        const bool repeats = run->rival < HALVING_DOUBLING;
+        reached[i] = repeats ? holders * (run->axes[plan->stages[i].axis].side - 1) : 0;
+        for (takt_node position = 0; !repeats && position < members; position++) {
+            uint8_t *peer = &holds_from[peer_of(run, part, plan->stages[i], position)];
+            if (holds_from[run->node_at[position]] <= i && *peer == UINT8_MAX) {
+                *peer = (uint8_t)(i + 1);
+                reached[i]++;
+            }
+        }
+    }
+}
+
+/* The hops beyond the first that one piece makes on all its journeys. */
+static double relayed_hops(const struct rival_run *run, uint32_t part, struct bfs *bfs,
+                           uint8_t *holds_from) {
+    const takt_node members = run->schedule->members;
+    const double links = (double)bfs->network->nodes * bfs->network->ports;
+    struct plan plan = {0};
+    double reached[MAX_STAGES], hops[MAX_STAGES] = {0}, sends[MAX_STAGES] = {0};
+    plan_stages(run, part, &plan);
+    count_reached(run, part, &plan, holds_from, reached);
+    /* With this stride, all coordinates come up evenly. */
+    takt_node stride = (takt_node)(0.618 * members);
+    while (common_factor(stride, members) > 1)
+        stride++;
+    const double senders = MIN(2e7 / links / run->schedule->parts, MIN(members, 256));
+    for (uint32_t sender = 0; sender < senders; sender++) {
+        const takt_node position = sender * stride % members;
+        bfs_clear(bfs);
+        bfs_run(bfs, run->node_at[position]);
+        for (unsigned i = 0; i < plan.count; i++) {
+            const uint32_t distance = bfs->distances[peer_of(run, part, plan.stages[i], position)];
+            hops[i] += distance;
+            sends[i] += distance > 0;
+        }
+    }
+    double relayed = 0;
+    for (unsigned i = 0; i < plan.count; i++)
+        relayed += reached[i] * (hops[i] - sends[i]) / MAX(sends[i], 1);
+    return relayed;
+}
+
+double rival_mean_hops(const struct collective *schedule, enum rival rival) {
+    const takt_network *network = schedule->request.network;
+    takt_error error = {0};
+    struct rival_run run = {rival, schedule,
+                            .node_at = allocate(network->nodes, sizeof(takt_node), &error)};
+    uint8_t *holds_from = allocate(network->nodes, 1, &error);
+    struct bfs bfs;
+    double hops = 1;
+    if (bfs_init(&bfs, network, schedule->request.dead, BFS_DISTANCES, &error) && holds_from &&
+        schedule->members > 1) {
+        place_nodes(&run);
+        for (uint32_t part = 0; part < schedule->parts; part++)
+            hops +=
+                relayed_hops(&run, part, &bfs, holds_from) / schedule->parts / schedule->members;
+    }
+    bfs_free(&bfs);
+    free(run.node_at);
+    free(holds_from);
+    return hops;
 }
 
 /* Adds one part's sends to the round. */
