@@ -214,6 +214,12 @@ ALWAYS_INLINE void inject(struct router_model *self, const uint32_t *sources, si
                            self->scratch->sources.starters,
                            self->scratch->sources.unsettled,
                            .blocked = self->scratch->sources.blocked};
+    for (size_t i = 0; leaves_cache(self) && i < count; i++) {
+        __builtin_prefetch(&self->injectors[sources[i] * ports]);
+        __builtin_prefetch(&self->outputs[source_link(self, sources[i] * ports) << self->shift]);
+        __builtin_prefetch(&self->sources[sources[i]].message.created);
+        __builtin_prefetch(&self->sources[sources[i]].idle);
+    }
     const size_t words = bodies->count + heads->count;
     if (plain && self->single_flits) {
         memcpy(at.starters, sources, (at.starter_count = count) * sizeof *sources);
