@@ -13,7 +13,7 @@
 enum { CHUNK_INPUTS = LOOKAHEAD / 2, MOST_UNSORTED = 512 };
 
 struct chunk {
-    const uint32_t *inputs; /* if sorted, LOOKAHEAD more may be read */
+    const uint32_t *inputs; /* in a large network, LOOKAHEAD more may be read */
     size_t count;
     bool sorted;
     uint32_t base; /* if not, they all lie within CHUNK_CHANNELS from here */

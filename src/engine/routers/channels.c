@@ -24,12 +24,17 @@ ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restr
                                 struct chunk chunk, const uint32_t *ahead) {
     const struct input *inputs = self->inputs;
     const struct head *heads = self->heads;
+    const bool large = leaves_cache(self);
     EACH_HEAD(i, chunk.count) {
         const struct input input = inputs[at->inputs[i] = chunk.inputs[i]];
         at->handles[i] = input.last;
         at->turns[i] = (uint32_t)input.route;
-        if (ahead)
+        if (ahead) {
             __builtin_prefetch(&inputs[ahead[i + CHUNK_INPUTS]]);
+        } else if (large) {
+            __builtin_prefetch(&inputs[chunk.inputs[i + PREFETCH_AHEAD]]);
+            __builtin_prefetch(&self->outputs[chunk.inputs[i]]);
+        }
     }
     EACH_HEAD(i, chunk.count)
         at->handles[i] = heads[at->handles[i]].next;

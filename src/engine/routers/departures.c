@@ -123,10 +123,15 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct forwarding *rest
     struct input *inputs = self->inputs;
     struct output *outputs = self->outputs;
     struct head *heads = self->heads;
+    const bool large = leaves_cache(self);
     EACH_HEAD(i, count) {
         const struct input input = inputs[channels[i]];
         at->outputs[i] = output_of(input, channels[i]);
         __builtin_prefetch(&heads[input.last]);
+        if (large) {
+            __builtin_prefetch(&inputs[channels[i + PREFETCH_AHEAD]]);
+            __builtin_prefetch(&self->ports[at->outputs[i] >> self->shift]);
+        }
     }
     EACH_HEAD(i, count)
         at->handles[i] = queue_pop(&inputs[channels[i]].last, heads);
@@ -147,9 +152,13 @@ IN_PASSES static void forward_heads(struct router_model *self, const uint32_t *c
     const struct port *ports = self->ports;
     const unsigned shift = self->shift;
     const uint32_t local = self->channels;
+    const bool large = leaves_cache(self);
     take_heads(self, at, channels, count);
-    EACH_HEAD(i, count)
-        at->far_inputs[i] = ports[at->outputs[i] >> shift].link;
+    EACH_HEAD(i, count) {
+        const uint32_t link = at->far_inputs[i] = ports[at->outputs[i] >> shift].link;
+        if (large)
+            __builtin_prefetch(&inputs[link < local ? link : 0]);
+    }
     EACH_LANE(i, count)
         at->far_inputs[i] |= at->outputs[i] & ((1U << shift) - 1);
     size_t hops = 0;

@@ -123,7 +123,7 @@ bool sliced_create(struct router_model *self, struct sliced layout) {
         return false;
     *sliced = layout;
     sliced->planes = allocate_pages(sliced->bytes, &error);
-    sliced->listed = allocate((size_t)(sliced->lanes + 16) * self->router_channels,
+    sliced->listed = allocate((size_t)sliced->lanes * self->router_channels + LOOKAHEAD,
                               sizeof *sliced->listed, &error);
     sliced->first_bundles = allocate(sliced->blocks + 1, sizeof *sliced->first_bundles, &error);
     if (!error_free(&error))
