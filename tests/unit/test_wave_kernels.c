@@ -196,8 +196,7 @@ static void rows_hop_along_their_links_and_are_checked(void **state) {
         takt_network *network = open_network(samples[i]);
         const uint64_t no_loads[MAX_PORTS] = {0};
         const struct row_layout layout = row_layout_for(
-            network, &(struct alltoall_size){.hops = UINT32_MAX, .port_loads = no_loads},
-            kernels_best());
+            network, &(struct alltoall_size){.port_loads = no_loads}, kernels_best(), true);
         if (layout.row) {
             const struct packet_index index = index_in_rows(network, &layout);
             struct rows rows;

@@ -94,7 +94,7 @@ void waves_follow_losses(struct wave_model *self, const struct wave *wave) {
     const struct journey *journey = wave->journey;
     const uint32_t cycle = self->phase * self->size->cycles + wave->steps->cycle;
     self->lost = NULL;
-    self->eventful = self->dead != NULL;
+    self->eventful = true;
     if (!relays->follows || journey->steps < journey->length ||
         wave->steps->cycle <= self->slice->after ||
         self->last_death > MIN(cycle, self->size->cycles) ||

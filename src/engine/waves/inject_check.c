@@ -97,8 +97,8 @@ const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool m
 }
 
 /* For a node whose tag may be wrong. */
-static void compare_one(struct wave_model *self, const struct wave *wave, uint32_t local,
-                        struct arrivals *arrivals) {
+__attribute__((cold)) static void compare_one(struct wave_model *self, const struct wave *wave,
+                                              uint32_t local, struct arrivals *arrivals) {
     const takt_node node = packet_index_node(&self->index, wave->nodes.first + local);
     struct wave block = {wave->journey, wave->steps, wave->done,
                          .nodes = {wave->nodes.first + local, 1}, .tags = wave->tags + local};
@@ -115,13 +115,14 @@ static void compare_one(struct wave_model *self, const struct wave *wave, uint32
 }
 
 /* Most stretches of a wave are full and right, which the first kernel is quickest to see. */
-static void compare(struct wave_model *self, struct wave *wave, uint32_t local, size_t count,
-                    const struct view *expected, struct arrivals *arrivals) {
+ALWAYS_INLINE void compare(struct wave_model *self, struct wave *wave, uint32_t local, size_t count,
+                           struct view *expected, struct arrivals *arrivals) {
     const struct kernels *kernels = self->lookup.kernels;
     const takt_node *tags = wave->tags + local;
     const takt_node first = packet_index_node(&self->index, wave->nodes.first + local);
     const bool expects_holes = self->index.packets < self->group->network->nodes || self->dead ||
                                wave->has_holes || expected->nodes;
+    expected->lost = self->lost;
     if ((!expects_holes && kernels->check_full(tags, expected, first, count, &arrivals->sum)) ||
         kernels->check(tags, expected, first, count, &arrivals->sum, &arrivals->holes))
         return;
@@ -145,33 +146,30 @@ static struct view expect(struct wave_model *self, const struct wave *wave, uint
     return lookup_view_rows(&self->lookup, self->index.destination_of, first, *count, buffer);
 }
 
-/* The same in rows, whose padding counts as holes. */
-static struct view expect_rows(struct wave_model *self, const struct wave *wave, uint32_t local,
-                               uint32_t *count, struct arrivals *arrivals) {
-    struct rows *rows = &self->parts.rows;
-    struct node_range run = {wave->nodes.first + local, wave->nodes.count - local};
-    struct view view =
-        self->phase == FROM_RELAYS
-            ? rows_in_order(rows, self->index.source_at + run.first)
-            : *rows_read(rows, self->index.destination_at, wave->journey->offset, true, &run);
-    view.nodes = rows->layout->reordered ? self->index.node_at + run.first : NULL;
-    if (view.pitch > view.row)
-        arrivals->holes += run.count / view.pitch * (view.pitch - view.row);
-    *count = run.count;
-    return view;
-}
-
-static struct arrivals check(struct wave_model *self, struct wave *wave) {
-    struct arrivals arrivals = {0};
+static void check_nodes(struct wave_model *self, struct wave *wave, struct arrivals *arrivals) {
     _Alignas(64) takt_node buffer[CHECKED_AT_ONCE + WIDEST];
     for (uint32_t local = 0, count = 0; local < wave->nodes.count; local += count) {
-        struct view expected = waves_in_rows(self)
-                                   ? expect_rows(self, wave, local, &count, &arrivals)
-                                   : expect(self, wave, local, &count, buffer);
-        expected.lost = self->lost;
-        compare(self, wave, local, count, &expected, &arrivals);
+        struct view expected = expect(self, wave, local, &count, buffer);
+        compare(self, wave, local, count, &expected, arrivals);
     }
-    return arrivals;
+}
+
+/* Padding counts as holes. */
+static void check_rows(struct wave_model *self, struct wave *wave, struct arrivals *arrivals) {
+    struct rows *rows = &self->parts.rows;
+    const struct row_layout *layout = rows->layout;
+    arrivals->holes =
+        divide(wave->nodes.count, layout->lattice.axes->by_side) * (layout->pitch - layout->row);
+    for (uint32_t local = 0; local < wave->nodes.count;) {
+        struct node_range run = {wave->nodes.first + local, wave->nodes.count - local};
+        struct view *expected =
+            self->phase == FROM_RELAYS
+                ? rows_in_order(rows, self->index.source_at + run.first)
+                : rows_read(rows, self->index.destination_at, wave->journey->offset, true, &run);
+        expected->nodes = layout->reordered ? self->index.node_at + run.first : NULL;
+        compare(self, wave, local, run.count, expected, arrivals);
+        local += run.count;
+    }
 }
 
 /* Returns how many relays hold a block that is bound for themselves. */
@@ -218,7 +216,8 @@ static void tell_listener(const struct wave_model *self, const struct wave *wave
 }
 
 void waves_deliver(struct wave_model *self, struct wave *wave) {
-    const struct arrivals arrivals = check(self, wave);
+    struct arrivals arrivals = {0};
+    (waves_in_rows(self) ? check_rows : check_nodes)(self, wave, &arrivals);
     struct simulation *simulation = self->model.simulation;
     const uint32_t nodes = wave->nodes.count;
     const bool relayed = self->traffic && self->phase == TO_RELAYS;

@@ -51,6 +51,7 @@ bool parts_start(struct wave_model *self) {
                   error);
     for (takt_port port = 0; error_free(error) && port < network->ports; port++)
         prepare_port(self, port);
+    parts->pass = parts->rows.in_order;
     exchange->sizes_known = true;
     for (int i = 0; i < 2 * exchange->comm->ranks; i++) {
         struct peer_buffers *side = i % 2 ? &exchange->incoming : &exchange->outgoing;
@@ -138,11 +139,15 @@ static takt_node *other_buffer(const struct wave_model *self, const takt_node *t
 ALWAYS_INLINE void move_to_other_nodes(struct wave_model *self, struct wave *part,
                                        const takt_node *tags, takt_rotation rotation,
                                        uint32_t stripe, bool copied) {
-    struct node_range run = part_shape_follow(rotation, stripe, part->nodes);
+    struct node_range run = {part->nodes.first + rotation.shift, part->nodes.count};
     const takt_node *kept = tags;
-    if (run.count < part->nodes.count ||
-        owner_of(self, run.first, stripe) != self->group->comm->rank)
-        run = cut(self, part, &kept, rotation, stripe);
+    run.first = MIN(run.first, run.first - rotation.period);
+    if (!self->layout.rows.wraps) {
+        run = part_shape_follow(rotation, stripe, part->nodes);
+        if (run.count < part->nodes.count ||
+            owner_of(self, run.first, stripe) != self->group->comm->rank)
+            run = cut(self, part, &kept, rotation, stripe);
+    }
     part->nodes = run;
     if (copied && tags == part->tags) {
         part->tags += kept - tags;
@@ -156,21 +161,31 @@ ALWAYS_INLINE void move_to_other_nodes(struct wave_model *self, struct wave *par
  * between them, they share the pass. Returns whether they did. */
 ALWAYS_INLINE bool move_rows(struct wave_model *self, struct wave *part, const takt_node *tags,
                              const struct part_port *port) {
-    struct view view = port->view;
+    struct view *pass = &self->parts.pass;
     const struct part_port *next = part->done + 1 < part->journey->steps && !self->eventful
                                        ? &self->parts.ports[part->steps[part->done + 1].port]
                                        : port;
     const bool shared = port->moves + next->moves == MOVES_LANES + MOVES_ROWS;
+    pass->values = tags;
+    pass->picks = (shared && next->moves == MOVES_LANES ? next : port)->view.picks;
+    pass->rows = (shared && next->moves == MOVES_ROWS ? next : port)->view.rows;
+    part->tags = other_buffer(self, tags);
+    self->lookup.kernels->copy_rows(pass, part->nodes.count, part->tags);
     if (shared) {
-        view.picks = (port->moves == MOVES_LANES ? port : next)->view.picks;
-        view.rows = (port->moves == MOVES_ROWS ? port : next)->view.rows;
         part->done++;
         waves_depart(self, part);
     }
-    view.values = tags;
-    part->tags = other_buffer(self, tags);
-    self->lookup.kernels->copy_rows(&view, part->nodes.count, part->tags);
     return shared;
+}
+
+/* A part that reaches round the end of the slots arrives as two. */
+static void arrive_wrapped(struct wave_model *self, struct wave *part) {
+    const uint32_t before_end = self->parts.shape.nodes - part->nodes.first;
+    struct wave rest = *part;
+    rest.nodes = (struct node_range){0, part->nodes.count - before_end};
+    rest.tags += before_end;
+    part->nodes.count = before_end;
+    waves_arrive(self, &rest);
 }
 
 /* A part that has left altogether goes on empty, since its holes must still be counted. */
@@ -191,6 +206,9 @@ static void carry(struct wave_model *self, struct wave *part, uint32_t stripe) {
             self->lookup.kernels->rotate(&port->rotator, part->tags, part->nodes.count,
                                          self->parts.scratch);
         copied &= !(port->moves & MOVES_PLANES);
+        if (part->done + 1 == part->journey->length && part->nodes.count > 0 &&
+            part->nodes.first + part->nodes.count > self->parts.shape.nodes)
+            arrive_wrapped(self, part);
         waves_arrive(self, part);
     }
 }
@@ -229,7 +247,8 @@ static void start_part(struct wave_model *self, struct next_part *next) {
     const struct journey *journey = &self->slice->journeys.items[next->journey];
     struct wave part = {.journey = journey, .steps = journey_steps(self->slice, journey)};
     if (next->stripe == 0) {
-        waves_follow_losses(self, &part);
+        if (self->dead)
+            waves_follow_losses(self, &part);
         next->stripe = shape->stripes[part_shape_choose(shape, part.steps, journey->steps)];
         next->node = next->stripe * (uint32_t)self->group->comm->rank;
     }

@@ -8,8 +8,9 @@ enum { BYTES_PER_NODE = 428, SHORTEST_WINDOW = 512 };
 /* What one rank may take for bitmaps in any case. Each further one of a group adds half. */
 enum { FEWEST_BITMAP_BYTES = 16 << 20 };
 
-/* The cost of reading a hop from the schedule, in visits of a dead link. */
-enum { REPLAYING_COST = 50 };
+/* In visits of a dead link: reading a hop from the schedule, and putting a word of a bitmap into
+ * the order of the destinations. */
+enum { REPLAYING_COST = 50, ORDERING_COST = 2 };
 
 /* Up to here, the parts of a bitmap for the ranks of a group fit into its pitch. */
 enum { MOST_BITMAP_RANKS = BITMAP_BLOCK };
@@ -39,7 +40,8 @@ struct relay_plan relay_plan_for(const struct simulation *simulation,
         FEWEST_BITMAP_BYTES / 2 * (uint32_t)(1 + MIN(ranks, MOST_BITMAP_RANKS));
     const uint32_t rows = MAX(plan.rows, 8 * fewest_bytes / columns);
     const uint32_t window = MIN(relay_bitmaps_window(network, size, rows, ranks), network->nodes);
-    const double visits = relay_bitmaps_cost(network, size) * network->nodes;
+    const double visits = relay_bitmaps_cost(network, size) * network->nodes +
+                          (double)window * columns / 64 * ORDERING_COST;
     if (ranks <= MOST_BITMAP_RANKS && visits * plan.window < plan.visits * window)
         plan =
             (struct relay_plan){true,

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { SHORT_WAY = 8 }; /* hops */
+
 uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *network,
                          takt_node node) {
     if (!layout->reordered)
@@ -72,22 +74,38 @@ static double cost_of(const struct row_layout *layout, const takt_network *netwo
         cost += hops * (slot % layout->pitch ? ordering : 1);
         leaving += rotation.shift ? hops : 0;
     }
-    const double calls = MIN(leaving / 4, 1) * 16 * width / layout->plane;
+    const double calls = layout->wraps ? 0 : MIN(leaving / 4, 1) * 16 * width / layout->plane;
     return cost * (1.2 + calls) * layout->pitch / layout->row;
 }
 
+/* Likewise. Tags that wrap round short periods are mended one by one. */
+static double cost_without_rows(const takt_network *network, const struct alltoall_size *size) {
+    double cost =
+        size->hops < SHORT_WAY * (uint64_t)network->nodes && !network->top_bits ? 15 : 11.5;
+    for (takt_port port = 0; port < network->ports; port++) {
+        takt_rotation rotation;
+        const double each = !network_rotation(network, port, &rotation)   ? 3.5
+                            : rotation.period <= 64 && !network->top_bits ? 1.9
+                                                                          : 1.27;
+        cost += each * (double)size->port_loads[port] / network->nodes;
+    }
+    return cost;
+}
+
 struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
-                                 const struct kernels *kernels) {
+                                 const struct kernels *kernels, bool may_wrap) {
     const double hops = (double)size->hops / network->nodes;
-    struct row_layout best = {.cost = 14 + hops * (network_carry(network) ? 2.8 : 1.6)};
+    struct row_layout best = {.cost = cost_without_rows(network, size)};
     struct row_layout layout;
     for (unsigned first = 0; network->axis_count > 1 && first < network->axis_count; first++)
         for (unsigned axes = 1; !network->axes[first].carry && axes <= network->axis_count &&
                                 lay_out(&layout, network, kernels, first, axes);
              axes++) {
+            layout.wraps = may_wrap && layout.lattice.axes[layout.lattice.axis_count - 1].stride <=
+                                           layout.plane;
             layout.cost = cost_of(&layout, network, size, kernels->width);
             /* On a short way, its piece of a table should stay in the cache too. */
-            layout.part = hops < 8 ? LONGEST_PART_IN_ROWS * 2 / 3 : LONGEST_PART_IN_ROWS;
+            layout.part = hops < SHORT_WAY ? LONGEST_PART_IN_ROWS * 2 / 3 : LONGEST_PART_IN_ROWS;
             if (layout.cost < best.cost)
                 best = layout;
         }

@@ -10,18 +10,20 @@
 enum { LONGEST_PART_IN_ROWS = 4096 }; /* the first cache holds it twice */
 
 struct row_layout {
-    uint32_t row, pitch;             /* its nodes and its slots; 0 if there are no rows */
-    uint32_t plane;                  /* the slots of the first axes, as many as fit into a part */
-    uint32_t part;                   /* the most slots in a part of several planes */
-    bool reordered;                  /* slots do not rise with the nodes */
+    uint32_t row, pitch; /* its nodes and its slots; 0 if there are no rows */
+    uint32_t plane;      /* the slots of the first axes, as many as fit into a part */
+    uint32_t part;       /* the most slots in a part of several planes */
+    bool wraps;          /* parts may reach round the end of the slots, so that no hop cuts them */
+    bool reordered;      /* slots do not rise with the nodes */
     uint32_t strides[TAKT_MAX_AXES]; /* in slots, by the network's axis */
     takt_network lattice;            /* of the slots. Its first axis is a whole row. */
     double cost;                     /* of a block, in copies of a tag within the first cache */
 };
 
-/* The quickest layout for these kernels, if it beats the order of the nodes. */
+/* The quickest layout for these kernels, if it beats the order of the nodes. Parts `may_wrap` if
+ * their hops need not know their nodes. */
 struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
-                                 const struct kernels *kernels);
+                                 const struct kernels *kernels, bool may_wrap);
 
 /* Whether slots differ from nodes at all. */
 static inline bool row_layout_renumbers(const struct row_layout *layout) {

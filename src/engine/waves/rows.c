@@ -7,7 +7,7 @@ static struct view view_within_planes(const struct rows *rows, uint32_t slot, ui
     const struct row_layout *layout = rows->layout;
     const uint32_t in_row = slot % layout->pitch;
     const uint32_t row_step = slot % layout->plane - in_row;
-    struct view view = rows_in_order(rows, NULL);
+    struct view view = {.rows = rows->sources, .row = layout->row, .pitch = layout->pitch};
     if (row_step > 0) {
         lattice_translate(&layout->lattice, rows->sources, row_step, rows->count, sources);
         view.rows = sources;
@@ -39,6 +39,7 @@ bool rows_init(struct rows *rows, const struct row_layout *layout, const takt_ne
     }
     for (uint32_t i = 0; i < count; i++)
         rows->sources[i] = i * layout->pitch;
+    rows->in_order = view_within_planes(rows, 0, NULL);
     for (unsigned k = 0; k < layout->lattice.axis_count && rows->period <= layout->plane; k++)
         rows->period = layout->lattice.axes[k].side * layout->lattice.axes[k].stride;
     return true;

@@ -10,10 +10,11 @@ struct rows {
     const struct row_layout *layout;
     const takt_network *network;
     const struct packet_index *index;
-    uint32_t count;      /* in the longest part */
-    uint32_t *picks;     /* a pitch for each offset within a row */
-    uint32_t *sources;   /* `count` for rows in their order, for `read`, and for each port */
-    uint32_t period;     /* of the first axis above the planes */
+    uint32_t count;    /* in the longest part */
+    uint32_t *picks;   /* a pitch for each offset within a row */
+    uint32_t *sources; /* `count` for rows in their order, for `read`, and for each port */
+    uint32_t period;   /* of the first axis above the planes */
+    struct view in_order;
     struct view read;    /* what the chosen offset does within planes */
     uint64_t chosen;     /* that offset, doubled, and 1 more for its inverse */
     uint32_t plane_step; /* the rest of it, as a slot */
@@ -27,9 +28,9 @@ void rows_free(struct rows *rows);
 /* What the port does within planes, but for the values. */
 struct view rows_hop(const struct rows *rows, takt_port port);
 
-static inline struct view rows_in_order(const struct rows *rows, const takt_node *values) {
-    return (struct view){values, rows->sources, .row = rows->layout->row,
-                         .pitch = rows->layout->pitch};
+static inline struct view *rows_in_order(struct rows *rows, const takt_node *values) {
+    rows->in_order.values = values;
+    return &rows->in_order;
 }
 
 /* The table at node * offset, or with the offset's inverse. Shortens `slots`, which are whole

@@ -61,6 +61,7 @@ struct parts {
         struct view view;       /* in rows: what it does within planes */
     } * ports;
     struct rows rows;
+    struct view pass; /* the current one through the rows */
     takt_node *scratch;
     byte_list waiting, unsent; /* for this rank, and for a full outbox */
 };
@@ -228,7 +229,7 @@ void waves_observe_arrival(struct wave_model *self, struct wave *wave);
 void waves_enter_step(struct wave_model *self, const struct wave *wave, bool arriving);
 void waves_observe_departure(struct wave_model *self, struct wave *wave);
 
-/* Before the parts of a wave start. */
+/* With faults, before the parts of a wave start. */
 void waves_follow_losses(struct wave_model *self, const struct wave *wave);
 
 /* Before the tags of a hop move, and after. */
