@@ -4,14 +4,13 @@
 #include "schedule/alltoall/itinerary.h"
 #include "support/testing.h"
 
-static const char *const samples[] = {"hypercube:12",          "hypercube:6",
-                                      "hypercube:5:radix=3",   "multiring:1024",
-                                      "multiring:625:radix=5", "torus:9x10x11",
-                                      "torus:3x40:oneway",     "torus:70",
-                                      "multiring:4100",        "multiring:700:radix=3",
-                                      "torus:5x5x10:twisted",  "torus:8x4x8:twisted"};
+static const char *const samples[] = {
+    "hypercube:12",          "hypercube:6",    "hypercube:5:radix=3",   "multiring:1024",
+    "multiring:625:radix=5", "torus:9x10x11",  "torus:3x40:oneway",     "torus:70",
+    "multiring:4100",        "multiring:4608", "multiring:700:radix=3", "torus:5x5x10:twisted",
+    "torus:8x4x8:twisted"};
 
-enum { MOST_NODES = 4100, MOST_PORTS = 16, WANTED = 70 };
+enum { MOST_NODES = 4608, MOST_PORTS = 16, WANTED = 70 };
 
 /* One link in 32 dies, at the start or half-way. */
 static uint32_t death_of(takt_node node, takt_port port, uint32_t cycles) {

@@ -15,7 +15,7 @@ typedef uint64_t bit_vector __attribute__((vector_size(8 * WORDS), aligned(1), m
 /* Rotates each word down. */
 #if WIDTH == 16
 #define BITS_TURNED(bits, by)                                                                      \
-    ((bit_vector)_mm512_rorv_epi64((__m512i)(bits), _mm512_set1_epi64((int64_t)(by))))
+    ((bit_vector)_mm512_rorv_epi64((__m512i)(bits), (__m512i)((bit_vector){0} + (by))))
 #else
 #define BITS_TURNED(bits, by) ((bits) >> (by) | (bits) << -(by) % 64)
 #endif
@@ -132,20 +132,42 @@ INLINED void follow_ring(const struct path_step *steps, size_t length, size_t fi
                                                  VECTOR_FROM(lane_numbers) + 2);
 }
 
+/* The same on a folded ring of so many `vectors`. `before` is the vector, and `shift` the place in
+ * it, where the path has come from node 0. */
+INLINED void follow_folded(const struct path_step *steps, size_t length, size_t first,
+                           size_t vectors, uint64_t *out) {
+    bit_vector held[HELD_VECTORS] = {0};
+    for (const struct path_step *step = steps; step < steps + length; step++) {
+        const bool wraps = first / WORDS + step->before >= vectors;
+        const uint64_t *dead = step->dead + first + (step->before - wraps * vectors) * WORDS;
+        const vector halves = VECTOR_FROM(lane_numbers) + 2 * (step->shift + wraps);
+        const bit_vector by = (bit_vector)halves / WIDTH % 64;
+        EACH_HELD held[i] |=
+            BITS_TURNED((bit_vector)VECTOR_PERMUTE(VECTOR_FROM(dead + i * WORDS), halves), by);
+    }
+    EACH_HELD BITS_AT(out + first + i * WORDS) = held[i];
+}
+
 /* Similar paths read the same words, so all take their turn while those are in the first cache. */
 KERNEL static void follow(const struct bitmap_hop *hops, const struct bitmap_path *paths,
-                          size_t count, size_t words, uint32_t ring) {
+                          size_t count, size_t words, uint32_t ring, bool folded) {
     struct path_step steps[MOST_PATHS][LONGEST_FOLLOWED];
     for (size_t path = 0; path < count; path++)
         for (uint32_t i = 0, before = 0; i < paths[path].length; i++) {
             const struct bitmap_hop *hop = &hops[paths[path].hops[i]];
-            steps[path][i] = (struct path_step){hop->dead, before, hop->offset};
+            steps[path][i] = folded ? (struct path_step){hop->folded, before % (ring / 64 / WORDS),
+                                                         before / (ring / 64 / WORDS)}
+                                    : (struct path_step){hop->dead, before, hop->offset};
             before = ring ? MIN(before + hop->offset, before + hop->offset - ring)
                           : before ^ hop->offset;
         }
     for (size_t first = 0; first < words; first += HELD_VECTORS * WORDS)
         for (size_t path = 0; path < count; path++)
-            if (ring)
+            if (folded)
+                follow_folded(steps[path], paths[path].length,
+                              MIN(first, words - HELD_VECTORS * WORDS), words / WORDS,
+                              paths[path].out);
+            else if (ring)
                 follow_ring(steps[path], paths[path].length,
                             MIN(first, words - HELD_VECTORS * WORDS), ring, paths[path].out);
             else
@@ -210,7 +232,7 @@ INLINED void turn_held(bit_vector *held, size_t side, bool flips, const uint64_t
     held[i] = VECTOR_CHOOSE(turned, before[flips ? i ^ amount : (i + amount) % side], before[i]);
 }
 
-/* `side` is a constant power of two, so that the line stays in registers. */
+/* `side` is a constant, so that the line stays in registers. */
 INLINED void turn_in_registers(uint64_t *const *line, const bool *wanted, size_t side, bool flips,
                                const struct bitmap_turn *turns, size_t count, size_t words) {
     const size_t planes = bits_for(side);
@@ -255,13 +277,13 @@ INLINED void turn_in_scratch(uint64_t *const *line, const bool *wanted, size_t s
 KERNEL static void turn(uint64_t *const *line, const bool *wanted, size_t side, bool flips,
                         const struct bitmap_turn *turns, size_t count, size_t words,
                         uint64_t *scratch) {
-#pragma GCC unroll 4
-    for (size_t held = 2; held <= LONGEST_HELD_LINE; held *= 2)
-        if (side == held && flips)
+#pragma GCC unroll 16
+    for (size_t held = 2; held <= LONGEST_HELD_LINE; held++)
+        if (side == held && is_power_of_two(held) && flips)
             turn_in_registers(line, wanted, held, true, turns, count, words);
         else if (side == held)
             turn_in_registers(line, wanted, held, false, turns, count, words);
-    if (side > LONGEST_HELD_LINE || !is_power_of_two(side))
+    if (side > LONGEST_HELD_LINE)
         turn_in_scratch(line, wanted, side, turns, count, words, scratch);
 }
 

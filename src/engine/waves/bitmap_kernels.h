@@ -20,11 +20,17 @@ struct bitmap_distance {
 
 /* One or several hops along a port, with the nodes from which those meet a dead link. */
 struct bitmap_hop {
-    const uint64_t *dead;
+    const uint64_t *dead, *folded; /* the latter only for a folded ring */
     takt_node offset;
     uint32_t distance_count;
     struct bitmap_distance distances[MOST_DISTANCES];
 };
+
+/* A ring whose nodes fill whole vectors of so many `words` may be *folded*: successive nodes lie in
+ * successive vectors, then words, then bits. A hop then turns whole vectors and words. */
+static inline size_t folded_bit(size_t vector, size_t place, size_t words) {
+    return (vector * words + place % words) * 64 + place / words;
+}
 
 /* Where a bit of `nodes` is set, each of a line of bitmaps takes the bit of the one that is
  * `amount` further on. The line closes to a ring. */
@@ -47,7 +53,7 @@ struct bitmap_kernels {
      * bit of the node's number, and `ring` is 0. Or all turn a ring of so many nodes, whose bits
      * repeat for another HELD_WORDS and two blocks. */
     void (*follow)(const struct bitmap_hop *hops, const struct bitmap_path *paths, size_t count,
-                   size_t words, uint32_t ring);
+                   size_t words, uint32_t ring, bool folded);
     /* One hop on the same networks: out[v] |= dead[v * offset]. */
     void (*add_hop)(const uint64_t *dead, takt_node offset, size_t words, uint32_t ring,
                     uint64_t *out);

@@ -154,8 +154,7 @@ static void choose_rows(struct wave_model *self, int on_host) {
     const int ranks = simulation->one_group ? self->layout.ranks : on_host;
     if (!may_move_in_parts(self, ranks) || (ranks > 1 && network->ports > MOST_SHARED_PORTS))
         return;
-    const struct row_layout rows = row_layout_for(network, self->size, kernels_best(),
-                                                  ranks == 1 && simulation->faults.links == 0);
+    const struct row_layout rows = row_layout_for(network, self->size, kernels_best(), ranks == 1);
     /* Ranks own whole planes, and should have about as many. */
     if (ranks == 1 || rows.lattice.nodes >= 4 * rows.plane)
         self->layout.rows = rows;

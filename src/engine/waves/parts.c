@@ -178,14 +178,23 @@ ALWAYS_INLINE bool move_rows(struct wave_model *self, struct wave *part, const t
     return shared;
 }
 
-/* A part that reaches round the end of the slots arrives as two. */
-static void arrive_wrapped(struct wave_model *self, struct wave *part) {
-    const uint32_t before_end = self->parts.shape.nodes - part->nodes.first;
+static inline bool is_wrapped(const struct wave_model *self, const struct wave *part) {
+    return part->nodes.count > 0 && part->nodes.first + part->nodes.count > self->parts.shape.nodes;
+}
+
+/* Where a part reaches round the end of the slots, it departs or arrives as two. */
+static void visit_wrapped(struct wave_model *self, struct wave *part,
+                          void (*visit)(struct wave_model *, struct wave *)) {
+    const uint32_t count = part->nodes.count;
     struct wave rest = *part;
-    rest.nodes = (struct node_range){0, part->nodes.count - before_end};
-    rest.tags += before_end;
-    part->nodes.count = before_end;
-    waves_arrive(self, &rest);
+    part->nodes.count = self->parts.shape.nodes - part->nodes.first;
+    rest.nodes = (struct node_range){0, count - part->nodes.count};
+    rest.tags += part->nodes.count;
+    rest.holes = 0;
+    visit(self, &rest);
+    visit(self, part);
+    part->nodes.count = count;
+    part->holes += rest.holes;
 }
 
 /* A part that has left altogether goes on empty, since its holes must still be counted. */
@@ -195,7 +204,10 @@ static void carry(struct wave_model *self, struct wave *part, uint32_t stripe) {
         const struct part_port *port = &self->parts.ports[part->steps[part->done].port];
         const takt_node *tags =
             part->done == 0 ? waves_inject(self, part, port->moves != 0) : part->tags;
-        waves_depart(self, part);
+        if (self->eventful && is_wrapped(self, part))
+            visit_wrapped(self, part, waves_observe_departure);
+        else
+            waves_depart(self, part);
         const bool in_planes = port->moves & (MOVES_LANES | MOVES_ROWS);
         if (in_planes)
             copied = !move_rows(self, part, tags, port);
@@ -206,10 +218,10 @@ static void carry(struct wave_model *self, struct wave *part, uint32_t stripe) {
             self->lookup.kernels->rotate(&port->rotator, part->tags, part->nodes.count,
                                          self->parts.scratch);
         copied &= !(port->moves & MOVES_PLANES);
-        if (part->done + 1 == part->journey->length && part->nodes.count > 0 &&
-            part->nodes.first + part->nodes.count > self->parts.shape.nodes)
-            arrive_wrapped(self, part);
-        waves_arrive(self, part);
+        if (part->done + 1 == part->journey->length && is_wrapped(self, part))
+            visit_wrapped(self, part, waves_arrive);
+        else
+            waves_arrive(self, part);
     }
 }
 

@@ -122,11 +122,27 @@ static const uint64_t *find_dead(const struct path_losses *losses, const struct 
     return dead;
 }
 
+/* With the vectors that repeat after the end. */
+static const uint64_t *fold(const struct path_losses *losses, const uint64_t *dead,
+                            uint64_t *folded) {
+    for (size_t node = 0; node < losses->ring; node++)
+        if (bit_test(dead, node)) {
+            const size_t vector = node % losses->vectors;
+            const size_t place = node / losses->vectors;
+            const size_t places = 64 * (size_t)losses->vector_words;
+            bit_set(folded, folded_bit(vector, place, losses->vector_words));
+            if (vector < HELD_WORDS / losses->vector_words)
+                bit_set(folded, folded_bit(vector + losses->vectors, (place + places - 1) % places,
+                                           losses->vector_words));
+        }
+    return folded;
+}
+
 /* The first and the last bitmap are margins, which the kernels may read. */
 static bool fill_bitmaps(struct path_losses *losses, const takt_network *network,
                          const struct deaths *deaths, const uint64_t *kinds, size_t count,
                          takt_error *error) {
-    size_t per_run = count - network->ports;
+    size_t per_run = (count - network->ports) * (losses->vectors ? 2 : 1);
     for (takt_port port = 0; port < network->ports; port++)
         per_run += count_distances(network, port) - 1;
     losses->pitch =
@@ -147,10 +163,12 @@ static bool fill_bitmaps(struct path_losses *losses, const takt_network *network
         if ((uint32_t)kind > 0) {
             *hop = *(hop - losses->runs);
             hop->dead = find_dead(losses, deaths, kind, hop - run, run, next_bitmap(losses, &last));
+            hop->folded =
+                losses->vectors ? fold(losses, hop->dead, next_bitmap(losses, &last)) : NULL;
             continue;
         }
         *hop = (struct bitmap_hop){
-            losses->empty,
+            losses->empty, losses->empty,
             .offset = takt_neighbour(network, run ? hop[-1].offset : 0, (takt_port)(kind >> 32))};
         find_distances(losses, network, hop, &last);
     }
@@ -200,6 +218,11 @@ bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
             MIN(longest_run(network, alltoall_size(alltoall)), MOST_HOP_KINDS / (uint32_t)count),
         .paths = allocate(network->nodes + MOST_PATHS, sizeof(struct path), error),
         .kinds = allocate(alltoall_size(alltoall)->hops, 1, error)};
+    /* Digit by digit, no path is too long for the kernel. */
+    losses->vector_words = kernels->width / 2;
+    if (losses->ring % (64 * BITMAP_BLOCK) == 0 && network_is_all_digits(network) &&
+        network->digit_count > 1)
+        losses->vectors = losses->ring / 64 / losses->vector_words;
     if (error_free(error) && fill_bitmaps(losses, network, deaths, kinds, count, error))
         list_paths(losses, network, alltoall, kinds, count);
     return error_free(error);
@@ -242,7 +265,8 @@ void path_losses_find(const struct path_losses *losses, const takt_node *offsets
         __builtin_prefetch(losses->kinds + losses->paths[offsets[i] + MOST_PATHS].first);
     }
     if (path_losses_follows(losses) && longest <= LONGEST_FOLLOWED) {
-        losses->kernels->follow(losses->hops, paths, count, losses->words, losses->ring);
+        losses->kernels->follow(losses->hops, paths, count, losses->words, losses->ring,
+                                losses->vectors > 0);
         return;
     }
     for (struct bitmap_path *path = paths; path < paths + count; path++) {

@@ -6,7 +6,7 @@
 
 #include "engine/waves/deaths.h"
 #include "engine/waves/kernels.h"
-#include "schedule/alltoall/itinerary.h"
+#include "schedule/alltoall/alltoall.h"
 
 /* A port has one kind of hop before any of its links dies, and one for each cycle of deaths. Along
  * rings, runs of a few such hops are further kinds. */
@@ -15,8 +15,10 @@ enum { MOST_HOP_KINDS = 256 };
 struct path_losses {
     const struct bitmap_kernels *kernels;
     size_t words;
-    bool flips;    /* all ports flip a bit of the node's number */
-    uint32_t ring; /* or all turn a ring of so many nodes; both only where bitmaps are long */
+    bool flips;       /* all ports flip a bit of the node's number */
+    uint32_t ring;    /* or all turn a ring of so many nodes; both only where bitmaps are long */
+    uint32_t vectors; /* of that, if results by source are folded; else 0 */
+    uint32_t vector_words;
     uint32_t runs; /* the kinds that follow each other for runs of 1, 2, ... hops */
     struct bitmap_hop hops[MOST_HOP_KINDS];
     uint8_t last_kinds[MOST_HOP_KINDS / 2]; /* by port */
@@ -44,6 +46,13 @@ bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
                       const takt_network *network, struct alltoall *alltoall,
                       const struct deaths *deaths, takt_error *error);
 void path_losses_free(struct path_losses *losses);
+
+/* A source's bit in the results of path_losses_find(). */
+static inline size_t path_losses_bit(const struct path_losses *losses, takt_node source) {
+    return losses->vectors ? folded_bit(source % losses->vectors, source / losses->vectors,
+                                        losses->vector_words)
+                           : source;
+}
 
 /* For up to MOST_PATHS offsets. */
 void path_losses_find(const struct path_losses *losses, const takt_node *offsets, size_t count,

@@ -65,7 +65,7 @@ static void fill_planes(struct relay_bitmaps *self) {
             for (uint32_t bits = rest % level->side; bits; bits &= bits - 1)
                 bit_set(self->pages +
                             (level->first_plane + (size_t)__builtin_ctz(bits)) * self->pitch,
-                        source);
+                        path_losses_bit(&self->paths, source));
             rest /= level->side;
         }
     }
@@ -93,6 +93,7 @@ bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernel
         longest = MAX(longest, level->side);
     }
     self->page_bytes = ((planes + 2) * self->pitch + 2 * longest * BITMAP_BLOCK) * sizeof(uint64_t);
+    self->source_bits = allocate(columns, sizeof *self->source_bits, error);
     self->wanted = allocate(longest, sizeof *self->wanted, error);
     self->pages = allocate_pages(self->page_bytes, error);
     if (!error_free(error))
@@ -106,6 +107,11 @@ bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernel
             self->planes[plane] =
                 (struct bitmap_turn){self->pages + plane * self->pitch, 1U << bit};
     fill_planes(self);
+    for (uint32_t slot = 0; slot < columns; slot++)
+        self->source_bits[slot] =
+            index->source_at[slot] == TAKT_NO_NODE
+                ? TAKT_NO_NODE
+                : (uint32_t)path_losses_bit(&self->paths, index->source_at[slot]);
     return true;
 }
 
@@ -116,6 +122,7 @@ void relay_bitmaps_free(struct relay_bitmaps *self) {
     }
     path_losses_free(&self->paths);
     release_pages(self->pages, self->page_bytes);
+    free(self->source_bits);
     free(self->wanted);
     free(self->unused.items);
     free(self->order.items);
@@ -271,8 +278,10 @@ static void mend_wrapped(struct relay_bitmaps *self, uint32_t first, size_t coun
         memset(self->beyond, 0xFF, self->pitch * sizeof *self->beyond);
     for (uint32_t i = 0; i < count; i++) {
         for (uint32_t at = index->first_sender[first + i]; at < index->first_sender[first + i + 1];
-             at++)
-            self->beyond[index->senders[at] / 64] ^= UINT64_C(1) << index->senders[at] % 64;
+             at++) {
+            const size_t bit = path_losses_bit(&self->paths, index->senders[at]);
+            self->beyond[bit / 64] ^= UINT64_C(1) << bit % 64;
+        }
         self->paths.kernels->turn(
             (uint64_t *[]){self->by_source[i], wrapped[i]}, (bool[]){true, false}, 2, true,
             &(struct bitmap_turn){self->beyond, 1}, 1, self->paths.words, NULL);
@@ -325,7 +334,7 @@ static void pick(struct relay_bitmaps *self, unsigned levels, takt_node above, u
 
 /* At most 64 bitmaps. Transposed, they have a word for each node, which is moved as one. */
 static void order_by_destination(struct relay_bitmaps *self, uint64_t **bitmaps, size_t count) {
-    const takt_node *source_of = self->index->source_at;
+    const takt_node *source_of = self->source_bits;
     uint64_t *by_source[64];
     uint64_t *by_destination[64];
     for (size_t i = 0; i < 64; i++) {

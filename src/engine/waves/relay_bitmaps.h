@@ -42,6 +42,7 @@ struct relay_bitmaps {
     struct bitmap_turn planes[2 * TAKT_MAX_AXES];
     uint64_t *pages, *carried, *beyond, *scratch;
     bool *wanted;
+    uint32_t *source_bits; /* by the slot of the destination */
     size_t page_bytes;
     size_t pitch; /* words from one bitmap to the next */
 

@@ -21,7 +21,7 @@ struct row_layout {
 };
 
 /* The quickest layout for these kernels, if it beats the order of the nodes. Parts `may_wrap` if
- * their hops need not know their nodes. */
+ * one rank has all nodes. */
 struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
                                  const struct kernels *kernels, bool may_wrap);
 
