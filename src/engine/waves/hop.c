@@ -18,12 +18,6 @@ VECTORISED void waves_block_ids(const struct wave_model *self, takt_node offset,
         ids[i] = (uint64_t)tags[i] * network->nodes + numbers[i];
 }
 
-/* Unless a trace lists the hops, it only matters whether a packet has missed any. */
-static bool counts_missed_hops(const struct wave_model *self) {
-    return self->missed_hops &&
-           (self->damaged < self->index.packets || self->records.packets.own_lengths);
-}
-
 static void observe_losses(struct wave_model *self, const struct wave *wave, const uint32_t *locals,
                            size_t count, enum failure_kind kind) {
     struct simulation *simulation = self->model.simulation;
@@ -36,7 +30,7 @@ static void observe_losses(struct wave_model *self, const struct wave *wave, con
                              packet_index_node(&self->index, wave->nodes.first + locals[i]),
                              wave->steps[wave->done].port, id);
     }
-    if (!counts_missed_hops(self))
+    if (!waves_count_missed_hops(self))
         return;
     const uint32_t missed = wave->journey->length - wave->done;
     for (size_t i = 0; i < count; i++) {
@@ -85,49 +79,6 @@ static void wipe_dead_links(struct wave_model *self, struct wave *wave, const ui
         observe_failure_count(self->model.simulation, FAILURE_DEAD_LINK, count);
 }
 
-/* Wiping each hop's dead links out of the tags costs a third as much as the hop. Where many die, it
- * is quicker to take a bit for each block along the same path, and let the tags of lost blocks
- * travel on until they are checked. That serves if the losses need no name and no cycle. */
-void waves_follow_losses(struct wave_model *self, const struct wave *wave) {
-    struct simulation *simulation = self->model.simulation;
-    struct relay_losses *relays = &self->relay_losses;
-    const struct journey *journey = wave->journey;
-    const uint32_t cycle = self->phase * self->size->cycles + wave->steps->cycle;
-    self->lost = NULL;
-    self->eventful = true;
-    if (!relays->follows || journey->steps < journey->length ||
-        wave->steps->cycle <= self->slice->after ||
-        self->last_death > MIN(cycle, self->size->cycles) ||
-        self->index.packets < simulation->network->nodes || counts_missed_hops(self) ||
-        failure_may_be_first(&simulation->failures, FAILURE_DEAD_LINK, cycle))
-        return;
-    const struct path_losses *paths = &relays->bitmaps.paths;
-    const takt_node nodes = simulation->network->nodes;
-    uint64_t *lost = relays->dealt;
-    memcpy(lost,
-           self->phase == FROM_RELAYS ? relay_losses_row(relays, journey->offset) : paths->empty,
-           paths->words * sizeof *lost);
-    const uint32_t lost_before = paths->kernels->count(lost, paths->words);
-    /* Bits that stand for no block are set, so that they are never lost. */
-    const struct senders own = packet_index_senders(&self->index, journey->offset);
-    for (const takt_node *source = own.first; self->phase == FROM_RELAYS && source != own.end;
-         source++)
-        bit_set(lost, self->index.destination_of[*source]);
-    for (size_t word = nodes / 64; word < paths->words; word++)
-        lost[word] |= UINT64_MAX << (word == nodes / 64 ? nodes % 64 : 0);
-    const uint32_t absent = (self->phase == FROM_RELAYS ? (uint32_t)(own.end - own.first) : 0) +
-                            (uint32_t)(64 * paths->words - nodes);
-    takt_node back = network_inverse(simulation->network, journey->offset);
-    uint64_t count = 0;
-    for (uint32_t i = 0; i < journey->steps; i++) {
-        count = path_losses_add_hop(paths, wave->steps[i].port, &back, lost) - absent;
-        observe_hop_count(simulation, -count);
-    }
-    observe_failure_count(simulation, FAILURE_DEAD_LINK, count - lost_before);
-    self->lost = lost;
-    self->eventful = false;
-}
-
 /* Branch-free, so that the loads of many tags overlap. */
 static void lose_on_dead_links(struct wave_model *self, struct wave *wave,
                                const struct port_index *dead) {
@@ -140,7 +91,7 @@ static void lose_on_dead_links(struct wave_model *self, struct wave *wave,
         dead_index_prefetch(&self->dead[wave->steps[wave->done + 1].port], first_local);
     size_t link = dead_index_find(dead, first_local);
     const size_t end = dead_index_find(dead, first_local + wave->nodes.count);
-    if (cycle >= dead->last_death && !simulation->recorder && !counts_missed_hops(self) &&
+    if (cycle >= dead->last_death && !simulation->recorder && !waves_count_missed_hops(self) &&
         !failure_may_be_first(&simulation->failures, FAILURE_DEAD_LINK, simulation->cycle)) {
         wipe_dead_links(self, wave, dead->locals + link, end - link, first_local);
         return;

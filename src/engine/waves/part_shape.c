@@ -9,8 +9,8 @@ enum {
     LARGEST_PLANE = 1 << 16,
     CACHED_WAVE = 1 << 17, /* up to here, only parts of the best size beat a whole wave */
     FEWEST_PARTS = 3,
-    MOST_CUTS = 16,      /* each hop round the whole network may cut a part in two */
-    COST_OF_A_CUT = 1000 /* in tags that cross */
+    MOST_CUTS = 16,     /* each hop round the whole network may cut a part in two */
+    COST_OF_A_CUT = 400 /* in tags that cross */
 };
 
 /* 0 if there is none that suits. */

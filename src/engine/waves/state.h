@@ -52,6 +52,12 @@ struct wave {
 /* The tags that a rank starts between two exchanges of parts, and the most that it then sends. */
 enum { PART_ROUND_TAGS = 1 << 16, PART_MESSAGE_TAGS = 1 << 15 };
 
+/* The header of a part in a buffer; its tags follow. `journey` is an index into the slice. */
+struct waiting_part {
+    uint32_t journey, done, stripe;
+    struct node_range nodes;
+};
+
 struct parts {
     struct part_shape shape;
     struct part_port {
@@ -171,6 +177,12 @@ static inline bool waves_lose_relays(const struct wave_model *self) {
            faults->links > (self->repair ? faults->known->count + faults->unlisted : 0);
 }
 
+/* Unless a trace lists the hops, it only matters whether a packet has missed any. */
+static inline bool waves_count_missed_hops(const struct wave_model *self) {
+    return self->missed_hops &&
+           (self->damaged < self->index.packets || self->records.packets.own_lengths);
+}
+
 static inline bool waves_in_rows(const struct wave_model *self) {
     return self->layout.rows.row > 0;
 }
@@ -217,6 +229,24 @@ void parts_free(struct parts *parts, takt_port ports);
 /* The whole slice. Collective in the group. */
 void parts_move(struct wave_model *self);
 
+/* Leaves tags, which are at the end of a hop, for the rank that has their nodes. */
+void parts_post(struct wave_model *self, struct waiting_part part, const takt_node *tags);
+
+/* part_hops.c */
+void parts_prepare_port(struct wave_model *self, takt_port port);
+/* Where a part that begins with the node is put. */
+takt_node *parts_place(const struct wave_model *self, takt_node node, uint32_t stripe);
+/* Makes hops until the part has none left in the slice, or has been posted. */
+void parts_carry(struct wave_model *self, struct wave *part, uint32_t stripe);
+
+static inline int parts_owner(const struct wave_model *self, takt_node node, uint32_t stripe) {
+    return self->layout.group.size == 1 ? 0
+                                        : (int)(node / stripe % (uint32_t)self->layout.group.size);
+}
+
+/* lost_bits.c: with faults, before the parts of a wave start */
+void waves_follow_losses(struct wave_model *self, const struct wave *wave);
+
 /* inject_check.c */
 /* Returns the wave's tags. With `may_borrow`, those may be a run of a table, and not yet its own.
  */
@@ -228,9 +258,6 @@ void waves_observe_arrival(struct wave_model *self, struct wave *wave);
 /* Sets the simulation's clock to the wave's next step. */
 void waves_enter_step(struct wave_model *self, const struct wave *wave, bool arriving);
 void waves_observe_departure(struct wave_model *self, struct wave *wave);
-
-/* With faults, before the parts of a wave start. */
-void waves_follow_losses(struct wave_model *self, const struct wave *wave);
 
 /* Before the tags of a hop move, and after. */
 static inline void waves_depart(struct wave_model *self, struct wave *wave) {
