@@ -52,6 +52,24 @@ def test_one_message_carries_many_cycles(takt):
     assert "choose from auto, nodes" in takt.refuses(*words[:-1], "--partition", "waves")
 
 
+def outcome(run):
+    return [run[key] for key in ("digest", "hops", "delivered", "lost", "errors", "last_arrival")]
+
+
+def test_many_groups_take_whole_waves_from_unequal_slices(takt):
+    words = ["fanout", "--network", "hypercube:12"]
+    assert outcome(takt(*words, ranks=5, env=APART)) == outcome(takt(*words))
+
+
+@pytest.mark.parametrize(
+    "network", ["hypercube:12", "multiring:4608", "hypercube:3:radix=13", "torus:11x11x22:twisted"]
+)
+def test_parts_lose_the_same_blocks_as_whole_waves(takt, network):
+    # A trace makes waves move whole, in the order of the nodes, and names every loss.
+    words = ["fanout", "--network", network, "--fail-cables", "2%@3"]
+    assert outcome(takt(*words, status=1)) == outcome(takt(*words, "--trace", "t.h5", status=1))
+
+
 @pytest.mark.sanitized
 def test_losses_are_right_across_windows(takt):
     # More lanes than one window of relay losses holds. A block that came back to life, or

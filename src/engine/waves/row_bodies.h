@@ -59,8 +59,9 @@ INLINED void copy_rows_of(struct view from, bool has_holes, size_t count, takt_n
                           size_t vectors, bool permutes) {
     vector picks[MOST_ROW_VECTORS];
     EACH_VECTOR picks[v] = VECTOR_FROM(permutes ? from.picks + v * WIDTH : lane_numbers);
+    const size_t rows = count / (vectors * WIDTH);
 #pragma GCC unroll 4
-    for (size_t row = 0; row < count / (vectors * WIDTH); row++) {
+    for (size_t row = 0; row < rows; row++) {
         vector read[MOST_ROW_VECTORS];
         read_row(read, &from, row, picks, has_holes, vectors, permutes);
         EACH_VECTOR VECTOR_AT(out + (row * vectors + v) * WIDTH) = read[v];
