@@ -76,10 +76,10 @@ static double cost_of_group(const struct wave_model *self, int size) {
     other.layout.by_cycle = false;
     waves_fit_to_group(&other, (struct rank_group){0, size});
     const uint32_t local_nodes = waves_local_nodes(&other);
-    double crossing =
-        other.layout.in_parts
-            ? network->nodes * part_shape_crossings(&other.parts.shape, network, self->size)
-            : 0;
+    double crossing = other.layout.in_parts
+                          ? network->nodes * part_shape_crossings(&other.parts.shape, network,
+                                                                  self->size, &(double){0})
+                          : 0;
     for (takt_port port = 0; !other.layout.in_parts && port < network->ports; port++)
         crossing += (double)self->size->port_loads[port] *
                     mover_leaving(network, port, local_nodes) / local_nodes;

@@ -94,19 +94,23 @@ static unsigned cheapest(const struct part_shape *shape, const float *costs) {
     return best;
 }
 
-unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count) {
+unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count,
+                           bool *crosses) {
     float costs[MOST_STRIPINGS] = {0};
-    for (size_t i = 0; shape->stripings > 1 && i < count; i++)
+    for (size_t i = 0; shape->shared && i < count; i++)
         for (unsigned striping = 0; striping < MOST_STRIPINGS; striping++)
             costs[striping] += shape->costs[steps[i].port][striping];
-    return cheapest(shape, costs);
+    const unsigned best = cheapest(shape, costs);
+    *crosses = costs[best] > 0;
+    return best;
 }
 
 /* Over random paths that take each port as often as the waves do. */
 double part_shape_crossings(const struct part_shape *shape, const takt_network *network,
-                            const struct alltoall_size *size) {
+                            const struct alltoall_size *size, double *waves) {
     enum { PATHS = 1024 };
     double total = 0;
+    *waves = 0;
     for (uint64_t path = 0; shape->shared && path < PATHS; path++) {
         float costs[MOST_STRIPINGS] = {0};
         float crossings[MOST_STRIPINGS] = {0};
@@ -120,6 +124,7 @@ double part_shape_crossings(const struct part_shape *shape, const takt_network *
             }
         }
         total += crossings[cheapest(shape, costs)];
+        *waves += (crossings[cheapest(shape, costs)] > 0) / (double)PATHS;
     }
     return total / PATHS;
 }

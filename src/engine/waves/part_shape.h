@@ -40,12 +40,14 @@ static inline bool part_shape_rotation(const takt_network *network, const struct
                      : network_rotation(network, port, rotation);
 }
 
-/* The striping under which these steps cost least. */
-unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count);
+/* The striping under which these steps cost least, and whether any tag then `crosses`. */
+unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count,
+                           bool *crosses);
 
-/* Roughly how often a tag crosses between ranks on its whole way. */
+/* Roughly how often a tag crosses between ranks on its whole way, and in what share of the `waves`
+ * any does. */
 double part_shape_crossings(const struct part_shape *shape, const takt_network *network,
-                            const struct alltoall_size *size);
+                            const struct alltoall_size *size, double *waves);
 
 /* Where a hop takes the first of `nodes`, and as many more as stay beside it in one stripe. */
 static inline struct node_range part_shape_follow(takt_rotation rotation, uint32_t stripe,

@@ -96,9 +96,11 @@ struct next_part {
     size_t journey;
     takt_node node;
     uint32_t stripe;
+    bool crosses;
 };
 
-static void start_part(struct wave_model *self, struct next_part *next) {
+/* Returns how much of a round the part takes. */
+static uint32_t start_part(struct wave_model *self, struct next_part *next) {
     const struct part_shape *shape = &self->parts.shape;
     const takt_node nodes = shape->nodes;
     const struct journey *journey = &self->slice->journeys.items[next->journey];
@@ -106,7 +108,8 @@ static void start_part(struct wave_model *self, struct next_part *next) {
     if (next->stripe == 0) {
         if (self->dead)
             waves_follow_losses(self, &part);
-        next->stripe = shape->stripes[part_shape_choose(shape, part.steps, journey->steps)];
+        next->stripe =
+            shape->stripes[part_shape_choose(shape, part.steps, journey->steps, &next->crosses)];
         next->node = next->stripe * (uint32_t)self->group->comm->rank;
     }
     const uint32_t left =
@@ -120,7 +123,8 @@ static void start_part(struct wave_model *self, struct next_part *next) {
     if (next->node % next->stripe == 0)
         next->node += next->stripe * (uint32_t)(self->layout.group.size - 1);
     if (next->node >= nodes)
-        *next = (struct next_part){.journey = next->journey + 1};
+        *next = (struct next_part){.journey = next->journey + 1, .crosses = next->crosses};
+    return shape->longest / (next->crosses ? 1 : QUIET_ROUNDS);
 }
 
 /* An inbox may be the next outbox too, so that is filled only as far as the inbox is `taken`. */
@@ -178,7 +182,6 @@ static bool swap_messages(struct wave_model *self, bool busy) {
 
 void parts_move(struct wave_model *self) {
     const size_t journeys = self->slice->journeys.count;
-    const uint32_t in_a_round = MAX(PART_ROUND_TAGS / self->parts.shape.longest, 1);
     const struct peer_buffers *outgoing = &self->group->exchange.outgoing;
     struct next_part next = {0};
     for (size_t i = 0; i < outgoing->list.count; i++)
@@ -186,8 +189,8 @@ void parts_move(struct wave_model *self) {
     while (swap_messages(self, next.journey < journeys || self->parts.unsent.count > 0)) {
         take_in(self);
         post_unsent(self);
-        for (uint32_t i = 0;
-             i < in_a_round && next.journey < journeys && self->parts.unsent.count == 0; i++)
-            start_part(self, &next);
+        for (uint32_t tags = 0;
+             tags < PART_ROUND_TAGS && next.journey < journeys && self->parts.unsent.count == 0;)
+            tags += start_part(self, &next);
     }
 }

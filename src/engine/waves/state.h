@@ -49,8 +49,9 @@ struct wave {
     uint64_t *hole_groups;   /* for a trace: a bit for each BATCH of nodes that may hold a hole */
 };
 
-/* The tags that a rank starts between two exchanges of parts, and the most that it then sends. */
-enum { PART_ROUND_TAGS = 1 << 16, PART_MESSAGE_TAGS = 1 << 15 };
+/* The tags that a rank starts between two exchanges of parts, and the most that it then sends. Of
+ * waves that stay on their ranks, it starts several times as many. */
+enum { PART_ROUND_TAGS = 1 << 16, PART_MESSAGE_TAGS = 1 << 15, QUIET_ROUNDS = 8 };
 
 /* The header of a part in a buffer; its tags follow. `journey` is an index into the slice. */
 struct waiting_part {
