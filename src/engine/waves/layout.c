@@ -32,9 +32,13 @@ static uint32_t convoy_on_host(uint32_t local_nodes) {
     return MIN(MAX(CACHED_TAGS / 2 / local_nodes, 1), 2 * CYCLES_PER_MESSAGE);
 }
 
-/* Parts suffer less, since they leave the first cache only before and after all their hops. */
+/* Parts suffer less, since they leave the first cache only before and after all their hops. In rows
+ * and on one ring, that is only for the tables, which no group makes smaller. */
 double waves_cache_cost(const struct wave_model *self) {
-    const double tags = (double)waves_local_nodes(self) * self->layout.convoy;
+    const bool holds_waves =
+        !self->layout.in_parts || (!waves_in_rows(self) && self->parts.shape.plane > 1);
+    const double tags = holds_waves ? (double)waves_local_nodes(self) * self->layout.convoy
+                                    : self->model.simulation->network->nodes / 2.0;
     return 1 + (self->layout.in_parts ? 0.05 : 0.3) *
                    MIN(bits_for((uint64_t)(2 * tags / CACHED_TAGS + 0.5)), 6);
 }

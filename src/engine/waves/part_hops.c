@@ -22,6 +22,8 @@ takt_node *parts_place(const struct wave_model *self, takt_node node, uint32_t s
         return self->waves->tags;
     if (node >= stripe)
         node = node / (stripe * (uint32_t)self->layout.group.size) * stripe + node % stripe;
+    if (shape->plane == 1)
+        node %= RING_PLACES;
     return self->waves->tags +
            (shape->pitch > shape->plane ? (size_t)node / shape->plane * shape->pitch : node);
 }

@@ -84,6 +84,8 @@ bool part_shape_find(struct part_shape *shape, const takt_network *network,
     }
     shape->slots =
         rows->row ? 2 * (size_t)PART_BUFFER : (size_t)shape->stripes[0] / plane * shape->pitch;
+    if (plane == 1)
+        shape->slots = MIN(shape->slots, RING_PLACES + shape->longest);
     return true;
 }
 

@@ -13,6 +13,10 @@ enum { MOST_STRIPINGS = 6, MOST_SHARED_PORTS = 256 };
  * so that no load seems to depend on a store. */
 enum { PART_BUFFER = LONGEST_PART_IN_ROWS + 512 };
 
+/* On one ring, nodes that lie so far apart share a place, which keeps all places in the second
+ * cache. It is a prime number of vectors, so that no likely hop ends where it began. */
+enum { RING_PLACES = 4093 * WIDEST };
+
 struct part_shape {
     /* Ports with a period up to `plane` keep a part on its nodes. Parts are whole planes. */
     uint32_t plane, pitch; /* the latter in slots: a part of one plane is aligned */
