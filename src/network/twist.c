@@ -3,6 +3,8 @@
 #include "network/families.h"
 #include "network/lattice.h"
 
+#include <string.h>
+
 bool twist_axes(takt_network *network, takt_error *error) {
     uint32_t shortest = UINT32_MAX;
     for (unsigned i = 0; i < network->axis_count; i++)
@@ -29,6 +31,7 @@ VECTORISED static void twist_wrapped(const takt_network *network, const takt_nod
     takt_node sums_above[BATCH];
     takt_node terms_above[BATCH];
     takt_node twisted[BATCH];
+    memset(odd, 0, count * sizeof *odd);
     for (unsigned k = 0; k < network->axis_count; k++) {
         const takt_axis axis = network->axes[k];
         const takt_node *sum = k ? sums_above : sums;
@@ -36,7 +39,7 @@ VECTORISED static void twist_wrapped(const takt_network *network, const takt_nod
         for (size_t i = 0; i < count; i++) {
             const takt_node above[] = {divide(sum[i], axis.by_side), divide(term[i], axis.by_side)};
             const bool wrapped = sum[i] - above[0] * axis.side < term[i] - above[1] * axis.side;
-            odd[i] = (k ? odd[i] : 0) ^ (wrapped & (axis.carry != 0));
+            odd[i] ^= wrapped & (axis.carry != 0);
             sums_above[i] = above[0];
             terms_above[i] = above[1];
         }

@@ -43,7 +43,8 @@ static uint32_t longest_run(const takt_network *network, const struct alltoall_s
 }
 
 double path_losses_cost(const takt_network *network, const struct alltoall_size *size) {
-    const double steps = (double)size->hops / network->nodes / (1 + longest_run(network, size) / 3);
+    const double steps =
+        (double)size->hops / network->nodes / (longest_run(network, size) > 1 ? 3 : 1);
     return steps * (path_losses_flip(network) || ring_of(network) ? 0.35 : 1.2);
 }
 

@@ -212,7 +212,7 @@ static bool choose_setting(struct cayley *state, takt_error *error) {
 static bool choose_order(struct cayley *state, takt_error *error) {
     const takt_network *network = state->base.network;
     const uint64_t orders =
-        network_axes_are_independent(network) ? 1 : 1 + ORDERS_TIMES_NODES / network->nodes;
+        network_axes_are_independent(network) ? 1 : 1 + ORDERS_TIMES_NODES / MAX(network->nodes, 1);
     uint64_t best = 0;
     uint32_t fewest = UINT32_MAX;
     for (uint64_t seed = 0; seed < orders; seed++) {
