@@ -1,5 +1,8 @@
 """Multiring capacity: the linear program, the slotted rings against memcpy, and the search."""
 
+import os
+from unittest import mock
+
 from benchmarks import Bench
 
 
@@ -34,6 +37,9 @@ def run(bench: Bench) -> None:
         bench.row(work, rate / bench.memcpy_rate, "R", at_least=target, note=note)
         gain = 1 if distances in ("uniform", "hyperbolic") else 2
         bench.gain(work, "capacity", *words, "--simulate", "--cycles", cycles, at_least=gain)
+        with mock.patch.dict(os.environ, TAKT_INSTRUCTIONS="avx2"):
+            run_words = ("capacity", *words, "--simulate", "--cycles", cycles)
+            bench.gain(f"{work}, without AVX-512", *run_words, at_least=gain)
 
     switched = ("--network", "multiring:65536", "--switched", "--simulate", "--cycles", 40)
     result = bench.best("capacity", *switched)

@@ -55,10 +55,9 @@ NARROW static void keep_flagged_narrow(const uint8_t *flags, size_t groups, uint
 }
 
 #define WIDE __attribute__((target("avx512bw,avx512dq,avx512vl,avx512vbmi2,bmi2,popcnt")))
-enum { LANES = 16, LONG_LANES = 8 };
+enum { LANES = 16 };
 
 #define EACH(word) _mm512_set1_epi32((int)(word))
-#define EACH_LONG(word) _mm512_set1_epi64((long long)(word))
 
 WIDE ALWAYS_INLINE __m512i lane_numbers(void) {
     return _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
@@ -109,94 +108,28 @@ WIDE static bool list(struct bit_span *span, struct local_batch *locals) {
     return list_words(span, locals, list_word);
 }
 
-typedef uint64_t longs __attribute__((vector_size(64)));
+/* Fewer packets are drawn one by one, and the entries of a larger sampler are prefetched. */
+enum { FEWEST_DRAWN = 4, CACHED_CHOICES = 2048 };
 
-WIDE ALWAYS_INLINE longs product_of_low_halves(longs a, longs b) {
-    return (longs)_mm512_mul_epu32((__m512i)a, (__m512i)b);
-}
+typedef uint64_t narrow_longs __attribute__((vector_size(32)));
+#define TARGET NARROW
+#define NAMED(name) name##_narrow
+#define longs narrow_longs
+#define LANE_NUMBERS ((longs){0, 1, 2, 3})
+#define PRODUCT_OF_LOW_HALVES(a, b) (longs) _mm256_mul_epu32((__m256i)(a), (__m256i)(b))
+#define WIDEN(words) (longs) _mm256_cvtepu32_epi64(_mm_loadu_si128((const void *)(words)))
+#define SHUFFLE(bytes, order) (longs) _mm256_shuffle_epi8((__m256i)(bytes), (__m256i)(order))
+#include "engine/rings/hashing_body.h"
 
-/* hash_pair() in each lane: the steps of XXH3 for 16 bytes. */
-WIDE ALWAYS_INLINE longs hash_pairs(uint64_t key, longs first, longs second) {
-    const uint8_t *secret = XXH3_kSecret;
-    const longs a = first ^ ((XXH_readLE64(secret + 24) ^ XXH_readLE64(secret + 32)) + key);
-    const longs b = second ^ ((XXH_readLE64(secret + 40) ^ XXH_readLE64(secret + 48)) - key);
-    const longs lower = product_of_low_halves(a >> 32, b) + (product_of_low_halves(a, b) >> 32);
-    const longs upper = product_of_low_halves(a, b >> 32) + (lower & UINT32_MAX);
-    const longs high = product_of_low_halves(a >> 32, b >> 32) + (lower >> 32) + (upper >> 32);
-    const __m512i reversal = _mm512_set4_epi32(0x08090A0B, 0x0C0D0E0F, 0x00010203, 0x04050607);
-    longs hash = 16 + (longs)_mm512_shuffle_epi8((__m512i)a, reversal) + b + (high ^ (a * b));
-    hash = (hash ^ hash >> 37) * UINT64_C(0x165667919E3779F9);
-    return hash ^ hash >> 32;
-}
-
-WIDE ALWAYS_INLINE __mmask8 first_lanes(size_t count) {
-    return (__mmask8)_bzhi_u32(0xFF, (unsigned)MIN(count, LONG_LANES));
-}
-
-WIDE ALWAYS_INLINE longs load_widened(const uint32_t *words, __mmask8 lanes) {
-    return (longs)_mm512_cvtepu32_epi64(_mm256_maskz_loadu_epi32(lanes, words));
-}
-
-/* As draw_packet(), in passes whose steps overlap. */
-WIDE static void draw(const struct sources *sources, const struct local_batch *locals,
-                      struct packet_batch *batch) {
-    const struct sources own = *sources;
-    const size_t count = locals->count;
-    if (count < LONG_LANES / 2 || own.choices->count > UINT32_MAX) {
-        draw_packets(sources, locals, batch);
-        return;
-    }
-    uint32_t *serials = batch->words[SERIAL];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        serials[i] = own.made[locals->items[i]]++;
-    const longs size = (longs)EACH_LONG(own.choices->count);
-    longs scaled[BATCH / LONG_LANES]; /* a choice's index, and 32 bits of fraction */
-    for (size_t i = 0; i < count; i += LONG_LANES) {
-        const __mmask8 lanes = first_lanes(count - i);
-        const longs random =
-            hash_pairs(own.key, load_widened(locals->items + i, lanes) + own.first_node,
-                       load_widened(serials + i, lanes));
-        scaled[i / LONG_LANES] =
-            product_of_low_halves(random >> 32, size) + (product_of_low_halves(random, size) >> 32);
-    }
-    const char *choices = (const char *)own.choices->items;
-    _Static_assert(sizeof(struct choice) == 16 && offsetof(struct choice, rings) == 12,
-                   "two long words");
-    for (size_t i = 0; i < count; i += LONG_LANES) {
-        const longs draws = scaled[i / LONG_LANES];
-        const __m512i places = (__m512i)(draws >> 32 << 4);
-        const longs front = (longs)_mm512_i64gather_epi64(places, choices, 1);
-        const longs back = (longs)_mm512_i64gather_epi64(places, choices + 8, 1);
-        const longs second = (longs)((draws & UINT32_MAX) >= (front & UINT32_MAX));
-        const longs offsets = (second & back & UINT32_MAX) | (~second & front >> 32);
-        const longs rings = (second & back >> 48) | (~second & back >> 32 & UINT16_MAX);
-        const longs beyond =
-            load_widened(locals->items + i, first_lanes(count - i)) + own.first_node + offsets;
-        const __m512i destinations =
-            _mm512_min_epu64((__m512i)beyond, (__m512i)(beyond - own.nodes));
-        _mm256_storeu_epi32(batch->words[DESTINATION] + i, _mm512_cvtepi64_epi32(destinations));
-        _mm256_storeu_epi32(batch->rings + i, _mm512_cvtepi64_epi32((__m512i)rings));
-    }
-}
-
-WIDE static struct digest digest(uint64_t key, takt_node first_node,
-                                 const struct local_batch *locals, takt_port ring, uint32_t cycle) {
-    longs low = {0};
-    longs high = {0};
-    for (size_t i = 0; i < locals->count; i += LONG_LANES) {
-        const __mmask8 lanes = first_lanes(locals->count - i);
-        const longs nodes = load_widened(locals->items + i, lanes) + first_node;
-        const longs hashes = (longs)_mm512_maskz_mov_epi64(
-            lanes, (__m512i)hash_pairs(key, nodes << 32 | ring, (longs)EACH_LONG(cycle)));
-        low += hashes;
-        high += hashes >> 32;
-    }
-    struct digest sum = {0};
-    for (size_t lane = 0; lane < LONG_LANES; lane++)
-        sum = (struct digest){sum.low + low[lane], sum.high + high[lane]};
-    return sum;
-}
+typedef uint64_t wide_longs __attribute__((vector_size(64)));
+#define TARGET WIDE
+#define NAMED(name) name
+#define longs wide_longs
+#define LANE_NUMBERS ((longs){0, 1, 2, 3, 4, 5, 6, 7})
+#define PRODUCT_OF_LOW_HALVES(a, b) (longs) _mm512_mul_epu32((__m512i)(a), (__m512i)(b))
+#define WIDEN(words) (longs) _mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)(words)))
+#define SHUFFLE(bytes, order) (longs) _mm512_shuffle_epi8((__m512i)(bytes), (__m512i)(order))
+#include "engine/rings/hashing_body.h"
 #endif
 
 void ring_kernels_upgrade(struct ring_kernels *kernels) {
@@ -204,6 +137,8 @@ void ring_kernels_upgrade(struct ring_kernels *kernels) {
     if (usable_instructions >= AVX2) {
         kernels->unload = unload_narrow;
         kernels->keep_flagged = keep_flagged_narrow;
+        kernels->draw = draw_narrow;
+        kernels->digest = digest_narrow;
     }
     if (usable_instructions >= AVX512_VBMI2)
         *kernels = (struct ring_kernels){unload, keep_flagged, list, draw, digest};

@@ -102,18 +102,6 @@ static void release(struct ring_model *self) {
     free(self->queues);
 }
 
-/* Returns the queue's new length. */
-ALWAYS_INLINE uint32_t push(const struct ring_queues *queues, uint32_t local, size_t words,
-                            uint32_t **cell) {
-    struct queue *queue = &queues->all[local];
-    const struct queue was = *queue;
-    *cell = cell_at(queues, local, was.tail, words);
-    queue->tail = was.tail + 1 == queues->room ? 0 : was.tail + 1;
-    queue->length = was.length + 1;
-    queues->waiting[local] = 1;
-    return was.length + 1;
-}
-
 /* All cells are found and prefetched before any is written, so that the cache misses overlap. */
 ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
                            const struct packet_batch *made, size_t words) {
@@ -124,17 +112,30 @@ ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
     uint32_t *cells[BATCH];
     size_t kept = 0;
     bool outgrown = false;
+    struct queue *all = by_ring->all;
+    uint8_t *waiting = by_ring->waiting;
+    size_t places[BATCH];
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(by_ring->all + made->rings[i] * stride + locals->items[i], 1);
     for (size_t i = 0; i < count; i++) {
-        const struct ring_queues queues = by_ring[made->rings[i]];
-        const uint32_t length =
-            push(&queues, locals->items[kept] = locals->items[i], words, &cells[i]);
-        __builtin_prefetch(cells[i], 1);
-        kept += length <= depth;
-        if (UNLIKELY(length == queues.outgrown_at))
+        places[i] = made->rings[i] * stride + locals->items[i];
+        __builtin_prefetch(all + places[i], 1);
+    }
+    uint32_t lengths[BATCH];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const struct ring_queues *queues = &by_ring[made->rings[i]];
+        const struct queue was = all[places[i]];
+        __builtin_prefetch(cells[i] = cell_at(queues, locals->items[i], was.tail, words), 1);
+        all[places[i]].tail = was.tail + 1 == queues->room ? 0 : was.tail + 1;
+        all[places[i]].length = lengths[i] = was.length + 1;
+        if (UNLIKELY(was.length + 1 == queues->outgrown_at))
             outgrown = by_ring[made->rings[i]].outgrown = true;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        waiting[places[i]] = 1;
+        locals->items[kept] = locals->items[i];
+        kept += lengths[i] <= depth;
     }
     locals->count = kept;
 #pragma GCC unroll 4
@@ -179,29 +180,44 @@ static void add_makers(struct ring_model *self, struct local_batch *makers,
     }
 }
 
-/* Adds the nodes that this frees from their stall to `freed`. */
-ALWAYS_INLINE void board(struct ring_model *self, const struct local_batch *locals, takt_port ring,
-                         struct local_batch *freed, size_t words) {
+/* Takes the first packet of each node's queue, and prefetches its cell. Lists the nodes that this
+ * frees from their stall. */
+static void dequeue(struct ring_model *self, const struct local_batch *locals, takt_port ring,
+                    const uint32_t **cells, struct local_batch *freed) {
     const struct ring_queues queues = *queues_of(self, ring);
     const size_t count = locals->count;
+    const size_t words = cell_words(self);
     const uint32_t depth = self->setup.depth;
-    const uint32_t *cells[BATCH];
-    size_t freed_count = 0;
+    const uint32_t *made = self->made;
+    uint32_t lengths[BATCH];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&queues.all[locals->items[i]], 1);
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
+        const uint32_t local = locals->items[i];
+        __builtin_prefetch(cells[i] = queued_cell(&queues, local, 0, words));
+        lengths[i] = --queues.all[local].length;
+    }
+    size_t freed_count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
         const uint32_t local = freed->items[freed_count] = locals->items[i];
-        cells[i] = queued_cell(&queues, local, 0, words);
-        __builtin_prefetch(cells[i]);
-        const uint32_t length = --queues.all[local].length;
-        queues.waiting[local] = length > 0;
-        freed_count += length == depth;
+        queues.waiting[local] = lengths[i] > 0;
+        freed_count += lengths[i] == depth;
+        __builtin_prefetch(made + local, 1);
     }
     freed->count = freed_count;
+}
+
+static void board(struct ring_model *self, const struct local_batch *locals, takt_port ring,
+                  const uint32_t *const *cells) {
+    const size_t count = locals->count;
     uint32_t *destinations = slots_of(self, ring, DESTINATION);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         destinations[locals->items[i]] = cells[i][0];
-    for (size_t i = 0; words > 1 && i < count; i++) {
+    for (size_t i = 0; self->words > 1 && i < count; i++) {
         const uint32_t local = locals->items[i];
         slots_of(self, ring, SOURCE)[local] = self->model.simulation->range.first + local;
         slots_of(self, ring, SERIAL)[local] = cells[i][1];
@@ -211,6 +227,13 @@ ALWAYS_INLINE void board(struct ring_model *self, const struct local_batch *loca
     self->counts[ring].boarded += count;
 }
 
+static void deliver_span(struct ring_model *self, struct bit_span *arrivals, takt_port ring) {
+    for (struct local_batch locals;
+         arrivals->words < arrivals->end && self->kernels.list(arrivals, &locals);)
+        rings_deliver(self, &locals, ring);
+}
+
+/* Packets are delivered while the cells of those that take their slots are being fetched. */
 static void serve_ring(struct ring_model *self, takt_port ring) {
     const struct ring_kernels *kernels = &self->kernels;
     const struct node_range range = self->model.simulation->range;
@@ -224,18 +247,19 @@ static void serve_ring(struct ring_model *self, takt_port ring) {
         struct local_batch freed;
         kernels->unload(slots_of(self, ring, DESTINATION) + first, range.first + first, groups,
                         arrived, vacant);
-        for (struct bit_span span = {arrived, arrived + groups, first};
-             kernels->list(&span, &locals);)
-            rings_deliver(self, &locals, ring);
         kernels->keep_flagged(queues_of(self, ring)->waiting + first, groups, vacant);
+        struct bit_span arrivals = {arrived, arrived, first};
         for (struct bit_span span = {vacant, vacant + groups, first};
-             kernels->list(&span, &locals);) {
-            if (self->words == 1)
-                board(self, &locals, ring, &freed, 1);
-            else
-                board(self, &locals, ring, &freed, 2);
+             span.words < span.end && kernels->list(&span, &locals);) {
+            const uint32_t *cells[BATCH];
+            dequeue(self, &locals, ring, cells, &freed);
+            arrivals.end = arrived + (span.words - vacant);
+            deliver_span(self, &arrivals, ring);
+            board(self, &locals, ring, cells);
             add_makers(self, &makers, &freed);
         }
+        arrivals.end = arrived + groups;
+        deliver_span(self, &arrivals, ring);
     }
     make_until_stalled(self, &makers);
 }
@@ -270,17 +294,20 @@ static void list(const struct ring_model *self, byte_list *records) {
 
 /* A node goes on making packets once a full queue has room, so it must not have two. */
 static bool restore(struct ring_model *self, const struct queued_packet *packet) {
-    struct ring_queues *queues = queues_of(self, packet->ring);
     const uint32_t local = packet->node - self->model.simulation->range.first;
-    const uint32_t length = queues->all[local].length;
+    const uint32_t length = queues_of(self, packet->ring)->all[local].length;
     for (takt_port ring = 0; length >= self->setup.depth && ring < self->rings; ring++)
         if (queues_of(self, ring)->all[local].length > self->setup.depth)
             return false;
-    uint32_t *cell;
-    push(queues, local, cell_words(self), &cell);
-    cell[cell_words(self) - 1] = packet->words[SERIAL];
-    cell[0] = packet->words[DESTINATION];
-    return length + 1 != queues->outgrown_at || grow(self, queues);
+    struct local_batch one;
+    struct packet_batch made;
+    one.count = 1;
+    one.items[0] = local;
+    made.rings[0] = packet->ring;
+    made.words[DESTINATION][0] = packet->words[DESTINATION];
+    made.words[SERIAL][0] = self->words > 1 ? packet->words[SERIAL] : 0;
+    enqueue(self, &one, &made, cell_words(self));
+    return error_free(self->model.simulation->error);
 }
 
 const struct node_ops unswitched_nodes = {.memory = memory,
