@@ -3,7 +3,7 @@
 #include "engine/waves/relay_bitmaps.h"
 
 /* Each window costs a replay, so it is as long as this memory budget allows, after the waves. */
-enum { BYTES_PER_NODE = 428, SHORTEST_WINDOW = 512 };
+enum { BYTES_PER_NODE = 420, SHORTEST_WINDOW = 512 };
 
 /* What one rank may take for bitmaps in any case. Each further one of a group adds half. */
 enum { FEWEST_BITMAP_BYTES = 16 << 20 };
