@@ -242,8 +242,10 @@ IN_PASSES void routers_allocate_channels(struct router_model *self) {
     if (!list_reserve(granted, rest.count, simulation->error) ||
         !list_reserve(again, rest.count, simulation->error))
         return;
-    for (const bool lone = are_lone(self, rest); lone && rest.count > 0; rest.count--)
-        allocate_chunk(self, (struct chunk){rest.inputs++, .count = 1}, granted, again, false);
+    for (const bool lone = are_lone(self, rest); lone && rest.count > 0; rest.count--) {
+        const uint32_t base = router_of(self, *rest.inputs) * self->router_channels;
+        allocate_chunk(self, (struct chunk){rest.inputs++, 1, false, base}, granted, again, false);
+    }
     while (rest.count > 0)
         if (leaves_cache(self))
             allocate_chunk(self, next_chunk(self, &rest), granted, again, true);
