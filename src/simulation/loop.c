@@ -32,7 +32,8 @@ static void run_cycle(struct model *model) {
         model->ops->check_termination(model);
 }
 
-/* Idle cycles do not count. A trace has a row for every cycle, so only runs without one jump. */
+/* A run without a trace jumps over idle cycles, which do not count as `cycles`. A trace needs a row
+ * for each of them. */
 static void run_batch(struct model *model, uint32_t cycles, uint32_t limit) {
     struct simulation *simulation = model->simulation;
     for (uint32_t i = 0; i < cycles && simulation->cycle < MIN(limit, model->cycles); i++) {

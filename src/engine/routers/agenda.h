@@ -38,8 +38,9 @@ ALWAYS_INLINE uint32_t *list_word(uint64_t word, uint32_t first, uint32_t step, 
 /* Replaces the list's content by the members. */
 void active_list(struct active_set *set, word_list *members, takt_error *error);
 
-/* Sorts distinct indices by way of an empty set. LOOKAHEAD zeros follow them, for prefetching. */
 enum { LOOKAHEAD = 128 };
+
+/* Sorts distinct indices by way of an empty set. LOOKAHEAD zeros follow them, for prefetching. */
 void sort_indices(struct active_set *empty, word_list *indices, takt_error *error);
 
 static inline void active_add_if(const struct active_set *set, uint32_t index, bool condition) {

@@ -16,7 +16,7 @@ struct chunk {
     const uint32_t *inputs; /* in a large network, LOOKAHEAD more may be read */
     size_t count;
     bool sorted;
-    uint32_t base; /* if not, they all lie within CHUNK_CHANNELS from here */
+    uint32_t base; /* unless sorted, all lie within CHUNK_CHANNELS from this router's first */
 };
 
 /* Empties the line's slot of this cycle, whose inputs stay in place until the next. Several

@@ -2,8 +2,8 @@
  * so packets and pending events are saved as items, each with its router and its channel there. */
 #include "engine/routers/stored.h"
 
-/* Where an item is, if not on one of the delay lines. Earlier releases wrote the last two for
- * inputs that ask again in the next cycle. */
+/* Where an item is, if not on one of the delay lines. The last two are only read: releases up to
+ * 0.3.0 wrote them for inputs that ask again in the next cycle. */
 enum { IN_QUEUE = 16, AT_OUTPUT, WAITING, MOVING };
 
 struct item {

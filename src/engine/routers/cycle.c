@@ -131,8 +131,7 @@ static void move_listed(struct router_model *self) {
     routers_allocate_switches(self);
 }
 
-/* What comes from terminals and other ranks goes into the planes, but for the terminals' credits.
- */
+/* What comes from terminals and other ranks enters the planes, except credits for terminals. */
 static void move_sliced(struct router_model *self) {
     const uint32_t cycle = self->model.simulation->cycle;
     const uint32_t lanes = self->sliced->lanes;

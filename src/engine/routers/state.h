@@ -114,8 +114,9 @@ struct router_model {
     uint32_t pool_used, free_packet;
 
     struct delay_line lines[LINES];
-    struct active_set sending, sorter; /* of sources; of inputs */
-    word_list members;                 /* of the first */
+    struct active_set sending; /* of sources */
+    word_list members;         /* of `sending` */
+    struct active_set sorter;  /* of inputs; empty except in sort_indices() */
     /* Inputs that wait for an output or for a credit, and sources that do. */
     struct parked parked_heads, parked_flits, parked_sources;
     /* The bit-sliced kernel puts packets in their next queue before their heads arrive. So after

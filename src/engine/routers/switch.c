@@ -7,11 +7,12 @@ static inline uint16_t priority_for(uint32_t distance_from_pointer, uint32_t mas
     return (uint16_t)(MAX_ROUTER_CHANNELS - (distance_from_pointer & mask));
 }
 
-/* To find out whether a request has rivals, ports may share a counter: they then only seem to. */
+/* The counters that show whether a request has rivals. Ports may share one, which only sends a few
+ * more requests through the arbiters. */
 enum { COUNTERS = 1 << 13 };
 
-/* Lists the requests that have a credit and a free link. The other inputs
- * go to `again`. Returns the number of requests. */
+/* Lists the requests that have a credit and a free link, and returns how many they are. The other
+ * inputs go to `again`. */
 ALWAYS_INLINE size_t gather_requests(const struct router_model *self, struct chunk chunk,
                                      uint32_t *again, bool prefetches) {
     const struct input *inputs = self->inputs;

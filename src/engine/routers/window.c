@@ -71,8 +71,8 @@ static struct sample take_sample(struct router_model *self) {
     const double *shares = self->run.workload->shares;
     double longest = (double)self->maxima[LONGEST_IN_SLICE];
     routers_wake_sources(self, simulation->cycle);
-    routers_unpark_sources(self, 0,
-                           self->source_count); /* so it has all whose message is created */
+    /* A source whose message waits is then among those that send. */
+    routers_unpark_sources(self, 0, self->source_count);
     active_list(&self->sending, &self->members, simulation->error);
     for (size_t i = 0; i < self->members.count; i++) {
         const struct source *source = &self->sources[self->members.items[i]];

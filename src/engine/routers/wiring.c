@@ -111,7 +111,8 @@ static void mark_dead(struct router_model *self, struct port *port) {
 
 void routers_mark_dead_links(struct router_model *self) {
     const struct simulation *simulation = self->model.simulation;
-    routers_use_lists(self); /* if the cycles before were skipped, and so the planes are idle */
+    /* The planes give way in the cycle before a death, unless that was skipped as idle. */
+    routers_use_lists(self);
     for (takt_port port = 0; port < simulation->network->ports; port++) {
         const struct port_faults *faults = faults_on_port(&simulation->faults, port);
         /* The latest deaths come last, and those before them are marked already. */
