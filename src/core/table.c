@@ -138,7 +138,7 @@ static bool is_first_row(struct reader *reader, const char *line) {
         return false;
     const bool is_sound = error_free(&last->fault);
     bool has_number = false;
-    struct cell text = {NULL};
+    struct cell text = {0};
     for (unsigned i = cells->count; i-- > 0;) {
         const struct number number = cell_number(cells->items[i]);
         const bool is_note =
@@ -351,8 +351,8 @@ bool table_read(const char *path, const struct table_format *format, table_taker
     if (table_migration)
         return table_migration(path, format, take, context, summary, error);
     struct cell cells[MAX_CELLS];
-    struct reader reader = {format, take, context, .cells = {cells, MAX_CELLS},
-                            .row.line = {format->what, path}};
+    struct reader reader = {format, take, context, .cells = {cells, .room = MAX_CELLS},
+                            .row.line = {format->what, .path = path}};
     struct table_row *row = &reader.row;
     for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++) {
         row->values[i] = TABLE_EMPTY;

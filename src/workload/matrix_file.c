@@ -188,7 +188,8 @@ static bool check_whole_file(const struct matrix *matrix, takt_error *error) {
 
 bool matrix_read(const char *path, const takt_network *terminals, bool counts, uint32_t flits,
                  flow_list *flows, takt_error *error) {
-    struct matrix matrix = {terminals, counts, flits, flows, .line = {"traffic matrix", path}};
+    struct matrix matrix = {terminals, counts, flits, flows,
+                            .line = {"traffic matrix", .path = path}};
     matrix.cells.room = MAX_LINE_BYTES + 1;
     matrix.cells.items = allocate(matrix.cells.room, sizeof(struct cell), error);
     if (error_free(error) && lines_read(&matrix.line, take_line, &matrix, error) &&

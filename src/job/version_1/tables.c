@@ -234,8 +234,9 @@ bool version_1_read_table(const char *path, const struct table_format *format, t
     else if (strcmp(format->what, packets.what) == 0 && format->names[2])
         format = &packets;
     struct cell cells[MAX_CELLS];
-    struct reading self = {format, .take = take, .context = context, .line = {format->what, path},
-                           .cells = {cells, MAX_CELLS}};
+    struct reading self = {format, .take = take, .context = context,
+                           .line = {format->what, .path = path},
+                           .cells = {cells, .room = MAX_CELLS}};
     while (self.names < TABLE_MAX_COLUMNS && format->names[self.names])
         self.names++;
     const bool read = lines_read(&self.line, take_line, &self, error) &&

@@ -231,7 +231,7 @@ static bool take_line(void *context, const char *line, takt_error *error) {
 }
 
 bool generators_read(const char *path, struct generators *generators, takt_error *error) {
-    struct reading reading = {.line = {"generator file", path}};
+    struct reading reading = {.line = {"generator file", .path = path}};
     lines_read(&reading.line, take_line, &reading, error);
     file_summary_report(&(struct file_summary){.what = reading.line.what, .rows = reading.count});
     generators->images = reading.images.items;

@@ -113,7 +113,7 @@ struct alltoall *alltoall_space_out(struct alltoall *inner, const uint32_t *dura
     *state = (struct spaced){.base = {&planner, inner->network, .size = inner->size},
                              durations,
                              error,
-                             .reader = {inner}};
+                             .reader.alltoall = inner};
     alltoall->words_per_step = inner->words_per_step + 1000;
     uint64_t all = 0;
     for (takt_port port = 0; port < ports; port++)

@@ -286,9 +286,9 @@ static void number_slots(struct rerouted *self, uint32_t pass_cycles, takt_error
 
 static void plan(struct rerouted *self, struct rerouting *rerouting, takt_error *error) {
     const struct schedule *inner = self->inner;
-    struct planner planner = {
-        self, rerouting, error,
-        .search = {inner->network, rerouting->dead, cross, &planner, GREED, UINT64_MAX}};
+    struct planner planner = {self, rerouting, error,
+                              .search = {inner->network, rerouting->dead, cross, &planner, GREED,
+                                         .patience = UINT64_MAX}};
     for (uint32_t round = 0; round < rerouting->rounds && error_free(error); round++)
         plan_round(&planner, round);
     traffic_reseed(rerouting->traffic, rerouting->seed);

@@ -338,7 +338,7 @@ static bool read_line(void *reader, const char *text, takt_error *error) {
 
 bool application_read_goal(struct application *application, const char *path, const char *map,
                            takt_error *error) {
-    struct reader self = {application, map, error, .line = {"GOAL file", path},
+    struct reader self = {application, map, error, .line = {"GOAL file", .path = path},
                           .progress = progress_begin("reading the workload", UNKNOWN_WORK)};
     if (lines_read(&self.line, read_line, &self, error))
         check_end(&self);
