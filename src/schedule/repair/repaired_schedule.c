@@ -11,6 +11,8 @@
 
 enum { MAX_STEPS = 1 << 26 };
 
+#define ON_DETOUR UINT64_MAX /* in place of a link's number */
+
 /* The *steps* of a port are the distinct hops of its links' detours, after the link's own. */
 typedef LIST(struct detour_hop) step_list;
 
@@ -82,15 +84,17 @@ static void enter_links(const struct repaired *self, size_t count, const uint32_
         links[i] = ends ? 0 : link_number(network, nodes[i], self->healthy->slots[slots[i]].port);
         next_slots[packets[i]] = ends ? NO_SLOT : slot_of_step(self, slots[i], 0);
     }
-    uint32_t marked[BATCH] = {0};
+    uint32_t marked[BATCH];
     uint32_t hops[BATCH];
     count = keep_marked(self, links, count, HAS_DETOUR, marked);
+    if (count == 0)
+        return;
     detour_index_first_hops(&self->index, links, count, hops);
     for (size_t k = 0; k < count; k++)
         if (hops[k] != NO_HOP)
             __builtin_prefetch(&self->repair.detours.hops.items[hops[k]]);
     for (size_t k = 0; k < count; k++) {
-        const uint32_t i = marked[k];
+        const uint32_t i = marked[k]; // NOLINT: keep_marked() has set so many
         if (slots[i] == NO_SLOT)
             continue;
         next_slots[packets[i]] = hops[k] == NO_HOP ? NO_SLOT : slot_of_hop(self, slots[i], hops[k]);
@@ -153,20 +157,21 @@ static void advance_at(struct schedule *schedule, slot_id slot, const takt_node 
     uint64_t links[BATCH];
     for (size_t i = 0; i < count; i++)
         links[i] = link_number(schedule->network, nodes[i], now.port);
-    uint32_t marked[BATCH] = {0};
+    uint32_t marked[BATCH];
     uint32_t hops[BATCH];
     const struct detour *owners[BATCH];
     const size_t marked_count = keep_marked(self, links, count, DETOUR_ENTERS, marked);
-    detour_index_entering(&self->index, detours, links, marked_count, now.cycle - 1, hops, owners);
+    if (marked_count > 0)
+        detour_index_entering(&self->index, detours, links, marked_count, now.cycle - 1, hops,
+                              owners);
 
-    bool on_detour[BATCH] = {0};
     struct crossed others;
     others.count = 0;
     for (size_t k = 0; k < marked_count; k++) {
         const struct detour *detour = owners[k];
         if (!detour)
             continue;
-        on_detour[marked[k]] = true;
+        links[marked[k]] = ON_DETOUR; // NOLINT: keep_marked() has set so many
         const slot_id healthy = word_map_get(
             &self->slot_at, slot_key(now.cycle - detours->hops.items[hops[k]].delay, detour->port));
         if (hops[k] + 1 < detour->first_hop + detour->hop_count)
@@ -180,7 +185,7 @@ static void advance_at(struct schedule *schedule, slot_id slot, const takt_node 
     for (uint32_t i = 0; i < count; i++) {
         direct.packets[direct_count] = i;
         direct.nodes[direct_count] = nodes[i];
-        direct_count += !on_detour[i];
+        direct_count += links[i] != ON_DETOUR;
     }
     if (direct_count > 0) {
         go_on(self, word_map_get(&self->slot_at, slot_key(now.cycle, now.port)), direct.packets,
