@@ -10,7 +10,7 @@ struct rotator;
 
 enum { WIDEST = 16 };
 
-/* Values where they lie. Without `rows` that is side by side, and nothing else is set. */
+/* Values where they lie. Without `rows` that is side by side, and only `lost` may be set too. */
 struct view {
     const takt_node *values;
     const uint32_t *rows;   /* where each begins among the values */

@@ -176,13 +176,15 @@ static bool fill_bitmaps(struct path_losses *losses, const takt_network *network
     return true;
 }
 
-static void list_paths(struct path_losses *losses, const takt_network *network,
-                       struct alltoall *alltoall, const uint64_t *kinds, size_t count) {
+/* Returns the most steps in one. */
+static uint32_t list_paths(struct path_losses *losses, const takt_network *network,
+                           struct alltoall *alltoall, const uint64_t *kinds, size_t count) {
     const uint32_t cycles = alltoall_size(alltoall)->cycles;
     const struct wave_hop *hop = NULL;
     uint8_t kind_on[MOST_HOP_KINDS / 2] = {0};
     for (takt_port port = 0; port < network->ports; port++)
         kind_on[port] = (uint8_t)lower_bound(kinds, count, (uint64_t)port << 32);
+    uint32_t longest = 0;
     alltoall_rewind(alltoall);
     for (uint32_t cycle = 1, used = 0; cycle <= cycles; cycle++)
         for (size_t left = alltoall_next(alltoall, &hop); left > 0; left--, hop++) {
@@ -200,7 +202,9 @@ static void list_paths(struct path_losses *losses, const takt_network *network,
                 end[-1]++;
             else
                 losses->kinds[path->first + path->length++] = (uint8_t)single;
+            longest = MAX(longest, path->length);
         }
+    return longest;
 }
 
 bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
@@ -219,14 +223,13 @@ bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
             MIN(longest_run(network, alltoall_size(alltoall)), MOST_HOP_KINDS / (uint32_t)count),
         .paths = allocate(network->nodes + MOST_PATHS, sizeof(struct path), error),
         .kinds = allocate(alltoall_size(alltoall)->hops, 1, error)};
-    /* Digit by digit, no path is too long for the kernel. */
+    if (!error_free(error))
+        return false;
+    losses->longest = list_paths(losses, network, alltoall, kinds, count);
     losses->vector_words = kernels->width / 2;
-    if (losses->ring % (64 * BITMAP_BLOCK) == 0 && network_is_all_digits(network) &&
-        network->digit_count > 1)
+    if (losses->ring % (64 * BITMAP_BLOCK) == 0 && losses->longest <= LONGEST_FOLLOWED)
         losses->vectors = losses->ring / 64 / losses->vector_words;
-    if (error_free(error) && fill_bitmaps(losses, network, deaths, kinds, count, error))
-        list_paths(losses, network, alltoall, kinds, count);
-    return error_free(error);
+    return fill_bitmaps(losses, network, deaths, kinds, count, error);
 }
 
 void path_losses_free(struct path_losses *losses) {
@@ -258,14 +261,12 @@ static struct bitmap_path path_of(const struct path_losses *losses, takt_node of
 void path_losses_find(const struct path_losses *losses, const takt_node *offsets, size_t count,
                       uint64_t *const *by_source) {
     struct bitmap_path paths[MOST_PATHS];
-    size_t longest = 0;
     for (size_t i = 0; i < count; i++) {
         paths[i] = path_of(losses, offsets[i], by_source[i]);
-        longest = MAX(longest, paths[i].length);
         /* Paths are stored in the order of time, and mostly asked for in that of offsets. */
         __builtin_prefetch(losses->kinds + losses->paths[offsets[i] + MOST_PATHS].first);
     }
-    if (path_losses_follows(losses) && longest <= LONGEST_FOLLOWED) {
+    if (path_losses_follows(losses) && losses->longest <= LONGEST_FOLLOWED) {
         losses->kernels->follow(losses->hops, paths, count, losses->words, losses->ring,
                                 losses->vectors > 0);
         return;

@@ -26,6 +26,7 @@ struct path_losses {
         uint32_t first, length; /* in `kinds` */
     } * paths;                  /* by offset */
     uint8_t *kinds;
+    uint32_t longest; /* path */
     uint64_t *pages, *empty, *spare[3];
     size_t pitch; /* words from one bitmap to the next */
     size_t page_bytes;

@@ -25,10 +25,10 @@ struct relay_losses {
     uint8_t *in_window; /* by the inverse of an offset */
     uint32_t *row_of;   /* likewise, for those in the window */
     size_t words;       /* in one row */
-    LIST(uint64_t *)
-    rows;         /* in `lost`: a bit for each local relay, or `by_slot` of the destination */
-    bool by_slot; /* only for waves in parts, and so in a group of one */
-    bool follows; /* see waves_follow_losses() */
+    /* In `lost`: a bit for each local relay, or `by_slot` of the destination. */
+    LIST(uint64_t *) rows;
+    bool by_slot;           /* only for waves in parts, and so in a group of one */
+    bool follows;           /* see waves_follow_losses() */
     takt_node moved_offset; /* the last whose row was moved from the destinations to the relays */
     const uint64_t *moved;
     uint64_t *lost;
