@@ -159,6 +159,10 @@ static void choose_rows(struct wave_model *self, int on_host) {
     if (!may_move_in_parts(self, ranks) || (ranks > 1 && network->ports > MOST_SHARED_PORTS))
         return;
     const struct row_layout rows = row_layout_for(network, self->size, kernels_best(), ranks == 1);
+    /* Padding takes room from the relays' losses, which must then be found more often. */
+    if (waves_lose_relays(self) &&
+        rows.cost * (rows.pitch + rows.row) > 2 * rows.row * rows.cost_without)
+        return;
     /* Ranks own whole planes, and should have about as many. */
     if (ranks == 1 || rows.lattice.nodes >= 4 * rows.plane)
         self->layout.rows = rows;

@@ -95,7 +95,8 @@ static double cost_without_rows(const takt_network *network, const struct alltoa
 struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
                                  const struct kernels *kernels, bool may_wrap) {
     const double hops = (double)size->hops / network->nodes;
-    struct row_layout best = {.cost = cost_without_rows(network, size)};
+    const double without = cost_without_rows(network, size);
+    struct row_layout best = {.cost = without};
     struct row_layout layout;
     for (unsigned first = 0; network->axis_count > 1 && first < network->axis_count; first++)
         for (unsigned axes = 1; !network->axes[first].carry && axes <= network->axis_count &&
@@ -109,5 +110,6 @@ struct row_layout row_layout_for(const takt_network *network, const struct allto
             if (layout.cost < best.cost)
                 best = layout;
         }
+    best.cost_without = without;
     return best;
 }

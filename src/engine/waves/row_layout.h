@@ -17,7 +17,7 @@ struct row_layout {
     bool reordered;      /* slots do not rise with the nodes */
     uint32_t strides[TAKT_MAX_AXES]; /* in slots, by the network's axis */
     takt_network lattice;            /* of the slots. Its first axis is a whole row. */
-    double cost;                     /* of a block, in copies of a tag within the first cache */
+    double cost, cost_without;       /* of a block, in copies of a tag within the first cache */
 };
 
 /* The quickest layout for these kernels, if it beats the order of the nodes. Parts `may_wrap` if

@@ -88,14 +88,14 @@ static bool leads_on(const struct cayley *state, takt_node rest, takt_port port,
 
 static void set_rest(struct cayley *state, uint32_t entry, takt_node rest) {
     const takt_network *network = state->base.network;
+    const size_t ports = network->ports;
     takt_node *rests = state->rests + (size_t)entry * network->ports;
-    for (takt_port port = 0; rest > 0 && port < network->ports; port++)
+    for (size_t port = 0; port < ports; port++)
         rests[port] = rest;
-    if (rest > 0)
-        network_offset(network, state->generators, rests, network->ports, rests);
+    network_offset(network, state->generators, rests, network->ports, rests);
     for (takt_port port = 0; port < network->ports; port++)
         matching_set_want(&state->base.matching, entry, port,
-                          rest > 0 && leads_on(state, rest, port, rests[port]));
+                          leads_on(state, rest, port, rests[port]));
 }
 
 /* One pass of a bubble sort keeps up with loads that change by one per cycle. */
