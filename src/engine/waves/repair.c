@@ -213,7 +213,7 @@ static void plan_strays(struct wave_repair *repair, struct simulation *simulatio
                         const struct traffic *traffic) {
     struct stray_planner planner = {repair, simulation,
                                     .search = {simulation->network, simulation->faults.known, cross,
-                                               &planner, GREED, UINT64_MAX},
+                                               &planner, GREED, .patience = UINT64_MAX},
                                     .start = repair->cycles};
     repair->stray_arrivals = allocate(simulation->range.count, sizeof(uint32_t), simulation->error);
     if (repair->stray_arrivals && traffic)
