@@ -1,6 +1,6 @@
 /* The one place to which models report hops, deliveries and losses. It makes the totals, the
- * digest, the failures, the link loads and the rows of /hops and /conflicts, and passes deliveries
- * on to the simulation's listener. Nodes are this rank's, and no call is collective. */
+ * digest, the failures, the link loads and the rows of /hops and /conflicts.
+ * Nodes are this rank's, and no call is collective. */
 #ifndef TAKT_SIMULATION_OBSERVER_H
 #define TAKT_SIMULATION_OBSERVER_H
 
@@ -52,20 +52,12 @@ static inline struct digest digest_of(uint64_t packet, uint32_t cycle, takt_node
                       hash_pair(STREAM_DIGEST, packet, (uint64_t)cycle << 32 | node));
 }
 
-/* For a model with a digest of its own, which also calls listener_tell(). */
+/* For a model with a digest of its own. */
 static inline void observe_delivery_count(struct simulation *simulation, uint64_t count,
                                           struct digest digest) {
     simulation->tally.delivered += count;
     simulation->tally.digest[0] += digest.low;
     simulation->tally.digest[1] += digest.high;
-}
-
-/* Where ids take work to find, a model first looks whether there is a `listener`. */
-static inline void listener_tell(const struct simulation *simulation, const takt_node *nodes,
-                                 const uint64_t *packets, size_t count) {
-    if (UNLIKELY(simulation->listener) && count > 0)
-        simulation->listener(simulation->listener_context, simulation->cycle, nodes, packets,
-                             count);
 }
 
 /* Packets end at `nodes`: by a hop of this cycle if they `moved`, and else at their sources. */
@@ -77,7 +69,6 @@ ALWAYS_INLINE void observe_deliveries(struct simulation *simulation, const takt_
         sum = digest_add(sum, digest_of(packets[i], cycle, nodes[i]).low);
     observe_delivery_count(simulation, moved ? count : 0, sum);
     simulation->tally.delivered_in_place += moved ? 0 : count;
-    listener_tell(simulation, nodes, packets, count);
 }
 
 /* Failures. */

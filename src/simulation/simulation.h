@@ -42,11 +42,6 @@ struct simulation {
     uint32_t last_delivery; /* its cycle, on this rank */
     struct failures failures;
     struct recorder *recorder; /* NULL without a trace */
-    /* Optional, and set before the model is created. It hears, in batches, of each packet that
-     * is delivered at a node of this rank. Ids are those of /hops. */
-    void (*listener)(void *context, uint32_t cycle, const takt_node *nodes, const uint64_t *packets,
-                     size_t count);
-    void *listener_context;
 
     double seconds, io_seconds; /* in the cycle loop, on this rank */
     double earlier_seconds;     /* before a resume, on the slowest rank */

@@ -33,32 +33,13 @@ COUNTED(Alltoall, (const void *a, int n, type t, void *b, int m, type u, MPI_Com
 static struct communicator world;
 static struct communicator alone;
 
-struct heard {
-    uint64_t count, id_sum;
-};
-
-static void hear(void *context, uint32_t cycle, const takt_node *nodes, const uint64_t *packets,
-                 size_t count) {
-    struct heard *heard = context;
-    heard->count += count;
-    for (size_t i = 0; i < count; i++)
-        heard->id_sum += packets[i];
-}
-
-static struct heard heard;
-
 static struct totals run_to_the_end(struct model *model) {
-    heard = (struct heard){0};
-    model->simulation->listener = hear;
-    model->simulation->listener_context = &heard;
     takt_error *error = model->simulation->error;
     assert_true(!model->ops->prepare || model->ops->prepare(model));
     model->ops->start(model);
     loop_run(model, &(struct loop_limits){0});
     assert_no_error(error);
     const struct totals results = simulation_totals(model->simulation);
-    comm_sum(model->simulation->comm, (uint64_t *)&heard, 2);
-    assert_int_equal(heard.count, results.delivered);
     struct simulation *simulation = model->simulation;
     model_free(model);
     simulation_free(simulation);
@@ -115,8 +96,6 @@ static void waves_run_on_a_non_commutative_network(void **state) {
                          takt_neighbour(star, takt_neighbour(star, 0, 1), 0));
     assert_same_counts(fan_out(&world, star, "random"), fan_out(&alone, star, "random"), 120L * 119,
                        0);
-    /* Each source has the blocks 1 to 119. */
-    assert_int_equal(heard.id_sum, 120L * 119 * (119 * 120 / 2) + 120L * (119 * 120 / 2));
     takt_network_free(star);
 }
 

@@ -106,7 +106,6 @@ ALWAYS_INLINE void start_nodes(struct barrier_model *self, const struct pulse *p
         const size_t row = episode_row(self, episode, barrier);
         self->latest[LAST_RELEASE * self->rows + row] = cycle;
         self->counted[RELEASED * self->rows + row]++;
-        listener_tell(simulation, &(takt_node){pulse->node}, &(uint64_t){row}, 1);
         if (UNLIKELY(self->logs_events))
             link_log_add(&self->releases, (takt_port)barrier, &pulse->node, &episode, 1);
     }

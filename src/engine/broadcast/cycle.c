@@ -165,7 +165,6 @@ static void deliver(struct broadcast_model *self, const struct message *message)
     receipts_of(self, HOPS)[local] = message->hops;
     observe_delivery_count(simulation, 1,
                            digest_of(message->parent, simulation->cycle, message->node));
-    listener_tell(simulation, &message->node, &(uint64_t){packet_to(self, message->node)}, 1);
     (void)list_push(&self->senders, ((struct sender){message->node, message->step, message->range}),
                     simulation->error);
 }

@@ -35,9 +35,6 @@ void rings_deliver(struct ring_model *self, const struct local_batch *locals, ta
     observe_delivery_count(simulation, locals->count,
                            self->kernels.digest(self->digest_key, simulation->range.first, locals,
                                                 ring, simulation->cycle));
-    for (size_t i = 0; simulation->listener && i < locals->count; i++)
-        listener_tell(simulation, &(takt_node){simulation->range.first + locals->items[i]},
-                      &(uint64_t){id_in_slot(self, ring, locals->items[i])}, 1);
     end_trips(self, locals, ring, false);
 }
 

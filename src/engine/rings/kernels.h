@@ -7,7 +7,7 @@
 
 #define EMPTY TAKT_NO_NODE /* the destination in a slot without a packet */
 
-/* A packet is only its DESTINATION, unless a trace, a fault or a listener needs its id. In a slot,
+/* A packet is only its DESTINATION, unless a trace or a fault needs its id. In a slot,
  * HOPS holds the hops minus the cycle of boarding, so that a move need not update it. */
 enum { DESTINATION, SOURCE, SERIAL, HOPS, PACKET_WORDS };
 

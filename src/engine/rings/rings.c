@@ -208,7 +208,7 @@ struct model *slotted_rings_create(struct simulation *simulation, const struct r
     if (!self)
         return NULL;
     const takt_network *network = simulation->network;
-    const bool named = simulation->listener || simulation->faults.links > 0 ||
+    const bool named = simulation->faults.links > 0 ||
                        (simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS);
     *self = (struct ring_model){
         .model = {.ops = &ring_ops,

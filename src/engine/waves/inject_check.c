@@ -197,24 +197,6 @@ VECTORISED static void note_arrivals(const takt_node *tags, size_t count, uint32
     }
 }
 
-/* Of the blocks that are `relayed`, only those whose relay is their destination have ended. */
-static void tell_listener(const struct wave_model *self, const struct wave *wave, bool relayed) {
-    const struct node_range range = self->group->range;
-    for (uint32_t local = 0; local < range.count;) {
-        takt_node nodes[BATCH];
-        takt_node ended[BATCH];
-        uint64_t ids[BATCH];
-        size_t count = 0;
-        for (; local < range.count && count < BATCH; local++) {
-            nodes[count] = range.first + local;
-            ended[count] = wave->tags[local];
-            count += relayed ? ended[count] == nodes[count] : ended[count] != HOLE;
-        }
-        waves_block_ids(self, wave->journey->offset, ended, count, ids);
-        listener_tell(self->model.simulation, nodes, ids, count);
-    }
-}
-
 void waves_deliver(struct wave_model *self, struct wave *wave) {
     struct arrivals arrivals = {0};
     (waves_in_rows(self) ? check_rows : check_nodes)(self, wave, &arrivals);
@@ -236,6 +218,4 @@ void waves_deliver(struct wave_model *self, struct wave *wave) {
         simulation->last_delivery = MAX(simulation->last_delivery, simulation->cycle);
     if (simulation->recorder && !self->layout.by_cycle)
         *records_row(self, simulation->recorder->delivered.items) += delivered;
-    if (simulation->listener)
-        tell_listener(self, wave, relayed);
 }

@@ -46,7 +46,7 @@ double waves_cache_cost(const struct wave_model *self) {
 /* Whatever a rank keeps by node ties it to one block of them. */
 static bool may_move_in_parts(const struct wave_model *self, int group_size) {
     const struct simulation *simulation = self->model.simulation;
-    return !simulation->recorder && !simulation->listener && !self->repair &&
+    return !simulation->recorder && !self->repair &&
            (group_size == 1 || (!simulation->one_group && simulation->faults.links == 0));
 }
 
@@ -109,7 +109,7 @@ int waves_group_size(const struct wave_model *self, int ranks_on_host) {
  * nodes can share the work. */
 static bool needs_one_group(const struct wave_model *self) {
     const struct simulation *simulation = self->model.simulation;
-    return self->model.simulation->one_group || simulation->listener ||
+    return simulation->one_group ||
            (simulation->recorder && !recorder_buffers_a_cycle(simulation->recorder, &self->model,
                                                               simulation->network->nodes));
 }
@@ -117,10 +117,9 @@ static bool needs_one_group(const struct wave_model *self) {
 /* A node's peak depends on the order of cycles wherever the first all-to-all can have holes. */
 static bool needs_cycle_order(const struct wave_model *self) {
     const struct simulation *simulation = self->model.simulation;
-    return simulation->listener ||
-           (simulation->recorder &&
-            (simulation->recorder->detail == DETAIL_HOPS || simulation->faults.links > 0 ||
-             self->model.packets < simulation->network->nodes));
+    return simulation->recorder &&
+           (simulation->recorder->detail == DETAIL_HOPS || simulation->faults.links > 0 ||
+            self->model.packets < simulation->network->nodes);
 }
 
 static struct rank_group form_group(struct wave_model *self, const struct communicator *host,
@@ -173,9 +172,8 @@ static void choose_rows(struct wave_model *self, int on_host) {
 static double choose_skew(const struct wave_model *self, double groups) {
     const struct simulation *simulation = self->model.simulation;
     const double steps = (double)self->size->hops / groups;
-    if (groups < 4 || simulation->recorder || simulation->listener || self->repair ||
-        waves_lose_relays(self) || steps > MOST_ITINERARY_STEPS ||
-        steps * waves_local_nodes(self) > MOST_SLICE_HOPS / 2)
+    if (groups < 4 || simulation->recorder || self->repair || waves_lose_relays(self) ||
+        steps > MOST_ITINERARY_STEPS || steps * waves_local_nodes(self) > MOST_SLICE_HOPS / 2)
         return 0;
     const double finding = alltoall_words_to_skip(self->alltoall) / waves_words_of_group(self);
     return finding / sqrt(4 + finding * finding);
