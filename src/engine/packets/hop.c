@@ -129,13 +129,13 @@ void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next
     arrive(self, batch, next, slot, NULL);
 }
 
-/* While the occupancy logs, it spreads the prefetches over that work. If it has not taken up the
- * last chunk's, they are made here. Otherwise the fields after the first `early` are returned, for
- * the caller to prefetch some time later. */
+/* Prefetches the first `early` of a coming chunk's fields, and returns the others, for the caller
+ * to prefetch some time later. While the occupancy logs, it spreads the early ones over that work,
+ * unless it has not taken up the last chunk's. */
 ALWAYS_INLINE struct span prefetch(struct packet_model *self, const struct chunk *chunk,
                                    size_t early, size_t fields) {
     struct occupancy *occupancy = &self->occupancy;
-    early = occupancy->logging ? fields : MIN(early, fields);
+    early = MIN(early, fields);
     const struct span span = chunk_coming(&self->buckets, chunk, 0, early);
     if (!occupancy->logging || occupancy->wanted.bytes > 0)
         span_prefetch(span);
