@@ -143,8 +143,8 @@ def _against_the_base(bench: Bench) -> None:
     bench.row("its memory", bench.once(*batch)["peak_rss_bytes"] / 1e9, "GB", at_most=0.9)
 
 
-def _over_tcp(bench: Bench) -> None:
-    words = "mesh:16x16 --load 0.1 --flits 4 --link-delay 20 --buffer 64 --cycles 100000"
+def _over_tcp(bench: Bench, network: str, cycles: int) -> None:
+    words = f"{network} --load 0.1 --flits 4 --link-delay 20 --buffer 64 --cycles {cycles}"
     command = ["route", "--network", *words.split()]
     speedup = bench.best(*command)["seconds"] / bench.best(*command, launcher=OVER_TCP)["seconds"]
     bench.row(f"route, {words}, two ranks over TCP against one", speedup, "times", at_least=1.2)
@@ -152,7 +152,8 @@ def _over_tcp(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     _against_the_base(bench)
-    _over_tcp(bench)
+    _over_tcp(bench, "mesh:16x16", 100000)
+    _over_tcp(bench, "mesh:32x32", 20000)
     race(bench, Work("torus", 16, 3), 0.07, 2000, "BookSim", 300)
     race(bench, Work("torus", 16, 3, flits=4), 0.12, 2000, "BookSim", 500)
     race(bench, Work("torus", 16, 3, flits=16), 0.12, 2000, "BookSim", 650)
