@@ -144,8 +144,8 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct forwarding *rest
 
 /* A packet joins the next router's queue at once, and counts there from when its head arrives. One
  * that leaves the rank's routers goes into its output's worm. */
-IN_PASSES static void forward_heads(struct router_model *self, const uint32_t *channels,
-                                    size_t count) {
+IN_PASSES void routers_forward_heads(struct router_model *self, const uint32_t *channels,
+                                     size_t count) {
     struct forwarding *restrict at = &self->scratch->forwarding;
     struct input *inputs = self->inputs;
     struct head *heads = self->heads;
@@ -177,10 +177,6 @@ IN_PASSES static void forward_heads(struct router_model *self, const uint32_t *c
     for (size_t i = 0; self->model.simulation->recorder && i < count; i++)
         routers_record_hop(self, at->outputs[i], at->handles[i]);
     observe_hop_count(self->model.simulation, hops);
-}
-
-void routers_forward_heads(struct router_model *self, const uint32_t *inputs, size_t count) {
-    forward_heads(self, inputs, count);
 }
 
 void routers_return_credits(struct router_model *self, const uint32_t *inputs, size_t count) {

@@ -179,10 +179,11 @@ static inline void wake_router(struct router_model *self, enum line line, uint32
 /* Between cycles. */
 static inline void wake_all_routers(struct router_model *self) {
     const struct simulation *simulation = self->model.simulation;
-    for (uint32_t channel = 0; channel < self->channels; channel += self->router_channels) {
-        wake_router(self, LINE_ROUTED, channel, simulation->cycle + 1);
-        wake_router(self, LINE_GRANTED, channel, simulation->cycle + 1);
-    }
+    const uint32_t next = simulation->cycle + 1;
+    unpark(&self->parked_heads, 0, self->channels, delay_slot(&self->lines[LINE_ROUTED], next),
+           simulation->error);
+    unpark(&self->parked_flits, 0, self->channels, delay_slot(&self->lines[LINE_GRANTED], next),
+           simulation->error);
 }
 
 /* Of a terminal of this rank. */

@@ -14,7 +14,7 @@ enum { COUNTERS = 1 << 13 };
 /* Lists the requests that have a credit and a free link, and returns how many they are. The other
  * inputs go to `again`. */
 ALWAYS_INLINE size_t gather_requests(const struct router_model *self, struct chunk chunk,
-                                     uint32_t *again, bool prefetches) {
+                                     uint32_t *again, const uint32_t *ahead) {
     const struct input *inputs = self->inputs;
     const struct output *outputs = self->outputs;
     const uint32_t buffer = self->run.design.buffer;
@@ -29,8 +29,8 @@ ALWAYS_INLINE size_t gather_requests(const struct router_model *self, struct chu
             ready &= link_is_free(self, request.output >> self->shift);
         requests[count] = request;
         count += ready;
-        if (prefetches)
-            __builtin_prefetch(&inputs[chunk.inputs[i + 2 * CHUNK_INPUTS]]);
+        if (ahead)
+            __builtin_prefetch(&inputs[ahead[i + CHUNK_INPUTS]]);
     }
     return count;
 }
@@ -158,7 +158,7 @@ ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk,
                                   bool prefetches) {
     struct scratch *scratch = self->scratch;
     const uint32_t *ahead = prefetches ? chunk.inputs + CHUNK_INPUTS : NULL;
-    const size_t count = gather_requests(self, chunk, again->items + again->count, prefetches);
+    const size_t count = gather_requests(self, chunk, again->items + again->count, ahead);
     if (is_jammed(self, chunk.count - count, chunk.count))
         park_blocked(self, again, chunk.count - count);
     else
