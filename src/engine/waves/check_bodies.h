@@ -12,19 +12,21 @@ INLINED uint32_t key_of(size_t node) {
 
 /* Those lanes of one vector that are in `mask`. */
 INLINED void check_lanes(struct checked *checked, const takt_node *tags, const takt_node *expected,
-                         size_t node, const vector *mask, bool has_holes, const uint64_t *lost) {
+                         size_t node, uint32_t apart, const vector *mask, bool has_holes,
+                         const uint64_t *lost) {
     const vector tag =
         VECTOR_FILL(VECTOR_FROM(tags), lost ? lane_bits(lost, node / WIDTH) >> node % WIDTH : 0) &
         *mask;
     const vector is_hole = has_holes ? VECTOR_TOP_BITS(tag) : (vector){0};
     checked->differing |= (tag ^ (VECTOR_FROM(expected) | is_hole)) & *mask;
     checked->holes -= is_hole;
-    checked->products += tag * (key_of(node) + VECTOR_FROM(lane_numbers) * (2 * NODE_KEY));
+    checked->products += tag * (key_of(node) + VECTOR_FROM(lane_numbers) * (2 * apart * NODE_KEY));
 }
 
 /* Sums as for rows. */
 INLINED void check_groups(struct checked *checked, const takt_node *tags, const takt_node *expected,
-                          size_t node, size_t count, bool has_holes, const uint64_t *lost) {
+                          size_t node, uint32_t apart, size_t count, bool has_holes,
+                          const uint64_t *lost) {
     struct checked halves[2] = {0};
     vector sums[4] = {0};
     vector sums_of_sums[4] = {0};
@@ -45,9 +47,9 @@ INLINED void check_groups(struct checked *checked, const takt_node *tags, const 
     checked->holes += halves[0].holes + halves[1].holes;
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-        checked->products += sums[i] * (key_of(node + count - GROUP + i * WIDTH) +
-                                        VECTOR_FROM(lane_numbers) * (2 * NODE_KEY)) -
-                             sums_of_sums[i] * (2 * GROUP * NODE_KEY);
+        checked->products += sums[i] * (key_of(node + (count - GROUP + i * WIDTH) * apart) +
+                                        VECTOR_FROM(lane_numbers) * (2 * apart * NODE_KEY)) -
+                             sums_of_sums[i] * (2 * GROUP * apart * NODE_KEY);
 }
 
 /* The middle goes in aligned steps. */
@@ -56,20 +58,22 @@ INLINED bool check_tags(const takt_node *tags, const struct view *view, takt_nod
     struct checked checked = {0};
     const takt_node *expected = view->values;
     const uint64_t *lost = holes ? view->lost : NULL;
+    const uint32_t apart = view->gap + 1;
     if (view->rows)
         check_rows(&checked, tags, view, first, count, holes);
     for (size_t at = view->rows ? count : 0, step = 0; at < count; at += step) {
         const size_t ragged = (lost ? first + at : (uintptr_t)(tags + at) / sizeof *tags) % WIDTH;
+        const size_t node = first + at * apart;
         step = ragged ? 0 : (count - at) / GROUP * GROUP;
         if (step > 0 && lost)
-            check_groups(&checked, tags + at, expected + at, first + at, step, true, lost);
+            check_groups(&checked, tags + at, expected + at, node, 1, step, true, lost);
         else if (step > 0)
-            check_groups(&checked, tags + at, expected + at, first + at, step, holes, NULL);
+            check_groups(&checked, tags + at, expected + at, node, apart, step, holes, NULL);
         if (step > 0)
             continue;
         step = MIN(WIDTH - ragged, count - at);
         const vector mask = (vector)(VECTOR_FROM(lane_numbers) < (uint32_t)step);
-        check_lanes(&checked, tags + at, expected + at, first + at, &mask, holes, lost);
+        check_lanes(&checked, tags + at, expected + at, node, apart, &mask, holes, lost);
     }
     VECTOR_REDUCE(checked.differing, |);
     VECTOR_REDUCE(checked.products, +);

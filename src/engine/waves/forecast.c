@@ -49,13 +49,10 @@ static double tags_of_rank(const struct wave_model *self) {
 /* In one all-to-all. A slice ends with some exchanges for the last waves of its convoy. */
 static double exchanges_of_group(const struct wave_model *self) {
     const takt_network *network = self->model.simulation->network;
+    if (self->layout.in_parts)
+        return tags_of_rank(self) * part_shape_crossings(&self->parts.shape, network, self->size) /
+               PART_MESSAGE_TAGS;
     double crossing = 0;
-    if (self->layout.in_parts) {
-        part_shape_crossings(&self->parts.shape, network, self->size, &crossing);
-        const double rounds = tags_of_rank(self) / PART_ROUND_TAGS;
-        return self->layout.group.size > 1 ? rounds * (crossing + (1 - crossing) / QUIET_ROUNDS)
-                                           : 0;
-    }
     for (takt_port port = 0; port < network->ports; port++)
         if (mover_leaving(network, port, waves_local_nodes(self)) > 0)
             crossing += (double)self->size->port_loads[port];
@@ -66,8 +63,8 @@ static double exchanges_of_group(const struct wave_model *self) {
 }
 
 static void forecast_parts(const struct wave_model *self, struct rank_traffic *members) {
-    const double crossings = part_shape_crossings(
-        &self->parts.shape, self->model.simulation->network, self->size, &(double){0});
+    const double crossings =
+        part_shape_crossings(&self->parts.shape, self->model.simulation->network, self->size);
     const double exchanges = exchanges_of_group(self);
     for (int rank = 0; rank < self->layout.group.size; rank++) {
         members[rank].messages = waves_phases(self) * exchanges * (self->layout.group.size - 1);

@@ -6,12 +6,12 @@ VECTORISED void waves_block_ids(const struct wave_model *self, takt_node offset,
     const takt_network *network = self->group->network;
     if (self->phase == TO_RELAYS) {
         for (size_t i = 0; i < count; i++)
-            ids[i] = (uint64_t)self->index.source_of[tags[i]] * network->nodes + offset;
+            ids[i] = (uint64_t)packet_index_source(&self->index, tags[i]) * network->nodes + offset;
         return;
     }
     takt_node numbers[BATCH];
     for (size_t i = 0; i < count; i++)
-        numbers[i] = self->index.destination_of[tags[i]];
+        numbers[i] = packet_index_destination(&self->index, tags[i]);
     network_translate(network, numbers, network_inverse(network, offset), count, numbers);
     network_offset(network, tags, numbers, count, numbers);
     for (size_t i = 0; i < count; i++)

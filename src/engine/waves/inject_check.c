@@ -71,6 +71,20 @@ static const takt_node *read_rows_from_relays(struct wave_model *self, struct wa
     return wave->tags;
 }
 
+/* By residues: the slot of the node that lies `ahead` of this slot's. */
+static uint32_t slot_ahead(const struct packet_index *index, uint32_t slot, takt_node ahead) {
+    const takt_node node = packet_index_node(index, slot) + ahead;
+    return packet_index_slot(index, MIN(node, node - index->residues * index->plane));
+}
+
+static const takt_node *read_residue_from_relays(struct wave_model *self, struct wave *wave) {
+    const uint32_t plane = self->index.plane;
+    const uint32_t slot = slot_ahead(&self->index, wave->nodes.first, wave->journey->offset);
+    turn_words(wave->tags, self->index.source_at + slot - slot % plane, plane,
+               plane - slot % plane);
+    return wave->tags;
+}
+
 /* Relays store nothing, so a wave of the second all-to-all is rebuilt. Each relay holds the block
  * of the packet bound for relay * offset, unless it is that packet's source or the block was lost
  * on the way. */
@@ -84,7 +98,9 @@ const takt_node *waves_inject(struct wave_model *self, struct wave *wave, bool m
     const takt_node *tags = self->index.destination_at + nodes.first;
     if (self->phase == FROM_RELAYS) {
         const bool loses = waves_lose_relays(self) && !self->lost;
-        tags = (waves_in_rows(self) ? read_rows_from_relays : read_from_relays)(self, wave, loses);
+        tags = self->index.residues  ? read_residue_from_relays(self, wave)
+               : waves_in_rows(self) ? read_rows_from_relays(self, wave, loses)
+                                     : read_from_relays(self, wave, loses);
         tags = remove_own_blocks(self, wave, tags);
     }
     if (may_borrow && !self->eventful)
@@ -107,8 +123,8 @@ __attribute__((cold)) static void compare_one(struct wave_model *self, const str
     const takt_network *network = self->group->network;
     const takt_node origin =
         network_product(network, node, network_inverse(network, wave->journey->offset));
-    if (*block.tags == (self->phase == TO_RELAYS ? self->index.destination_of[origin]
-                                                 : self->index.source_of[node]))
+    if (*block.tags == (self->phase == TO_RELAYS ? packet_index_destination(&self->index, origin)
+                                                 : packet_index_source(&self->index, node)))
         return;
     waves_lose(self, &block, &(uint32_t){0}, 1, FAILURE_WRONG_DESTINATION);
     arrivals->holes++;
@@ -154,6 +170,20 @@ static void check_nodes(struct wave_model *self, struct wave *wave, struct arriv
     }
 }
 
+static void check_residue(struct wave_model *self, struct wave *wave, struct arrivals *arrivals) {
+    const struct packet_index *index = &self->index;
+    const bool relayed = self->phase == TO_RELAYS;
+    const takt_node back = self->group->network->nodes - wave->journey->offset;
+    for (uint32_t local = 0, count = 0; local < wave->nodes.count; local += count) {
+        const uint32_t slot =
+            relayed ? slot_ahead(index, wave->nodes.first + local, back) : wave->nodes.first;
+        struct view expected = {(relayed ? index->destination_at : index->source_at) + slot,
+                                .gap = index->residues - 1};
+        count = MIN(index->plane - slot % index->plane, wave->nodes.count - local);
+        compare(self, wave, local, count, &expected, arrivals);
+    }
+}
+
 /* Padding counts as holes. */
 static void check_rows(struct wave_model *self, struct wave *wave, struct arrivals *arrivals) {
     struct rows *rows = &self->parts.rows;
@@ -177,7 +207,7 @@ static uint32_t deliver_at_relays(struct wave_model *self, const struct wave *wa
     const struct senders senders = packet_index_senders(&self->index, wave->journey->offset);
     uint32_t delivered = 0;
     for (const takt_node *source = senders.first; source != senders.end; source++) {
-        const takt_node relay = self->index.destination_of[*source];
+        const takt_node relay = packet_index_destination(&self->index, *source);
         const uint32_t local = local_of(self, wave, relay);
         if (local >= wave->nodes.count || wave->tags[local] != relay ||
             (self->lost && bit_test(self->lost, relay)))
@@ -199,7 +229,9 @@ VECTORISED static void note_arrivals(const takt_node *tags, size_t count, uint32
 
 void waves_deliver(struct wave_model *self, struct wave *wave) {
     struct arrivals arrivals = {0};
-    (waves_in_rows(self) ? check_rows : check_nodes)(self, wave, &arrivals);
+    (self->index.residues  ? check_residue
+     : waves_in_rows(self) ? check_rows
+                           : check_nodes)(self, wave, &arrivals);
     struct simulation *simulation = self->model.simulation;
     const uint32_t nodes = wave->nodes.count;
     const bool relayed = self->traffic && self->phase == TO_RELAYS;

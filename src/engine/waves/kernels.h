@@ -17,6 +17,7 @@ struct view {
     const uint32_t *picks;  /* by slot of a row: the slot that it takes; NULL if its own */
     uint32_t row, pitch;    /* see row_layout.h */
     const takt_node *nodes; /* for a check: those of the tags, unless they simply rise */
+    uint32_t gap;           /* likewise, without `rows` or `lost`: the nodes between two tags' */
     /* NULL, or bits for the tags that turn into holes. In a copy they go with the values, from
      * `first_bit` on; in a check with the nodes. */
     const uint64_t *lost;
@@ -59,6 +60,12 @@ static inline const struct kernels *kernels_best(void) {
  * some processors when the two ends lie a multiple of 4 KiB apart, as waves often do. */
 static inline void move_words(uint32_t *to, const uint32_t *from, size_t count) {
     kernels_best()->move(to, from, count);
+}
+
+/* Copies a ring of words, each to `turn` places further on, which is at most `count`. */
+static inline void turn_words(uint32_t *to, const uint32_t *from, size_t count, size_t turn) {
+    move_words(to, from + count - turn, turn);
+    move_words(to + turn, from, count - turn);
 }
 
 #endif

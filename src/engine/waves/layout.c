@@ -36,7 +36,7 @@ static uint32_t convoy_on_host(uint32_t local_nodes) {
  * and on one ring, that is only for the tables, which no group makes smaller. */
 double waves_cache_cost(const struct wave_model *self) {
     const bool holds_waves =
-        !self->layout.in_parts || (!waves_in_rows(self) && self->parts.shape.plane > 1);
+        !self->layout.in_parts || (!self->layout.rows.plane && self->parts.shape.plane > 1);
     const double tags = holds_waves ? (double)waves_local_nodes(self) * self->layout.convoy
                                     : self->model.simulation->network->nodes / 2.0;
     return 1 + (self->layout.in_parts ? 0.05 : 0.3) *
@@ -80,10 +80,10 @@ static double cost_of_group(const struct wave_model *self, int size) {
     other.layout.by_cycle = false;
     waves_fit_to_group(&other, (struct rank_group){0, size});
     const uint32_t local_nodes = waves_local_nodes(&other);
-    double crossing = other.layout.in_parts
-                          ? network->nodes * part_shape_crossings(&other.parts.shape, network,
-                                                                  self->size, &(double){0})
-                          : 0;
+    double crossing =
+        other.layout.in_parts
+            ? network->nodes * part_shape_crossings(&other.parts.shape, network, self->size)
+            : 0;
     for (takt_port port = 0; !other.layout.in_parts && port < network->ports; port++)
         crossing += (double)self->size->port_loads[port] *
                     mover_leaving(network, port, local_nodes) / local_nodes;
@@ -165,6 +165,8 @@ static void choose_rows(struct wave_model *self, int on_host) {
     /* Ranks own whole planes, and should have about as many. */
     if (ranks == 1 || rows.lattice.nodes >= 4 * rows.plane)
         self->layout.rows = rows;
+    if (ranks > 1 && network->axis_count == 1)
+        self->layout.rows = row_layout_of_ring(network, simulation->one_group ? ranks : 2);
 }
 
 /* No group can skip to its slice of the schedule, so with many groups that takes as long as moving

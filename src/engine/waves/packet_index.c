@@ -19,6 +19,11 @@ size_t packet_index_bytes(const struct simulation *simulation, const struct traf
     return (tables_by_node(simulation, traffic) * table + for_slots) * sizeof(takt_node);
 }
 
+/* Where a node's entry is in the first two tables. */
+static uint32_t entry_of(const struct packet_index *index, takt_node node) {
+    return index->residues ? packet_index_slot(index, node) : node;
+}
+
 static void tabulate(struct packet_index *index, const takt_network *network,
                      const struct traffic *traffic, const struct reach *reach) {
     memset(index->destination_of, 0xFF, network->nodes * sizeof(takt_node));
@@ -36,8 +41,8 @@ static void tabulate(struct packet_index *index, const takt_network *network,
         for (size_t i = 0; i < count; i++) {
             if (!reach_in_largest(reach, sources[i]) || !reach_in_largest(reach, destinations[i]))
                 continue;
-            index->destination_of[sources[i]] = destinations[i];
-            index->source_of[destinations[i]] = sources[i];
+            index->destination_of[entry_of(index, sources[i])] = destinations[i];
+            index->source_of[entry_of(index, destinations[i])] = sources[i];
             index->first_sender[offsets[i]]++;
             if (index->way_back)
                 index->way_back[sources[i]] = network_inverse(network, offsets[i]);
@@ -54,7 +59,7 @@ static void sort_by_offset(struct packet_index *index, const takt_network *netwo
         size_t count = 0;
         for (takt_node source = first; source < MIN(first + BATCH, network->nodes); source++) {
             sources[count] = source;
-            offsets[count] = index->destination_of[source];
+            offsets[count] = index->destination_of[entry_of(index, source)];
             count += offsets[count] != TAKT_NO_NODE;
         }
         network_offset(network, sources, offsets, count, offsets);
@@ -82,6 +87,8 @@ bool packet_index_open(struct packet_index *index, const struct simulation *simu
     if (!host_memory_open(&index->memory, simulation->comm,
                           packet_index_bytes(simulation, traffic, rows), simulation->error))
         return false;
+    index->residues = rows->residues;
+    index->plane = rows->plane;
     index->source_of = index->destination_of = index->memory.bytes;
     if (traffic) {
         index->source_of += table;
@@ -102,10 +109,13 @@ bool packet_index_open(struct packet_index *index, const struct simulation *simu
         sort_by_offset(index, network);
     } else if (index->memory.fills) {
         for (takt_node node = 0; node < network->nodes; node++)
-            index->destination_of[node] = reach_in_largest(reach, node) ? node : TAKT_NO_NODE;
+            index->destination_of[entry_of(index, node)] =
+                reach_in_largest(reach, node) ? node : TAKT_NO_NODE;
     }
     if (index->memory.fills && index->slot_of)
         tabulate_slots(index, network, rows);
+    if (index->residues)
+        index->source_of = index->destination_of = NULL;
     host_memory_publish(&index->memory);
     index->packets = traffic ? index->first_sender[network->nodes]
                      : reach ? reach->largest_size

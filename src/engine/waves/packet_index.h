@@ -19,6 +19,8 @@ struct packet_index {
     takt_node *destination_at, *source_at;
     takt_node *node_at;
     uint32_t *slot_of;
+    /* A ring that lies by residues has only the tables by slot, in planes of this length. */
+    uint32_t residues, plane;
     struct host_memory memory;
 };
 
@@ -45,12 +47,26 @@ static inline struct senders packet_index_senders(const struct packet_index *ind
 }
 
 static inline uint32_t packet_index_slot(const struct packet_index *index, takt_node node) {
+    if (index->residues)
+        return node % index->residues * index->plane + node / index->residues;
     return index->slot_of ? index->slot_of[node] : node;
 }
 
 /* TAKT_NO_NODE for a row's padding. */
 static inline takt_node packet_index_node(const struct packet_index *index, uint32_t slot) {
+    if (index->residues)
+        return slot % index->plane * index->residues + slot / index->plane;
     return index->node_at ? index->node_at[slot] : slot;
+}
+
+static inline takt_node packet_index_destination(const struct packet_index *index, takt_node node) {
+    return index->residues ? index->destination_at[packet_index_slot(index, node)]
+                           : index->destination_of[node];
+}
+
+static inline takt_node packet_index_source(const struct packet_index *index, takt_node node) {
+    return index->residues ? index->source_at[packet_index_slot(index, node)]
+                           : index->source_of[node];
 }
 
 #endif

@@ -10,6 +10,8 @@ void parts_prepare_port(struct wave_model *self, takt_port port) {
         way->view = rows_hop(&self->parts.rows, port);
         way->moves |= (way->view.picks ? MOVES_LANES : 0) |
                       (way->view.rows != self->parts.rows.sources ? MOVES_ROWS : 0);
+    } else if (self->index.residues) {
+        way->turn = takt_neighbour(self->group->network, 0, port) / self->index.residues;
     } else if (!way->moves) {
         rotator_init(&way->rotator, kernels_best(), way->rotation, self->group->error);
     }
@@ -18,7 +20,7 @@ void parts_prepare_port(struct wave_model *self, takt_port port) {
 /* A rank's stripes lie side by side. */
 takt_node *parts_place(const struct wave_model *self, takt_node node, uint32_t stripe) {
     const struct part_shape *shape = &self->parts.shape;
-    if (waves_in_rows(self))
+    if (self->layout.rows.plane)
         return self->waves->tags;
     if (node >= stripe)
         node = node / (stripe * (uint32_t)self->layout.group.size) * stripe + node % stripe;
@@ -28,11 +30,16 @@ takt_node *parts_place(const struct wave_model *self, takt_node node, uint32_t s
            (shape->pitch > shape->plane ? (size_t)node / shape->plane * shape->pitch : node);
 }
 
+static struct waiting_part waiting_for(const struct wave_model *self, const struct wave *part,
+                                       uint32_t stripe) {
+    return (struct waiting_part){(uint32_t)(part->journey - self->slice->journeys.items),
+                                 part->done, stripe, part->nodes};
+}
+
 /* Posts all runs but the longest that stays on this rank, and returns where that goes. */
 static struct node_range cut(struct wave_model *self, const struct wave *part,
                              const takt_node **tags, takt_rotation rotation, uint32_t stripe) {
-    struct waiting_part rest = {
-        (uint32_t)(part->journey - self->slice->journeys.items), part->done, stripe, {0}};
+    struct waiting_part rest = waiting_for(self, part, stripe);
     struct node_range kept = {0};
     const takt_node *const all = *tags;
     for (uint32_t at = 0, count = 0; at < part->nodes.count; at += count) {
@@ -43,7 +50,7 @@ static struct node_range cut(struct wave_model *self, const struct wave *part,
         count = run.count;
         rest.nodes = is_kept ? kept : run;
         if (rest.nodes.count > 0)
-            parts_post(self, rest, is_kept ? *tags : all + at);
+            parts_post(self, rest, is_kept ? *tags : all + at, 0);
         if (is_kept) {
             kept = run;
             *tags = all + at;
@@ -79,6 +86,23 @@ ALWAYS_INLINE void move_to_other_nodes(struct wave_model *self, struct wave *par
     part->tags =
         waves_in_rows(self) ? other_buffer(self, tags) : parts_place(self, run.first, stripe);
     self->lookup.kernels->move(part->tags, kept, run.count);
+}
+
+static void move_residue(struct wave_model *self, struct wave *part, const takt_node *tags,
+                         const struct part_port *port, uint32_t stripe) {
+    const uint32_t ahead = part->nodes.first + port->rotation.shift;
+    const uint32_t turn = port->turn + (ahead >= port->rotation.period);
+    part->nodes.first = MIN(ahead, ahead - port->rotation.period);
+    if (part->nodes.count == 0)
+        return;
+    if (port->rotation.shift == 0 ||
+        parts_owner(self, part->nodes.first, stripe) == self->group->comm->rank) {
+        part->tags = other_buffer(self, tags);
+        turn_words(part->tags, tags, part->nodes.count, turn);
+    } else {
+        parts_post(self, waiting_for(self, part, stripe), tags, turn);
+        part->nodes.count = 0;
+    }
 }
 
 /* A row is ordered in registers, and then stored. If those are two hops, and nothing happens
@@ -135,7 +159,9 @@ void parts_carry(struct wave_model *self, struct wave *part, uint32_t stripe) {
         const bool in_planes = port->moves & (MOVES_LANES | MOVES_ROWS);
         if (in_planes)
             copied = !move_rows(self, part, tags, port);
-        if (port->moves & MOVES_PLANES)
+        if (self->index.residues)
+            move_residue(self, part, tags, port, stripe);
+        else if (port->moves & MOVES_PLANES)
             move_to_other_nodes(self, part, in_planes ? part->tags : tags, port->rotation, stripe,
                                 copied || part->done + 1 == part->journey->length);
         else if (!in_planes && part->nodes.count > 0)

@@ -57,17 +57,17 @@ static void weigh(struct part_shape *shape, takt_rotation rotation, takt_port po
 
 bool part_shape_find(struct part_shape *shape, const takt_network *network,
                      const struct alltoall_size *size, const struct row_layout *rows, int ranks) {
-    const uint32_t plane = rows->row ? rows->plane : choose_plane(network, size);
+    const uint32_t plane = rows->plane ? rows->plane : choose_plane(network, size);
     if (plane == 0 || (ranks > 1 && network->ports > MOST_SHARED_PORTS))
         return false;
-    const uint32_t planes = MAX((rows->row ? rows->part : LONGEST_PART) / plane, 1);
+    const uint32_t planes = MAX((rows->plane ? rows->part : LONGEST_PART) / plane, 1);
     *shape = (struct part_shape){.plane = plane,
                                  .pitch = planes > 1 ? plane
                                                      : (uint32_t)ceil_div(plane, WIDEST) * WIDEST,
                                  .nodes = rows->row ? rows->lattice.nodes : network->nodes,
                                  .longest = planes * plane,
                                  .shared = ranks > 1};
-    if (!rows->row && shape->nodes / shape->longest < FEWEST_PARTS * (uint32_t)ranks)
+    if (!rows->plane && shape->nodes / shape->longest < FEWEST_PARTS * (uint32_t)ranks)
         return false;
     const uint32_t unit = plane > 1 ? plane : WIDEST;
     for (uint64_t each = 1; shape->stripings < (ranks > 1 ? MOST_STRIPINGS : 1); each *= 2) {
@@ -83,7 +83,7 @@ bool part_shape_find(struct part_shape *shape, const takt_network *network,
         shape->stripings++;
     }
     shape->slots =
-        rows->row ? 2 * (size_t)PART_BUFFER : (size_t)shape->stripes[0] / plane * shape->pitch;
+        rows->plane ? 2 * (size_t)PART_BUFFER : (size_t)shape->stripes[0] / plane * shape->pitch;
     if (plane == 1)
         shape->slots = MIN(shape->slots, RING_PLACES + shape->longest);
     return true;
@@ -103,16 +103,16 @@ unsigned part_shape_choose(const struct part_shape *shape, const struct step *st
         for (unsigned striping = 0; striping < MOST_STRIPINGS; striping++)
             costs[striping] += shape->costs[steps[i].port][striping];
     const unsigned best = cheapest(shape, costs);
-    *crosses = costs[best] > 0;
+    for (size_t i = 0; shape->shared && i < count; i++)
+        *crosses |= shape->crossing[steps[i].port][best] > 0;
     return best;
 }
 
 /* Over random paths that take each port as often as the waves do. */
 double part_shape_crossings(const struct part_shape *shape, const takt_network *network,
-                            const struct alltoall_size *size, double *waves) {
+                            const struct alltoall_size *size) {
     enum { PATHS = 1024 };
     double total = 0;
-    *waves = 0;
     for (uint64_t path = 0; shape->shared && path < PATHS; path++) {
         float costs[MOST_STRIPINGS] = {0};
         float crossings[MOST_STRIPINGS] = {0};
@@ -126,7 +126,6 @@ double part_shape_crossings(const struct part_shape *shape, const takt_network *
             }
         }
         total += crossings[cheapest(shape, costs)];
-        *waves += (crossings[cheapest(shape, costs)] > 0) / (double)PATHS;
     }
     return total / PATHS;
 }

@@ -7,7 +7,7 @@
 #include "parallel/partition.h"
 #include "schedule/alltoall/itinerary.h"
 
-enum { MOST_STRIPINGS = 6, MOST_SHARED_PORTS = 256 };
+enum { MOST_STRIPINGS = 8, MOST_SHARED_PORTS = 256 };
 
 /* Parts in rows go back and forth between two buffers, which lie an odd number of half pages apart
  * so that no load seems to depend on a store. */
@@ -40,18 +40,17 @@ bool part_shape_find(struct part_shape *shape, const takt_network *network,
 /* What a port does to the nodes of parts. */
 static inline bool part_shape_rotation(const takt_network *network, const struct row_layout *rows,
                                        takt_port port, takt_rotation *rotation) {
-    return rows->row ? row_layout_rotation(rows, network, port, rotation)
-                     : network_rotation(network, port, rotation);
+    return rows->plane ? row_layout_rotation(rows, network, port, rotation)
+                       : network_rotation(network, port, rotation);
 }
 
 /* The striping under which these steps cost least, and whether any tag then `crosses`. */
 unsigned part_shape_choose(const struct part_shape *shape, const struct step *steps, size_t count,
                            bool *crosses);
 
-/* Roughly how often a tag crosses between ranks on its whole way, and in what share of the `waves`
- * any does. */
+/* Roughly how often a tag crosses between ranks on its whole way. */
 double part_shape_crossings(const struct part_shape *shape, const takt_network *network,
-                            const struct alltoall_size *size, double *waves);
+                            const struct alltoall_size *size);
 
 /* Where a hop takes the first of `nodes`, and as many more as stay beside it in one stripe. */
 static inline struct node_range part_shape_follow(takt_rotation rotation, uint32_t stripe,

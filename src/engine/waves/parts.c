@@ -17,7 +17,7 @@ static size_t bytes_of(size_t slots) {
 }
 
 size_t parts_message_bytes(const struct part_shape *shape) {
-    return HEADER + MAX(bytes_of(shape->longest), PART_MESSAGE_TAGS * sizeof(takt_node));
+    return HEADER + MAX(PART_MESSAGE_TAGS / shape->longest, 1) * bytes_of(shape->longest);
 }
 
 bool parts_start(struct wave_model *self) {
@@ -55,7 +55,8 @@ void parts_free(struct parts *parts, takt_port ports) {
     free(parts->unsent.items);
 }
 
-void parts_post(struct wave_model *self, struct waiting_part part, const takt_node *tags) {
+void parts_post(struct wave_model *self, struct waiting_part part, const takt_node *tags,
+                uint32_t turn) {
     const int owner = parts_owner(self, part.nodes.first, part.stripe);
     const size_t bytes = bytes_of(part.nodes.count);
     byte_list *list = &self->parts.waiting;
@@ -66,7 +67,7 @@ void parts_post(struct wave_model *self, struct waiting_part part, const takt_no
     if (!list_reserve(list, bytes, self->group->error) || !list->items)
         return;
     memcpy(list->items + list->count, &part, sizeof part);
-    memcpy(list->items + list->count + HEADER, tags, part.nodes.count * sizeof *tags);
+    turn_words((void *)(list->items + list->count + HEADER), tags, part.nodes.count, turn);
     list->count += bytes;
 }
 
@@ -91,40 +92,53 @@ static void resume_waiting(struct wave_model *self) {
     waiting->count = 0;
 }
 
-/* The first of this rank's parts that has yet to start. Its stripe is 0 until it is chosen. */
+/* The first of this rank's parts that has yet to start, among the waves in which some tag `crosses`
+ * between ranks, or among the others. Its stripe is 0 until its wave is found. */
 struct next_part {
+    bool crosses;
     size_t journey;
     takt_node node;
     uint32_t stripe;
-    bool crosses;
 };
 
-/* Returns how much of a round the part takes. */
-static uint32_t start_part(struct wave_model *self, struct next_part *next) {
+static bool find_wave(struct wave_model *self, struct next_part *next) {
+    const struct part_shape *shape = &self->parts.shape;
+    for (; next->journey < self->slice->journeys.count; next->journey++) {
+        const struct journey *journey = &self->slice->journeys.items[next->journey];
+        const struct wave wave = {.journey = journey, .steps = journey_steps(self->slice, journey)};
+        bool crosses = false;
+        const unsigned striping = part_shape_choose(shape, wave.steps, journey->steps, &crosses);
+        if (crosses != next->crosses)
+            continue;
+        if (self->dead)
+            waves_follow_losses(self, &wave);
+        next->stripe = shape->stripes[striping];
+        next->node = next->stripe * (uint32_t)self->group->comm->rank;
+        return true;
+    }
+    return false;
+}
+
+/* False if there is none left. */
+static bool start_part(struct wave_model *self, struct next_part *next) {
+    if (next->stripe == 0 && !find_wave(self, next))
+        return false;
     const struct part_shape *shape = &self->parts.shape;
     const takt_node nodes = shape->nodes;
     const struct journey *journey = &self->slice->journeys.items[next->journey];
-    struct wave part = {.journey = journey, .steps = journey_steps(self->slice, journey)};
-    if (next->stripe == 0) {
-        if (self->dead)
-            waves_follow_losses(self, &part);
-        next->stripe =
-            shape->stripes[part_shape_choose(shape, part.steps, journey->steps, &next->crosses)];
-        next->node = next->stripe * (uint32_t)self->group->comm->rank;
-    }
     const uint32_t left =
         MIN(next->stripe - next->node % next->stripe, nodes - MIN(next->node, nodes));
     const uint32_t count = MIN(shape->longest, left);
-    part.nodes = (struct node_range){next->node, count};
-    part.tags = parts_place(self, next->node, next->stripe);
+    struct wave part = {journey, journey_steps(self->slice, journey), .nodes = {next->node, count},
+                        .tags = parts_place(self, next->node, next->stripe)};
     parts_carry(self, &part, next->stripe);
     resume_waiting(self);
     next->node += count;
     if (next->node % next->stripe == 0)
         next->node += next->stripe * (uint32_t)(self->layout.group.size - 1);
     if (next->node >= nodes)
-        *next = (struct next_part){.journey = next->journey + 1, .crosses = next->crosses};
-    return shape->longest / (next->crosses ? 1 : QUIET_ROUNDS);
+        *next = (struct next_part){next->crosses, .journey = next->journey + 1};
+    return true;
 }
 
 /* An inbox may be the next outbox too, so that is filled only as far as the inbox is `taken`. */
@@ -152,13 +166,13 @@ static void post_unsent(struct wave_model *self) {
     struct waiting_part part;
     for (size_t at = 0; at < unsent.count; at += bytes_of(part.nodes.count)) {
         memcpy(&part, unsent.items + at, sizeof part);
-        parts_post(self, part, (const void *)(unsent.items + at + HEADER));
+        parts_post(self, part, (const void *)(unsent.items + at + HEADER), 0);
     }
     free(unsent.items);
 }
 
-/* Returns whether any rank of the group is busy. */
-static bool swap_messages(struct wave_model *self, bool busy) {
+/* Returns whether this rank is busy. */
+static bool send_messages(struct wave_model *self, bool busy) {
     struct exchange *exchange = &self->group->exchange;
     const size_t peers = exchange->incoming.list.count;
     for (size_t i = 0; i < peers; i++)
@@ -170,8 +184,15 @@ static bool swap_messages(struct wave_model *self, bool busy) {
     }
     exchange_expect_all(exchange);
     exchange_begin(exchange);
+    return busy;
+}
+
+/* Returns whether any other rank of the group is. */
+static bool receive_messages(struct wave_model *self) {
+    struct exchange *exchange = &self->group->exchange;
+    bool busy = false;
     exchange_end(exchange, self->group->error);
-    for (size_t i = 0; i < peers; i++) {
+    for (size_t i = 0; i < exchange->incoming.list.count; i++) {
         struct message message;
         memcpy(&message, exchange->incoming.list.items[i].bytes.items, sizeof message);
         busy |= message.busy;
@@ -180,17 +201,37 @@ static bool swap_messages(struct wave_model *self, bool busy) {
     return busy;
 }
 
-void parts_move(struct wave_model *self) {
-    const size_t journeys = self->slice->journeys.count;
+static bool has_room_to_post(const struct wave_model *self) {
     const struct peer_buffers *outgoing = &self->group->exchange.outgoing;
-    struct next_part next = {0};
+    bool has_room = self->parts.unsent.count == 0;
     for (size_t i = 0; i < outgoing->list.count; i++)
+        has_room &= outgoing->list.items[i].bytes.count + bytes_of(self->parts.shape.longest) <=
+                    outgoing->list.items[i].room;
+    return has_room;
+}
+
+/* A hop takes as many tags to a rank as from it, so the ranks' outboxes fill alike. Waves that stay
+ * on their ranks move while messages are under way, so that a rank seldom waits. */
+void parts_move(struct wave_model *self) {
+    const struct peer_buffers *outgoing = &self->group->exchange.outgoing;
+    struct next_part crossing = {.crosses = true};
+    struct next_part staying = {.crosses = false};
+    for (size_t i = 0; i < outgoing->list.count; i++) {
         outgoing->list.items[i].bytes.count = HEADER;
-    while (swap_messages(self, next.journey < journeys || self->parts.unsent.count > 0)) {
+        outgoing->list.items[i].taken = outgoing->list.items[i].room;
+    }
+    for (bool busy = self->parts.shape.shared; busy;) {
+        size_t started = 0;
+        while (has_room_to_post(self) && start_part(self, &crossing))
+            started++;
+        busy = send_messages(self, crossing.journey < self->slice->journeys.count ||
+                                       self->parts.unsent.count > 0);
+        while (started-- > 0 && start_part(self, &staying))
+            continue;
+        busy |= receive_messages(self);
         take_in(self);
         post_unsent(self);
-        for (uint32_t tags = 0;
-             tags < PART_ROUND_TAGS && next.journey < journeys && self->parts.unsent.count == 0;)
-            tags += start_part(self, &next);
     }
+    while (start_part(self, &staying))
+        continue;
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { SHORT_WAY = 8 }; /* hops */
+enum { SHORT_WAY = 8 /* hops */, SHORTEST_RESIDUE = 1000 /* nodes, to be worth a call */ };
 
 uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *network,
                          takt_node node) {
@@ -20,7 +20,12 @@ uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *ne
 
 bool row_layout_rotation(const struct row_layout *layout, const takt_network *network,
                          takt_port port, takt_rotation *rotation) {
-    const uint32_t slot = row_layout_slot(layout, network, takt_neighbour(network, 0, port));
+    const takt_node step = takt_neighbour(network, 0, port);
+    if (layout->residues) {
+        *rotation = (takt_rotation){network->nodes, step % layout->residues * layout->plane};
+        return true;
+    }
+    const uint32_t slot = row_layout_slot(layout, network, step);
     const uint32_t shift = slot - slot % layout->plane;
     const takt_axis *axis = layout->lattice.axes;
     while (axis->side * axis->stride <= shift)
@@ -111,5 +116,19 @@ struct row_layout row_layout_for(const takt_network *network, const struct allto
                 best = layout;
         }
     best.cost_without = without;
+    return best;
+}
+
+/* Modulo one of the ring's steps, since its multiples then keep every tag in its plane. */
+struct row_layout row_layout_of_ring(const takt_network *network, int ranks) {
+    struct row_layout best = {0};
+    for (takt_port port = 0; network->axis_count == 1 && port < network->ports; port++) {
+        const takt_node step = takt_neighbour(network, 0, port);
+        if (step < 2 * (uint32_t)ranks || network->nodes % step)
+            continue;
+        const uint32_t plane = network->nodes / step;
+        if (plane <= LONGEST_PART_IN_ROWS && plane > MAX(best.plane, SHORTEST_RESIDUE))
+            best = (struct row_layout){.plane = plane, .residues = step};
+    }
     return best;
 }

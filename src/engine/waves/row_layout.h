@@ -18,6 +18,9 @@ struct row_layout {
     uint32_t strides[TAKT_MAX_AXES]; /* in slots, by the network's axis */
     takt_network lattice;            /* of the slots. Its first axis is a whole row. */
     double cost, cost_without;       /* of a block, in copies of a tag within the first cache */
+    /* In place of rows, one ring may lie as a plane for each residue of the nodes modulo this. A
+     * hop then turns a plane, and never cuts it. */
+    uint32_t residues;
 };
 
 /* The quickest layout for these kernels, if it beats the order of the nodes. Parts `may_wrap` if
@@ -25,7 +28,10 @@ struct row_layout {
 struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
                                  const struct kernels *kernels, bool may_wrap);
 
-/* Whether slots differ from nodes at all. */
+/* By residues, for a ring that `ranks` are to share. Zeroed if the network does not suit. */
+struct row_layout row_layout_of_ring(const takt_network *network, int ranks);
+
+/* Whether rows have slots that differ from their nodes. */
 static inline bool row_layout_renumbers(const struct row_layout *layout) {
     return layout->reordered || layout->pitch > layout->row;
 }

@@ -49,9 +49,7 @@ struct wave {
     uint64_t *hole_groups;   /* for a trace: a bit for each BATCH of nodes that may hold a hole */
 };
 
-/* The tags that a rank starts between two exchanges of parts, and the most that it then sends. Of
- * waves that stay on their ranks, it starts several times as many. */
-enum { PART_ROUND_TAGS = 1 << 16, PART_MESSAGE_TAGS = 1 << 15, QUIET_ROUNDS = 8 };
+enum { PART_MESSAGE_TAGS = 1 << 15 }; /* the most, unless one part has more */
 
 /* The header of a part in a buffer; its tags follow. `journey` is an index into the slice. */
 struct waiting_part {
@@ -66,6 +64,7 @@ struct parts {
         enum { MOVES_LANES = 1, MOVES_ROWS = 2, MOVES_PLANES = 4 } moves;
         struct rotator rotator; /* unless in rows */
         struct view view;       /* in rows: what it does within planes */
+        uint32_t turn; /* by residues: likewise, and one more if it passes the last plane */
     } * ports;
     struct rows rows;
     struct view pass; /* the current one through the rows */
@@ -230,8 +229,10 @@ void parts_free(struct parts *parts, takt_port ports);
 /* The whole slice. Collective in the group. */
 void parts_move(struct wave_model *self);
 
-/* Leaves tags, which are at the end of a hop, for the rank that has their nodes. */
-void parts_post(struct wave_model *self, struct waiting_part part, const takt_node *tags);
+/* Leaves tags, which are at the end of a hop, for the rank that has their nodes. They are copied as
+ * by turn_words(). */
+void parts_post(struct wave_model *self, struct waiting_part part, const takt_node *tags,
+                uint32_t turn);
 
 /* part_hops.c */
 void parts_prepare_port(struct wave_model *self, takt_port port);
