@@ -53,7 +53,8 @@ takt_results routers_finish(struct model *model, const struct totals *totals) {
     uint64_t *sums = self->sums;
     (self->status == STATUS_DEADLOCK ? routers_use_lists : routers_settle_counts)(self);
     comm_sum(simulation->comm, sums, SUMS);
-    comm_sum(simulation->comm, (uint64_t *)self->batches, (size_t)BATCHES * BATCH_WORDS);
+    const size_t used_batches = self->run.load > 0 ? BATCHES : 1;
+    comm_sum(simulation->comm, (uint64_t *)self->batches, used_batches * BATCH_WORDS);
     takt_results results = {.status = (enum takt_run_status)self->status,
                             .cycles = simulation->cycle,
                             .last_arrival = totals->last_delivery,

@@ -209,20 +209,33 @@ void manifest_unlock(const char *folder, int lock, bool finished) {
         rmdir(folder);
 }
 
+enum { PIECE = 4 << 20 }; /* part of the format */
+
+/* Adds a piece's hash to `sum`, and returns its size as pread() does. */
+static ssize_t hash_piece(int file, off_t index, uint64_t *sum) {
+    char buffer[PIECE / 64];
+    XXH3_state_t state = {0};
+    XXH3_64bits_reset_withSeed(&state, (uint64_t)index);
+    ssize_t size = 0;
+    for (ssize_t got = sizeof buffer; got == sizeof buffer && size < PIECE; size += got) {
+        if ((got = pread(file, buffer, sizeof buffer, index * PIECE + size)) < 0)
+            return -1;
+        XXH3_64bits_update(&state, buffer, (size_t)got);
+    }
+    *sum += size > 0 ? XXH3_64bits_digest(&state) : 0;
+    return size;
+}
+
 uint64_t manifest_hash_file(const struct communicator *comm, const char *path, takt_error *error) {
-    enum { PIECE = 4 << 20 }; /* part of the format */
-    char *piece = allocate(PIECE, 1, error);
     int file = open(path, O_RDONLY);
     ssize_t size = file < 0 ? -1 : PIECE;
     uint64_t sum = 0;
-    for (off_t index = comm->rank; piece && size == PIECE; index += comm->ranks)
-        if ((size = pread(file, piece, PIECE, index * PIECE)) > 0)
-            sum += XXH3_64bits_withSeed(piece, (size_t)size, (uint64_t)index);
+    for (off_t index = comm->rank; size == PIECE; index += comm->ranks)
+        size = hash_piece(file, index, &sum);
     if (size < 0)
         manifest_damaged(path, strerror(errno), error);
     if (file >= 0)
         close(file);
-    free(piece);
     comm_sum(comm, &sum, 1);
     return comm_agree(comm, error) ? sum : 0;
 }
