@@ -44,3 +44,8 @@ void job_share_files_read(struct takt_job *job, bool builds) {
     json_decref(account);
     free(text);
 }
+
+void job_announce_files_read(struct takt_job *job) {
+    job_share_files_read(job, sharing_begin(&job->error));
+    sharing_end(&job->error);
+}

@@ -148,6 +148,9 @@ void job_add_seconds(struct takt_job *job);
  * it has read. */
 void job_share_files_read(struct takt_job *job, bool builds);
 
+/* The same, after that end. Collective. */
+void job_announce_files_read(struct takt_job *job);
+
 /* Collective. Opens --network, and adds `network`, `nodes` and `ports` to the results. */
 takt_network *job_open_network(struct takt_job *job);
 

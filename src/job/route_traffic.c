@@ -56,6 +56,8 @@ bool route_choose_traffic(struct takt_job *job, takt_workload *workload) {
     workload->context = (void *)job_text(job, "map");
     if (!route_open_workload(workload, &job->comm, job_text(job, guest ? "guest" : "traffic")))
         return false;
+    if (guest || workload->ops == &file_workload || workload->ops == &matrix_workload)
+        job_announce_files_read(job);
     if (workload->ops == &quorum_workload)
         job_add_results(job, "{si}", "quorum_size",
                         (int)((struct generator *)workload->data)->rule.each + 1);

@@ -1,5 +1,6 @@
 #include "job/saved_schedule.h"
 
+#include "core/sharing.h"
 #include "job/checkpoint/manifest.h"
 #include "schedule/alltoall/replay.h"
 #include "schedule/forest/import.h"
@@ -65,11 +66,16 @@ struct alltoall *job_saved_alltoall(struct takt_job *job, struct alltoall *plann
                                                {"cycle", COLUMN_I32, NULL},
                                                {"port", COLUMN_U16, NULL},
                                                {"lane", COLUMN_U32, NULL}};
+    if (!job_has(job, "checkpoint"))
+        return planned;
     column_list columns = {0};
-    struct alltoall *saved = read_saved(job, true, specs, COUNT_OF(specs), &columns) && planned
-                                 ? alltoall_replay(planned, &columns, &job->error)
+    const bool found =
+        read_saved(job, sharing_begin(&job->error), specs, COUNT_OF(specs), &columns);
+    struct alltoall *saved = error_free(&job->error)
+                                 ? alltoall_replay(planned, found ? &columns : NULL, &job->error)
                                  : NULL;
     columns_free(&columns);
+    sharing_end(&job->error);
     if (saved)
         alltoall_free(planned);
     return saved ? saved : planned;

@@ -1,7 +1,6 @@
 /* The routing of a command that has routers. */
 #include "job/route.h"
 
-#include "core/sharing.h"
 #include "parallel/hosts.h"
 
 takt_routing *session_open_routing(struct session *session) {
@@ -13,8 +12,7 @@ takt_routing *session_open_routing(struct session *session) {
         return NULL;
     takt_routing *routing = routing_open(&request, job_text(job, "routing"), &job->error);
     if (routing && routing_is_from_file(routing)) {
-        job_share_files_read(job, sharing_begin(&job->error));
-        sharing_end(&job->error);
+        job_announce_files_read(job);
         job_add_results(job, "{so}", "routing_hash", hash_to_json(routing_file_hash(routing)));
     }
     comm_agree(&job->comm, &job->error);

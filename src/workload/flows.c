@@ -6,12 +6,6 @@
 
 #include <math.h>
 
-struct placed_flow {
-    double start;
-    takt_terminal source, destination;
-    uint64_t flits;
-};
-
 static void place_flows(struct generator *generator, const flow_list *flows) {
     const takt_workload *workload = generator->workload;
     for (size_t i = 0; i < flows->count; i++)
@@ -72,6 +66,7 @@ bool generator_take_flows(struct generator *generator, const flow_list *flows) {
     if (!error_free(error))
         return false;
     place_flows(generator, flows);
+    generator->flow_count = flows->count;
     workload->messages = start_of(generator, terminals);
     workload->fingerprint =
         XXH3_64bits(generator->flows, (flows->count + 1) * sizeof *generator->flows);

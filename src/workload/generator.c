@@ -1,6 +1,7 @@
 #include "workload/generator.h"
 
 #include "core/random.h"
+#include "core/sharing.h"
 #include "core/sort.h"
 #include "workload/flows.h"
 #include "workload/traffic_list.h"
@@ -20,10 +21,28 @@ void generator_release(takt_workload *workload) {
     struct generator *generator = workload->data;
     if (generator->rule.release)
         generator->rule.release(generator->rule.context);
-    free(generator->list.items);
-    free(generator->first_rows);
-    free(generator->flows);
-    free(generator->shares);
+    sharing_free(generator->list.items);
+    sharing_free(generator->first_rows);
+    sharing_free(generator->flows);
+    sharing_free(generator->shares);
+}
+
+void generator_share(struct generator *generator) {
+    takt_workload *workload = generator->workload;
+    takt_error *error = workload->error;
+    const char *argument = workload->argument;
+    sharing_copy(&workload->steady, sizeof workload->steady, error);
+    sharing_copy(&workload->flits, sizeof workload->flits, error);
+    sharing_copy(&workload->open_loop, sizeof *workload - offsetof(takt_workload, open_loop),
+                 error);
+    sharing_copy(&generator->list.count, sizeof generator->list.count, error);
+    sharing_copy(&generator->flow_count, sizeof generator->flow_count, error);
+    sharing_pass(&generator->list.items, generator->list.count, error);
+    sharing_pass(&generator->flows, generator->flow_count + 1, error);
+    sharing_pass(&generator->first_rows, generator->terminals.nodes + 1, error);
+    sharing_pass(&generator->shares, generator->terminals.nodes, error);
+    workload->argument = argument;
+    workload->shares = workload->shares ? generator->shares : NULL;
 }
 
 bool generator_take_rule(struct generator *generator, struct pattern_rule rule) {

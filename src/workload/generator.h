@@ -1,5 +1,5 @@
 /* The library's open-loop workloads. A terminal's messages are a function of their sequence
- * numbers, so one that falls behind needs no queue. Nothing here is collective. */
+ * numbers, so one that falls behind needs no queue. */
 #ifndef TAKT_WORKLOAD_GENERATOR_H
 #define TAKT_WORKLOAD_GENERATOR_H
 
@@ -14,6 +14,13 @@ struct timed_packet {
 };
 
 typedef LIST(struct timed_packet) packet_list;
+
+/* A stretch of the line in flows.c. */
+struct placed_flow {
+    double start;
+    takt_terminal source, destination;
+    uint64_t flits;
+};
 
 /* A computed pattern. As a batch, each source sends the indices below `each` at cycle 0; under a
  * load the index just runs on. TAKT_NO_NODE ends a source's series. */
@@ -32,9 +39,10 @@ struct generator {
     takt_network terminals;
     struct pattern_rule rule;
     packet_list list;          /* by source, then cycle */
-    struct placed_flow *flows; /* by source */
-    uint32_t *first_rows;      /* of each source in the list or the flows */
-    double *shares;            /* the workload's */
+    struct placed_flow *flows; /* by source, and one more for the line's end */
+    size_t flow_count;
+    uint32_t *first_rows; /* of each source in the list or the flows */
+    double *shares;       /* the workload's */
 };
 
 /* An `open` makes a generator, and then gives it a rule or a list. */
@@ -42,6 +50,10 @@ struct generator *generator_new(takt_workload *workload);
 bool generator_take_rule(struct generator *generator, struct pattern_rule rule);
 /* Takes over packets in any order; those of one source and cycle keep theirs. */
 bool generator_take_list(struct generator *generator, packet_list *list, takt_error *error);
+
+/* Within core/sharing.h's begin and end, unless the beginning failed: gives the others the
+ * builder's list or flows, and all that it has set in its workload. */
+void generator_share(struct generator *generator);
 
 bool generator_poll(takt_workload *workload, takt_message *message);
 bool generator_sample(const takt_workload *workload, uint64_t bits, takt_message *message);

@@ -1,6 +1,7 @@
 #include "workload/members.h"
 
 #include "core/random.h"
+#include "core/sharing.h"
 #include "core/table.h"
 #include "core/text.h"
 #include "network/network.h"
@@ -100,7 +101,12 @@ bool members_open(struct members *members, const char *option, const char *spec,
     const char *rest = spec;
     if (scan_word(&rest, "file:")) {
         members->path = rest;
-        return read_file(members, error);
+        if (sharing_begin(error))
+            read_file(members, error);
+        sharing_copy(members, sizeof *members, error);
+        members->path = rest;
+        sharing_move_list(&members->rows, error);
+        return sharing_end(error);
     }
     uint64_t count = 0;
     char *end = NULL;
@@ -119,7 +125,7 @@ bool members_open(struct members *members, const char *option, const char *spec,
 }
 
 void members_free(struct members *members) {
-    free(members->rows.items);
+    sharing_free(members->rows.items);
 }
 
 static size_t rows_of(const struct members *members, uint32_t barrier) {

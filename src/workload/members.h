@@ -27,7 +27,7 @@ struct members {
 };
 
 /* From "all", a number, a share such as "10%" or "file:PATH", which must outlive the sets.
- * `option` names them in messages. Call members_free() even after a failure. */
+ * `option` names them in messages. Collective; call members_free() even after a failure. */
 bool members_open(struct members *members, const char *option, const char *spec, takt_node nodes,
                   uint64_t key, takt_error *error);
 void members_free(struct members *members);

@@ -1,8 +1,10 @@
 /* Patterns and files as workloads. */
 #include "core/random.h"
+#include "core/sharing.h"
 #include "core/text.h"
 #include "workload/kinds.h"
 #include "workload/matrix_file.h"
+#include "workload/traffic_list.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -100,19 +102,28 @@ bool pattern_open_workload(takt_workload *workload, const char *argument, takt_e
 static bool open_file(takt_workload *workload, const char *path, takt_error *error) {
     struct generator *generator = generator_new(workload);
     struct traffic *traffic = NULL;
-    if (generator && traffic_read_for_routers(generator, path, &traffic, error) && !traffic)
-        return true;
-    return take_permutation(generator, traffic);
+    if (sharing_begin(error))
+        traffic_read_for_routers(generator, path, &traffic, error);
+    bool is_permutation = traffic != NULL;
+    if (!sharing_copy(&is_permutation, sizeof is_permutation, error))
+        traffic_free(traffic);
+    else if (is_permutation)
+        take_permutation(generator, traffic_share(traffic, &generator->terminals, error));
+    else
+        generator_share(generator);
+    return sharing_end(error);
 }
 
 static bool open_matrix(takt_workload *workload, const char *path, takt_error *error) {
     struct generator *generator = generator_new(workload);
     flow_list flows = {0};
-    if (generator &&
+    if (sharing_begin(error) &&
         matrix_read(path, &generator->terminals, !workload->steady, workload->flits, &flows, error))
         generator_take_flows(generator, &flows);
     free(flows.items);
-    return error_free(error);
+    if (sharing_copy(NULL, 0, error))
+        generator_share(generator);
+    return sharing_end(error);
 }
 
 const takt_workload_ops matrix_workload = {"matrix", "matrix:PATH", open_matrix, GENERATOR_OPS};

@@ -48,6 +48,27 @@ def test_a_collective_with_relays(takt):
 
 
 @pytest.mark.parametrize(
+    ("header", "command"),
+    [
+        ("source,destination,flits", "route --network torus:80x80 --traffic file:"),
+        (
+            "source,destination,rate",
+            "route --network torus:80x80 --load 0.01 --warmup 9 --cycles 32 --traffic file:",
+        ),
+        ("guest,host", "route --network torus:80x80 --guest mesh:80x80 --map "),
+        ("node,barrier,cycle", "barrier --network mesh:80x80 --participants file:"),
+    ],
+)
+def test_workload_files(takt, header, command):
+    names = header.split(",")
+    ends = "{0},0" if "barrier" in names else "{0},{1}"
+    row = ends + ",{2}" * (len(names) - 2)
+    rows = [row.format(node, node ^ 5, 1 + node % 3) for node in range(6400)]
+    (takt.folder / "rows.csv").write_text("\n".join([header, *rows]))
+    assert_same_on_three_ranks(takt, command + "rows.csv")
+
+
+@pytest.mark.parametrize(
     "command",
     [
         "permute --network otis:12 --method hypercycles --repeat 2",
@@ -60,7 +81,14 @@ def test_plans(takt, command):
 
 
 @pytest.mark.sanitized
-@pytest.mark.parametrize("words", ["graph:bad.csv", "hypercube:3 --schedule bad.csv"])
-def test_a_bad_file_ends_all_ranks(takt, words):
+@pytest.mark.parametrize(
+    "command",
+    [
+        "permute --network graph:bad.csv",
+        "permute --network hypercube:3 --schedule bad.csv",
+        "route --network hypercube:3 --traffic file:bad.csv",
+    ],
+)
+def test_a_bad_file_ends_all_ranks(takt, command):
     (takt.folder / "bad.csv").write_text("0,1,1\n1,x,1\n")
-    assert "bad.csv" in takt.refuses("permute", "--network", *words.split(), ranks=2)
+    assert "bad.csv" in takt.refuses(*command.split(), ranks=2)

@@ -1,4 +1,5 @@
 /* Creates the collective model, sizes it, and checks its results. */
+#include "core/sharing.h"
 #include "engine/collectives/state.h"
 #include "simulation/port_use.h"
 #include "simulation/snapshot.h"
@@ -11,8 +12,9 @@ static double memory(const struct model *model, uint32_t local_nodes) {
     const double words = (double)self->rows * (local_nodes + LINE) * sizeof(uint32_t);
     if (!schedule->symmetric)
         return words + (double)schedule->journeys * sizeof(struct relayed);
-    const double steps = self->steps ? 0 : model->hops / schedule->members;
-    return words + steps * sizeof(struct step) + (double)schedule->members * sizeof(uint32_t) +
+    const double plan = model->hops / schedule->members * sizeof(struct step) +
+                        (double)schedule->members * sizeof *self->ids;
+    return words + (self->steps ? 0 : plan) +
            mover_memory(model->simulation->network, local_nodes, true);
 }
 
@@ -153,8 +155,8 @@ static void release(struct model *model) {
     mover_free(&self->mover);
     release_pages(self->pages, self->page_bytes);
     free(self->relayed);
-    free(self->steps);
-    free(self->ids);
+    sharing_free(self->steps);
+    sharing_free(self->ids);
     free(self);
 }
 

@@ -8,10 +8,6 @@ enum { TILE = 2048 };
 bool rows_start(struct collective_model *self) {
     struct simulation *simulation = self->model.simulation;
     const takt_network *network = simulation->network;
-    self->ids = allocate(network->nodes + WAVE_MARGIN, sizeof *self->ids, simulation->error);
-    if (!self->ids)
-        return false;
-    number_nodes(0, network->nodes, self->ids);
     for (uint32_t local = 0; local < simulation->range.count; local++)
         row_of(self, self->schedule->parts)[local] = contribution(simulation->range.first + local);
     return mover_init(&self->mover, simulation, 1, true) &&

@@ -4,6 +4,7 @@
  * In the order of the cycles, a whole level of the tree holds rows at once. Branches do not depend
  * on each other, so unless faults or a trace must see the cycles, the tree is walked depth first
  * with the largest branch last. Then about log N rows are enough, and they stay in the cache. */
+#include "core/sharing.h"
 #include "engine/collectives/state.h"
 
 struct branch {
@@ -95,7 +96,7 @@ static void assign_rows(struct collective_model *self, uint32_t first, uint32_t 
     free(spare.items);
 }
 
-bool steps_plan(struct collective_model *self) {
+static void plan(struct collective_model *self) {
     const struct collective *schedule = self->schedule;
     takt_error *error = self->model.simulation->error;
     const uint32_t ends[] = {0, (uint32_t)schedule->ends.items[schedule->reducing_cycles],
@@ -111,5 +112,18 @@ bool steps_plan(struct collective_model *self) {
         if (count > 0)
             assign_rows(self, ends[phase], count, phase == 0);
     }
-    return error_free(error);
+}
+
+bool steps_plan(struct collective_model *self) {
+    takt_error *error = self->model.simulation->error;
+    const takt_node nodes = self->model.simulation->network->nodes;
+    if (sharing_begin(error)) {
+        plan(self);
+        if ((self->ids = allocate(nodes + WAVE_MARGIN, sizeof *self->ids, error)))
+            number_nodes(0, nodes, self->ids);
+    }
+    sharing_pass(&self->ids, nodes + WAVE_MARGIN, error);
+    sharing_copy(&self->rows, sizeof self->rows, error);
+    sharing_pass(&self->steps, self->schedule->transfers.count, error);
+    return sharing_end(error);
 }

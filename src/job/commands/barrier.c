@@ -45,6 +45,8 @@ static struct model *create(struct session *session, struct members sets[2]) {
         if (!members_open(&sets[i], options[i], job_text(job, options[i]), session->network->nodes,
                           key_for(job, i), &job->error))
             return NULL;
+    if (sets[PARTICIPANTS].path || sets[WAITING].path)
+        job_announce_files_read(job);
     const uint32_t named = MAX(sets[PARTICIPANTS].barriers, sets[WAITING].barriers);
     const struct barrier_setup setup = {.barriers = job_has(job, "barriers")
                                                         ? (uint32_t)job_integer(job, "barriers")

@@ -1,5 +1,6 @@
 #include "schedule/alltoall/replay.h"
 
+#include "core/sharing.h"
 #include "schedule/alltoall/planner.h"
 
 struct replay {
@@ -25,8 +26,8 @@ static size_t replay_next(struct alltoall *alltoall) {
 }
 
 static void replay_release(struct alltoall *alltoall) {
-    free(((struct replay *)alltoall)->hops);
-    free(((struct replay *)alltoall)->cycles);
+    sharing_free(((struct replay *)alltoall)->hops);
+    sharing_free(((struct replay *)alltoall)->cycles);
 }
 
 /* False unless the hops are in range, and sorted by cycle and port. */
@@ -53,33 +54,44 @@ static bool take_hops(struct replay *self, const column_list *columns, uint32_t 
     return alltoall->size.hops > 0;
 }
 
+static bool take_columns(struct replay *self, const column_list *columns, takt_error *error) {
+    const size_t count = self->alltoall.size.hops = columns->items[0].rows;
+    self->hops = allocate(count, sizeof *self->hops, error);
+    self->cycles = allocate(count, sizeof *self->cycles, error);
+    uint32_t *lengths = allocate(self->alltoall.network->nodes, sizeof *lengths, error);
+    bool sound = error_free(error);
+    for (size_t i = 0; i < columns->count; i++)
+        sound &= columns->items[i].rows == count;
+    sound = sound && take_hops(self, columns, lengths);
+    free(lengths);
+    return sound;
+}
+
 struct alltoall *alltoall_replay(const struct alltoall *planned, const column_list *columns,
                                  takt_error *error) {
     static const struct planner planner = {
         .rewind = replay_rewind, .next = replay_next, .release = replay_release};
     const takt_network *network = planned->network;
-    const size_t count = columns->items[0].rows;
     struct replay *self = allocate(1, sizeof *self, error);
-    if (!self)
-        return NULL;
-    uint64_t *loads = allocate(network->ports, sizeof *loads, error);
-    self->alltoall = (struct alltoall){
-        .planner = &planner,
-        .network = network,
-        .single_port = planned->single_port,
-        .size = {.lower_bound = planned->size.lower_bound, .hops = count, .port_loads = loads},
-        .port_loads = loads};
-    self->hops = allocate(count, sizeof *self->hops, error);
-    self->cycles = allocate(count, sizeof *self->cycles, error);
-    uint32_t *lengths = allocate(network->nodes, sizeof *lengths, error);
-    bool sound =
-        matching_open(&self->alltoall.matching, network->ports, 1, error) && error_free(error);
-    for (size_t i = 0; i < columns->count; i++)
-        sound &= columns->items[i].rows == count;
-    sound = sound && take_hops(self, columns, lengths);
-    free(lengths);
-    if (sound)
-        return &self->alltoall;
-    alltoall_free(&self->alltoall);
+    if (self) {
+        self->alltoall =
+            (struct alltoall){.planner = &planner,
+                              .network = network,
+                              .single_port = planned->single_port,
+                              .size = {.lower_bound = planned->size.lower_bound},
+                              .port_loads = allocate(network->ports, sizeof(uint64_t), error)};
+        matching_open(&self->alltoall.matching, network->ports, 1, error);
+    }
+    bool sound = self && columns && take_columns(self, columns, error);
+    if (sharing_copy(&sound, sizeof sound, error) && sound && self) {
+        struct alltoall *alltoall = &self->alltoall;
+        sharing_copy(&alltoall->size, sizeof alltoall->size, error);
+        alltoall->size.port_loads = alltoall->port_loads;
+        sharing_copy(alltoall->port_loads, network->ports * sizeof(uint64_t), error);
+        sharing_pass(&self->hops, alltoall->size.hops, error);
+        sharing_pass(&self->cycles, alltoall->size.hops, error);
+        return alltoall;
+    }
+    alltoall_free((struct alltoall *)self);
     return NULL;
 }

@@ -6,7 +6,7 @@
 #include "schedule/alltoall/alltoall.h"
 
 /* Another schedule of the same all-to-all, from the columns offset, cycle, port and wave. NULL if
- * they hold none. */
+ * they hold none. Within core/sharing.h's begin and end: only the builder has columns. */
 struct alltoall *alltoall_replay(const struct alltoall *planned, const column_list *columns,
                                  takt_error *error);
 
