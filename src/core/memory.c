@@ -50,6 +50,16 @@ void release_pages(void *pages, size_t bytes) {
         munmap(pages, MAX(bytes, 1));
 }
 
+void memory_clear(void *start, size_t bytes) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t lead = MIN(-(uintptr_t)start % page, bytes);
+    const size_t whole = (bytes - lead) / page * page;
+    const bool given = madvise((char *)start + lead, whole, MADV_DONTNEED) == 0; /* unless locked */
+    const size_t rest = given ? lead + whole : lead;
+    memset(start, 0, lead);
+    memset((char *)start + rest, 0, bytes - rest);
+}
+
 bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t size,
                takt_error *error) {
     size_t grown = MAX(needed, *capacity + *capacity / 2 + 8);

@@ -21,6 +21,10 @@ void *allocate_huge(size_t bytes, takt_error *error);
 void *allocate_pages(size_t bytes, takt_error *error);
 void release_pages(void *pages, size_t bytes);
 
+/* Zeroes memory that is this process's own, and gives its whole pages back until they are touched.
+ */
+void memory_clear(void *start, size_t bytes);
+
 /* A list starts zeroed and ends with free(list.items). */
 #define LIST(type)                                                                                 \
     struct {                                                                                       \

@@ -1,7 +1,7 @@
 /* A communicator of one rank makes no MPI call here, so --resolve works where MPI cannot start. */
 #include "parallel/communicator.h"
 
-#include <string.h>
+#include "core/memory.h"
 
 /* MPI counts are ints. */
 enum { MOST_AT_ONCE = 1 << 27 };
@@ -57,6 +57,17 @@ void comm_max_counts(const struct communicator *comm, uint64_t *values, size_t c
     for (size_t done = 0; comm->ranks > 1 && done < count; done += MOST_AT_ONCE)
         MPI_Allreduce(MPI_IN_PLACE, values + done, (int)MIN(count - done, MOST_AT_ONCE),
                       MPI_INT64_T, MPI_MAX, comm->communicator);
+}
+
+void comm_fold(const struct communicator *comm, enum fold fold, uint64_t *values, size_t count) {
+    enum { PIECE = 1 << 16 }; /* MPI takes buffers of this size */
+    const bool is_root = comm_is_root(comm);
+    for (size_t done = 0; comm->ranks > 1 && done < count; done += PIECE)
+        MPI_Reduce(is_root ? MPI_IN_PLACE : values + done, is_root ? values + done : NULL,
+                   (int)MIN(count - done, PIECE), fold == FOLD_SUM ? MPI_UINT64_T : MPI_INT64_T,
+                   fold == FOLD_SUM ? MPI_SUM : MPI_MAX, 0, comm->communicator);
+    if (!is_root)
+        memory_clear(values, count * sizeof *values);
 }
 
 /* Some MPI libraries compare unsigned words as signed, so compare signed ones on purpose. */

@@ -33,6 +33,11 @@ void comm_sum(const struct communicator *comm, uint64_t *values, size_t count);
 void comm_max(const struct communicator *comm, double *values, size_t count);
 void comm_max_counts(const struct communicator *comm, uint64_t *values, size_t count); /* < 2^63 */
 
+enum fold { FOLD_SUM, FOLD_MAX }; /* of values below 2^63 */
+
+/* The root gets the result, and the others' values become zeros that take no memory. */
+void comm_fold(const struct communicator *comm, enum fold fold, uint64_t *values, size_t count);
+
 /* Replaces the words by those of the rank whose words come first lexicographically. */
 void comm_first(const struct communicator *comm, uint64_t *words, size_t count);
 

@@ -46,15 +46,16 @@ void snapshot_maxima(struct snapshot *snapshot, const char *name, uint64_t *valu
     snapshot_shared(snapshot, name, values, count);
 }
 
-void snapshot_sums(struct snapshot *snapshot, const char *name, uint64_t *values, size_t count) {
+void snapshot_folded(struct snapshot *snapshot, const char *name, enum fold fold, uint64_t *values,
+                     size_t count) {
     const struct communicator *comm = snapshot->simulation->comm;
     if (snapshot->saving)
-        comm_sum(comm, values, count);
+        comm_fold(comm, fold, values, count);
     struct dataset *dataset = table(snapshot, name, COLUMN_U64, count);
     if (comm_is_root(comm))
         move_rows(snapshot, dataset, 0, count, values);
-    else
-        memset(values, 0, count * sizeof *values);
+    else if (!snapshot->saving)
+        memory_clear(values, count * sizeof *values);
 }
 
 void snapshot_nodes(struct snapshot *snapshot, const char *name, enum column_type type,

@@ -13,8 +13,14 @@ struct snapshot {
     bool saving;
 };
 
-/* Counters that only matter summed over the ranks. The root gets the sums back. */
-void snapshot_sums(struct snapshot *snapshot, const char *name, uint64_t *values, size_t count);
+/* Values that only matter once folded over the ranks. The root gets the results back. */
+void snapshot_folded(struct snapshot *snapshot, const char *name, enum fold fold, uint64_t *values,
+                     size_t count);
+
+static inline void snapshot_sums(struct snapshot *snapshot, const char *name, uint64_t *values,
+                                 size_t count) {
+    snapshot_folded(snapshot, name, FOLD_SUM, values, count);
+}
 
 /* Values below 2^63 of which only the largest on any rank matters. All ranks get that. */
 void snapshot_maxima(struct snapshot *snapshot, const char *name, uint64_t *values, size_t count);

@@ -127,6 +127,13 @@ def test_ranks_and_pauses_change_nothing(takt, network, ranks, faults):
     traces.assert_same_data(takt.folder / "one.h5", takt.folder / "many.h5")
 
 
+def test_the_root_takes_over_the_rows_of_many_episodes(takt):
+    words = ("barrier", "--network", "mesh:2x3", "--barriers", 5000, "--episodes", 12, "--work", 3)
+    assert takt(*words, "--trace", "one.h5")["completed_episodes"] == 60000
+    takt(*words, "--trace", "many.h5", ranks=3)
+    traces.assert_same_data(takt.folder / "one.h5", takt.folder / "many.h5")
+
+
 def test_a_dead_wire_stops_the_barrier_or_cuts_off_its_release(takt):
     words = ("barrier", "--network", "torus:4x4", "--episodes", 2)
     stuck = takt(*words, "--fail-link", "5:0", status=1)

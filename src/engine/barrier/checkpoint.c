@@ -74,7 +74,7 @@ void barrier_checkpoint(struct model *model, struct snapshot *snapshot) {
     snapshot_ends(snapshot, model);
     snapshot_maxima(snapshot, "waves", self->waves, self->setup.barriers);
     snapshot_maxima(snapshot, "wavefronts", self->wavefronts, self->setup.barriers);
-    snapshot_maxima(snapshot, "latest", self->latest, LATEST_TABLES * self->rows);
+    snapshot_folded(snapshot, "latest", FOLD_MAX, self->latest, LATEST_TABLES * self->rows);
     snapshot_sums(snapshot, "counted", self->counted, COUNTED_TABLES * self->rows);
     checkpoint_cells(self, snapshot, "reached", self->reached, 1);
     checkpoint_cells(self, snapshot, "ready", self->ready, self->setup.groups);

@@ -1,9 +1,21 @@
 /* Termination, and the results of each episode. */
 #include "engine/barrier/state.h"
 
+enum { ROWS_PER_FOLD = 1 << 14 };
+
+/* Leaves these rows to the root. A later change to one is kept until it is folded again. */
+static void fold_rows(struct barrier_model *self, size_t first, size_t end) {
+    const struct communicator *comm = self->model.simulation->comm;
+    for (size_t table = 0; table < LATEST_TABLES; table++)
+        comm_fold(comm, FOLD_MAX, self->latest + table * self->rows + first, end - first);
+    for (size_t table = 0; table < COUNTED_TABLES; table++)
+        comm_fold(comm, FOLD_SUM, self->counted + table * self->rows + first, end - first);
+    self->folded_rows = end;
+}
+
 /* The last corner knows the final cycle once it fires the last wave, which then still has to cross
  * the grid. Until then, the episodes left give a cycle before which the run cannot end, and the
- * next check is then. */
+ * next check is then, or when there are rows to fold. */
 void barrier_check_termination(struct model *model) {
     struct barrier_model *self = (struct barrier_model *)model;
     const struct simulation *simulation = model->simulation;
@@ -15,11 +27,15 @@ void barrier_check_termination(struct model *model) {
             known[1] = MAX(known[1], self->wavefronts[barrier]);
         }
     comm_max_counts(self->model.simulation->comm, known, COUNT_OF(known));
+    const size_t passed_rows = episode_row(self, MAX(self->setup.episodes - known[0], 1) - 1, 0);
+    if (passed_rows >= self->folded_rows + ROWS_PER_FOLD)
+        fold_rows(self, self->folded_rows, passed_rows);
+    const uint64_t unchecked = MIN(known[0] - 1, ROWS_PER_FOLD / MAX(self->setup.barriers, 1) + 1);
     if (known[0] == 0)
         model->cycles = (uint32_t)(known[1] + round_trip);
     else
-        model->next_check = (uint32_t)MIN(
-            simulation->cycle + self->depth + (known[0] - 1) * round_trip, model->cycles);
+        model->next_check =
+            (uint32_t)MIN(simulation->cycle + self->depth + unchecked * round_trip, model->cycles);
 }
 
 void barrier_count_losses(struct barrier_model *self) {
@@ -42,10 +58,10 @@ static bool fired_early(const struct barrier_model *self, size_t row) {
 
 struct barrier_results barrier_finish(struct model *model) {
     struct barrier_model *self = (struct barrier_model *)model;
-    comm_max_counts(self->model.simulation->comm, self->latest, LATEST_TABLES * self->rows);
-    comm_sum(model->simulation->comm, self->counted, COUNTED_TABLES * self->rows);
+    const struct communicator *comm = model->simulation->comm;
+    fold_rows(self, 0, self->rows);
     struct barrier_results results = {.delay_min = MAX_CYCLES};
-    for (size_t row = 0; row < self->rows; row++) {
+    for (size_t row = 0; comm_is_root(comm) && row < self->rows; row++) {
         if (fired_early(self, row)) {
             results.early++;
         } else if (self->counted[RELEASED * self->rows + row] ==
@@ -58,6 +74,7 @@ struct barrier_results barrier_finish(struct model *model) {
             results.delay_max = MAX(results.delay_max, delay);
         }
     }
+    comm_broadcast(comm, &results, sizeof results);
     return results;
 }
 
@@ -73,7 +90,7 @@ void barrier_describe(struct model *model, struct store *store) {
     const struct barrier_model *self = (const struct barrier_model *)model;
     const struct simulation *simulation = model->simulation;
     column_list columns = {0};
-    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+    for (size_t i = 0; comm_is_root(simulation->comm) && i < COUNT_OF(specs); i++) {
         uint64_t *values = columns_add(&columns, &specs[i], self->rows, simulation->error);
         for (size_t row = 0; values && row < self->rows; row++)
             if (i < 2)

@@ -55,6 +55,7 @@ struct barrier_model {
     /* By barrier: the release waves that have come to this rank, and the last one's wavefront. */
     uint64_t *waves, *wavefronts;
     uint64_t *latest, *counted;
+    size_t folded_rows; /* the leading ones, which the root has taken over */
 
     bool logs_events;
     struct link_log arrivals, releases;
