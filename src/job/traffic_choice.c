@@ -58,6 +58,14 @@ static struct traffic *open_list(struct takt_job *job, const takt_network *netwo
     return NULL;
 }
 
+static bool names_a_file(const char *spec) {
+    return scan_word(&spec, "file:") || scan_word(&spec, "matrix:");
+}
+
+struct traffic *job_open_permutation(struct takt_job *job, const takt_network *network) {
+    return (names_a_file(job_text(job, "traffic")) ? open_list : open_here)(job, network, false, 0);
+}
+
 struct traffic *job_open_traffic(struct takt_job *job, const takt_network *network,
                                  uint32_t layers) {
     if (job_has(job, "guest") && option_directness(job, "traffic") == 0)
@@ -72,8 +80,7 @@ struct traffic *job_open_traffic(struct takt_job *job, const takt_network *netwo
         return NULL;
     }
     const json_int_t seed = job_integer(job, "seed");
-    const bool is_file =
-        scan_word(&(const char *){spec}, "file:") || scan_word(&(const char *){spec}, "matrix:");
+    const bool is_file = names_a_file(spec);
     if (job_has(job, "per-node") && is_file) {
         refuse(&job->error,
                "--per-node repeats a named pattern, but '%s' lists its own packets; leave it "

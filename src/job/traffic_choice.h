@@ -13,4 +13,7 @@ extern const struct option group_options[]; /* --per-node, --guest, --map */
 struct traffic *job_open_traffic(struct takt_job *job, const takt_network *network,
                                  uint32_t layers);
 
+/* Opens --traffic as one permutation, and adds no result. Collective likewise. */
+struct traffic *job_open_permutation(struct takt_job *job, const takt_network *network);
+
 #endif

@@ -1,5 +1,6 @@
 #include "parallel/host_sharing.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 /* Below this, a copy for each rank costs less than a window. */
@@ -8,6 +9,7 @@ enum { FEWEST_SHARED_BYTES = 1 << 16 };
 static bool begin(struct sharing *sharing, takt_error *error) {
     struct host_sharing *self = (struct host_sharing *)sharing;
     self->host = comm_of_host(self->comm);
+    self->earlier_arrays = self->arrays.count;
     return comm_agree(self->comm, error) && comm_is_root(&self->host);
 }
 
@@ -68,6 +70,9 @@ static void move(struct sharing *sharing, void **array, size_t bytes, takt_error
 
 static void end(struct sharing *sharing, takt_error *error) {
     struct host_sharing *self = (struct host_sharing *)sharing;
+    /* The heap would keep what the building took, which only its own rank can use again. */
+    if (self->arrays.count > self->earlier_arrays)
+        malloc_trim(0);
     comm_close(&self->host);
     comm_agree(self->comm, error);
 }

@@ -10,6 +10,7 @@ struct host_sharing {
     const struct communicator *comm; /* may change between structures */
     struct communicator host;        /* from a beginning to its end */
     LIST(struct host_memory) arrays;
+    size_t earlier_arrays; /* than the last beginning */
 };
 
 struct host_sharing host_sharing_for(const struct communicator *comm);

@@ -9,7 +9,16 @@ struct search {
     int rank;
     struct node_range range;
     takt_error *error;
+    bool *met; /* by rank; NULL unless each peer is listed only once */
 };
+
+static bool add_crossing(const struct search *search, struct crossing crossing) {
+    if (crossing.peer == search->rank || (search->met && search->met[crossing.peer]))
+        return true;
+    if (search->met)
+        search->met[crossing.peer] = true;
+    return list_push(search->found, crossing, search->error);
+}
 
 static void add_run(const struct search *search, takt_node near, takt_node far, uint32_t length) {
     while (length > 0) {
@@ -22,7 +31,7 @@ static void add_run(const struct search *search, takt_node near, takt_node far, 
         if (found->count && last->peer == peer &&
             last->first_local + last->length == next.first_local && last->far + last->length == far)
             last->length += next.length;
-        else if (peer != search->rank && !list_push(found, next, search->error))
+        else if (!add_crossing(search, next))
             return;
         near += next.length;
         far += next.length;
@@ -83,10 +92,8 @@ static void find_by_sampling(const struct search *search, const takt_network *ne
         takt_node far = near + (takt_node)(hash_pair(STREAM_PLANNER, near, port) % length);
         (direction == OUTGOING ? takt_step : network_step_back)(network, port, &far, 1, &far);
         if (far != TAKT_NO_NODE && !range_holds(search->range, far) &&
-            !list_push(
-                search->found,
-                ((struct crossing){partition_owner(search->partition, far), first, length, far}),
-                search->error))
+            !add_crossing(search, (struct crossing){partition_owner(search->partition, far), first,
+                                                    length, far}))
             return;
     }
 }
@@ -97,11 +104,10 @@ static int by_far_node(const void *left, const void *right) {
     return (a->far > b->far) - (a->far < b->far);
 }
 
-bool crossings_find(crossing_list *crossings, const takt_network *network, takt_port port,
-                    enum direction direction, const struct partition *partition, int rank,
-                    takt_error *error) {
-    const struct search search = {crossings, partition, rank, partition_range(partition, rank),
-                                  error};
+static bool find(struct search search, const takt_network *network, takt_port port,
+                 enum direction direction) {
+    crossing_list *crossings = search.found;
+    search.range = partition_range(search.partition, search.rank);
     takt_rotation rotation;
     crossings->count = 0;
     if (search.range.count == 0 || search.range.count == network->nodes)
@@ -121,6 +127,23 @@ bool crossings_find(crossing_list *crossings, const takt_network *network, takt_
     }
     if (direction == INCOMING && crossings->count > 1)
         qsort(crossings->items, crossings->count, sizeof *crossings->items, by_far_node);
+    return error_free(search.error);
+}
+
+bool crossings_find(crossing_list *crossings, const takt_network *network, takt_port port,
+                    enum direction direction, const struct partition *partition, int rank,
+                    takt_error *error) {
+    return find((struct search){crossings, partition, rank, .error = error}, network, port,
+                direction);
+}
+
+bool crossings_find_peers(crossing_list *crossings, const takt_network *network, takt_port port,
+                          enum direction direction, const struct partition *partition, int rank,
+                          takt_error *error) {
+    bool *met = allocate((size_t)partition->ranks, sizeof *met, error);
+    find((struct search){crossings, partition, rank, .error = error, .met = met}, network, port,
+         direction);
+    free(met);
     return error_free(error);
 }
 
@@ -132,8 +155,8 @@ void crossings_connect(struct exchange *exchange, const takt_network *network,
     for (takt_port port = 0; port < network->ports; port++)
         for (enum direction side = OUTGOING; side <= INCOMING; side++) {
             if (side == OUTGOING || may_differ)
-                crossings_find(&crossings, network, port, side, partition, exchange->comm->rank,
-                               error);
+                crossings_find_peers(&crossings, network, port, side, partition,
+                                     exchange->comm->rank, error);
             for (size_t i = 0; i < crossings.count; i++)
                 exchange_connect(exchange, sides[side], crossings.items[i].peer, error);
         }

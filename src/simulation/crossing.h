@@ -26,6 +26,11 @@ bool crossings_find(crossing_list *crossings, const takt_network *network, takt_
                     enum direction direction, const struct partition *partition, int rank,
                     takt_error *error);
 
+/* The same, with only the first crossing of each peer. */
+bool crossings_find_peers(crossing_list *crossings, const takt_network *network, takt_port port,
+                          enum direction direction, const struct partition *partition, int rank,
+                          takt_error *error);
+
 /* Names as the exchange's neighbours all ranks that this one's links lead to, or come from. */
 void crossings_connect(struct exchange *exchange, const takt_network *network,
                        const struct partition *partition, takt_error *error);

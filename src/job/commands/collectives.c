@@ -78,7 +78,7 @@ static void run_on_routers(struct session *session, const struct collective *sch
                "a dry run on routers needs the messages, and listing them would take too long; "
                "leave out --on routers, or choose a smaller network");
     else
-        messages_list(&traffic.messages, schedule, &job->error);
+        messages_list_shared(&traffic.messages, schedule, &job->error);
     session->extension =
         (struct session_extension){.add_results = add_unsent, .context = &traffic.messages};
     if (route_open_workload(&workload, &job->comm, ""))

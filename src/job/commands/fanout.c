@@ -4,6 +4,7 @@
 #include "job/repair.h"
 #include "job/saved_schedule.h"
 #include "job/tailored.h"
+#include "job/traffic_choice.h"
 #include "schedule/alltoall/timing.h"
 
 static const struct option own_options[] = {
@@ -48,10 +49,8 @@ static void add_times(struct session *session, void *alltoall) {
 static void run_waves(struct session *session) {
     struct takt_job *job = session->job;
     const bool single_port = job_flag(job, "single-port");
-    struct traffic *traffic = NULL;
-    if (job_has(job, "traffic"))
-        traffic = traffic_open(job_text(job, "traffic"), session->network,
-                               (uint64_t)job_integer(job, "seed"), &job->error);
+    struct traffic *traffic =
+        job_has(job, "traffic") ? job_open_permutation(job, session->network) : NULL;
     const bool repairs = error_free(&job->error) && session_begin_repair(session);
     struct alltoall *alltoall =
         comm_agree(&job->comm, &job->error) && session_avoid_failed_ports(session, repairs) &&

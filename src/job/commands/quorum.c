@@ -1,6 +1,8 @@
 #include "core/output.h"
 #include "job/best_quorum.h"
 #include "job/job.h"
+#include "job/steps.h"
+#include "study/quorum/backtrack.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,7 +63,9 @@ static void write_elements(const quorum_set *set, struct output *output, takt_er
     output_commit(output, error);
 }
 
-static void run(struct takt_job *job) {
+static void answer(struct takt_job *job, takt_network *network, struct faults *faults) {
+    (void)network;
+    (void)faults;
     const uint32_t nodes = (uint32_t)job_integer(job, "nodes");
     const bool writes = job_has(job, "output") && comm_is_root(&job->comm);
     struct output output = {0};
@@ -78,6 +82,14 @@ static void run(struct takt_job *job) {
     free(quorum.elements.items);
 }
 
+/* Only the search divides among the ranks. */
+static void run(struct takt_job *job) {
+    if (job_integer(job, "nodes") <= BACKTRACK_MOST_NODES)
+        answer(job, NULL, NULL);
+    else
+        job_run_solo(job);
+}
+
 const struct command quorum_command = {
     {"quorum", "build or check a cyclic quorum: a set whose shifts all meet each other",
      "takt quorum --nodes 79\n"
@@ -85,4 +97,5 @@ const struct command quorum_command = {
      "takt quorum --nodes 13 --check 0,1,3,9"},
     {own_options, overwrite_options},
     .run = run,
+    .run_on_root = answer,
 };

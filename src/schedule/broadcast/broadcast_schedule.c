@@ -1,5 +1,6 @@
 #include "schedule/broadcast/broadcast_schedule.h"
 
+#include "core/sharing.h"
 #include "core/text.h"
 
 #include <inttypes.h>
@@ -47,5 +48,5 @@ bool broadcast_schedule_open(struct broadcast_schedule *schedule, const takt_net
 }
 
 void broadcast_schedule_free(struct broadcast_schedule *schedule) {
-    free(schedule->tree);
+    sharing_free(schedule->tree);
 }

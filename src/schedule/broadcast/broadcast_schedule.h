@@ -45,7 +45,7 @@ void broadcast_schedule_free(struct broadcast_schedule *schedule);
 const char *broadcast_method_name(enum broadcast_method method);
 
 /* Flooding needs this before `next`, and it takes a search of the network. It avoids the links in
- * `dead`. */
+ * `dead`. Collective. */
 bool broadcast_grow_tree(struct broadcast_schedule *schedule, const takt_dead_links *dead,
                          takt_error *error);
 struct footprint broadcast_tree_footprint(const takt_network *network);

@@ -1,5 +1,6 @@
 /* Flooding down a tree of shortest paths from the source. A node's range is the ports that it has
  * yet to try. */
+#include "core/sharing.h"
 #include "network/bfs.h"
 #include "network/growth.h"
 #include "schedule/broadcast/broadcast_schedule.h"
@@ -37,13 +38,16 @@ bool broadcast_grow_tree(struct broadcast_schedule *schedule, const takt_dead_li
             (uint32_t)network_rough_distances(network, schedule->source, error).farthest;
         return error_free(error);
     }
-    struct bfs bfs;
-    if (bfs_init(&bfs, schedule->network, dead, BFS_TREE, error))
+    struct bfs bfs = {0};
+    if (sharing_begin(error) && bfs_init(&bfs, schedule->network, dead, BFS_TREE, error))
         bfs_run(&bfs, schedule->source);
+    sharing_copy(&bfs.count, sizeof bfs.count, error);
+    sharing_copy(&bfs.radius, sizeof bfs.radius, error);
     schedule->reached = (takt_node)bfs.count;
     schedule->most_steps = schedule->least_cycles = schedule->rough_cycles = MAX(bfs.radius, 1);
     schedule->tree = bfs.tree;
     bfs.tree = NULL;
     bfs_free(&bfs);
-    return error_free(error);
+    sharing_pass(&schedule->tree, ceil_div((uint64_t)network->nodes * network->ports, 64), error);
+    return sharing_end(error);
 }

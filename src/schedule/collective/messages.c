@@ -1,5 +1,7 @@
 #include "schedule/collective/messages.h"
 
+#include "core/sharing.h"
+
 /* A message that brought something to a cell, in that cell's list. Lists count from 1. */
 struct writer {
     uint32_t message, earlier;
@@ -110,11 +112,26 @@ bool messages_list(struct messages *self, const struct collective *schedule, tak
     return error_free(error) && index_by_node(self, error);
 }
 
+bool messages_list_shared(struct messages *self, const struct collective *schedule,
+                          takt_error *error) {
+    *self = (struct messages){0};
+    if (sharing_begin(error))
+        messages_list(self, schedule, error);
+    sharing_copy(self, sizeof *self, error);
+    self->schedule = schedule;
+    sharing_move_list(&self->list, error);
+    sharing_move_list(&self->needs, error);
+    sharing_move(&self->by_node, 2 * self->list.count * sizeof *self->by_node, error);
+    sharing_move(&self->node_starts,
+                 (2 * (size_t)schedule->request.network->nodes + 2) * sizeof(size_t), error);
+    return sharing_end(error);
+}
+
 void messages_free(struct messages *self) {
-    free(self->list.items);
-    free(self->needs.items);
-    free(self->by_node);
-    free(self->node_starts);
+    sharing_free(self->list.items);
+    sharing_free(self->needs.items);
+    sharing_free(self->by_node);
+    sharing_free(self->node_starts);
 }
 
 struct message_span messages_at(const struct messages *self, takt_node node, bool received) {

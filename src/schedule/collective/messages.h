@@ -29,6 +29,9 @@ struct messages {
 
 /* Call messages_free() even if it fails. `schedule` must outlive them. */
 bool messages_list(struct messages *self, const struct collective *schedule, takt_error *error);
+/* The same, collective: one rank of each host lists them. */
+bool messages_list_shared(struct messages *self, const struct collective *schedule,
+                          takt_error *error);
 void messages_free(struct messages *self);
 
 struct message_span messages_at(const struct messages *self, takt_node node, bool received);
