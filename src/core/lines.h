@@ -21,8 +21,11 @@ bool lines_read(struct file_line *line, line_taker *take, void *context, takt_er
 
 /* For a taker that has read from `next` to `stop` itself. Passes that line if it surely ends. */
 static inline bool lines_pass(struct file_line *line, const char *stop) {
-    const size_t length = (size_t)(stop - line->next) + (*stop == '\r');
-    if (line->next[length] != '\n' || length > MAX_LINE_BYTES || line->number >= MAX_LINES)
+    /* With a branch for the ending, the next line's scan need not wait for this byte. */
+    if (UNLIKELY(*stop != '\n') && (*stop != '\r' || *++stop != '\n'))
+        return false;
+    const size_t length = (size_t)(stop - line->next);
+    if (length > MAX_LINE_BYTES || line->number >= MAX_LINES)
         return false;
     line->next += length + 1;
     line->number++;
