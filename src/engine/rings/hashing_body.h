@@ -2,8 +2,9 @@
  * defines: TARGET, NAMED(), `longs`, LANE_NUMBERS, and the intrinsics PRODUCT_OF_LOW_HALVES, WIDEN
  * and SHUFFLE. */
 
-/* hash_pair() in each lane: the steps of XXH3 for 16 bytes. All three arguments are below 2^32, and
- * the first two make one word. They come apart, so that a constant one costs nothing. */
+/* hash_pair() in each lane, up to its avalanche: the steps of XXH3 for 16 bytes. All three
+ * arguments are below 2^32, and the first two make one word. They come apart, so that a constant
+ * one costs nothing. */
 TARGET ALWAYS_INLINE longs NAMED(hash_pairs)(uint64_t key, longs top, longs bottom, longs second) {
     const uint8_t *secret = XXH3_kSecret;
     const uint64_t a_key = (XXH_readLE64(secret + 24) ^ XXH_readLE64(secret + 32)) + key;
@@ -16,7 +17,11 @@ TARGET ALWAYS_INLINE longs NAMED(hash_pairs)(uint64_t key, longs top, longs bott
     const longs high = PRODUCT_OF_LOW_HALVES(a_top, b_top) + (lower >> 32) + (upper >> 32);
     const longs low = upper << 32 | (least & UINT32_MAX);
     const longs reversal = 0x0001020304050607 + (LANE_NUMBERS & 1) * 0x0808080808080808;
-    longs hash = 16 + SHUFFLE(a_top << 32 | a_bottom, reversal) + b + (high ^ low);
+    return 16 + SHUFFLE(a_top << 32 | a_bottom, reversal) + b + (high ^ low);
+}
+
+/* The rest of the hash. Its steps wait for each other, so two short loops beat a long one. */
+TARGET ALWAYS_INLINE longs NAMED(avalanche)(longs hash) {
     hash = (hash ^ hash >> 37) * UINT64_C(0x165667919E3779F9);
     return hash ^ hash >> 32;
 }
@@ -46,9 +51,10 @@ TARGET static void NAMED(draw)(const struct sources *sources, const struct local
     for (size_t i = 0; i < count; i += STEP)
         draws.vectors[i / STEP] = NAMED(hash_pairs)(
             own.key, (longs){0}, WIDEN(locals->items + i) + own.first_node, WIDEN(serials + i));
-    for (longs *draw = draws.vectors; draw < draws.vectors + ceil_div(count, STEP); draw++)
-        *draw =
-            PRODUCT_OF_LOW_HALVES(*draw >> 32, size) + (PRODUCT_OF_LOW_HALVES(*draw, size) >> 32);
+    for (longs *draw = draws.vectors; draw < draws.vectors + ceil_div(count, STEP); draw++) {
+        const longs hash = NAMED(avalanche)(*draw);
+        *draw = PRODUCT_OF_LOW_HALVES(hash >> 32, size) + (PRODUCT_OF_LOW_HALVES(hash, size) >> 32);
+    }
     const size_t prefetched = choices.count > CACHED_CHOICES ? count : 0;
 #pragma GCC unroll 4
     for (size_t i = 0; i < prefetched; i++)
@@ -73,11 +79,13 @@ TARGET static struct digest NAMED(digest)(uint64_t key, takt_node first_node,
     enum { STEP = sizeof(longs) / sizeof(uint64_t) };
     longs low = {0};
     longs high = {0};
+    longs mixed[BATCH / STEP];
+    for (size_t i = 0; i < locals->count; i += STEP)
+        mixed[i / STEP] = NAMED(hash_pairs)(key, WIDEN(locals->items + i) + first_node,
+                                            (longs){0} + ring, (longs){0} + cycle);
     for (size_t i = 0; i < locals->count; i += STEP) {
-        const longs nodes = WIDEN(locals->items + i) + first_node;
         const longs counted = -((LANE_NUMBERS + (i - locals->count)) >> 63);
-        const longs hashes =
-            NAMED(hash_pairs)(key, nodes, (longs){0} + ring, (longs){0} + cycle) & counted;
+        const longs hashes = NAMED(avalanche)(mixed[i / STEP]) & counted;
         low += hashes;
         high += hashes >> 32;
     }

@@ -38,9 +38,11 @@ static void unload(uint32_t *slots, takt_node first_node, size_t groups, uint64_
     }
 }
 
+typedef uint16_t shorts __attribute__((vector_size(WIDTH * sizeof(uint16_t))));
+
 /* For each byte, the numbers of its set bits, and how many those are. */
 static struct {
-    uint32_t numbers[256][WIDTH];
+    shorts numbers[256];
     uint8_t counts[256];
 } set_bits;
 
@@ -51,19 +53,31 @@ __attribute__((constructor)) static void list_set_bits(void) {
                 set_bits.numbers[byte][set_bits.counts[byte]++] = bit;
 }
 
-/* A loop over the bits would end where no processor can foresee it. */
-ALWAYS_INLINE uint32_t *list_word(uint64_t bits, uint32_t first, uint32_t *end) {
-#pragma GCC unroll 8
-    for (uint32_t i = 0; i < GROUP; i += WIDTH) {
-        const uint8_t byte = (uint8_t)(bits >> i);
-        VECTOR_AT(end) = VECTOR_FROM(set_bits.numbers[byte]) + (first + i);
-        end += set_bits.counts[byte];
-    }
-    return end;
-}
-
+/* A loop over the bits would end where no processor can foresee it. Most of what this writes is
+ * overwritten, so the numbers are short until the end. */
 VECTORISED static bool list(struct bit_span *span, struct local_batch *locals) {
-    return list_words(span, locals, list_word);
+    const struct bit_span whole = *span;
+    const uint64_t *word = whole.words;
+    uint16_t places[BATCH];
+    size_t count = 0;
+    for (; word < whole.end && count <= BATCH - GROUP; word++) {
+        if (*word == 0)
+            continue;
+        shorts first = (shorts){0} + (uint16_t)((word - whole.words) * GROUP);
+#pragma GCC unroll 8
+        for (uint32_t i = 0; i < GROUP; i += WIDTH, first += WIDTH) {
+            const uint8_t byte = (uint8_t)(*word >> i);
+            const shorts numbers = set_bits.numbers[byte] + first;
+            memcpy(places + count, &numbers, sizeof numbers);
+            count += set_bits.counts[byte];
+        }
+    }
+    for (size_t i = 0; i < ceil_div(count, 16) * 16; i++)
+        locals->items[i] = whole.first + places[i];
+    *span =
+        (struct bit_span){word, whole.end, whole.first + (uint32_t)(word - whole.words) * GROUP};
+    locals->count = count;
+    return count > 0;
 }
 
 static void keep_flagged(const uint8_t *flags, size_t groups, uint64_t *bits) {

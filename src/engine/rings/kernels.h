@@ -33,7 +33,7 @@ struct sources {
     uint32_t *made; /* by local node: packets so far */
 };
 
-/* Words of bits that are yet to be listed. The first bit stands for local node `first`. */
+/* At most 2^16 bits that are yet to be listed. The first stands for local node `first`. */
 struct bit_span {
     const uint64_t *words, *end;
     uint32_t first;
@@ -54,18 +54,6 @@ struct ring_kernels {
     struct digest (*digest)(uint64_t key, takt_node first_node, const struct local_batch *locals,
                             takt_port ring, uint32_t cycle);
 };
-
-ALWAYS_INLINE bool list_words(struct bit_span *span, struct local_batch *locals,
-                              uint32_t *(*list_one)(uint64_t bits, uint32_t first, uint32_t *end)) {
-    struct bit_span left = *span;
-    uint32_t *end = locals->items;
-    for (; left.words < left.end && end <= locals->items + BATCH - GROUP; left.first += GROUP)
-        if (*left.words++)
-            end = list_one(left.words[-1], left.first, end);
-    *span = left;
-    locals->count = (size_t)(end - locals->items);
-    return locals->count > 0;
-}
 
 static inline void draw_packet(const struct sources *sources, uint32_t local,
                                struct packet_batch *batch, size_t index) {

@@ -105,7 +105,14 @@ WIDE ALWAYS_INLINE uint32_t *list_word(uint64_t bits, uint32_t first, uint32_t *
 }
 
 WIDE static bool list(struct bit_span *span, struct local_batch *locals) {
-    return list_words(span, locals, list_word);
+    struct bit_span left = *span;
+    uint32_t *end = locals->items;
+    for (; left.words < left.end && end <= locals->items + BATCH - GROUP; left.first += GROUP)
+        if (*left.words++)
+            end = list_word(left.words[-1], left.first, end);
+    *span = left;
+    locals->count = (size_t)(end - locals->items);
+    return locals->count > 0;
 }
 
 /* Fewer packets are drawn one by one, and the entries of a larger sampler are prefetched. */
