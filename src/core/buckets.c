@@ -7,8 +7,10 @@ static size_t chunk_room_for(struct bucket_shape shape) {
     size_t room = 4;
     while (room < BATCH && room * shape.count < shape.items)
         room *= 2;
+    /* Small chunks cost time, which the memory of only two ranks is not worth. */
+    const size_t sharers = shape.ranks > 2 ? shape.ranks : 1;
     while (room > (shape.ranks > 1 ? BATCH / 4 : BATCH / 2) &&
-           room * shape.count * MAX(shape.ranks, 1) > shape.items)
+           room * shape.count * sharers > shape.items)
         room /= 2;
     return room;
 }
@@ -62,6 +64,7 @@ static struct chunk *new_chunk(struct buckets *buckets) {
     struct chunk *chunk = buckets->spare;
     if (chunk) {
         buckets->spare = chunk->next;
+        __builtin_prefetch(buckets->spare, 1);
         return chunk;
     }
     const size_t bytes = buckets->chunk_bytes;
@@ -95,38 +98,40 @@ static bool extend(struct buckets *buckets, struct bucket *bucket) {
     return true;
 }
 
-/* Finds and prefetches all targets before it writes any, so that the cache misses overlap. */
+/* A line takes many items, so each item prefetches the coming line of only one field. */
 ALWAYS_INLINE void insert(struct buckets *buckets, const uint32_t *const *fields,
                           size_t field_count, size_t count, const uint32_t *numbers) {
+    enum { LINE_WORDS = 16 };
     struct bucket *all = buckets->all;
     const size_t room = buckets->chunk_room;
-    uint32_t *targets[BATCH];
-    uint32_t discarded[MOST_FIELDS * BATCH];
-    for (size_t i = 0; i < count; i++) {
-        targets[i] = discarded;
-        if (UNLIKELY(numbers[i] == NO_BUCKET))
-            continue;
-        struct bucket *bucket = &all[numbers[i]];
-        if (UNLIKELY(bucket->end == bucket->limit) && !extend(buckets, bucket))
-            return;
-        targets[i] = bucket->end++;
-        for (size_t field = 0; field < MIN(field_count, 3); field++)
-            __builtin_prefetch(targets[i] + field * room, 1);
-    }
-    for (size_t field = 0; field < field_count; field++) {
-        const uint32_t *words = fields[field];
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            targets[i][field * room] = words[i];
-    }
+    const uint32_t *words[MOST_FIELDS];
+    memcpy(words, fields, field_count * sizeof *words);
+    for (size_t first = 0; first < count; first += field_count)
+#pragma GCC unroll 5
+        for (size_t turn = 0; turn < field_count; turn++) {
+            const size_t i = first + turn;
+            if (UNLIKELY(i >= count || numbers[i] == NO_BUCKET))
+                continue;
+            struct bucket *bucket = &all[numbers[i]];
+            if (UNLIKELY(bucket->end == bucket->limit) && !extend(buckets, bucket))
+                return;
+            uint32_t *target = bucket->end++;
+            for (size_t field = 0; field < field_count; field++)
+                target[field * room] = words[field][i];
+            __builtin_prefetch(target + turn * room + LINE_WORDS, 1);
+        }
 }
 
 void buckets_insert(struct buckets *buckets, const uint32_t *const *fields, size_t count,
                     const uint32_t *numbers) {
     if (buckets->fields == 2)
         insert(buckets, fields, 2, count, numbers);
+    else if (buckets->fields == 3)
+        insert(buckets, fields, 3, count, numbers);
+    else if (buckets->fields == 4)
+        insert(buckets, fields, 4, count, numbers);
     else
-        insert(buckets, fields, MAX(buckets->fields, 3), count, numbers);
+        insert(buckets, fields, MOST_FIELDS, count, numbers);
 }
 
 void buckets_insert_together(struct buckets *buckets, const uint32_t *const *fields, size_t count,

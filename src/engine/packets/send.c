@@ -8,14 +8,14 @@ struct run {
     uint32_t count;
 };
 
-static void send_runs(struct packet_model *self, slot_id slot, const struct packet *packets,
-                      size_t count) {
+static void send_runs(struct packet_model *self, slot_id slot, struct batch batch,
+                      const uint32_t *places, size_t count) {
     struct simulation *simulation = self->model.simulation;
     const size_t size = packet_bytes(self);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        const int peer = partition_owner(&simulation->partition, packets[first].node);
+        const int peer = partition_owner(&simulation->partition, batch.nodes[places[first]]);
         const struct node_range theirs = partition_range(&simulation->partition, peer);
-        while (end < count && range_holds(theirs, packets[end].node))
+        while (end < count && range_holds(theirs, batch.nodes[places[end]]))
             end++;
         struct peer_buffer *box = buffer_for(&simulation->exchange.outgoing, peer);
         if (!list_reserve(&box->bytes, (end - first + 1) * size + sizeof(struct run),
@@ -31,8 +31,10 @@ static void send_runs(struct packet_model *self, slot_id slot, const struct pack
         }
         run->count += (uint32_t)(end - first);
         unsigned char *room = box->bytes.items + box->bytes.count;
-        for (size_t i = first; i < end; i++) /* the next overwrites what is too much */
-            memcpy(room + (i - first) * size, &packets[i], sizeof *packets);
+        for (size_t i = first; i < end; i++) { /* the next overwrites what is too much */
+            const struct packet packet = batch_get(&batch, places[i]);
+            memcpy(room + (i - first) * size, &packet, sizeof packet);
+        }
         box->bytes.count += (end - first) * size;
     }
 }
@@ -42,11 +44,23 @@ VECTORISED void packets_send(struct packet_model *self, slot_id slot, struct bat
     uint32_t outside = 0;
     for (size_t i = 0; i < batch->count; i++)
         outside += !range_holds(range, batch->nodes[i]);
-    struct packet leaving[BATCH];
-    for (size_t i = batch->count, found = 0; found < outside;)
-        if (!range_holds(range, batch->nodes[--i]))
-            leaving[found++] = batch_remove(batch, i);
-    send_runs(self, slot, leaving, outside);
+    if (outside == 0)
+        return;
+    /* They are listed without a branch, which nothing could predict. */
+    uint32_t places[BATCH];
+#pragma GCC unroll 4
+    for (size_t i = batch->count, found = 0; i-- > 0;) {
+        places[found] = (uint32_t)i;
+        found += !range_holds(range, batch->nodes[i]);
+    }
+    send_runs(self, slot, *batch, places, outside);
+    /* The last packets move into the gaps. */
+    uint32_t *const fields[] = {batch->nodes, batch->ids, batch->cursors, batch->hops};
+    for (size_t field = 0; outside < batch->count && field < packet_fields(self); field++)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < outside; i++)
+            fields[field][places[i]] = fields[field][batch->count - 1 - i];
+    batch->count -= outside;
 }
 
 static void receive(struct packet_model *self, const byte_list *message) {
