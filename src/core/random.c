@@ -2,6 +2,8 @@
  * through it again until they fit. */
 #include "core/random.h"
 
+#include "core/lanes.h"
+
 #include <string.h>
 
 struct bijection bijection_for(uint64_t size, uint64_t key) {
@@ -43,7 +45,8 @@ uint64_t bijection_at(const struct bijection *bijection, uint64_t index) {
     return index;
 }
 
-VECTORISED static void shuffle_all(const struct bijection *shared, uint32_t *values, size_t count) {
+/* Returns whether any value has left the range. */
+IN_PASSES static bool shuffle_all(const struct bijection *shared, uint32_t *values, size_t count) {
     const struct bijection bijection = *shared;
     const uint32_t mask = (1U << (bijection.low_bits + bijection.high_bits)) - 1;
     for (size_t i = 0; i < count; i++)
@@ -55,6 +58,10 @@ VECTORISED static void shuffle_all(const struct bijection *shared, uint32_t *val
             two_rounds(&bijection, round, &low, &high);
             values[i] = high << bijection.low_bits | low;
         }
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = MAX(highest, values[i]);
+    return highest >= bijection.size;
 }
 
 void bijection_map(const struct bijection *bijection, const uint32_t *indices, size_t count,
@@ -64,10 +71,13 @@ void bijection_map(const struct bijection *bijection, const uint32_t *indices, s
         uint32_t positions[BATCH];
         size_t pending = MIN(BATCH, count - first);
         memcpy(values, indices + first, pending * sizeof *values);
+        if (!shuffle_all(bijection, values, pending)) {
+            memcpy(out + first, values, pending * sizeof *values);
+            continue;
+        }
         for (uint32_t i = 0; i < BATCH; i++)
             positions[i] = i;
-        while (pending > 0) {
-            shuffle_all(bijection, values, pending);
+        for (; pending > 0; shuffle_all(bijection, values, pending)) {
             size_t outside = 0;
             for (size_t i = 0; i < pending; i++) {
                 uint32_t value = values[i];
