@@ -89,8 +89,6 @@ static struct dataset *create_here(struct store *store, const char *group,
 
 /* For a column that all ranks write. */
 static struct dataset *agree_on(struct store *store, struct dataset *dataset) {
-    if (dataset)
-        dataset->shared = store->comm->ranks > 1;
     return comm_agree(store->comm, store->error) ? dataset : NULL;
 }
 
@@ -129,7 +127,7 @@ static void share_offsets(struct dataset *dataset, uint64_t first, uint64_t end)
 struct dataset *store_add(struct store *store, const char *group, const struct column_spec *spec,
                           uint64_t rows, uint64_t width) {
     struct dataset *dataset = agree_on(store, create_here(store, group, spec, rows, width, 0));
-    if (dataset && dataset->shared && rows) {
+    if (dataset && rows) {
         dataset->chunk_rows = rows;
         share_offsets(dataset, 0, 1);
     }
@@ -150,9 +148,8 @@ void dataset_resize(struct dataset *dataset, uint64_t rows) {
     const hsize_t shape[] = {rows};
     if (comm_is_root(dataset->store->comm))
         store_checked(dataset->store, H5Dset_extent(dataset->id, shape), dataset->path);
-    if (dataset->shared)
-        share_offsets(dataset, ceil_div(dataset->rows, dataset->chunk_rows),
-                      ceil_div(rows, dataset->chunk_rows));
+    share_offsets(dataset, ceil_div(dataset->rows, dataset->chunk_rows),
+                  ceil_div(rows, dataset->chunk_rows));
     dataset->rows = rows;
 }
 
@@ -177,8 +174,9 @@ static bool transfer(struct dataset *dataset, uint64_t first_row, size_t rows, c
     return error_free(store->error);
 }
 
-static void write_shared(struct dataset *dataset, uint64_t first_row, size_t rows,
-                         const char *bytes) {
+void dataset_write(struct dataset *dataset, uint64_t first_row, size_t rows, const void *values) {
+    if (!dataset)
+        return;
     struct store *store = dataset->store;
     const uint64_t row_bytes = H5Tget_size(dataset->type) * MAX(dataset->width, 1);
     for (uint64_t done = 0; done < rows && error_free(store->error);) {
@@ -186,16 +184,9 @@ static void write_shared(struct dataset *dataset, uint64_t first_row, size_t row
         const uint64_t within = (first_row + done) % dataset->chunk_rows;
         const uint64_t count = MIN(rows - done, dataset->chunk_rows - within);
         store_write_at(store, dataset->chunk_offsets.items[chunk] + within * row_bytes,
-                       bytes + done * row_bytes, count * row_bytes);
+                       (const char *)values + done * row_bytes, count * row_bytes);
         done += count;
     }
-}
-
-void dataset_write(struct dataset *dataset, uint64_t first_row, size_t rows, const void *values) {
-    if (dataset && dataset->shared)
-        write_shared(dataset, first_row, rows, values);
-    else
-        transfer(dataset, first_row, rows, values, NULL);
 }
 
 bool dataset_read(struct dataset *dataset, uint64_t first_row, size_t rows, void *values) {

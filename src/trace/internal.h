@@ -21,8 +21,7 @@ struct dataset {
     struct dataset *next;
     hid_t id, type;
     uint64_t rows, width;
-    /* If several ranks write: the file offset of each chunk. A contiguous column is one chunk. */
-    bool shared;
+    /* For dataset_write(): the file offset of each chunk. A contiguous column is one chunk. */
     uint64_t chunk_rows;
     LIST(uint64_t) chunk_offsets;
     char path[128];
