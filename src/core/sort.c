@@ -1,5 +1,7 @@
 #include "core/sort.h"
 
+#include "core/lanes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,33 +47,53 @@ size_t lower_bound(const uint64_t *words, size_t count, uint64_t word) {
     return low;
 }
 
-uint64_t *sort_by_bits(uint64_t *words, uint64_t *spare, size_t count, unsigned low_bit,
-                       unsigned bits) {
-    enum { WIDEST = 11 };
-    unsigned widest = MIN(WIDEST, MAX(bits_for(count), 4));
-    for (unsigned passes = (unsigned)ceil_div(bits, widest); passes > 0; passes--) {
-        unsigned width = (unsigned)ceil_div(bits, passes);
-        uint64_t mask = (UINT64_C(1) << width) - 1;
-        size_t starts[1 << WIDEST];
-        memset(starts, 0, sizeof *starts << width);
+enum { WIDEST_DIGIT = 11 };
+
+ALWAYS_INLINE void distribute(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
+                              uint64_t mask, size_t *sizes) {
+    for (size_t digit = 0, total = 0; digit <= mask; digit++) {
+        const size_t size = sizes[digit];
+        sizes[digit] = total;
+        total += size;
+    }
 #pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            starts[words[i] >> low_bit & mask]++;
-        for (size_t digit = 0, total = 0; digit <= mask; digit++) {
-            size_t size = starts[digit];
-            starts[digit] = total;
-            total += size;
-        }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t word = from[i];
+        to[sizes[word >> shift & mask]++] = word;
+    }
+}
+
+/* One reading counts two digits, and fetches the room that the first of them scatters into. */
+IN_PASSES static uint64_t *sort_digits(uint64_t *words, uint64_t *spare, size_t count,
+                                       unsigned low_bit, unsigned bits) {
+    const unsigned widest = MIN(WIDEST_DIGIT, MAX(bits_for(count), 4));
+    while (bits > 0) {
+        const unsigned width = (unsigned)ceil_div(bits, ceil_div(bits, widest));
+        const unsigned both = MIN(2 * width, bits);
+        const uint64_t mask = (UINT64_C(1) << width) - 1;
+        const uint64_t high_mask = (UINT64_C(1) << (both - width)) - 1;
+        size_t sizes[2][1 << WIDEST_DIGIT];
+        memset(sizes[0], 0, (mask + 1) * sizeof(size_t));
+        memset(sizes[1], 0, (high_mask + 1) * sizeof(size_t));
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
-            const uint64_t word = words[i];
-            spare[starts[word >> low_bit & mask]++] = word;
+            const uint64_t digits = words[i] >> low_bit;
+            sizes[0][digits & mask]++;
+            if (high_mask)
+                sizes[1][digits >> width & high_mask]++;
+            __builtin_prefetch(spare + i, 1);
         }
-        uint64_t *sorted = spare;
-        spare = words;
-        words = sorted;
-        low_bit += width;
-        bits -= width;
+        distribute(words, spare, count, low_bit, mask, sizes[0]);
+        if (!high_mask)
+            return spare;
+        distribute(spare, words, count, low_bit + width, high_mask, sizes[1]);
+        low_bit += both;
+        bits -= both;
     }
     return words;
+}
+
+uint64_t *sort_by_bits(uint64_t *words, uint64_t *spare, size_t count, unsigned low_bit,
+                       unsigned bits) {
+    return sort_digits(words, spare, count, low_bit, bits);
 }

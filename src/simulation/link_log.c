@@ -28,8 +28,12 @@ static uint64_t shorten(struct link_log *log, uint64_t packet, uint64_t long_fla
                : 0;
 }
 
-IN_PASSES void link_log_add(struct link_log *log, takt_port port, const takt_node *nodes,
-                            const uint64_t *packets, size_t count) {
+ALWAYS_INLINE uint64_t id_at(const void *ids, bool wide, size_t i) {
+    return wide ? ((const uint64_t *)ids)[i] : ((const uint32_t *)ids)[i];
+}
+
+ALWAYS_INLINE void add_rows(struct link_log *log, takt_port port, const takt_node *nodes,
+                            uint64_t first_id, const void *ids, bool wide, size_t count) {
     if (count == 0 || !list_reserve(&log->keys, count, log->series.error))
         return;
     const struct layout layout = layout_of(log);
@@ -38,15 +42,27 @@ IN_PASSES void link_log_add(struct link_log *log, takt_port port, const takt_nod
     uint64_t *keys = log->keys.items + log->keys.count;
     uint64_t any = 0;
     for (size_t i = 0; i < count; i++) {
-        keys[i] =
-            ((uint64_t)(nodes[i] - first_node) << layout.place_shift | port_part) ^ packets[i];
-        any |= packets[i];
+        const uint64_t packet = first_id + id_at(ids, wide, i);
+        keys[i] = ((uint64_t)(nodes[i] - first_node) << layout.place_shift | port_part) ^ packet;
+        any |= packet;
     }
-    for (size_t i = 0; any >= layout.long_flag && i < count; i++)
-        keys[i] ^= packets[i] ^ shorten(log, packets[i], layout.long_flag);
+    for (size_t i = 0; any >= layout.long_flag && i < count; i++) {
+        const uint64_t packet = first_id + id_at(ids, wide, i);
+        keys[i] ^= packet ^ shorten(log, packet, layout.long_flag);
+    }
     log->keys.count += count;
     log->ports_fell |= port < log->last_port;
     log->last_port = port;
+}
+
+IN_PASSES void link_log_add(struct link_log *log, takt_port port, const takt_node *nodes,
+                            const uint64_t *packets, size_t count) {
+    add_rows(log, port, nodes, 0, packets, true, count);
+}
+
+IN_PASSES void link_log_add_from(struct link_log *log, takt_port port, const takt_node *nodes,
+                                 uint64_t first_id, const uint32_t *ids, size_t count) {
+    add_rows(log, port, nodes, first_id, ids, false, count);
 }
 
 static uint64_t packet_of(const struct link_log *log, uint64_t key, uint64_t long_flag) {
@@ -101,9 +117,10 @@ void link_log_end_cycle(struct link_log *log, uint32_t cycle) {
     log->ended = log->keys.count;
 }
 
+enum { CYCLE, NODE, PORT, PACKET };
+
 IN_PASSES static void unpack(const struct link_log *log, size_t column, uint32_t cycle,
                              const uint64_t *restrict keys, size_t count, void *values) {
-    enum { CYCLE, NODE, PORT, PACKET };
     const struct layout layout = layout_of(log);
     const takt_node first_node = log->range.first;
     const uint64_t below_place = (UINT64_C(1) << layout.place_shift) - 1;
@@ -125,10 +142,21 @@ void link_log_column(const void *context, size_t column, size_t step, size_t bef
     unpack(log, column, log->cycles.items[step], log->keys.items + before, count, values);
 }
 
+size_t link_log_nodes(const struct link_log *log, size_t done, takt_node nodes[BATCH]) {
+    const size_t count = MIN(log->sorted - log->ended - done, BATCH);
+    if (count > 0)
+        unpack(log, NODE, 0, log->keys.items + log->ended + done, count, nodes);
+    return count;
+}
+
 void link_log_flush(struct link_log *log) {
     series_append_made(&log->series, log->counts.items, log->counts.count, link_log_column, log);
     log->keys.count = log->long_packets.count = log->sorted = log->ended = 0;
     log->cycles.count = log->counts.count = 0;
+}
+
+double link_log_memory(double rows, double rows_of_a_cycle) {
+    return (rows + MIN(rows, rows_of_a_cycle)) * sizeof(uint64_t);
 }
 
 void link_log_free(struct link_log *log) {

@@ -22,8 +22,13 @@ struct link_log {
 
 void link_log_add(struct link_log *log, takt_port port, const takt_node *nodes,
                   const uint64_t *packets, size_t count);
+/* The same for the packets `first_id + ids[i]`. */
+void link_log_add_from(struct link_log *log, takt_port port, const takt_node *nodes,
+                       uint64_t first_id, const uint32_t *ids, size_t count);
 /* Optional, once the cycle has all its rows: returns whether two of them share a link. */
 bool link_log_sort(struct link_log *log);
+/* After that: the nodes of the rows that follow the cycle's first `done`. Returns how many. */
+size_t link_log_nodes(const struct link_log *log, size_t done, takt_node nodes[BATCH]);
 void link_log_end_cycle(struct link_log *log, uint32_t cycle);
 
 /* The series_maker of the log's rows. */
@@ -34,7 +39,7 @@ void link_log_flush(struct link_log *log);
 
 void link_log_free(struct link_log *log);
 
-/* Memory for each row in the log's busiest cycle. */
-enum { LINK_LOG_BYTES_PER_ROW = 16 };
+/* Bytes, for at most so many rows between two flushes, and so many in one cycle. */
+double link_log_memory(double rows, double rows_of_a_cycle);
 
 #endif

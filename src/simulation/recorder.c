@@ -1,7 +1,10 @@
 #include "simulation/recorder.h"
 
+#include "core/lanes.h"
+
 /* Few enough rows to stay in the cache until they are written. */
-enum { BUFFERED_ROWS = 1 << 18, LEAST_WRITTEN_ROWS = BUFFERED_ROWS / 2, BUFFERED_CYCLES = 1 << 16 };
+enum { BUFFERED_ROWS = 1 << 18, LEAST_WRITTEN_ROWS = BUFFERED_ROWS / 2 };
+enum { BUFFERED_CYCLES = 1 << 16, LEAST_WRITTEN_CYCLES = 1 << 14 };
 
 static const struct series_spec cycles_spec = {
     "/cycles",
@@ -102,7 +105,7 @@ double recorder_memory(const struct recorder *recorder, const struct model *mode
             ? (ports + 1) * local_nodes +
                   ports * sizeof(uint32_t) * (double)scattered_loads_room(local_nodes)
             : bytes_per_node(recorder) * local_nodes;
-    return counts + (MIN(rows, buffered) + buffered) * sizeof(uint64_t);
+    return counts + link_log_memory(buffered, rows);
 }
 
 static size_t local_links(const struct recorder *recorder) {
@@ -183,18 +186,17 @@ void recorder_log_hops(struct recorder *recorder, takt_port port, takt_node *nod
     link_log_add(&recorder->hops, port, nodes, packets, kept);
 }
 
-VECTORISED void recorder_add_hops(struct recorder *recorder, takt_port port, const takt_node *nodes,
-                                  uint64_t first_id, const uint32_t *ids, size_t count) {
+void recorder_add_hops(struct recorder *recorder, takt_port port, const takt_node *nodes,
+                       uint64_t first_id, const uint32_t *ids, size_t count) {
     scattered_loads_add(&recorder->scattered_loads, port, nodes, count);
     if (!recorder->logs_hops)
         return;
-    takt_node copies[BATCH];
-    uint64_t packets[BATCH];
-    for (size_t i = 0; i < count; i++) {
-        copies[i] = nodes[i];
-        packets[i] = first_id + ids[i];
-    }
-    recorder_log_hops(recorder, port, copies, packets, count);
+    if (recorder->watched_packets.count == 0)
+        link_log_add_from(&recorder->hops, port, nodes, first_id, ids, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            if (ranges_hold(&recorder->watched_packets, first_id + ids[i]))
+                link_log_add_from(&recorder->hops, port, nodes + i, first_id, ids + i, 1);
 }
 
 uint32_t recorder_batch(const struct recorder *recorder, uint32_t cycles) {
@@ -218,39 +220,51 @@ void recorder_flush(struct recorder *recorder, bool pausing) {
     const struct communicator *comm = recorder->simulation->comm;
     if (!comm_agree(comm, recorder->simulation->error))
         return;
+    /* A disk's cache takes long runs much quicker than short ones. */
+    uint64_t waiting = recorder->hops.keys.count + recorder->conflicts.keys.count;
+    comm_sum(comm, &waiting, 1);
+    if (!pausing && waiting < LEAST_WRITTEN_ROWS && recorder->moved.count < LEAST_WRITTEN_CYCLES)
+        return;
     comm_sum(comm, recorder->moved.items, recorder->moved.count);
     comm_sum(comm, recorder->delivered.items, recorder->delivered.count);
     const uint64_t rows = comm_is_root(comm) ? recorder->moved.count : 0;
     const void *const columns[] = {recorder->moved.items, recorder->delivered.items};
     series_append(&recorder->cycles, &rows, 1, columns);
-    for (size_t i = 0; i < recorder->moved.count; i++)
-        recorder->unwritten += recorder->moved.items[i] + 1;
     recorder->moved.count = recorder->delivered.count = 0;
     link_log_flush(&recorder->conflicts);
-    /* A disk's cache takes long runs much quicker than short ones. */
-    if (recorder->detail == DETAIL_HOPS && (pausing || recorder->unwritten >= LEAST_WRITTEN_ROWS)) {
+    if (recorder->detail == DETAIL_HOPS)
         link_log_flush(&recorder->hops);
-        recorder->unwritten = 0;
-    }
 }
 
 /* In memory the loads lie port by port, as the models visit them. */
+IN_PASSES static void gather_loads(const struct recorder *recorder, size_t first, size_t count,
+                                   uint32_t *restrict rows) {
+    const size_t ports = recorder->simulation->network->ports;
+    for (size_t port = 0; port < ports; port++) {
+        const size_t link = port * recorder->simulation->range.count + first;
+        uint32_t loads[BATCH];
+        for (size_t i = 0; i < count; i++)
+            loads[i] = recorder->loads[link + i] + recorder->scattered_loads.low_bytes[link + i];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++)
+            rows[i * ports + port] = loads[i];
+    }
+}
+
 static void write_loads(struct recorder *recorder) {
     static const struct column_spec spec = {"load", COLUMN_U32,
                                             "packets or blocks carried, by node and port"};
     const struct simulation *simulation = recorder->simulation;
     const struct node_range range = simulation->range;
     const size_t ports = simulation->network->ports;
-    const uint8_t *low_bytes = recorder->scattered_loads.low_bytes;
-    const size_t tile_nodes = MAX((1 << 16) / ports, 16);
+    const size_t tile_nodes = (size_t)1 << bits_for(MAX((1 << 16) / ports, 16));
     uint32_t *tile = allocate(tile_nodes * ports, sizeof *tile, simulation->error);
     struct dataset *dataset =
         store_add(recorder->store, "/links", &spec, simulation->network->nodes, ports);
     for (size_t first = 0; dataset && first < range.count; first += tile_nodes) {
         size_t count = MIN(tile_nodes, range.count - first);
-        for (size_t port = 0; port < ports; port++)
-            for (size_t i = 0, link = port * range.count + first; i < count; i++, link++)
-                tile[i * ports + port] = recorder->loads[link] + low_bytes[link];
+        for (size_t done = 0; done < count; done += BATCH)
+            gather_loads(recorder, first + done, MIN(BATCH, count - done), tile + done * ports);
         dataset_write(dataset, range.first + first, count, tile);
     }
     free(tile);

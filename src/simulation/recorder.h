@@ -34,7 +34,6 @@ struct recorder {
     struct series cycles;
     LIST(uint64_t) moved, delivered;
     struct tally counted; /* up to the last row of `cycles` */
-    uint64_t unwritten;   /* all ranks' hops and cycles since `hops` was flushed */
     struct series *series[MAX_SERIES];
     size_t series_count;
     double rows_per_cycle; /* of hops, on the busiest rank, at most */
@@ -77,7 +76,7 @@ uint32_t recorder_batch(const struct recorder *recorder, uint32_t cycles);
 
 /* Begins all growing tables, empty, in `store`. */
 void recorder_write_to(struct recorder *recorder, struct store *store);
-/* A few hop rows may wait for the next call, unless the loop is `pausing` or has ended. */
+/* A few rows may wait for the next call, unless the loop is `pausing` or has ended. */
 void recorder_flush(struct recorder *recorder, bool pausing);
 
 /* Writes /links and /nodes, after the last cycle. */

@@ -38,7 +38,7 @@ static double memory(const struct model *model, uint32_t local_nodes) {
         longest = MAX(longest, network->axes[i].side);
     const double waves = MIN(setup->barriers, (double)self->words * longest);
     return local_nodes * (planes * (double)self->cell_bytes + sizeof(uint16_t)) +
-           arrivals * (self->logs_events ? LINK_LOG_BYTES_PER_ROW : sizeof(uint32_t)) +
+           (self->logs_events ? link_log_memory(arrivals, arrivals) : arrivals * sizeof(uint32_t)) +
            2.0 * waves * local_nodes / longest * sizeof(struct pulse) +
            (double)self->rows * (LATEST_TABLES + COUNTED_TABLES) * sizeof(uint64_t);
 }

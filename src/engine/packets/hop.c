@@ -2,6 +2,16 @@
  * departed. */
 #include "engine/packets/state.h"
 
+static bool logs_all_hops(const struct packet_model *self) {
+    const struct recorder *recorder = self->model.simulation->recorder;
+    return recorder && recorder->logs_hops && recorder->watched_packets.count == 0;
+}
+
+/* Peaks are those at the ends of cycles, so a packet that starts and hops at once is not held. */
+static bool were_held(const struct packet_model *self) {
+    return self->schedule->slots[self->first_slot].cycle > 1;
+}
+
 /* An absent port, which only a network that is no Cayley graph has, is a dead link too. */
 static void lose_on_dead_links(struct packet_model *self, struct batch *batch, takt_port port) {
     const struct simulation *simulation = self->model.simulation;
@@ -18,6 +28,8 @@ static void lose_on_dead_links(struct packet_model *self, struct batch *batch, t
         if (UNLIKELY((may_be_absent && beyond[i] == TAKT_NO_NODE) ||
                      (faults && bit_test(faults->dead, local)))) {
             occupancy_free_links(&self->occupancy, &node, 1);
+            if (logs_all_hops(self) && were_held(self))
+                occupancy_leave(&self->occupancy, &node, 1, false);
             packets_lose(self, batch_remove(batch, i), FAILURE_DEAD_LINK, node, port);
         }
     }
@@ -52,7 +64,6 @@ static void find_collisions(struct packet_model *self, slot_id slot) {
     free_links(occupancy, chunks, 0);
 }
 
-/* Peaks are those at the ends of cycles, so a packet that starts and hops at once is not held. */
 static void enter_sources(struct packet_model *self, const struct batch *batch,
                           const slot_id *next) {
     takt_node waiting[BATCH];
@@ -150,8 +161,8 @@ static void depart(struct packet_model *self, slot_id slot, bool finds_collision
         return;
     const takt_port port = self->schedule->slots[slot].port;
     const uint64_t first_number = packet_number(self, 0);
-    const bool were_held = self->schedule->slots[slot].cycle > 1;
-    const bool share_sources = traffic_per_node(self->traffic) > 1;
+    const bool held = were_held(self);
+    const bool takes_links = finds_collisions && (held || traffic_per_node(self->traffic) > 1);
     struct occupancy *occupancy = &self->occupancy;
     const bool logs_ids = simulation->recorder && simulation->recorder->logs_hops;
     bool may_collide = false;
@@ -160,9 +171,9 @@ static void depart(struct packet_model *self, slot_id slot, bool finds_collision
     for (struct chunk *chunk = chunks; chunk; chunk = chunk->next) {
         struct batch batch = chunk_batch(&self->buckets, chunk);
         const struct span ids = prefetch(self, chunk, 1, logs_ids ? 2 : 1);
-        if (were_held)
-            occupancy_leave(occupancy, batch.nodes, batch.count, finds_collisions);
-        else if (share_sources)
+        if (takes_links && held)
+            occupancy_leave(occupancy, batch.nodes, batch.count, true);
+        else if (takes_links)
             may_collide |= occupancy_take_links(occupancy, batch.nodes, batch.count) > 0;
         packets += batch.count;
         if (self->timeline)
@@ -177,24 +188,31 @@ static void depart(struct packet_model *self, slot_id slot, bool finds_collision
     }
     buckets_shrink(&self->buckets, slot, chunks);
     may_collide |= occupancy_end_slot(occupancy);
-    if (were_held ? finds_collisions && !occupancy->logging : share_sources)
+    if (takes_links && !(held && occupancy->logging))
         free_links(occupancy, chunks, packets);
     if (may_collide && finds_collisions)
         find_collisions(self, slot);
 }
 
-/* A trace of all the cycle's hops sorts them by link, which shows whether any collide. */
+/* A trace of all the cycle's hops sorts them by link. That shows whether any collide, and lets the
+ * packets leave in the order of their nodes, which is quicker. */
 void packets_depart(struct packet_model *self) {
-    struct recorder *recorder = self->model.simulation->recorder;
-    const bool all_logged = recorder && recorder->logs_hops && recorder->watched_packets.count == 0;
+    const bool all_logged = logs_all_hops(self);
     for (slot_id slot = self->first_slot; slot < self->end_slot; slot++)
         depart(self, slot, !all_logged);
-    if (all_logged && link_log_sort(&recorder->hops))
+    if (!all_logged)
+        return;
+    struct link_log *log = &self->model.simulation->recorder->hops;
+    if (link_log_sort(log))
         for (slot_id slot = self->first_slot; slot < self->end_slot; slot++)
             find_collisions(self, slot);
+    takt_node nodes[BATCH];
+    for (size_t done = 0, count; (count = link_log_nodes(log, done, nodes)) > 0 && were_held(self);
+         done += count)
+        occupancy_leave(&self->occupancy, nodes, count, false);
 }
 
-void packets_hop(struct packet_model *self, slot_id slot) {
+VECTORISED void packets_hop(struct packet_model *self, slot_id slot) {
     const takt_port port = self->schedule->slots[slot].port;
     bool kept_whole = false; /* then the next chunk's ids and cursors are hardly needed either */
     for (struct chunk *chunk = buckets_take(&self->buckets, slot), *following; chunk;
@@ -209,8 +227,10 @@ void packets_hop(struct packet_model *self, slot_id slot) {
             packets_send(self, slot, &batch);
         batch_advance(&batch, self->schedule, slot, next);
         span_prefetch(rest);
-        kept_whole = arrive(self, batch, next, slot, chunk);
-        if (!kept_whole)
+        const bool sent_none = batch.count == chunk->count;
+        const bool kept = arrive(self, batch, next, slot, chunk);
+        kept_whole = kept && sent_none;
+        if (!kept)
             buckets_recycle(&self->buckets, chunk);
     }
 }
