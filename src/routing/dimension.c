@@ -80,9 +80,14 @@ ALWAYS_INLINE uint64_t ports_along(struct digit digit, struct ends at) {
     return (uint64_t)(((heads + 1) | (tails + 1)) & -differs) << digit.first_port;
 }
 
+/* A float's exponent tells which bit it is, and unlike a count of zeros that is vectorised. */
 static inline struct lane_segment fix_lowest_bit(struct ends ends) {
-    return (struct lane_segment){ends.here != ends.there,
-                                 (uint32_t)__builtin_ctz((ends.here ^ ends.there) | 1U << 31), 0};
+    const uint32_t differing = ends.here ^ ends.there;
+    const union {
+        float value;
+        uint32_t bits;
+    } lowest = {(float)(int32_t)(differing & -differing)};
+    return (struct lane_segment){differing != 0, ((lowest.bits >> 23) - 127) % 32, 0};
 }
 
 static takt_segment next(const takt_routing *routing, takt_node node,
@@ -150,10 +155,9 @@ ALWAYS_INLINE void pass_digits(const takt_routing *routing, bool finds_closer,
         else
             batch->hops[i] = 0;
     }
-    for (size_t i = 0; self->binary && !finds_closer && i < batch->count; i++)
-        put_segment(
-            batch, i,
-            fix_lowest_bit(ends_of(carries, nodes, batch->nodes[i], batch->destinations[i])));
+    if (self->binary && !finds_closer)
+        EACH_LANE(i, batch->count)
+            put_segment(batch, i, fix_lowest_bit((struct ends){rests.here[i], rests.there[i]}));
     for (unsigned i = 0; !self->binary && i < self->count; i++) {
         const struct digit digit = self->digits[i];
         const uint32_t classes = routing->vc_classes;

@@ -3,7 +3,7 @@
 
 bool active_init(struct active_set *set, size_t size, takt_error *error) {
     set->groups = ceil_div(size, SET_GROUP);
-    set->bits = allocate(set->groups, SET_GROUP / 8, error);
+    set->bits = allocate_huge(set->groups * SET_GROUP / 8, error);
     set->used = allocate(set->groups, sizeof *set->used, error);
     return set->bits && set->used;
 }
@@ -71,9 +71,8 @@ IN_PASSES void active_list(struct active_set *set, word_list *members, takt_erro
     list_members(set, members, error, false);
 }
 
-IN_PASSES void sort_indices(struct active_set *empty, word_list *indices, takt_error *error) {
-    if (!list_reserve(indices, LOOKAHEAD, error))
-        return;
+/* The list has room for LOOKAHEAD more. */
+ALWAYS_INLINE void sort_through_set(struct active_set *empty, word_list *indices) {
     const struct active_set set = *empty;
     const uint32_t *items = indices->items;
     const size_t count = indices->count;
@@ -89,8 +88,46 @@ IN_PASSES void sort_indices(struct active_set *empty, word_list *indices, takt_e
         else
             active_add_if(&set, items[i], true);
     }
-    list_members(empty, indices, error, true);
-    memset(indices->items + count, 0, UNROLLED * sizeof *items);
+    list_members(empty, indices, NULL, true);
+}
+
+/* How many of the first items rise, rounded down to a multiple of the step. */
+ALWAYS_INLINE size_t rising_start(const uint32_t *items, size_t count) {
+    enum { STEP = 32 };
+    size_t rising = 0;
+    for (; rising + STEP < count; rising += STEP) {
+        uint32_t falls = 0;
+        for (size_t i = rising; i < rising + STEP; i++)
+            falls |= items[i] > items[i + 1];
+        if (falls)
+            break;
+    }
+    return rising;
+}
+
+/* Both are sorted, and `items` has room for all. */
+static void merge(uint32_t *items, size_t count, const uint32_t *others, size_t more) {
+    for (; more > 0; more--) {
+        const uint32_t other = others[more - 1];
+        for (; count > 0 && items[count - 1] > other; count--)
+            items[count - 1 + more] = items[count - 1];
+        items[count - 1 + more] = other;
+    }
+}
+
+/* Where little is held up, most indices come from the stage before, and in order. */
+IN_PASSES void sort_indices(struct active_set *empty, word_list *indices, takt_error *error) {
+    const size_t count = indices->count;
+    const size_t rising = rising_start(indices->items, count);
+    const size_t late = count - rising < count / 4 ? count - rising : 0;
+    if (!list_reserve(indices, late + LOOKAHEAD, error))
+        return;
+    uint32_t *end = indices->items + count;
+    word_list unsorted =
+        late ? (word_list){memcpy(end, end - late, late * sizeof *end), .count = late} : *indices;
+    sort_through_set(empty, &unsorted);
+    merge(indices->items, rising, end, late);
+    memset(end, 0, LOOKAHEAD * sizeof *end);
 }
 
 bool delay_init(struct delay_line *line, uint32_t longest_delay, takt_error *error) {

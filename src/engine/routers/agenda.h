@@ -38,7 +38,7 @@ ALWAYS_INLINE uint32_t *list_word(uint64_t word, uint32_t first, uint32_t step, 
 /* Replaces the list's content by the members. */
 void active_list(struct active_set *set, word_list *members, takt_error *error);
 
-enum { LOOKAHEAD = 128 };
+enum { LOOKAHEAD = 256 };
 
 /* Sorts distinct indices by way of an empty set. LOOKAHEAD zeros follow them, for prefetching. */
 void sort_indices(struct active_set *empty, word_list *indices, takt_error *error);

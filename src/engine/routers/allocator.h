@@ -1,7 +1,7 @@
 /* What the allocators share. Each takes the inputs that are due in chunks of whole routers, and
  * lists those that must ask again for the next cycle. It goes through a chunk in short passes. A
  * pass either reads or writes memory at random, with many misses of the cache under way at once, or
- * does arithmetic, which is vectorised. A pass given `ahead` also prefetches for those inputs. */
+ * does arithmetic, which is vectorised. Between passes it prefetches for later chunks. */
 #ifndef TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 #define TAKT_ENGINE_ROUTERS_ALLOCATOR_H
 
@@ -10,13 +10,14 @@
 
 /* Short chunks spread a large network's prefetches evenly over the work. A few inputs of a small
  * network are one chunk, in any order. */
-enum { CHUNK_INPUTS = LOOKAHEAD / 2, MOST_UNSORTED = 512 };
+enum { CHUNK_INPUTS = LOOKAHEAD / 4, MOST_UNSORTED = 512 };
 
 struct chunk {
     const uint32_t *inputs; /* in a large network, LOOKAHEAD more may be read */
     size_t count;
     bool sorted;
     uint32_t base; /* unless sorted, all lie within CHUNK_CHANNELS from this router's first */
+    struct prefetcher *prefetcher; /* only in a large network */
 };
 
 /* Empties the line's slot of this cycle, whose inputs stay in place until the next. Several
@@ -28,7 +29,7 @@ ALWAYS_INLINE struct chunk take_due(struct router_model *self, enum line line) {
         due->count > MOST_UNSORTED || self->channels > CHUNK_CHANNELS || self->ejecting;
     if (sorts && due->count > 0)
         sort_indices(&self->sorter, due, error);
-    const struct chunk all = {due->items, error_free(error) ? due->count : 0, sorts, 0};
+    const struct chunk all = {due->items, error_free(error) ? due->count : 0, .sorted = sorts};
     due->count = 0;
     /* Each chunk prefetches for the next. */
     for (size_t i = 0; leaves_cache(self) && i < MIN(all.count, LOOKAHEAD); i++) {
@@ -38,10 +39,10 @@ ALWAYS_INLINE struct chunk take_due(struct router_model *self, enum line line) {
     return all;
 }
 
-/* Cuts the next chunk off the `rest`, which is not empty. */
+/* Cuts the next chunk off the `rest`. It is empty if that is. */
 static inline struct chunk next_chunk(const struct router_model *self, struct chunk *rest) {
     struct chunk chunk = *rest;
-    if (rest->sorted) {
+    if (rest->sorted && rest->count > 0) {
         const size_t most = MIN(CHUNK_INPUTS, (size_t)CHUNK_CHANNELS >> self->channel_bits);
         chunk.count = MIN(rest->count, most);
         const uint32_t end =
@@ -88,8 +89,13 @@ static inline bool is_jammed(const struct router_model *self, size_t blocked, si
  * scratch's `winners`. For the bit-sliced kernel. */
 size_t routers_match_channels(struct router_model *self, struct chunk chunk);
 
-/* The first `count` of the scratch's `switch_requests` have won, and send their flits. The
- * next cycle's slot of LINE_GRANTED must have room for them. */
-void routers_traverse(struct router_model *self, size_t count, const uint32_t *ahead);
+/* Requests that have won. The next cycle's slot of LINE_GRANTED must have room for them. */
+struct winners {
+    const uint32_t *inputs, *outputs;
+    size_t count;
+    struct prefetcher *prefetcher; /* as in a chunk */
+};
+
+void routers_traverse(struct router_model *self, struct winners won);
 
 #endif

@@ -13,45 +13,39 @@ static inline uint32_t aim_of(const struct head *head) {
     return head->output | (uint32_t)head->choices << CHOICES_SHIFT;
 }
 
-/* What route computation reads may lie in two lines of the cache. */
-ALWAYS_INLINE void prefetch_header(const struct router_model *self, uint32_t handle) {
-    __builtin_prefetch(&self->headers[handle].route_state);
-    __builtin_prefetch(&self->headers[handle].hops);
-}
-
-/* Finds the heads, and for those at the end of a segment their next. */
-ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restrict at,
-                                struct chunk chunk, const uint32_t *ahead) {
+/* Finds the last head of each input's queue. */
+ALWAYS_INLINE void read_inputs(struct router_model *self, struct contest *restrict at,
+                               struct chunk chunk) {
     const struct input *inputs = self->inputs;
-    const struct head *heads = self->heads;
-    const bool large = leaves_cache(self);
+    const bool large = leaves_cache(self) && !chunk.sorted;
     EACH_HEAD(i, chunk.count) {
         const struct input input = inputs[at->inputs[i] = chunk.inputs[i]];
         at->handles[i] = input.last;
         at->turns[i] = (uint32_t)input.route;
-        if (ahead) {
-            __builtin_prefetch(&inputs[ahead[i + CHUNK_INPUTS]]);
-        } else if (large) {
+        if (large) {
             __builtin_prefetch(&inputs[chunk.inputs[i + PREFETCH_AHEAD]]);
             __builtin_prefetch(&self->outputs[chunk.inputs[i]]);
         }
     }
-    EACH_HEAD(i, chunk.count)
-        at->handles[i] = heads[at->handles[i]].next;
+}
+
+/* Finds the first heads, and for those at the end of a segment their next. */
+ALWAYS_INLINE void gather_heads(struct router_model *self, struct contest *restrict at,
+                                struct chunk chunk) {
+    const struct head *heads = self->heads;
+    prefetch_burst(chunk.prefetcher, HEADS_BURST);
     size_t turning = 0;
     EACH_HEAD(i, chunk.count) {
-        const struct head *head = &heads[at->handles[i]];
-        at->aims[i] = aim_of(head);
+        const uint32_t handle = at->handles[i] = heads[at->handles[i]].next;
         at->indices[turning] = (uint32_t)i;
-        turning += head->run == 0;
-        if (ahead)
-            __builtin_prefetch(&heads[inputs[ahead[i]].last]);
+        turning += heads[handle].run == 0;
     }
-    if (turning == 0)
-        return;
-    routers_compute_routes(self, at->inputs, at->handles, at->indices, turning);
-    EACH_HEAD(k, turning)
-        at->aims[at->indices[k]] = aim_of(&heads[at->handles[at->indices[k]]]);
+    prefetch_burst(chunk.prefetcher, HEADS_BURST);
+    if (turning > 0)
+        routers_compute_routes(self, at->inputs, at->handles, at->indices, turning);
+    prefetch_burst(chunk.prefetcher, HEADS_BURST);
+    EACH_HEAD(i, chunk.count)
+        at->aims[i] = aim_of(&heads[at->handles[i]]);
 }
 
 /* At an output, a head's rank is the higher the sooner it comes after the pointer. It is 0 if the
@@ -82,13 +76,10 @@ ALWAYS_INLINE void find_highest(int16_t *highest, struct contest *restrict at, s
 /* Each head asks for its first two outputs. Each output grants the highest rank, and each head
  * accepts by round robin. Two heads' choices are either the same or have none in common. */
 ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest *restrict at,
-                                 size_t count, const uint32_t *ahead) {
+                                 size_t count, struct prefetcher *prefetcher) {
     const struct output *outputs = self->outputs;
-    EACH_HEAD(i, count) {
+    EACH_HEAD(i, count)
         memcpy(at->pairs[i], &outputs[at->outputs[i]], sizeof at->pairs[i]);
-        if (ahead)
-            __builtin_prefetch(&outputs[ahead[i]]);
-    }
     EACH_LANE(i, count) {
         const uint32_t distance = at->inputs[i] - at->outputs[i];
         const uint32_t second = rank_at(output_word(&at->pairs[i][1]) >> 16, distance - 1);
@@ -96,10 +87,12 @@ ALWAYS_INLINE void contest_pairs(const struct router_model *self, struct contest
                        (at->aims[i] >> CHOICES_SHIFT > 1 ? second << 16 : 0);
         at->indices[i] = at->outputs[i] - at->bases[i];
     }
+    prefetch_burst(prefetcher, HEADS_BURST);
     if (IS_LONE(count))
         at->verdicts[0] = at->ranks[0];
     else
         find_highest(self->scratch->output_ranks, at, count);
+    prefetch_burst(prefetcher, HEADS_BURST);
     EACH_LANE(i, count) {
         const uint32_t first =
             verdict_on(at->ranks[i] & UINT16_MAX, at->verdicts[i] & UINT16_MAX, -at->turns[i]);
@@ -136,12 +129,12 @@ ALWAYS_INLINE bool contest_further(const struct router_model *self, struct conte
     return true;
 }
 
-/* Settles the heads' `verdicts`. */
-ALWAYS_INLINE void hold_contest(struct router_model *self, struct contest *restrict at,
-                                struct chunk chunk, const uint32_t *ahead) {
+/* Finds the outputs that the heads ask for. */
+ALWAYS_INLINE void open_contest(struct router_model *self, struct contest *restrict at,
+                                struct chunk chunk) {
     const takt_divider by_channels = self->by_channels;
     const uint32_t channels = self->router_channels;
-    gather_heads(self, at, chunk, ahead);
+    gather_heads(self, at, chunk);
     find_bases(self, chunk, at->bases);
     EACH_LANE(i, chunk.count) {
         at->outputs[i] = divide(at->inputs[i], by_channels) * channels + (at->aims[i] & UINT16_MAX);
@@ -149,9 +142,13 @@ ALWAYS_INLINE void hold_contest(struct router_model *self, struct contest *restr
             at->inputs[i] - (uint32_t)((int32_t)at->turns[i] >> 1) - at->outputs[i];
         at->turns[i] = passed < TAKT_MAX_VCS ? passed : 0;
     }
-    for (size_t i = 0; ahead && i < chunk.count; i++)
-        __builtin_prefetch(&self->outputs[at->outputs[i]]);
-    contest_pairs(self, at, chunk.count, ahead);
+}
+
+/* Settles the heads' `verdicts`. */
+ALWAYS_INLINE void hold_contest(struct router_model *self, struct contest *restrict at,
+                                struct chunk chunk) {
+    prefetch_burst(chunk.prefetcher, HEADS_BURST);
+    contest_pairs(self, at, chunk.count, chunk.prefetcher);
     for (uint32_t skipped = 2; skipped < self->run.design.vcs; skipped += 2)
         if (!contest_further(self, at, chunk, skipped))
             break;
@@ -161,14 +158,13 @@ ALWAYS_INLINE void hold_contest(struct router_model *self, struct contest *restr
 
 /* Lists the winners, and gives them their outputs. */
 ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *restrict at,
-                                    size_t count, const uint32_t *ahead) {
+                                    size_t count, struct prefetcher *prefetcher) {
     size_t winners = 0;
     EACH_HEAD(i, count) {
         at->indices[winners] = (uint32_t)i;
         winners += at->verdicts[i] < OUTBID;
-        if (ahead)
-            prefetch_header(self, self->inputs[ahead[i]].last);
     }
+    prefetch_burst(prefetcher, HEADS_BURST);
     struct input *inputs = self->inputs;
     struct output *outputs = self->outputs;
     struct head *heads = self->heads;
@@ -182,6 +178,7 @@ ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *r
         outputs[output].status = (uint16_t)((input - output + 1) | HELD | HEAD_IS_NEXT);
         heads[handle].run--;
     }
+    prefetch_burst(prefetcher, HEADS_BURST);
     for (size_t i = 0; self->holders && i < winners; i++)
         self->holders[won->outputs[i]] = self->headers[won->handles[i]].id;
     if (self->run.routing->adaptive)
@@ -190,8 +187,12 @@ ALWAYS_INLINE size_t assign_outputs(struct router_model *self, struct contest *r
 }
 
 IN_PASSES size_t routers_match_channels(struct router_model *self, struct chunk chunk) {
-    hold_contest(self, &self->scratch->contest, chunk, NULL);
-    return assign_outputs(self, &self->scratch->contest, chunk.count, NULL);
+    struct contest *at = self->scratch->contests;
+    chunk.prefetcher = NULL;
+    read_inputs(self, at, chunk);
+    open_contest(self, at, chunk);
+    hold_contest(self, at, chunk);
+    return assign_outputs(self, at, chunk.count, chunk.prefetcher);
 }
 
 /* The losers ask again in the next cycle, unless they are parked. */
@@ -209,13 +210,11 @@ ALWAYS_INLINE void list_losers(struct router_model *self, const struct contest *
     again->count = (size_t)(end - again->items);
 }
 
-ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk, word_list *granted,
-                                  word_list *again, bool prefetches) {
+ALWAYS_INLINE void close_contest(struct router_model *self, struct contest *at, struct chunk chunk,
+                                 word_list *granted, word_list *again) {
     const struct channel_winners *won = &self->scratch->winners;
-    struct contest *at = &self->scratch->contest;
-    const uint32_t *ahead = prefetches ? chunk.inputs + CHUNK_INPUTS : NULL;
-    hold_contest(self, at, chunk, ahead);
-    const size_t winners = assign_outputs(self, at, chunk.count, ahead);
+    hold_contest(self, at, chunk);
+    const size_t winners = assign_outputs(self, at, chunk.count, chunk.prefetcher);
     if (winners < chunk.count)
         list_losers(self, at, chunk.count, chunk.count - winners, again);
     EACH_HEAD(i, winners)
@@ -223,6 +222,54 @@ ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk,
     granted->count += winners;
     for (size_t i = 0; !self->single_flits && i < winners; i++)
         self->worms[won->outputs[i]].left = self->heads[won->handles[i]].flits;
+}
+
+ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk, word_list *granted,
+                                  word_list *again) {
+    struct contest *at = self->scratch->contests;
+    read_inputs(self, at, chunk);
+    open_contest(self, at, chunk);
+    close_contest(self, at, chunk, granted, again);
+}
+
+/* A chunk, and what is known of it so far. */
+struct stage {
+    struct chunk chunk;
+    struct contest *at;
+};
+
+ALWAYS_INLINE void plan_prefetches(const struct router_model *self, struct stage read,
+                                   struct stage open) {
+    struct prefetcher *queue = &self->scratch->prefetcher;
+    prefetch_rest(queue);
+    PREFETCH_LATER(queue, self->heads, read.at->handles, 0, read.chunk.count);
+    PREFETCH_LATER(queue, self->outputs, open.at->outputs, 0, open.chunk.count);
+    if (!self->single_flits)
+        PREFETCH_LATER(queue, self->worms, open.at->outputs, 0, open.chunk.count);
+    PREFETCH_LATER(queue, self->inputs, read.chunk.inputs + 2 * CHUNK_INPUTS, 0, read.chunk.count);
+}
+
+/* Inputs lead to heads, and heads to outputs. So three chunks are under way, each a step behind the
+ * next, and what one step finds is in the cache by the next. */
+ALWAYS_INLINE void allocate_in_stages(struct router_model *self, struct chunk rest,
+                                      word_list *granted, word_list *again) {
+    struct contest *contests = self->scratch->contests;
+    rest.prefetcher = &self->scratch->prefetcher;
+    struct stage read = {next_chunk(self, &rest), &contests[0]};
+    struct stage open = {.at = &contests[1]};
+    struct stage closing = {.at = &contests[2]};
+    while (read.chunk.count + open.chunk.count + closing.chunk.count > 0) {
+        read_inputs(self, read.at, read.chunk);
+        if (open.chunk.count > 0)
+            open_contest(self, open.at, open.chunk);
+        plan_prefetches(self, read, open);
+        if (closing.chunk.count > 0)
+            close_contest(self, closing.at, closing.chunk, granted, again);
+        const struct stage next = {next_chunk(self, &rest), closing.at};
+        closing = open;
+        open = read;
+        read = next;
+    }
 }
 
 /* Whether the heads are too few for vectors to pay, and none has a rival at its router. */
@@ -242,13 +289,15 @@ IN_PASSES void routers_allocate_channels(struct router_model *self) {
     if (!list_reserve(granted, rest.count, simulation->error) ||
         !list_reserve(again, rest.count, simulation->error))
         return;
-    for (const bool lone = are_lone(self, rest); lone && rest.count > 0; rest.count--) {
-        const uint32_t base = router_of(self, *rest.inputs) * self->router_channels;
-        allocate_chunk(self, (struct chunk){rest.inputs++, 1, false, base}, granted, again, false);
+    if (are_lone(self, rest)) {
+        for (const uint32_t *input = rest.inputs; input < rest.inputs + rest.count; input++) {
+            const uint32_t base = router_of(self, *input) * self->router_channels;
+            allocate_chunk(self, (struct chunk){input, 1, .base = base}, granted, again);
+        }
+    } else if (leaves_cache(self)) {
+        allocate_in_stages(self, rest, granted, again);
+    } else {
+        while (rest.count > 0)
+            allocate_chunk(self, next_chunk(self, &rest), granted, again);
     }
-    while (rest.count > 0)
-        if (leaves_cache(self))
-            allocate_chunk(self, next_chunk(self, &rest), granted, again, true);
-        else
-            allocate_chunk(self, next_chunk(self, &rest), granted, again, false);
 }

@@ -19,29 +19,30 @@ struct item {
 
 typedef LIST(struct item) item_list;
 
-static const struct field item_fields[] = {FIELD(item, node),
-                                           FIELD(item, where),
-                                           FIELD(item, channel),
-                                           FIELD(item, cycle),
-                                           FIELD(item, flit),
-                                           FIELD(item, head.flits),
-                                           FIELD(item, head.run),
-                                           FIELD(item, head.output),
-                                           FIELD(item, head.choices),
-                                           FIELD(item, head.flags),
-                                           FIELD(item, header.id),
-                                           FIELD(item, header.route_state.destination),
-                                           FIELD(item, header.route_state.via),
-                                           FIELD(item, header.route_state.state),
-                                           FIELD(item, header.source),
-                                           FIELD(item, header.created),
-                                           FIELD(item, header.departed),
-                                           FIELD(item, header.hops),
-                                           FIELD(item, envelope.tag),
-                                           FIELD(item, envelope.message_flits),
-                                           NAMED("envelope.destination", item, header.destination),
-                                           FIELD(item, envelope.sequence),
-                                           {0}};
+static const struct field item_fields[] = {
+    FIELD(item, node),
+    FIELD(item, where),
+    FIELD(item, channel),
+    FIELD(item, cycle),
+    FIELD(item, flit),
+    FIELD(item, head.flits),
+    FIELD(item, head.run),
+    FIELD(item, head.output),
+    FIELD(item, head.choices),
+    FIELD(item, head.flags),
+    FIELD(item, header.id),
+    NAMED("header.route_state.destination", item, head.route_state.destination),
+    NAMED("header.route_state.via", item, head.route_state.via),
+    NAMED("header.route_state.state", item, head.route_state.state),
+    FIELD(item, header.source),
+    FIELD(item, header.created),
+    FIELD(item, header.departed),
+    NAMED("header.hops", item, head.hops),
+    FIELD(item, envelope.tag),
+    FIELD(item, envelope.message_flits),
+    NAMED("envelope.destination", item, header.destination),
+    FIELD(item, envelope.sequence),
+    {0}};
 
 /* Of one router's terminals. */
 static uint32_t terminal_outputs(const struct router_model *self) {
@@ -119,7 +120,7 @@ static void restore_item(struct router_model *self, const struct item *item) {
     struct packet packet = {item->head, item->header};
     /* Earlier releases stored the destination terminal only where it could differ from its node. */
     if (network_has_a_terminal_per_node(self->model.simulation->network))
-        packet.header.destination = packet.header.route_state.destination;
+        packet.header.destination = packet.head.route_state.destination;
     const uint32_t flit = is_head(item->flit) ? packet_create(self, &packet) : item->flit;
     if (is_head(flit) && self->has_envelopes)
         self->envelopes[flit] = item->envelope;

@@ -100,26 +100,38 @@ static void take_heads(struct router_model *self) {
     arrivals->count = 0;
     if (words == 0 || !list_reserve(routed, words / 2, simulation->error))
         return;
-    const uint32_t *pairs = arrivals->items;
+    uint32_t *pairs = arrivals->items;
     struct input *inputs = self->inputs;
     struct head *heads = self->heads;
     struct occupancy *occupancy = self->occupancy;
     const takt_divider by_channels = self->by_channels;
     uint32_t *front = routed->items + routed->count;
+    /* Most heads find their queue empty. The others' pairs are kept, and they join it below. */
+    size_t kept = 0;
+    const size_t prefetching = leaves_cache(self) ? words - MIN(words, 8 * PREFETCH_AHEAD) : 0;
     for (size_t i = 0; i < words; i += 2) {
         const uint32_t channel = pairs[i];
         const uint32_t flit = pairs[i + 1];
-        if (leaves_cache(self))
-            prefetch_arrival(self, pairs[MIN(i + 8 * PREFETCH_AHEAD, words - 2)]);
+        memmove(&pairs[kept], &pairs[i], 2 * sizeof *pairs);
+        if (i < prefetching) {
+            const uint32_t later = pairs[i + 8 * PREFETCH_AHEAD];
+            __builtin_prefetch(&inputs[later], 1);
+            __builtin_prefetch(&occupancy[divide(later, by_channels)], 1);
+        }
         occupy(&occupancy[divide(channel, by_channels)]);
         if (UNLIKELY(flit == VOID)) {
             take_void(self, channel);
             continue;
         }
-        queue_append(&inputs[channel].last, heads, flit);
+        const uint32_t last = inputs[channel].last;
+        const uint32_t follows = last != NO_PACKET;
+        inputs[channel].last = either(follows, last, flit);
+        kept += 2 * (size_t)follows;
         *front = channel;
         front += inputs[channel].flits++ == 0;
     }
+    for (size_t i = 0; i < kept; i += 2)
+        queue_append(&inputs[pairs[i]].last, heads, pairs[i + 1]);
     routed->count = (size_t)(front - routed->items);
 }
 

@@ -68,7 +68,7 @@ static bool passes_dead_link(struct router_model *self, uint32_t output, uint32_
     if (self->sliced)
         sliced_refund_credit(self, output);
     if (tail) {
-        self->headers[flit].hops -= self->heads[flit].run + 1;
+        self->heads[flit].hops -= self->heads[flit].run + 1;
         routers_lose(self, flit);
     } else {
         self->worms[output].flit = flit;

@@ -3,28 +3,29 @@
 #include "engine/routers/internal.h"
 #include "parallel/redistribute.h"
 
-void routers_keep_outcome(struct router_model *self, const struct header *header,
+void routers_keep_outcome(struct router_model *self, const struct packet *packet,
                           int32_t delivered) {
     if (!self->keeps_outcomes)
         return;
+    const struct header *header = &packet->header;
     const struct outcome outcome = {node_of(self, header->source),
                                     (uint32_t)header->id,
-                                    header->hops,
+                                    packet->head.hops,
                                     delivered,
                                     header->source,
                                     header->departed};
     bytes_append(&self->outcomes, &outcome, sizeof outcome, self->model.simulation->error);
 }
 
-static void count_loss(struct router_model *self, const struct header *header,
+static void count_loss(struct router_model *self, const struct packet *packet,
                        enum failure_kind kind) {
     observe_failure_count(self->model.simulation, kind, 1);
-    routers_keep_outcome(self, header, OUTCOME_LOST);
+    routers_keep_outcome(self, packet, OUTCOME_LOST);
 }
 
 void routers_lose(struct router_model *self, uint32_t handle) {
     const struct packet packet = packet_take(self, handle);
-    count_loss(self, &packet.header, FAILURE_DEAD_LINK);
+    count_loss(self, &packet, FAILURE_DEAD_LINK);
     self->sums[SUM_ENDED]++;
 }
 
@@ -48,13 +49,13 @@ static void count_delivery(struct router_model *self, const struct packet *packe
     if (is_measured(&self->run, header->created)) {
         struct batch *batch = batch_of(self, header->created);
         const uint32_t in_network = cycle + 1 - header->departed;
-        batch_add(batch, latency, header->hops);
+        batch_add(batch, latency, packet->head.hops);
         batch->timed += header->departed > 0;
         batch->network_latency += in_network;
         self->maxima[LONGEST_IN_NETWORK] = MAX(self->maxima[LONGEST_IN_NETWORK], in_network);
         self->maxima[LONGEST_LATENCY] = MAX(self->maxima[LONGEST_LATENCY], latency);
     }
-    routers_keep_outcome(self, header, (int32_t)cycle);
+    routers_keep_outcome(self, packet, (int32_t)cycle);
 }
 
 static int compare_outputs(const void *a, const void *b) {
@@ -69,22 +70,22 @@ void routers_deliver(struct router_model *self) {
     if (self->ejecting && tails->count > 0)
         qsort(tails->items, tails->count / 2, 2 * sizeof *tails->items, compare_outputs);
     for (size_t i = 0; i < tails->count; i += 2) {
-        const uint32_t later = tails->items[MIN(i + PREFETCH_AHEAD, tails->count - 2) + 1];
+        const uint32_t later = tails->items[MIN(i + 2 * PREFETCH_AHEAD, tails->count - 2) + 1];
         __builtin_prefetch(&self->heads[later]);
         __builtin_prefetch(&self->headers[later].id);
-        __builtin_prefetch(&self->headers[later].hops);
+        __builtin_prefetch(&self->headers[later].destination);
         const takt_node node = simulation->range.first + router_of(self, tails->items[i]);
         const struct packet packet = packet_take(self, tails->items[i + 1]);
         if (packet.head.flags & HEAD_CUT) {
-            count_loss(self, &packet.header, FAILURE_DEAD_LINK);
-        } else if (node != packet.header.route_state.destination) {
-            count_loss(self, &packet.header, FAILURE_WRONG_DESTINATION);
+            count_loss(self, &packet, FAILURE_DEAD_LINK);
+        } else if (node != packet.head.route_state.destination) {
+            count_loss(self, &packet, FAILURE_WRONG_DESTINATION);
             observe_failure_site(simulation, FAILURE_WRONG_DESTINATION, node, TAKT_NO_PORT,
                                  packet.header.id);
         } else {
             count_delivery(self, &packet);
             if (self->has_envelopes)
-                routers_reassemble(self, &packet.header, &self->envelopes[tails->items[i + 1]]);
+                routers_reassemble(self, &packet, &self->envelopes[tails->items[i + 1]]);
         }
     }
     self->sums[SUM_ENDED] += tails->count / 2;
@@ -92,9 +93,9 @@ void routers_deliver(struct router_model *self) {
 }
 
 static void keep_stranded(struct router_model *self, uint32_t handle, bool holds_output) {
-    struct header header = self->headers[handle];
-    header.hops -= self->heads[handle].run + holds_output;
-    routers_keep_outcome(self, &header, OUTCOME_STRANDED);
+    struct packet packet = {self->heads[handle], self->headers[handle]};
+    packet.head.hops -= packet.head.run + holds_output;
+    routers_keep_outcome(self, &packet, OUTCOME_STRANDED);
 }
 
 /* After a deadlock, nothing is on a link. */

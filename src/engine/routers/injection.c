@@ -27,10 +27,10 @@ static void drop_unreachable(struct router_model *self, uint32_t index) {
            !routing_reaches(self->run.routing, node_of(self, source->message.source),
                             node_of(self, source->message.destination))) {
         const uint64_t packets = workload_packets(workload, source->message.flits);
-        struct header header = {source->first_id + source->packets,
-                                .source = source->message.source};
-        for (uint64_t i = 0; i < packets; i++, header.id++)
-            routers_keep_outcome(self, &header, OUTCOME_UNREACHABLE);
+        struct packet packet = {
+            .header = {source->first_id + source->packets, source->message.source}};
+        for (uint64_t i = 0; i < packets; i++, packet.header.id++)
+            routers_keep_outcome(self, &packet, OUTCOME_UNREACHABLE);
         self->sums[SUM_UNREACHABLE] += packets;
         if (workload->ops->sent)
             workload->ops->sent(workload, &source->message, self->model.simulation->cycle - 1);
@@ -50,10 +50,10 @@ ALWAYS_INLINE uint32_t create_packet(struct router_model *self, uint32_t index,
         node_of(self, message->destination), variant);
     self->sums[SUM_BEGUN]++;
     return packet_create(
-        self,
-        &(struct packet){{.flits = flits, .flags = routing->adaptive ? HEAD_ADAPTIVE : 0},
-                         {id, message->source, message->created, self->model.simulation->cycle,
-                          route_state, message->destination, 0}});
+        self, &(struct packet){
+                  {.flits = flits, .flags = routing->adaptive ? HEAD_ADAPTIVE : 0, route_state},
+                  {id, message->source, message->created, self->model.simulation->cycle,
+                   message->destination}});
 }
 
 /* The next packet of the port's message, or the first of the source's. */

@@ -50,7 +50,7 @@ uint32_t routers_next_creation(const struct router_model *self);
 
 /* messages.c */
 /* Tells the workload and the watcher, if the packet is the last of its message to arrive. */
-void routers_reassemble(struct router_model *self, const struct header *header,
+void routers_reassemble(struct router_model *self, const struct packet *packet,
                         const struct envelope *envelope);
 void routers_link_incoming(struct router_model *self); /* after a restore */
 void routers_checkpoint_workload(struct router_model *self, struct snapshot *snapshot);
@@ -72,7 +72,7 @@ void routers_exchange(struct router_model *self); /* collective among neighbours
 /* endings.c */
 void routers_deliver(struct router_model *self);
 void routers_lose(struct router_model *self, uint32_t handle);
-void routers_keep_outcome(struct router_model *self, const struct header *header,
+void routers_keep_outcome(struct router_model *self, const struct packet *packet,
                           int32_t delivered);
 void routers_write_packets(struct router_model *self); /* collective */
 

@@ -44,12 +44,13 @@ static bool is_last_packet(struct router_model *self, struct incoming arrival, u
     return false;
 }
 
-void routers_reassemble(struct router_model *self, const struct header *header,
+void routers_reassemble(struct router_model *self, const struct packet *packet,
                         const struct envelope *envelope) {
+    const struct header *header = &packet->header;
     takt_workload *workload = self->run.workload;
     const uint32_t cycle = self->model.simulation->cycle;
     const uint64_t packets = workload_packets(workload, envelope->message_flits);
-    const struct incoming arrival = {header->route_state.destination, header->source,
+    const struct incoming arrival = {packet->head.route_state.destination, header->source,
                                      envelope->sequence, .arrived = 1};
     if ((!workload->ops->delivered && !self->run.watcher) ||
         (packets > 1 && !is_last_packet(self, arrival, packets)))

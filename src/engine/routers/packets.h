@@ -14,7 +14,7 @@ static inline bool is_head(uint32_t flit) {
     return flit != BODY && flit != VOID;
 }
 
-/* What every hop reads of a packet. */
+/* What routers read of a packet: half a line of the cache. */
 struct head {
     uint32_t next; /* in its queue, or in the free list */
     uint32_t flits;
@@ -22,19 +22,19 @@ struct head {
     uint16_t output; /* the first that it may take, counted within the router */
     uint8_t choices;
     uint8_t flags;
+    takt_route_state route_state;
+    uint32_t hops; /* up to the end of this segment */
 };
 
 enum { HEAD_CUT = 1, HEAD_ADAPTIVE = 2 };
 
+/* What only its ends read. */
 struct header {
     uint64_t id;
     takt_terminal source;
     uint32_t created;
     uint32_t departed; /* the cycle in which its head left the source; 0 if unknown */
-    /* Route computation reads the rest. */
-    takt_route_state route_state;
     takt_terminal destination;
-    uint32_t hops; /* up to the end of this segment */
 };
 
 struct packet {

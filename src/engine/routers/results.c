@@ -5,22 +5,24 @@
 #include <math.h>
 
 /* Flits on the links in the measured cycles, and in the fullest router ever. */
-static void add_loads(struct router_model *self, double cycles, takt_results *results) {
+IN_PASSES static void add_loads(struct router_model *self, double cycles, takt_results *results) {
     const struct simulation *simulation = self->model.simulation;
     const takt_network *network = simulation->network;
     uint64_t totals[] = {0, 0};
-    double most[] = {0, 0};
+    uint32_t busiest = 0;
+    uint32_t fullest = 0;
     for (uint32_t router = 0; router < simulation->range.count; router++) {
         const size_t first = (size_t)router * self->router_ports;
-        for (takt_port port = 0; port < network->ports; port++) {
-            totals[0] += flits_carried(self, first + port);
-            totals[1] += self->ports[first + port].link != ABSENT;
-            most[0] = MAX(most[0], flits_carried(self, first + port));
+        for (size_t port = first; port < first + network->ports; port++) {
+            totals[0] += flits_carried(self, port);
+            totals[1] += self->ports[port].link != ABSENT;
+            busiest = MAX(busiest, flits_carried(self, port));
         }
-        most[1] = MAX(most[1], self->occupancy[router].peak);
-        if (simulation->recorder)
-            simulation->recorder->peaks[router] = self->occupancy[router].peak;
+        fullest = MAX(fullest, self->occupancy[router].peak);
     }
+    for (uint32_t router = 0; simulation->recorder && router < simulation->range.count; router++)
+        simulation->recorder->peaks[router] = self->occupancy[router].peak;
+    double most[] = {busiest, fullest};
     comm_sum(simulation->comm, totals, COUNT_OF(totals));
     comm_max(simulation->comm, most, COUNT_OF(most));
     results->link_load_mean = (double)totals[0] / (double)MAX(totals[1], 1) / cycles;

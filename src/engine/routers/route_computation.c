@@ -51,7 +51,6 @@ static takt_segment select_segment(const struct router_model *self, takt_node no
 ALWAYS_INLINE void gather(const struct router_model *self, struct turning *restrict at,
                           const uint32_t *channels, const uint32_t *handles,
                           const uint32_t *indices, size_t count, bool for_segment) {
-    const struct header *headers = self->headers;
     const struct head *heads = self->heads;
     const takt_divider by_channels = self->by_channels;
     const takt_node first = self->model.simulation->range.first;
@@ -59,39 +58,36 @@ ALWAYS_INLINE void gather(const struct router_model *self, struct turning *restr
     EACH_HEAD(k, count) {
         const uint32_t handle = at->handles[k] = handles[indices[k]];
         at->batch.nodes[k] = channels[indices[k]];
-        at->batch.destinations[k] = headers[handle].route_state.destination;
+        at->batch.destinations[k] = heads[handle].route_state.destination;
         at->flits[k] = heads[handle].flits;
         if (!for_segment)
             continue;
-        at->batch.states[k] = headers[handle].route_state.state;
-        at->terminals[k] = headers[handle].destination;
-        at->hops[k] = headers[handle].hops;
+        at->batch.states[k] = heads[handle].route_state.state;
+        at->hops[k] = heads[handle].hops;
     }
     EACH_LANE(k, count)
         at->batch.nodes[k] = first + divide(at->batch.nodes[k], by_channels);
 }
 
-/* Without `commits`, the packets' route states stay as they are. */
+/* A new `state` is left in the batch. Without `commits`, the rest of a route state stays too. */
 ALWAYS_INLINE void ask_routing(struct router_model *self, struct turning *restrict at, size_t count,
                                bool commits) {
     const takt_routing *routing = self->run.routing;
     struct route_batch *batch = &at->batch;
-    struct header *headers = self->headers;
+    struct head *heads = self->heads;
     if (routing->batch_ops && !IS_LONE(count)) {
         routing->batch_ops->next(routing, batch);
-        if (commits)
-            EACH_HEAD(k, count)
-                headers[at->handles[k]].route_state.state = batch->states[k];
         return;
     }
     for (size_t k = 0; k < count; k++) {
         takt_route_state copy;
-        takt_route_state *state = &headers[at->handles[k]].route_state;
+        takt_route_state *state = &heads[at->handles[k]].route_state;
         state = commits ? state : (copy = *state, &copy);
         const takt_segment segment = routing->ops->next
                                          ? routing->ops->next(routing, batch->nodes[k], state)
                                          : select_segment(self, batch->nodes[k], state);
         put_segment(batch, k, (struct lane_segment){segment.hops, segment.port, segment.vc_class});
+        batch->states[k] = state->state;
     }
 }
 
@@ -130,37 +126,50 @@ ALWAYS_INLINE void check_segments(const struct router_model *self, struct turnin
         refuse_segments(self, at);
 }
 
-/* Points the heads at their segments' outputs, or without hops at their terminals'. At a node that
- * is not its destination a packet takes the first terminal, and is lost. */
-ALWAYS_INLINE void aim(struct router_model *self, struct turning *restrict at, size_t count) {
+/* Which of its router's terminal ports each head takes, if it has arrived. At a node that is not
+ * its destination a packet takes the first terminal, and is lost. */
+static void find_terminal_ports(struct router_model *self, struct turning *restrict at) {
     const struct simulation *simulation = self->model.simulation;
     struct route_batch *batch = &at->batch;
-    const uint32_t terminals = self->router_sources;
-    const uint32_t link_ports = self->router_ports - self->terminal_ports;
-    const unsigned shift = self->shift;
-    const takt_terminal *firsts = simulation->network->first_terminals;
-    if (firsts)
-        EACH_HEAD(k, count)
-            at->terminals[k] -= firsts[batch->nodes[k]];
-    EACH_LANE(k, count) {
-        const uint32_t terminal = at->terminals[k] - batch->nodes[k] * (firsts ? 0 : terminals);
-        at->terminals[k] = terminal < terminals ? terminal : 0;
+    uint32_t arrived[BATCH];
+    size_t count = 0;
+    EACH_HEAD(k, batch->count) {
+        arrived[count] = (uint32_t)k;
+        count += batch->hops[k] == 0;
     }
-    for (size_t k = 0; self->ejecting && k < count; k++)
-        if (batch->hops[k] == 0)
-            at->terminals[k] = emptiest_port(self, batch->nodes[k] - simulation->range.first,
-                                             at->terminals[k], at->flits[k]);
+    EACH_HEAD(i, count) {
+        const uint32_t k = arrived[i];
+        const uint32_t terminal = self->headers[at->handles[k]].destination -
+                                  takt_first_terminal(simulation->network, batch->nodes[k]);
+        batch->ports[k] = terminal < self->router_sources ? terminal : 0;
+        if (self->ejecting)
+            batch->ports[k] = emptiest_port(self, batch->nodes[k] - simulation->range.first,
+                                            batch->ports[k], at->flits[k]);
+    }
+}
+
+/* Turns the segments' ports into their first outputs, or without hops into their terminals'. */
+ALWAYS_INLINE void find_outputs(struct router_model *self, struct turning *restrict at,
+                                size_t count) {
+    struct route_batch *batch = &at->batch;
+    const uint32_t link_ports = self->router_ports - self->terminal_ports;
+    const uint32_t has_choice = self->terminal_ports > 1;
+    const unsigned shift = self->shift;
+    if (has_choice)
+        find_terminal_ports(self, at);
     EACH_LANE(k, count) {
         const uint32_t goes_on = batch->hops[k] > 0;
-        batch->ports[k] = either(goes_on, batch->ports[k], link_ports + at->terminals[k]) << shift;
+        const uint32_t port = batch->ports[k];
+        batch->ports[k] = either(goes_on, port, link_ports + (port & -has_choice)) << shift;
         batch->vc_classes[k] = either(goes_on, batch->vc_classes[k] % TAKT_MAX_VCS, TAKT_MAX_VCS);
     }
-    struct head *heads = self->heads;
-    EACH_HEAD(k, count) {
-        const struct vc_range vcs = self->class_vcs[batch->vc_classes[k]];
-        heads[at->handles[k]].output = (uint16_t)(batch->ports[k] + vcs.first);
-        heads[at->handles[k]].choices = vcs.count;
-    }
+}
+
+static inline void aim(const struct router_model *self, struct head *head,
+                       const struct route_batch *batch, size_t k) {
+    const struct vc_range vcs = self->class_vcs[batch->vc_classes[k]];
+    head->output = (uint16_t)(batch->ports[k] + vcs.first);
+    head->choices = vcs.count;
 }
 
 /* The run cannot end before these packets could arrive, unless a fault ends it earlier. Where they
@@ -174,9 +183,11 @@ ALWAYS_INLINE void expect_arrivals(struct router_model *self, const struct turni
         arrives ? design->route_delay + design->vc_delay + self->shortest_flit_delay : 0;
     const uint32_t with_flits = self->may_deadlock ? 0 : UINT32_MAX;
     uint64_t longest = 0;
-    EACH_HEAD(k, count)
-        longest =
-            MAX(longest, (uint64_t)at->batch.hops[k] * per_hop + ((at->flits[k] - 1) & with_flits));
+    EACH_LANE(k, count) {
+        const uint32_t real = -(uint32_t)((uint32_t)k < (uint32_t)count);
+        longest = MAX(longest, (uint64_t)(at->batch.hops[k] & real) * per_hop +
+                                   ((at->flits[k] - 1) & with_flits & real));
+    }
     routers_expect_work(self,
                         longest + (arrives ? design->vc_delay + design->switch_delay + 1 : 0));
 }
@@ -185,17 +196,27 @@ ALWAYS_INLINE void expect_arrivals(struct router_model *self, const struct turni
 ALWAYS_INLINE void begin(struct router_model *self, struct turning *restrict at,
                          const uint32_t *channels, const uint32_t *handles, const uint32_t *indices,
                          size_t count, uint32_t won) {
+    struct prefetcher *prefetcher = IS_LONE(count) ? NULL : &self->scratch->prefetcher;
     gather(self, at, channels, handles, indices, count, true);
+    prefetch_burst(prefetcher, HEADS_BURST);
     ask_routing(self, at, count, true);
+    prefetch_burst(prefetcher, HEADS_BURST);
     check_segments(self, at, count);
-    aim(self, at, count);
-    struct head *heads = self->heads;
-    struct header *headers = self->headers;
-    EACH_HEAD(k, count) {
-        heads[at->handles[k]].run = MAX(at->batch.hops[k], 1) - won;
-        headers[at->handles[k]].hops = at->hops[k] + at->batch.hops[k];
-    }
+    find_outputs(self, at, count);
     expect_arrivals(self, at, count);
+    EACH_LANE(k, count) {
+        at->hops[k] += at->batch.hops[k];
+        at->batch.hops[k] = MAX(at->batch.hops[k], 1) - won;
+    }
+    prefetch_burst(prefetcher, HEADS_BURST);
+    struct head *heads = self->heads;
+    EACH_HEAD(k, count) {
+        struct head *head = &heads[at->handles[k]];
+        head->run = at->batch.hops[k];
+        head->route_state.state = at->batch.states[k];
+        head->hops = at->hops[k];
+        aim(self, head, &at->batch, k);
+    }
 }
 
 IN_PASSES static void begin_many(struct router_model *self, const uint32_t *channels,
@@ -267,11 +288,10 @@ IN_PASSES static void adapt(struct router_model *self, const uint32_t *inputs,
     uint32_t others[BATCH];
     uint32_t failed[BATCH];
     struct head *heads = self->heads;
-    const struct header *headers = self->headers;
     const takt_divider by_channels = self->by_channels;
     const takt_node first = self->model.simulation->range.first;
     EACH_HEAD(k, count)
-        at->batch.destinations[k] = headers[handles[indices[k]]].route_state.destination;
+        at->batch.destinations[k] = heads[handles[indices[k]]].route_state.destination;
     size_t adapting = 0;
     EACH_HEAD(k, count) {
         const uint32_t i = others[k - adapting] = adaptive[adapting] = indices[k];
@@ -287,7 +307,9 @@ IN_PASSES static void adapt(struct router_model *self, const uint32_t *inputs,
     gather(self, at, inputs, handles, failed, escaping, true);
     ask_routing(self, at, escaping, false);
     check_segments(self, at, escaping);
-    aim(self, at, escaping);
+    find_outputs(self, at, escaping);
+    EACH_HEAD(k, escaping)
+        aim(self, &heads[at->handles[k]], &at->batch, k);
     begin_segments(self, inputs, handles, others, count - adapting, 0);
 }
 
@@ -304,7 +326,6 @@ void routers_commit_routes(struct router_model *self, const uint32_t *outputs,
                            const uint32_t *handles, size_t count) {
     uint32_t *const escaped = self->scratch->escaped;
     struct head *heads = self->heads;
-    struct header *headers = self->headers;
     const uint32_t vc_mask = (1U << self->shift) - 1;
     const uint32_t first_adaptive = self->adaptive_vcs.first;
     size_t escapes = 0;
@@ -314,7 +335,7 @@ void routers_commit_routes(struct router_model *self, const uint32_t *outputs,
         const uint32_t adapts = flags / HEAD_ADAPTIVE % 2;
         const uint32_t hops = adapts & ((outputs[i] & vc_mask) >= first_adaptive);
         head->run += hops;
-        headers[handles[i]].hops += hops;
+        head->hops += hops;
         head->flags = (uint8_t)(flags - (adapts - hops) * HEAD_ADAPTIVE);
         escaped[escapes] = (uint32_t)i;
         escapes += adapts - hops;

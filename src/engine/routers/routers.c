@@ -137,8 +137,8 @@ static bool allocate_routers(struct router_model *self) {
     self->headers = allocate_pages(self->pool_size * sizeof *self->headers, error);
     self->injectors =
         allocate((size_t)routers * self->terminal_ports, sizeof *self->injectors, error);
-    self->sources = allocate(self->source_count, sizeof *self->sources, error);
-    self->occupancy = allocate(routers, sizeof *self->occupancy, error);
+    self->sources = allocate_huge(self->source_count * sizeof *self->sources, error);
+    self->occupancy = allocate_huge(routers * sizeof *self->occupancy, error);
     self->sleepers = allocate(self->source_count + 1, sizeof *self->sleepers, error);
     self->batches = allocate(BATCHES, sizeof *self->batches, error);
     self->first_rows = allocate(self->source_count + 1, sizeof *self->first_rows, error);

@@ -4,6 +4,7 @@
 #define TAKT_ENGINE_ROUTERS_SCRATCH_H
 
 #include "engine/routers/buffers.h"
+#include "engine/routers/prefetcher.h"
 #include "routing/routing.h"
 
 /* A chunk spans at most CHUNK_CHANNELS, which is enough for a block of planes.h. The odd size of
@@ -14,7 +15,7 @@ enum { CHUNK_CHANNELS = 4 * MAX_ROUTER_CHANNELS, CHUNK_ROOM = CHUNK_CHANNELS + 8
 struct turning {
     struct route_batch batch;
     uint32_t handles[BATCH];
-    uint32_t hops[BATCH], flits[BATCH], terminals[BATCH]; /* from their packets */
+    uint32_t hops[BATCH], flits[BATCH]; /* from their packets */
     struct output seen[BATCH];
 };
 
@@ -30,13 +31,14 @@ struct contest {
     uint32_t ranks[CHUNK_ROOM], verdicts[CHUNK_ROOM];
 };
 
-/* A flit that asks for the switch. */
-struct switch_request {
-    uint32_t input, output;
+/* Flits that ask for the switch. */
+struct switch_requests {
+    uint32_t inputs[CHUNK_ROOM], outputs[CHUNK_ROOM];
 };
 
 /* Requests that share their input port or their output port with another. */
 struct rivals {
+    uint32_t indices[CHUNK_ROOM]; /* among the requests */
     uint32_t inputs[CHUNK_ROOM], outputs[CHUNK_ROOM], bases[CHUNK_ROOM];
     uint16_t priorities[CHUNK_ROOM];
 };
@@ -44,14 +46,6 @@ struct rivals {
 /* The heads that have won outputs, with an array for each field, which is vectorised. */
 struct channel_winners {
     uint32_t inputs[CHUNK_ROOM], outputs[CHUNK_ROOM], handles[CHUNK_ROOM];
-};
-
-/* What is known of the flits that cross their switches. */
-struct crossings {
-    uint32_t links[CHUNK_ROOM];   /* the inputs that they go to */
-    uint32_t slow[CHUNK_ROOM];    /* the indices of those that take the slow path */
-    uint32_t *queued[CHUNK_ROOM]; /* where the heads go that others are queued behind */
-    uint16_t is_head[CHUNK_ROOM], is_tail[CHUNK_ROOM];
 };
 
 /* Where the bit-sliced kernel notes a winner's output: a bit of two bytes. */
@@ -75,17 +69,17 @@ struct scratch {
     union {
         struct source_lists sources;
         struct {
-            struct contest contest, further; /* for the first two choices; for later ones */
-            uint32_t escaped[CHUNK_ROOM];    /* indices of adaptive winners */
+            struct contest contests[3], further; /* of chunks in a row; for later choices */
+            uint32_t escaped[CHUNK_ROOM];        /* indices of adaptive winners */
         };
         struct {
-            struct switch_request switch_requests[CHUNK_ROOM];
+            struct switch_requests requests[2]; /* of chunks in a row */
             struct rivals rivals;
-            struct crossings crossings;
         };
         struct target_bytes targets;
         struct forwarding forwarding;
     };
+    struct prefetcher prefetcher;
     struct turning turning;
     struct channel_winners winners;
     /* The arbiters, which are zero between chunks. */

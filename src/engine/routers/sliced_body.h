@@ -111,8 +111,9 @@ KERNEL void allocate_channels(const struct block *block) {
     mark_heads(block);
     const size_t count = list_channels(block, block->marked, 0, block->ports);
     if (count > 0)
-        aim_winners(block, routers_match_channels(block->self, (struct chunk){sliced->listed, count,
-                                                                              false, block->base}));
+        aim_winners(block,
+                    routers_match_channels(
+                        block->self, (struct chunk){sliced->listed, count, .base = block->base}));
     const uint32_t delay = block->self->run.design.vc_delay;
     plane *begun = stage_due(block, GRANTED, delay, delay);
     plane *granted = stage_due(block, GRANTED, delay, 0);

@@ -10,161 +10,163 @@ static inline uint32_t *end_of(const word_list *list) {
     return list->items + list->count;
 }
 
-/* A head that leaves its buffer empty was alone in the queue, which spares a look at its packet. */
-static inline bool may_have_followers(const struct router_model *self, struct input input) {
-    return (input.flits > 0) | (self->model.simulation->cycle <= self->early_until);
-}
+/* Up to BATCH flits that cross their switches. */
+struct crossings {
+    uint32_t flits[BATCH], is_tail[BATCH];
+    uint32_t routers[BATCH], input_ports[BATCH], output_ports[BATCH];
+    uint32_t links[BATCH]; /* the inputs that they go to */
+    uint32_t accept_pointers[BATCH], grant_pointers[BATCH];
+    uint32_t heads[BATCH], indices[BATCH]; /* of some of these flits */
+};
 
-/* Replaces the inputs in the pairs by their first heads. */
-ALWAYS_INLINE void take_heads(struct router_model *self, uint32_t *pairs, size_t count) {
-    struct input *inputs = self->inputs;
-    uint32_t **queued = self->scratch->crossings.queued;
-    size_t several = 0;
-    SCALAR_LOOP(i, count) {
-        uint32_t *flit = queued[several] = &pairs[2 * i + 1];
-        struct input *input = &inputs[*flit];
-        const uint32_t more = may_have_followers(self, *input);
-        *flit = either(more, *flit, input->last);
-        input->last &= -more;
-        several += more;
+/* All that follows from the numbers of the channels alone. */
+ALWAYS_INLINE void place_crossings(const struct router_model *self, struct winners won,
+                                   struct crossings *restrict at) {
+    const takt_divider by_channels = self->by_channels;
+    const unsigned shift = self->shift;
+    const uint32_t vc_mask = (1U << shift) - 1;
+    const uint32_t mask = channel_mask(self);
+    EACH_LANE(i, won.count) {
+        const uint32_t input = won.inputs[i];
+        const uint32_t output = won.outputs[i];
+        at->flits[i] = BODY;
+        at->routers[i] = divide(input, by_channels);
+        at->input_ports[i] = input >> shift;
+        at->output_ports[i] = output >> shift;
+        at->accept_pointers[i] =
+            (output | vc_mask) - (input & ~vc_mask) + 1 + ((input + 1) & vc_mask);
+        at->grant_pointers[i] = ((input | vc_mask) + 1 - (output & ~vc_mask)) & mask;
     }
-    for (size_t i = 0; i < several; i++)
-        __builtin_prefetch(&self->heads[self->heads[inputs[*queued[i]].last].next]);
-    for (size_t i = 0; i < several; i++)
-        *queued[i] = queue_pop(&inputs[*queued[i]].last, self->heads);
 }
 
-/* Takes a credit for each flit, and frees the outputs of the tails. */
-ALWAYS_INLINE void pass_outputs(struct router_model *self, size_t count, const uint32_t *ahead,
-                                bool single_flits) {
-    struct scratch *scratch = self->scratch;
+/* Takes a credit for each flit, and frees the outputs of the tails. Returns how many are heads. */
+ALWAYS_INLINE size_t pass_outputs(struct router_model *self, struct winners won,
+                                  struct crossings *at, bool single_flits) {
     struct output *outputs = self->outputs;
     struct worm *worms = self->worms;
-    for (size_t i = 0; i < count; i++) {
-        const size_t number = scratch->switch_requests[i].output;
+    size_t heads = 0;
+    SCALAR_LOOP(i, won.count) {
+        const size_t number = won.outputs[i];
         struct output *output = &outputs[number];
         const uint32_t status = output->status;
-        const uint32_t tail = single_flits || --worms[number].left == 0;
         output->credits_out++;
+        if (single_flits) {
+            output->status = (uint16_t)(status % HEAD_IS_NEXT);
+            continue;
+        }
+        const uint32_t tail = at->is_tail[i] = --worms[number].left == 0;
         output->status = (uint16_t)((status & ~(uint32_t)HEAD_IS_NEXT) - tail * HELD);
-        if (!single_flits) {
-            scratch->crossings.is_tail[i] = (uint16_t)tail;
-            scratch->crossings.is_head[i] = status / HEAD_IS_NEXT % 2;
-        }
-        if (ahead) {
-            __builtin_prefetch(&self->ports[ahead[i] >> self->shift]);
-            if (self->upstreams)
-                __builtin_prefetch(&self->upstreams[ahead[i] >> self->shift]);
-        }
+        at->heads[heads] = (uint32_t)i;
+        heads += status / HEAD_IS_NEXT % 2;
     }
+    return single_flits ? won.count : heads;
 }
 
 /* An input that has sent a tail is done with its output, and an empty one has to wait. */
-ALWAYS_INLINE void leave_inputs(struct router_model *self, size_t count, struct slots due,
-                                const uint32_t *ahead, bool single_flits) {
-    const struct scratch *scratch = self->scratch;
+ALWAYS_INLINE void leave_inputs(struct router_model *self, struct winners won,
+                                const struct crossings *at, struct slots due, bool single_flits) {
     struct input *inputs = self->inputs;
     struct occupancy *occupancy = self->occupancy;
-    const takt_divider by_channels = self->by_channels;
     uint32_t *routed = end_of(due.routed);
     uint32_t *again = end_of(due.again);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t channel = *routed = scratch->switch_requests[i].input;
-        const size_t tail = single_flits ? 1 : scratch->crossings.is_tail[i];
+    SCALAR_LOOP(i, won.count) {
+        const uint32_t channel = *routed = won.inputs[i];
+        const size_t tail = single_flits ? 1 : at->is_tail[i];
         const size_t filled = --inputs[channel].flits > 0;
         inputs[channel].route = (int16_t)(inputs[channel].route - (int32_t)tail);
         routed += filled & tail;
         if (!single_flits)
             *again = channel;
         again += filled & ~tail;
-        occupancy[divide(channel, by_channels)].flits--;
-        if (ahead)
-            __builtin_prefetch(&occupancy[divide(ahead[i], by_channels)]);
+        occupancy[at->routers[i]].flits--;
     }
     due.routed->count = (size_t)(routed - due.routed->items);
     due.again->count = (size_t)(again - due.again->items);
 }
 
-/* Moves the round-robin pointers, finds the flits' links, and returns their credits. */
-ALWAYS_INLINE void pass_ports(struct router_model *self, size_t count, word_list *credits,
-                              const uint32_t *ahead) {
-    struct scratch *scratch = self->scratch;
+/* A head that leaves its buffer empty was alone in the queue, which spares a look at its packet. */
+ALWAYS_INLINE void take_heads(struct router_model *self, struct winners won, struct crossings *at,
+                              size_t count, bool single_flits) {
+    struct input *inputs = self->inputs;
+    struct head *heads = self->heads;
+    const uint32_t early = self->model.simulation->cycle <= self->early_until;
+    size_t followed = 0;
+    SCALAR_LOOP(k, count) {
+        const uint32_t i = at->indices[followed] = single_flits ? (uint32_t)k : at->heads[k];
+        struct input *input = &inputs[won.inputs[i]];
+        const uint32_t more = input->flits + early > 0;
+        at->flits[i] = input->last;
+        input->last &= -more;
+        followed += more;
+    }
+    for (size_t k = 0; k < followed; k++)
+        __builtin_prefetch(&heads[heads[at->flits[at->indices[k]]].next]);
+    for (size_t k = 0; k < followed; k++)
+        at->flits[at->indices[k]] = queue_pop(&inputs[won.inputs[at->indices[k]]].last, heads);
+    for (size_t k = 0; self->model.simulation->recorder && k < count; k++) {
+        const size_t i = single_flits ? k : at->heads[k];
+        routers_record_hop(self, won.outputs[i], at->flits[i]);
+    }
+}
+
+/* Moves the input ports' round-robin pointers, and returns the flits' credits. */
+ALWAYS_INLINE void pass_input_ports(struct router_model *self, struct winners won,
+                                    struct crossings *at, word_list *credits) {
     struct port *ports = self->ports;
-    const uint32_t *upstreams = self->upstreams;
-    const unsigned shift = self->shift;
-    const uint32_t vc_mask = (1U << shift) - 1;
+    const uint32_t vc_mask = (1U << self->shift) - 1;
+    uint32_t *restrict credit = end_of(credits);
+    credits->count += won.count;
+    SCALAR_LOOP(i, won.count) {
+        ports[at->input_ports[i]].accept_pointer = (uint16_t)at->accept_pointers[i];
+        credit[i] = upstream_of(self, at->input_ports[i]) + (won.inputs[i] & vc_mask);
+    }
+}
+
+/* Finds the flits' links, counts them there, and moves the output ports' pointers. */
+ALWAYS_INLINE void pass_output_ports(struct router_model *self, struct winners won,
+                                     struct crossings *at) {
+    struct port *ports = self->ports;
+    const uint32_t vc_mask = (1U << self->shift) - 1;
     const uint32_t mask = channel_mask(self);
     const uint32_t one_flit = is_measured(&self->run, self->model.simulation->cycle) ? mask + 1 : 0;
     const uint32_t channels = self->channels;
     const bool voids = self->has_voids;
-    uint32_t *credit = end_of(credits);
-    credits->count += count;
-    for (size_t i = 0; i < count; i++) {
-        const struct switch_request won = scratch->switch_requests[i];
-        const size_t from = won.input >> shift;
-        ports[from].accept_pointer = (uint16_t)((won.output | vc_mask) - (won.input & ~vc_mask) +
-                                                1 + ((won.input + 1) & vc_mask));
-        credit[i] = (upstreams ? upstreams[from] : ports[from].link) + (won.input & vc_mask);
-        if (ahead) {
-            const uint32_t later = output_of(self->inputs[ahead[i]], ahead[i]);
-            __builtin_prefetch(&ports[later >> shift]);
-            if (!self->single_flits)
-                __builtin_prefetch(&self->worms[later]);
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct switch_request won = scratch->switch_requests[i];
-        struct port *to = &ports[won.output >> shift];
-        uint32_t link = to->link | (won.output & vc_mask);
-        if (UNLIKELY(voids) && self->worms[won.output].flit == VOID)
+    SCALAR_LOOP(i, won.count) {
+        struct port *port = &ports[at->output_ports[i]];
+        uint32_t link = port->link | (won.outputs[i] & vc_mask);
+        if (UNLIKELY(voids) && self->worms[won.outputs[i]].flit == VOID)
             link = ABSENT;
-        scratch->crossings.links[i] = link;
-        set_grant_pointer(self, to,
-                          (to->grant_pointer & ~mask) + (one_flit & -(uint32_t)(link < channels)) +
-                              (((won.input | vc_mask) + 1 - (won.output & ~vc_mask)) & mask));
+        at->links[i] = link;
+        set_grant_pointer(self, port,
+                          (port->grant_pointer & ~mask) +
+                              (one_flit & -(uint32_t)(link < channels)) + at->grant_pointers[i]);
     }
 }
 
-/* Sends the real flits on live links to local routers, and returns how many others there are. */
-ALWAYS_INLINE size_t enter_links(struct router_model *self, size_t count, struct slots due,
-                                 bool single_flits) {
-    struct simulation *simulation = self->model.simulation;
-    struct scratch *scratch = self->scratch;
+/* Sends the real flits on live links to local routers. Lists the others, and returns how many. */
+ALWAYS_INLINE size_t enter_links(struct router_model *self, size_t count, struct crossings *at,
+                                 struct slots due, bool single_flits) {
     const uint32_t channels = self->channels;
     uint32_t *body = end_of(due.bodies);
     uint32_t *end = end_of(due.heads);
     size_t slow = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t link = end[0] = scratch->crossings.links[i];
+    SCALAR_LOOP(i, count) {
+        const uint32_t link = end[0] = at->links[i];
+        const uint32_t flit = end[1] = at->flits[i];
         const size_t plain = link < channels;
-        const size_t head = single_flits ? 1 : scratch->crossings.is_head[i];
-        end[1] = scratch->switch_requests[i].input; /* for its head, below */
+        const size_t head = single_flits || flit != BODY;
         end += 2 * (plain & head);
         if (!single_flits)
             *body = link;
         body += plain & ~head;
-        scratch->crossings.slow[slow] = (uint32_t)i;
+        at->indices[slow] = (uint32_t)i;
         slow += 1 - plain;
     }
-    take_heads(self, end_of(due.heads), (size_t)(end - end_of(due.heads)) / 2);
-    observe_hop_count(simulation, (size_t)(end - end_of(due.heads)) / 2);
+    observe_hop_count(self->model.simulation, (size_t)(end - end_of(due.heads)) / 2);
     self->sums[SUM_FLIT_HOPS] += count - slow;
     due.bodies->count = (size_t)(body - due.bodies->items);
     due.heads->count = (size_t)(end - due.heads->items);
     return slow;
-}
-
-ALWAYS_INLINE size_t cross_switches(struct router_model *self, size_t count, struct slots due,
-                                    const uint32_t *ahead, bool single_flits) {
-    pass_outputs(self, count, ahead, single_flits);
-    leave_inputs(self, count, due, ahead, single_flits);
-    pass_ports(self, count, due.credits, ahead);
-    for (size_t i = 0; self->model.simulation->recorder && i < count; i++) {
-        const struct switch_request won = self->scratch->switch_requests[i];
-        if (single_flits || self->scratch->crossings.is_head[i])
-            routers_record_hop(self, won.output, self->heads[self->inputs[won.input].last].next);
-    }
-    return enter_links(self, count, due, single_flits);
 }
 
 /* Flits and credits are listed as if all links were of class 0. This moves those from `first` on
@@ -198,21 +200,8 @@ static inline bool is_held(const struct router_model *self, uint32_t output) {
     return self->outputs[output].status & HELD;
 }
 
-static inline void send_slowly(struct router_model *self, uint32_t index) {
-    const struct switch_request won = self->scratch->switch_requests[index];
-    struct input *input = &self->inputs[won.input];
-    uint32_t head = NO_PACKET;
-    if (self->single_flits || self->scratch->crossings.is_head[index]) {
-        head = input->last;
-        if (may_have_followers(self, *input))
-            head = queue_pop(&input->last, self->heads);
-        else
-            input->last = NO_PACKET;
-    }
-    routers_send_slow_path(self, won.output, head, !is_held(self, won.output));
-}
-
-IN_PASSES void routers_traverse(struct router_model *self, size_t count, const uint32_t *ahead) {
+ALWAYS_INLINE void traverse(struct router_model *self, struct winners won, bool single_flits) {
+    const size_t count = won.count;
     takt_error *error = self->model.simulation->error;
     const uint32_t cycle = self->model.simulation->cycle;
     const struct slots due = {
@@ -225,11 +214,21 @@ IN_PASSES void routers_traverse(struct router_model *self, size_t count, const u
         !list_reserve(due.credits, count, error) || !list_reserve(due.routed, count, error))
         return;
     const size_t firsts[] = {due.bodies->count, due.heads->count, due.credits->count};
-    const size_t slow = self->single_flits
-                            ? (ahead ? cross_switches(self, count, due, ahead, true)
-                                     : cross_switches(self, count, due, NULL, true))
-                            : (ahead ? cross_switches(self, count, due, ahead, false)
-                                     : cross_switches(self, count, due, NULL, false));
+    struct crossings at;
+    place_crossings(self, won, &at);
+    prefetch_burst(won.prefetcher, FLITS_BURST);
+    const size_t heads = pass_outputs(self, won, &at, single_flits);
+    prefetch_burst(won.prefetcher, FLITS_BURST);
+    leave_inputs(self, won, &at, due, single_flits);
+    prefetch_burst(won.prefetcher, FLITS_BURST);
+    take_heads(self, won, &at, heads, single_flits);
+    prefetch_burst(won.prefetcher, FLITS_BURST);
+    pass_input_ports(self, won, &at, due.credits);
+    prefetch_burst(won.prefetcher, FLITS_BURST);
+    pass_output_ports(self, won, &at);
+    prefetch_burst(won.prefetcher, FLITS_BURST);
+    const size_t slow = enter_links(self, count, &at, due, single_flits);
+    prefetch_burst(won.prefetcher, FLITS_BURST);
     if (self->far_ports.count > 0)
         send_far_credits(self, due.credits, firsts[2]);
     if (self->mixed_delays) {
@@ -237,14 +236,30 @@ IN_PASSES void routers_traverse(struct router_model *self, size_t count, const u
         sort_by_delay(self, LINE_HEADS, due.heads, firsts[1]);
         sort_by_delay(self, LINE_CREDITS, due.credits, firsts[2]);
     }
-    const struct switch_request *won = self->scratch->switch_requests;
     for (size_t i = 0; self->has_slow_links && i < count; i++)
-        occupy_link(self, won[i].output >> self->shift);
-    for (size_t i = 0; i < slow; i++)
-        send_slowly(self, self->scratch->crossings.slow[i]);
+        occupy_link(self, won.outputs[i] >> self->shift);
+    for (size_t k = 0; k < slow; k++) {
+        const uint32_t output = won.outputs[at.indices[k]];
+        routers_send_slow_path(self, output, at.flits[at.indices[k]], !is_held(self, output));
+    }
     for (size_t i = 0; self->parked_heads.count > 0 && i < count; i++)
-        if (!is_held(self, won[i].output))
-            wake_router(self, LINE_ROUTED, won[i].output, cycle + 1);
-    self->maxima[LAST_MOVE] = cycle;
-    self->moves += count;
+        if (!is_held(self, won.outputs[i]))
+            wake_router(self, LINE_ROUTED, won.outputs[i], cycle + 1);
+}
+
+IN_PASSES void routers_traverse(struct router_model *self, struct winners all) {
+    for (size_t done = 0; done < all.count; done += BATCH) {
+        const uint32_t *inputs = all.inputs + done;
+        const uint32_t *outputs = all.outputs + done;
+        const struct winners cached = {inputs, outputs, MIN(BATCH, all.count - done), NULL};
+        const struct winners large = {inputs, outputs, cached.count, all.prefetcher};
+        if (cached.count == 1)
+            traverse(self, (struct winners){inputs, outputs, 1, NULL}, self->single_flits);
+        else if (self->single_flits)
+            all.prefetcher ? traverse(self, large, true) : traverse(self, cached, true);
+        else
+            all.prefetcher ? traverse(self, large, false) : traverse(self, cached, false);
+    }
+    self->maxima[LAST_MOVE] = self->model.simulation->cycle;
+    self->moves += all.count;
 }

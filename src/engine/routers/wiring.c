@@ -2,19 +2,24 @@
  * elsewhere, at the port of the link that leads back. */
 #include "engine/routers/internal.h"
 
-/* The first channel of a port, as this rank numbers it. */
-static uint32_t channel_at(struct router_model *self, takt_node node, takt_port port) {
+static uint32_t far_channel_at(struct router_model *self, takt_node node, takt_port port) {
     struct simulation *simulation = self->model.simulation;
     struct exchange *exchange = &simulation->exchange;
     const int rank = partition_owner(&simulation->partition, node);
     const uint32_t router = node - partition_range(&simulation->partition, rank).first;
     const struct far_port far = {rank, (router * self->router_ports + port) << self->shift, false};
-    if (rank == simulation->comm->rank)
-        return far.channel;
     if (exchange_connect(exchange, &exchange->outgoing, rank, simulation->error) &&
         exchange_connect(exchange, &exchange->incoming, rank, simulation->error))
         (void)list_push(&self->far_ports, far, simulation->error);
     return FAR | (uint32_t)(self->far_ports.count - 1) << self->shift;
+}
+
+/* The first channel of a port, as this rank numbers it. */
+static inline uint32_t channel_at(struct router_model *self, takt_node node, takt_port port) {
+    const struct node_range range = self->model.simulation->range;
+    return range_holds(range, node)
+               ? ((node - range.first) * self->router_ports + port) << self->shift
+               : far_channel_at(self, node, port);
 }
 
 /* Of parallel links, the k-th out is paired with the k-th back. */
