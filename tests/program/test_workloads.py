@@ -232,3 +232,9 @@ def test_the_workload_is_an_input(takt):
     takt.run(*words, "--checkpoint", "saved", "--pause-at", 1, status=75)
     write(takt, "calc 5001", "calc 1")
     assert "hash" in takt.run(*words, "--checkpoint", "saved", status=2).stderr
+
+
+def test_a_dry_run_knows_that_a_gather_waits_for_its_root(takt):
+    root = ";".join(f"recv 65536b from {source} tag 0" for source in range(1, 16))
+    words = (*write(takt, root, *["send 65536b to 0 tag 0"] * 15), "--network", "torus:4x4")
+    assert takt(*words, "--dry-run")["cycles"] == pytest.approx(takt(*words)["cycles"], rel=0.1)

@@ -25,6 +25,7 @@ struct survey {
     double depth;                /* messages that wait for each other */
     double chain_ns;             /* of operations that wait for each other */
     double volume;               /* bytes sent */
+    double intake;               /* bytes that its receives are for */
     double load;                 /* messages sent, or received */
     double nics, minus_smallest; /* the second in bytes */
     struct sampled_send samples[SAMPLES];
@@ -63,6 +64,8 @@ static inline uint64_t replay_wire_bytes(const struct replay *replay, uint64_t b
 double replay_state_bytes(const struct replay *replay);
 /* No more packets are ever under way. */
 double replay_most_packets(const struct replay *replay);
+/* Those of the longest chain of messages, or of the busiest terminal. */
+double replay_least_cycles(const struct replay *replay, double message_cycles);
 /* The time for its operations and packets at their ends, in words that memcpy would copy. */
 double replay_work(const struct replay *replay);
 

@@ -83,6 +83,7 @@ static void add_program(struct replay *replay, const struct program *program,
     survey->depth = MAX(survey->depth, (longest->relays + 1.0) * iterations);
     survey->load = MAX(survey->load, (double)MAX(counts[SEND], counts[RECV]) * iterations);
     survey->volume = MAX(survey->volume, (double)amounts[SEND] * iterations);
+    survey->intake = MAX(survey->intake, (double)amounts[RECV] * iterations);
     survey->chain_ns = MAX(survey->chain_ns, longest->ns * iterations);
 }
 
@@ -136,7 +137,8 @@ bool replay_survey(struct replay *replay, takt_error *error) {
                               &survey->fingerprint, &survey->relays,   &survey->graph_bytes,
                               &survey->starters,    &survey->relayed};
     double *const maxima[] = {&survey->depth,  &survey->chain_ns, &survey->load,
-                              &survey->volume, &survey->nics,     &survey->minus_smallest};
+                              &survey->volume, &survey->nics,     &survey->minus_smallest,
+                              &survey->intake};
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         comm_sum(replay->comm, sums[i], 1);
     for (size_t i = 0; i < COUNT_OF(maxima); i++)

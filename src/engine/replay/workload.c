@@ -34,6 +34,13 @@ double replay_most_packets(const struct replay *replay) {
     return 1 + packets * MIN(iterations, 2) / iterations;
 }
 
+double replay_least_cycles(const struct replay *replay, double message_cycles) {
+    const struct survey *survey = &replay->survey;
+    const double bytes = MIN(MAX(survey->volume, survey->intake), (double)survey->bytes);
+    const double flits = MAX(bytes / (double)replay->flit_bytes, survey->load);
+    return MAX(flits / replay->injection_ports, survey->depth * message_cycles);
+}
+
 double replay_work(const struct replay *replay) {
     enum { PER_OPERATION = 1200, PER_PACKET = 1200, PER_FLIT = 50 };
     const struct survey *survey = &replay->survey;

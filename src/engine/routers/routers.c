@@ -295,8 +295,8 @@ static void size_run(struct router_model *self) {
     self->model.id_limit = (uint64_t)(run->load > 0 ? 2 * size * growth + 1000 : size);
     if (!run->workload->exact)
         self->model.id_limit = INT64_MAX;
-    self->model.cycles =
-        (uint32_t)MIN(MAX(run->workload->last_cycle, link_cycles) + self->settling, MAX_CYCLES);
+    const double cycles = MAX(MAX(run->workload->last_cycle, run->likely_cycles), link_cycles);
+    self->model.cycles = (uint32_t)MIN(cycles + self->settling, MAX_CYCLES);
     self->model.hops = packets * paths.hops;
     self->model.hops_per_node = network->ports;
     self->model.words_per_hop = routers_words_per_hop(self, paths.flits);

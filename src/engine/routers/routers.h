@@ -25,6 +25,7 @@ struct router_run {
     uint64_t seed;
     double packets_per_port; /* for the memory forecast: under way from each injection port; or 0 */
     double most_under_way;   /* packets in the whole network, if the workload limits them; or 0 */
+    double likely_cycles;    /* for the forecasts: what a closed loop takes at least; or 0 */
     double workload_words;   /* for the time forecast: its own work, as `words_per_hop` counts */
     /* With a load, the packets created in `window` cycles after `warmup` are measured. */
     double load;

@@ -123,6 +123,8 @@ static void fit_routers(struct session *session, struct router_run *run) {
     /* The run lasts at least this long, which its forecast cannot tell from the messages. */
     run->workload->last_cycle =
         (uint32_t)MIN(replay->survey.chain_ns / replay_cycle_ns(replay), MAX_CYCLES - 1);
+    run->likely_cycles =
+        replay_least_cycles(replay, hops * MAX(hop_ns / replay_cycle_ns(replay), 2));
     run->packets_per_port = (hops + 1) * BUFFERED_PACKETS / 2;
     run->most_under_way = replay_most_packets(replay);
     run->workload_words = replay_work(replay);
