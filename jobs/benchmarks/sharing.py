@@ -12,6 +12,7 @@ CASES = [
     "permute --network hypercube:23",
     "permute --network hypercube:22 --traffic file:traffic.csv",
     "permute --network hypercube:20 --fail-cables 1%",
+    "permute --network hypercube:21 --method one-sided",
     "permute --network star:10",
     "permute --network otis:32 --repeat 2",
     "permute --network ccc:8:radix=4 --repeat 2 --method hypercycles",
@@ -26,7 +27,11 @@ CASES = [
     "permute --network star:10 --schedule trees.h5",
     "route --network torus:64x64x64 --fail-cables 1% --traffic shift:1",
     "route --network ccc:9 --routing learned --traffic shift:1",
+    "route --network torus:16x16x16 --traffic file:packets.csv",
+    "barrier --network mesh:8x8 --barriers 2000 --episodes 1000 --work 2",
+    "broadcast --network star:10",
     "allgather --network mesh:64x64",
+    "allreduce --network hypercube:19 --checkpoint saved --pause-at 10",
     "fanout --network hypercube:20 --checkpoint saved --pause-at 500",
     "fanout --network multiring:1M --checkpoint saved --pause-at 500",
 ]
@@ -67,6 +72,8 @@ def peak_bytes(bench: Bench, command: str, ranks: int) -> int:
 def run(bench: Bench) -> None:
     destinations = random.Random(1).sample(range(1 << 22), 1 << 22)
     (bench.folder / "traffic.csv").write_text("\n".join(map(str, destinations)))
+    packets = (f"{i % 4096},{destinations[i] % 4096},{i // 500}\n" for i in range(1 << 21))
+    (bench.folder / "packets.csv").write_text("source,destination,cycle\n" + "".join(packets))
     for command in FILES:
         bench.once(*command.split())
     idle = {n: peak_bytes(bench, "permute --network hypercube:8 --repeat 9000", n) for n in (1, 4)}

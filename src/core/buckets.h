@@ -1,6 +1,10 @@
 /* Numbered buckets of items in no order. An item is two to five words, stored as one array per
  * field. Models file packets under the time of their next hop, so that a waiting packet costs
- * nothing. */
+ * nothing.
+ *
+ * Where buckets are taken in order and outnumber the items, they are opened a window at a time.
+ * Until then, the items of a window share one more bucket, and have their numbers as one more
+ * field. */
 #ifndef TAKT_CORE_BUCKETS_H
 #define TAKT_CORE_BUCKETS_H
 
@@ -28,7 +32,10 @@ struct slab {
 };
 
 struct buckets {
-    struct bucket *all;
+    struct bucket *all;   /* those of the windows, and then the open ones */
+    unsigned window_bits; /* 0 without windows; then all buckets are open */
+    size_t windows;
+    size_t first, open; /* the open ones' first number, and how many they are */
     size_t fields;
     size_t chunk_room; /* at most BATCH */
     size_t chunk_bytes;
@@ -40,13 +47,22 @@ struct buckets {
 
 struct bucket_shape {
     size_t count, fields;
-    size_t items; /* as expected at once; there may be more */
-    size_t ranks; /* optional: of one host, which each have such buckets */
+    size_t items;  /* as expected at once; there may be more */
+    size_t ranks;  /* optional: of one host, which each have such buckets */
+    bool in_order; /* they are taken in order, after buckets_open(), and have at most four fields */
 };
 
 bool buckets_init(struct buckets *buckets, struct bucket_shape shape, takt_error *error);
 void buckets_free(struct buckets *buckets);
 double buckets_memory(struct bucket_shape shape);
+
+void buckets_open_windows(struct buckets *buckets, size_t first, size_t end);
+
+/* Comes before any look at the buckets from `first` to before `end`. All earlier ones are empty. */
+static inline void buckets_open(struct buckets *buckets, size_t first, size_t end) {
+    if (buckets->window_bits && (first == 0 || end > buckets->first + buckets->open))
+        buckets_open_windows(buckets, first, end);
+}
 
 /* Puts each of at most BATCH items in the bucket of its number, or drops it if that is NO_BUCKET.
  * Sets the error if memory runs out. */
@@ -60,12 +76,21 @@ void buckets_insert_together(struct buckets *buckets, const uint32_t *const *fie
 /* Adds a chunk that was taken from a bucket, without a copy. */
 void buckets_adopt(struct buckets *buckets, struct chunk *chunk, uint32_t number);
 
+/* An open bucket's index in `all`. Those below `windows` + `open` hold all items. */
+static inline size_t buckets_place(const struct buckets *buckets, uint32_t number) {
+    return buckets->windows + number - buckets->first;
+}
+
 /* The bucket's chunks, which stay in it. */
-struct chunk *buckets_peek(const struct buckets *buckets, uint32_t number);
+struct chunk *buckets_peek_at(const struct buckets *buckets, size_t place);
+
+static inline struct chunk *buckets_peek(const struct buckets *buckets, uint32_t number) {
+    return buckets_peek_at(buckets, buckets_place(buckets, number));
+}
 
 /* After items have been taken out of those chunks. */
 static inline void buckets_shrink(struct buckets *buckets, uint32_t number, struct chunk *top) {
-    buckets->all[number].end = top->fields + top->count;
+    buckets->all[buckets_place(buckets, number)].end = top->fields + top->count;
 }
 
 /* The bucket's chunks, which the caller must recycle. */

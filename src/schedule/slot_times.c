@@ -1,6 +1,6 @@
 #include "schedule/slot_times.h"
 
-#include "core/memory.h"
+#include "core/sharing.h"
 #include "schedule/walk.h"
 
 #include <math.h>
@@ -85,25 +85,36 @@ static struct hop_time slowest_hop(const struct link_model *links, takt_port por
     return slowest;
 }
 
-bool slot_times_init(struct slot_times *times, struct schedule *schedule,
+bool slot_times_init(struct slot_times *times, struct schedule *schedule, bool repeats,
                      const struct link_model *links, uint64_t payload_bytes, takt_error *error) {
     const takt_port ports = schedule->network->ports;
-    *times =
-        (struct slot_times){.schedule = schedule,
-                            .predecessors = schedule_predecessors(schedule, error),
-                            .hop_times = allocate(ports, sizeof *times->hop_times, error),
-                            .port_free = allocate(ports, sizeof *times->port_free, error),
-                            .slots = allocate(schedule->slot_count, sizeof *times->slots, error)};
+    *times = (struct slot_times){.schedule = schedule,
+                                 .hop_times = allocate(ports, sizeof *times->hop_times, error),
+                                 .port_free = allocate(ports, sizeof *times->port_free, error)};
     for (takt_port port = 0; times->hop_times && port < ports; port++)
         times->hop_times[port] = slowest_hop(links, port, payload_bytes);
-    return error_free(error);
+    if (sharing_begin(error))
+        times->predecessors = schedule_predecessors(schedule, error);
+    if (repeats)
+        sharing_pass(&times->predecessors, (size_t)schedule->slot_count * ports, error);
+    if (times->predecessors && times->hop_times &&
+        (times->slots = allocate(schedule->slot_count, sizeof *times->slots, error)))
+        slot_times_next_round(times);
+    if (!repeats) {
+        free(times->predecessors);
+        times->predecessors = NULL;
+        times->rounds = 1;
+        sharing_copy(&times->first_start, sizeof times->first_start, error);
+        sharing_pass(&times->slots, schedule->slot_count, error);
+    }
+    return sharing_end(error);
 }
 
 void slot_times_free(struct slot_times *times) {
-    free(times->predecessors);
+    sharing_free(times->predecessors);
     free(times->hop_times);
     free(times->port_free);
-    free(times->slots);
+    sharing_free(times->slots);
 }
 
 double slot_times_memory(const struct schedule *schedule) {

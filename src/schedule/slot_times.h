@@ -1,6 +1,6 @@
 /* When each slot of a static schedule runs on real links. A slot starts once its port has sent the
  * slot before, and every slot that any offset takes just before it has arrived. So the times hold
- * for all traffic, like the schedule. Nothing here is collective. */
+ * for all traffic, like the schedule. */
 #ifndef TAKT_SCHEDULE_SLOT_TIMES_H
 #define TAKT_SCHEDULE_SLOT_TIMES_H
 
@@ -24,7 +24,8 @@ struct slot_times {
     double first_free; /* the next round starts no earlier */
 };
 
-bool slot_times_init(struct slot_times *times, struct schedule *schedule,
+/* Collective. Times the first round. A host keeps one copy of what no later round changes. */
+bool slot_times_init(struct slot_times *times, struct schedule *schedule, bool repeats,
                      const struct link_model *links, uint64_t payload_bytes, takt_error *error);
 void slot_times_free(struct slot_times *times);
 double slot_times_memory(const struct schedule *schedule);

@@ -36,6 +36,23 @@ def test_saved_on_three_ranks_and_restored_on_two(takt, run, pauses):
     assert not (takt.folder / "saved").exists()
 
 
+@pytest.mark.parametrize(
+    "run",
+    [
+        "hypercube:16 --method one-sided --message-bytes 64",
+        "torus:40000 --traffic shift:-70 --repeat 2",
+    ],
+)
+def test_a_schedule_with_more_slots_than_a_rank_has_packets(takt, run):
+    words = ["permute", "--network", *run.split()]
+    unbroken = takt(*words)
+    assert unbroken["delivered"] == unbroken["packets"]
+    takt(*words, *SAVED, "--pause-at", 30, ranks=3, status=75)
+    resumed = takt(*words, *SAVED)
+    for key in ("digest", "hops", "peak_buffer", "completion_ns", "peak_buffer_bytes"):
+        assert resumed.get(key) == unbroken.get(key)
+
+
 @pytest.mark.parametrize("run", ["permute --repeat 2", "fanout", "alltoall"])
 def test_a_pause_after_every_cycle(takt, run):
     words = [*run.split(), "--network", "torus:3x4", "--fail-link", "0:0@2", "--detail", "hops"]

@@ -10,8 +10,9 @@ struct position {
 };
 
 static void list_positions(struct packet_model *self, byte_list *positions) {
-    for (slot_id slot = self->end_slot; slot < self->schedule->slot_count; slot++)
-        for (struct chunk *chunk = buckets_peek(&self->buckets, slot); chunk; chunk = chunk->next) {
+    for (size_t place = 0; place < self->buckets.windows + self->buckets.open; place++)
+        for (struct chunk *chunk = buckets_peek_at(&self->buckets, place); chunk;
+             chunk = chunk->next) {
             const struct batch batch = chunk_batch(&self->buckets, chunk);
             for (size_t i = 0; i < batch.count; i++) {
                 const struct position position = {batch.nodes[i], batch.ids[i]};
@@ -56,7 +57,8 @@ static bool restore_positions(struct packet_model *self, const struct position *
             return false;
     for (; self->end_slot < self->schedule->slot_count &&
            self->schedule->slots[self->end_slot].cycle <= cycle % self->period;
-         self->end_slot++)
+         self->end_slot++) {
+        buckets_open(&self->buckets, self->end_slot, self->end_slot + 1);
         for (struct chunk *chunk = buckets_take(&self->buckets, self->end_slot); chunk;
              chunk = buckets_recycle(&self->buckets, chunk)) {
             slot_id next[BATCH];
@@ -67,6 +69,7 @@ static bool restore_positions(struct packet_model *self, const struct position *
             if (!insert_packets(self, &batch, next))
                 return false;
         }
+    }
     return true;
 }
 

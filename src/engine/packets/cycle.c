@@ -90,6 +90,7 @@ void packets_emit(struct model *model) {
     while (self->end_slot < self->schedule->slot_count &&
            self->schedule->slots[self->end_slot].cycle == cycle)
         self->end_slot++;
+    buckets_open(&self->buckets, self->first_slot, self->end_slot);
     if (cycle == 1)
         inject(self);
     if (self->occupancy.range_count > 0)

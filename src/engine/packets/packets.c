@@ -8,7 +8,8 @@
 static struct bucket_shape bucket_shape(const struct packet_model *self, uint32_t local_nodes,
                                         size_t packets) {
     return (struct bucket_shape){self->schedule->slot_count, packet_fields(self), packets,
-                                 ranks_per_cache(self->model.simulation, local_nodes)};
+                                 ranks_per_cache(self->model.simulation, local_nodes),
+                                 .in_order = true};
 }
 
 static double memory(const struct model *model, uint32_t local_nodes) {
@@ -54,8 +55,8 @@ static void connect_port(struct simulation *simulation, takt_port port, enum dir
     struct exchange *exchange = &simulation->exchange;
     struct peer_buffers *side = direction == OUTGOING ? &exchange->outgoing : &exchange->incoming;
     crossing_list crossings = {0};
-    crossings_find(&crossings, simulation->network, port, direction, &simulation->partition,
-                   simulation->comm->rank, simulation->error);
+    crossings_find_peers(&crossings, simulation->network, port, direction, &simulation->partition,
+                         simulation->comm->rank, simulation->error);
     for (size_t i = 0; i < crossings.count; i++) {
         if (!exchange_connect(exchange, side, crossings.items[i].peer, simulation->error))
             break;

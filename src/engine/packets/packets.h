@@ -15,7 +15,7 @@ struct model *packets_create(struct simulation *simulation, struct schedule *sch
 /* Gives the model its one watcher, which it takes over; before the run. */
 void packets_watch(struct model *model, struct watcher *watcher);
 
-/* Times the run on real links, unless `timeline` is NULL; before the run. */
+/* Times the run on real links, unless `timeline` is NULL; before the run. Collective. */
 void packets_time(struct model *model, struct timeline *timeline);
 
 struct packet_results {

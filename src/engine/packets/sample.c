@@ -64,12 +64,14 @@ double packets_sample(struct packet_model *self, double most_hops,
                         .packet_bytes = packet_bytes(self),
                         .weight = (double)self->model.packets / MAX(size, 1)};
     double hops = 0;
-    if (size > 0 && buckets_init(&walk.buckets,
-                                 (struct bucket_shape){self->schedule->slot_count,
-                                                       FIELDS_WITHOUT_HOPS, .items = size},
-                                 self->model.simulation->error)) {
+    if (size > 0 &&
+        buckets_init(&walk.buckets,
+                     (struct bucket_shape){self->schedule->slot_count, FIELDS_WITHOUT_HOPS,
+                                           .items = size, .in_order = true},
+                     self->model.simulation->error)) {
         add_sample(self, &walk.buckets, size);
-        for (slot_id slot = 0; slot < self->schedule->slot_count; slot++)
+        for (slot_id slot = 0; slot < self->schedule->slot_count; slot++) {
+            buckets_open(&walk.buckets, slot, slot + 1);
             for (struct chunk *chunk = buckets_take(&walk.buckets, slot); chunk;
                  chunk = buckets_recycle(&walk.buckets, chunk)) {
                 hops += (double)chunk->count;
@@ -77,6 +79,7 @@ double packets_sample(struct packet_model *self, double most_hops,
                     slot_hops[slot] += (double)chunk->count * walk.weight / self->rounds;
                 walk_chunk(&walk, slot, chunk);
             }
+        }
     }
     buckets_free(&walk.buckets);
     return hops * walk.weight;

@@ -41,9 +41,9 @@ void packets_time(struct model *model, struct timeline *timeline) {
     const double steps = is_forest ? (double)schedule->slot_count * schedule->network->ports
                                    : schedule->network->nodes * schedule->mean_hops;
     if (!timeline || dry_run_skips(20 * steps) ||
-        !slot_times_init(&self->times, schedule, timeline->links, timeline->payload_bytes, error))
+        !slot_times_init(&self->times, schedule, self->rounds > 1, timeline->links,
+                         timeline->payload_bytes, error))
         return;
-    slot_times_next_round(&self->times);
     double *slot_hops = allocate(schedule->slot_count, sizeof *slot_hops, error);
     if (!slot_hops)
         return;

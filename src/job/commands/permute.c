@@ -212,7 +212,7 @@ static void run(struct takt_job *job) {
             model, crossbar_create(&session.simulation, schedule, !job_flag(job, "no-lookahead")));
     if (model)
         job_add_results(job, "{sI sI}", "repeat", rounds, "packets", (json_int_t)model->packets);
-    if (model) {
+    if (comm_agree(&job->comm, &job->error) && model) {
         packets_time(model, session_timeline(&session));
         model->schedule_bytes = plan.exported_bytes;
     }
