@@ -263,7 +263,12 @@ ALWAYS_INLINE bool read_plain_row(struct reader *reader) {
     const struct header *header = &reader->header;
     const char separator = reader->cells.separator;
     const char *at = reader->row.line.next;
-    for (unsigned i = 0, width = header->width; i < width; i++) {
+    /* With code of its own for each column, the processor predicts what each one does. Only a
+     * constant bound makes GCC lay the loop out so. */
+#pragma GCC unroll 4
+    for (unsigned i = 0, width = header->width; i < COUNT_OF(header->columns); i++) {
+        if (i == width)
+            break;
         const unsigned role = header->columns[i].role;
         int64_t value = TABLE_EMPTY;
         const bool present = i == 0 || (*at == separator && separator);
