@@ -26,10 +26,18 @@ static struct dataset *new_dataset(struct store *store, const char *group,
     return dataset;
 }
 
+static void set_extent(struct dataset *dataset) {
+    const hsize_t shape[] = {dataset->rows};
+    if (dataset->has_grown && dataset->id >= 0)
+        store_checked(dataset->store, H5Dset_extent(dataset->id, shape), dataset->path);
+    dataset->has_grown = false;
+}
+
 void store_close_datasets(struct store *store) {
     while (store->datasets) {
         struct dataset *dataset = store->datasets;
         store->datasets = dataset->next;
+        set_extent(dataset);
         if (dataset->id >= 0)
             store_checked(store, H5Dclose(dataset->id), dataset->path);
         free(dataset->chunk_offsets.items);
@@ -145,12 +153,13 @@ struct dataset *store_add_growing(struct store *store, const char *group,
 void dataset_resize(struct dataset *dataset, uint64_t rows) {
     if (!dataset || rows == dataset->rows)
         return;
-    const hsize_t shape[] = {rows};
-    if (comm_is_root(dataset->store->comm))
-        store_checked(dataset->store, H5Dset_extent(dataset->id, shape), dataset->path);
-    share_offsets(dataset, ceil_div(dataset->rows, dataset->chunk_rows),
-                  ceil_div(rows, dataset->chunk_rows));
+    const uint64_t chunks = ceil_div(dataset->rows, dataset->chunk_rows);
     dataset->rows = rows;
+    dataset->has_grown = true;
+    if (rows > chunks * dataset->chunk_rows) {
+        set_extent(dataset);
+        share_offsets(dataset, chunks, ceil_div(rows, dataset->chunk_rows));
+    }
 }
 
 static bool transfer(struct dataset *dataset, uint64_t first_row, size_t rows, const void *from,

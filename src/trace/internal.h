@@ -21,6 +21,7 @@ struct dataset {
     struct dataset *next;
     hid_t id, type;
     uint64_t rows, width;
+    bool has_grown; /* HDF5 is slow, and so is told only of new chunks and the final size */
     /* For dataset_write(): the file offset of each chunk. A contiguous column is one chunk. */
     uint64_t chunk_rows;
     LIST(uint64_t) chunk_offsets;
