@@ -4,12 +4,15 @@
 
 static void count_now(const struct scattered_loads *loads, takt_port port, const takt_node *nodes,
                       size_t count) {
+    enum { AHEAD = 64 };
     const takt_node first = loads->range.first;
     uint8_t *low_bytes = loads->low_bytes + (size_t)port * loads->range.count;
     uint32_t *carries = loads->carries + (size_t)port * loads->range.count;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t local = nodes[i] - first;
+        if (i + AHEAD < count)
+            __builtin_prefetch(low_bytes + (nodes[i + AHEAD] - first), 1);
         if (UNLIKELY(++low_bytes[local] == 0))
             carries[local] += UINT8_MAX + 1;
     }
