@@ -31,33 +31,30 @@ static void lose_misrouted(struct packet_model *self, struct packet packet, takt
                  port);
 }
 
-void packets_deliver(struct packet_model *self, const struct batch *batch, takt_port port) {
+VECTORISED void packets_deliver(struct packet_model *self, struct batch batch, takt_port port) {
     struct simulation *simulation = self->model.simulation;
-    const size_t count = batch->count;
-    const uint32_t *ids = batch->ids;
-    takt_node sources[BATCH];
-    takt_node destinations[BATCH];
-    traffic_destinations(self->traffic, ids, count, destinations);
-    if (self->keeps_outcomes)
-        traffic_sources(self->traffic, ids, count, sources);
+    takt_node ends[BATCH];
+    traffic_destinations(self->traffic, batch.ids, batch.count, ends);
+    const bool any_misrouted = memcmp(ends, batch.nodes, batch.count * sizeof *ends) != 0;
+    for (size_t i = batch.count; any_misrouted && i-- > 0;)
+        if (batch.nodes[i] != ends[i])
+            lose_misrouted(self, batch_remove(&batch, i), port);
 
-    const uint32_t cycle = port == TAKT_NO_PORT ? 0 : simulation->cycle;
     const uint64_t first_number = packet_number(self, 0);
     uint64_t numbers[BATCH];
-    struct outcome outcomes[BATCH];
-    size_t delivered = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (UNLIKELY(batch->nodes[i] != destinations[i])) {
-            lose_misrouted(self, batch_get(batch, i), port);
-            continue;
-        }
-        if (self->keeps_outcomes)
-            outcomes[delivered] = (struct outcome){sources[i], destinations[i], self->round,
-                                                   ids[i],     batch->hops[i],  (int32_t)cycle};
-        destinations[delivered] = destinations[i];
-        numbers[delivered++] = first_number + ids[i];
-    }
-    if (self->keeps_outcomes)
-        bytes_append(&self->outcomes, outcomes, delivered * sizeof *outcomes, simulation->error);
-    observe_deliveries(simulation, destinations, numbers, delivered, port != TAKT_NO_PORT);
+    for (size_t i = 0; i < batch.count; i++)
+        numbers[i] = first_number + batch.ids[i];
+    observe_deliveries(simulation, batch.nodes, numbers, batch.count, port != TAKT_NO_PORT);
+
+    const size_t bytes = batch.count * sizeof(struct outcome);
+    if (!self->keeps_outcomes || bytes == 0 ||
+        !list_reserve(&self->outcomes, bytes, simulation->error))
+        return;
+    struct outcome *outcomes = (void *)(self->outcomes.items + self->outcomes.count);
+    self->outcomes.count += bytes;
+    const int32_t cycle = port == TAKT_NO_PORT ? 0 : (int32_t)simulation->cycle;
+    traffic_sources(self->traffic, batch.ids, batch.count, ends);
+    for (size_t i = 0; i < batch.count; i++)
+        outcomes[i] = (struct outcome){ends[i],      batch.nodes[i], self->round,
+                                       batch.ids[i], batch.hops[i],  cycle};
 }

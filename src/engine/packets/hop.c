@@ -92,7 +92,7 @@ static void remove_finished(struct packet_model *self, struct batch *batch, slot
             packets_lose(self, packet, FAILURE_DOUBLE_HOP, packet.node,
                          self->schedule->slots[slot].port);
     }
-    packets_deliver(self, &done, port);
+    packets_deliver(self, done, port);
 }
 
 /* Returns whether the batch's `chunk`, if it has one, has gone to the next bucket as it is. */
@@ -109,7 +109,7 @@ VECTORISED static bool arrive(struct packet_model *self, struct batch batch, slo
         latest = MAX(latest, next[i]);
     }
     if (soonest == NO_SLOT) {
-        packets_deliver(self, &batch, port);
+        packets_deliver(self, batch, port);
         batch.count = 0;
     } else if (latest == NO_SLOT || soonest < earliest) {
         remove_finished(self, &batch, next, earliest, port);

@@ -135,6 +135,7 @@ static void release(struct model *model) {
     buckets_free(&self->buckets);
     occupancy_free(&self->occupancy);
     free(self->outcomes.items);
+    free(self->row_room.items);
     free(self);
 }
 

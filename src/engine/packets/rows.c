@@ -28,6 +28,7 @@ static size_t fill(const struct rows rows, struct outcome *outcomes, size_t coun
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct outcome *outcome = &outcomes[i];
+        __builtin_prefetch(outcomes + MIN(i + 8 * AHEAD, count));
         if (i + AHEAD < count && outcomes[i + AHEAD].round < rows.end_round)
             __builtin_prefetch(ending_of(&rows, &outcomes[i + AHEAD]), 1);
         if (outcome->round >= rows.end_round) {
@@ -71,15 +72,18 @@ static void write_rounds(struct packet_model *self, uint32_t end_round) {
         traffic_packets_before(self->traffic, range.first + range.count) - rows.first_id;
     const size_t rounds = end_round - rows.first_round;
     const size_t bytes = rounds * (sizeof *rows.counts + rows.per_round * sizeof *rows.endings);
-    rows.counts = allocate_pages(bytes, simulation->error);
-    if (rows.counts) {
+    if (bytes > self->row_room.capacity) {
+        free(self->row_room.items);
+        list_start_huge(&self->row_room, bytes, simulation->error);
+    }
+    if (self->row_room.items) {
+        rows.counts = memset(self->row_room.items, 0, rounds * sizeof *rows.counts);
         rows.endings = (struct ending *)(rows.counts + rounds);
         const size_t size = sizeof(struct outcome);
         self->outcomes.count =
             size * fill(rows, (void *)self->outcomes.items, self->outcomes.count / size);
     }
     series_append_made(&simulation->recorder->packets, rows.counts, rounds, make_column, &rows);
-    release_pages(rows.counts, bytes);
 }
 
 void packets_record(struct model *model) {

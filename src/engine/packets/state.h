@@ -43,6 +43,7 @@ struct packet_model {
     uint64_t unavoided; /* this rank's share of the result */
     bool keeps_outcomes;
     byte_list outcomes;
+    byte_list row_room; /* kept, since fresh pages are slow to fill */
     uint32_t recorded_rounds;
 };
 
@@ -83,7 +84,7 @@ void packets_receive(struct packet_model *self);
 
 /* delivery.c */
 /* For packets with no hop left. `port` is that of their last hop, or TAKT_NO_PORT. */
-void packets_deliver(struct packet_model *self, const struct batch *batch, takt_port port);
+void packets_deliver(struct packet_model *self, struct batch batch, takt_port port);
 void packets_lose(struct packet_model *self, struct packet packet, enum failure_kind kind,
                   takt_node node, takt_port port);
 
