@@ -16,8 +16,13 @@ bool detouring_start(struct wave_model *self) {
         simulation->unreachable = repair->unreachable;
         simulation->tally.delivered_in_place = repair->in_place;
     }
+    state->port_hops =
+        allocate(simulation->network->ports, sizeof *state->port_hops, simulation->error);
+    for (size_t i = 0; state->port_hops && i < repair->detours.list.count; i++)
+        state->port_hops[repair->detours.list.items[i].port] +=
+            repair->detours.list.items[i].hop_count - UINT64_C(1);
     if (!simulation->recorder)
-        return true;
+        return error_free(simulation->error);
     state->uses = allocate(repair->detours.list.count, sizeof *state->uses, simulation->error);
     state->reach = repair->stretch * repair->longest_duration;
     state->coming = allocate(state->reach, sizeof *state->coming, simulation->error);
@@ -28,6 +33,7 @@ bool detouring_start(struct wave_model *self) {
 }
 
 void detouring_free(struct detouring *state) {
+    free(state->port_hops);
     free(state->uses);
     free(state->extra_hops);
     for (uint32_t i = 0; state->coming && i < state->reach; i++)
@@ -96,11 +102,26 @@ static uint64_t extra_hops_of(const struct detour *detours, size_t count, const 
     return hops - count;
 }
 
+/* On any rank. */
+static bool may_have_holes(const struct wave_model *self, const struct wave *wave) {
+    if (self->index.packets < self->group->network->nodes || self->repair->guests.count > 0 ||
+        waves_lose_blocks(self))
+        return true;
+    const uint32_t *senders = self->index.first_sender;
+    return self->phase == FROM_RELAYS &&
+           senders[wave->journey->offset] < senders[wave->journey->offset + 1];
+}
+
 void detouring_hop(struct wave_model *self, const struct wave *wave) {
     struct simulation *simulation = self->model.simulation;
     const struct detour *detours = self->repair->detours.list.items;
     const struct node_range range = wave->nodes;
     const takt_port port = wave->steps[wave->done].port;
+    if (!simulation->recorder && !may_have_holes(self, wave)) {
+        if (self->observed && range_holds(range, 0))
+            observe_hop_count(simulation, self->detouring.port_hops[port]);
+        return;
+    }
     const size_t first = wave_repair_find(self->repair, port, range.first);
     const size_t end = wave_repair_find(self->repair, port, range.first + range.count);
     if (self->observed)

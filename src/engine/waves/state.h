@@ -90,8 +90,9 @@ struct wave_records {
     struct packet_records packets, merged;
 };
 
-/* With a repair. All but the last are for a trace, and only their sums over the ranks count. */
+/* With a repair. Only a trace needs the second to the fourth, whose sums over the ranks count. */
 struct detouring {
+    uint64_t *port_hops;  /* by port: what its detours add to the hop of a wave without holes */
     uint64_t *uses;       /* by detour, since they were added to the loads */
     uint64_t *extra_hops; /* by source: against those of the waves' words */
     /* Hops and deliveries come after their wave's step, maybe in the next slice. So they wait for
@@ -170,11 +171,14 @@ static inline bool waves_divisible(const struct wave_model *self) {
            (!self->repair || self->traffic || self->repair->guests.count == 0);
 }
 
+static inline bool waves_lose_blocks(const struct wave_model *self) {
+    const struct faults *faults = &self->model.simulation->faults;
+    return faults->links > (self->repair ? faults->known->count + faults->unlisted : 0);
+}
+
 /* Whether any block of the first all-to-all may fail to reach its relay. */
 static inline bool waves_lose_relays(const struct wave_model *self) {
-    const struct faults *faults = &self->model.simulation->faults;
-    return self->traffic &&
-           faults->links > (self->repair ? faults->known->count + faults->unlisted : 0);
+    return self->traffic && waves_lose_blocks(self);
 }
 
 /* Unless a trace lists the hops, it only matters whether a packet has missed any. */
