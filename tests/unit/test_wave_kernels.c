@@ -6,28 +6,15 @@
 #include "engine/waves/rows.h"
 #include "support/testing.h"
 
-static const char *const samples[] = {"hypercube:11",
-                                      "hypercube:7:radix=3",
-                                      "hypercube:3:radix=13",
-                                      "hypercube:2:radix=40",
-                                      "multiring:1000",
-                                      "multiring:2500",
-                                      "multiring:777:radix=30",
-                                      "torus:16x16x8",
-                                      "torus:24x25x3",
-                                      "torus:2x3x5x7x11",
-                                      "torus:3x900",
-                                      "torus:100x21",
-                                      "torus:32x5x3",
-                                      "torus:20x7x9",
-                                      "hypercube:4:radix=7",
-                                      "torus:4x2x8:oneway",
-                                      "torus:5",
-                                      "torus:16x16x32:twisted",
-                                      "torus:10x5x10:twisted",
-                                      "torus:42x21x21:twisted",
-                                      "torus:130x260:twisted",
-                                      "torus:2x4:twisted"};
+static const char *const samples[] = {
+    "hypercube:11",           "hypercube:7:radix=3",   "hypercube:3:radix=13",
+    "hypercube:2:radix=40",   "multiring:1000",        "multiring:2500",
+    "multiring:777:radix=30", "hypercube:2:radix=70",  "torus:16x16x8",
+    "torus:24x25x3",          "torus:2x3x5x7x11",      "torus:3x900",
+    "torus:100x21",           "torus:32x5x3",          "torus:20x7x9",
+    "hypercube:4:radix=7",    "torus:4x2x8:oneway",    "torus:5",
+    "torus:16x16x32:twisted", "torus:10x5x10:twisted", "torus:42x21x21:twisted",
+    "torus:130x260:twisted",  "torus:2x4:twisted"};
 
 static struct node_range some_range(const takt_network *network, uint64_t draw) {
     const takt_node first = draw ? hash_pair(1, draw, 0) % network->nodes : 0;
@@ -171,7 +158,7 @@ static void assert_hops_in_rows(struct rows *rows, takt_port port) {
     struct node_range slots = {rotation.shift, rows->layout->plane};
     struct view view = rows_hop(rows, port);
     view.values = node_at;
-    kernels_best()->copy_rows(&view, slots.count, tags);
+    kernels_best()->copy_rows[view.turns](&view, slots.count, tags);
     uint32_t sum = 0;
     for (uint32_t i = 0; i < slots.count; i++)
         if (node_at[slots.first + i] != TAKT_NO_NODE) {

@@ -2,7 +2,7 @@
 #ifndef TAKT_ENGINE_WAVES_CHECK_BODIES_H
 #define TAKT_ENGINE_WAVES_CHECK_BODIES_H
 
-#include "engine/waves/row_bodies.h"
+#include "engine/waves/long_row_bodies.h"
 
 enum { GROUP = 4 * WIDTH };
 
@@ -59,7 +59,9 @@ INLINED bool check_tags(const takt_node *tags, const struct view *view, takt_nod
     const takt_node *expected = view->values;
     const uint64_t *lost = holes ? view->lost : NULL;
     const uint32_t apart = view->gap + 1;
-    if (view->rows)
+    if (view->turns)
+        checked = check_long_rows(tags, view, first, count, holes);
+    else if (view->rows)
         check_rows(&checked, tags, view, first, count, holes);
     for (size_t at = view->rows ? count : 0, step = 0; at < count; at += step) {
         const size_t ragged = (lost ? first + at : (uintptr_t)(tags + at) / sizeof *tags) % WIDTH;

@@ -65,7 +65,7 @@ static const takt_node *read_rows_from_relays(struct wave_model *self, struct wa
             rows_read(&self->parts.rows, self->index.source_at, wave->journey->offset, false, &run);
         view->lost = lost;
         view->first_bit = (size_t)(view->values - self->index.source_at);
-        self->lookup.kernels->copy_rows(view, run.count, wave->tags + local);
+        self->lookup.kernels->copy_rows[view->turns](view, run.count, wave->tags + local);
         local += run.count;
     }
     return wave->tags;

@@ -331,8 +331,8 @@ KERNEL static void shuffle_rows(const struct lookup *lookup, const takt_node *ta
 
 #define KERNELS                                                                                    \
     {                                                                                              \
-        WIDTH, ROW_VECTORS *WIDTH, move, rotate, shuffle_rows, copy_rows, check_full, check,       \
-            make_holes, BITMAP_KERNELS                                                             \
+        WIDTH, ROW_VECTORS *WIDTH, move, rotate, shuffle_rows, {copy_rows, copy_long_rows},        \
+            check_full, check, make_holes, BITMAP_KERNELS                                          \
     }
 
 #endif

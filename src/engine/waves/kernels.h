@@ -22,6 +22,7 @@ struct view {
      * `first_bit` on; in a check with the nodes. */
     const uint64_t *lost;
     size_t first_bit;
+    bool turns; /* as in row_layout.h; only the first pick counts, and nothing is `lost` */
 };
 
 struct kernels {
@@ -32,7 +33,7 @@ struct kernels {
                    takt_node *scratch);
     void (*shuffle_rows)(const struct lookup *lookup, const takt_node *table,
                          const takt_node *sources, size_t rows, takt_node *out);
-    void (*copy_rows)(const struct view *from, size_t count, takt_node *out);
+    void (*copy_rows[2])(const struct view *from, size_t count, takt_node *out); /* by `turns` */
     /* If all tags are as expected, adds each times a key of its node to `sum`. That is linear, so
      * ranks can add theirs. It may read a vector past the end of both arrays. */
     bool (*check_full)(const takt_node *tags, const struct view *expected, takt_node first,

@@ -158,9 +158,10 @@ static void choose_rows(struct wave_model *self, int on_host) {
     if (!may_move_in_parts(self, ranks) || (ranks > 1 && network->ports > MOST_SHARED_PORTS))
         return;
     const struct row_layout rows = row_layout_for(network, self->size, kernels_best(), ranks == 1);
-    /* Padding takes room from the relays' losses, which must then be found more often. */
+    /* Padding takes room from the relays' losses, which must then be found more often. Long rows
+     * gain too little to make up for that. */
     if (waves_lose_relays(self) &&
-        rows.cost * (rows.pitch + rows.row) > 2 * rows.row * rows.cost_without)
+        (rows.turns || rows.cost * (rows.pitch + rows.row) > 2 * rows.row * rows.cost_without))
         return;
     /* Ranks own whole planes, and should have about as many. */
     if (ranks == 1 || rows.lattice.nodes >= 4 * rows.plane)

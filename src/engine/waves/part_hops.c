@@ -118,7 +118,7 @@ ALWAYS_INLINE bool move_rows(struct wave_model *self, struct wave *part, const t
     pass->picks = (shared && next->moves == MOVES_LANES ? next : port)->view.picks;
     pass->rows = (shared && next->moves == MOVES_ROWS ? next : port)->view.rows;
     part->tags = other_buffer(self, tags);
-    self->lookup.kernels->copy_rows(pass, part->nodes.count, part->tags);
+    self->lookup.kernels->copy_rows[pass->turns](pass, part->nodes.count, part->tags);
     if (shared) {
         part->done++;
         waves_depart(self, part);

@@ -7,7 +7,7 @@
 #include "parallel/partition.h"
 #include "schedule/alltoall/itinerary.h"
 
-enum { MOST_STRIPINGS = 8, MOST_SHARED_PORTS = 256 };
+enum { MOST_STRIPINGS = 8, MOST_SHARED_PORTS = 512 };
 
 /* Parts in rows go back and forth between two buffers, which lie an odd number of half pages apart
  * so that no load seems to depend on a store. */

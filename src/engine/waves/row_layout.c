@@ -49,7 +49,9 @@ static bool lay_out(struct row_layout *layout, const takt_network *network,
         layout->strides[order[k]] = layout->row;
     layout->plane = layout->pitch =
         (uint32_t)ceil_div(layout->row, kernels->width) * kernels->width;
-    if (layout->pitch > kernels->longest_row ||
+    layout->turns = layout->pitch > kernels->longest_row;
+    if ((layout->turns &&
+         (row_axes > 1 || layout->reordered || layout->pitch > LONGEST_PART_IN_ROWS / 2)) ||
         (uint64_t)network->nodes / layout->row * layout->pitch > MAX_NODES)
         return false;
     takt_error never = {0};
@@ -67,7 +69,12 @@ static bool lay_out(struct row_layout *layout, const takt_network *network,
  * worth a call. */
 static double cost_of(const struct row_layout *layout, const takt_network *network,
                       const struct alltoall_size *size, uint32_t width) {
-    const double ordering = MAX(1, (double)layout->pitch / width * (width < WIDEST ? 1 : 0.5));
+    /* Long rows are quicker to fill and to check, but their hops are not. */
+    if (layout->turns && size->hops >= SHORT_WAY * (uint64_t)network->nodes)
+        return INFINITY;
+    const double ordering =
+        layout->turns ? 1.3 + 2.5 * width / layout->pitch
+                      : MAX(1, (double)layout->pitch / width * (width < WIDEST ? 1 : 0.5));
     double cost = 3 + ordering + 2 * layout->reordered;
     double leaving = 0;
     for (takt_port port = 0; port < network->ports; port++) {

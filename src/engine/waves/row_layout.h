@@ -1,4 +1,4 @@
-/* Lays out a lattice's tags in *rows* of one to four vectors. A row has the nodes of one or a few
+/* Lays out a lattice's tags in *rows* of whole vectors. A row has the nodes of one or a few
  * axes, and is padded with holes. Any offset then takes rows to rows, and orders all of them alike,
  * which is what vectors are quick at. A tag's place in this layout is its *slot*. */
 #ifndef TAKT_ENGINE_WAVES_ROW_LAYOUT_H
@@ -15,6 +15,7 @@ struct row_layout {
     uint32_t part;       /* the most slots in a part of several planes */
     bool wraps;          /* parts may reach round the end of the slots, so that no hop cuts them */
     bool reordered;      /* slots do not rise with the nodes */
+    bool turns;          /* a row is the first axis, and too long to be ordered in registers */
     uint32_t strides[TAKT_MAX_AXES]; /* in slots, by the network's axis */
     takt_network lattice;            /* of the slots. Its first axis is a whole row. */
     double cost, cost_without;       /* of a block, in copies of a tag within the first cache */

@@ -10,14 +10,15 @@ struct rows {
     const struct row_layout *layout;
     const takt_network *network;
     const struct packet_index *index;
-    uint32_t count;    /* in the longest part */
-    uint32_t *picks;   /* a pitch for each offset within a row */
-    uint32_t *sources; /* `count` for rows in their order, for `read`, and for each port */
-    uint32_t period;   /* of the first axis above the planes */
+    uint32_t count;      /* in the longest part */
+    uint32_t *picks;     /* a pitch, or one turn, for each offset within a row */
+    uint32_t *sources;   /* `count` for rows in their order, for `read`, and for each port */
+    unsigned plane_axes; /* of the lattice, that lie within a plane */
     struct view in_order;
-    struct view read;    /* what the chosen offset does within planes */
-    uint64_t chosen;     /* that offset, doubled, and 1 more for its inverse */
-    uint32_t plane_step; /* the rest of it, as a slot */
+    struct view read;                /* what the chosen offset does within planes */
+    uint64_t chosen;                 /* that offset, doubled, and 1 more for its inverse */
+    uint32_t plane_step;             /* the rest of it, as a slot */
+    uint32_t amounts[TAKT_MAX_AXES]; /* of that, by the lattice's axis */
 };
 
 /* For parts of up to `longest` slots. Starts zeroed. */
