@@ -167,7 +167,7 @@ static void choose_rows(struct wave_model *self, int on_host) {
     if (ranks == 1 || rows.lattice.nodes >= 4 * rows.plane)
         self->layout.rows = rows;
     if (ranks > 1 && network->axis_count == 1)
-        self->layout.rows = row_layout_of_ring(network, simulation->one_group ? ranks : 2);
+        self->layout.rows = row_layout_of_ring(network);
 }
 
 /* No group can skip to its slice of the schedule, so with many groups that takes as long as moving

@@ -5,7 +5,10 @@
 
 #include <math.h>
 
-enum { SHORT_WAY = 8 /* hops */, SHORTEST_RESIDUE = 1000 /* nodes, to be worth a call */ };
+enum { SHORT_WAY = 8 }; /* hops */
+
+/* Each rank of a pair should have several planes, and each plane be worth a call. */
+enum { FEWEST_RESIDUES = 4, SHORTEST_RESIDUE = 1000 };
 
 uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *network,
                          takt_node node) {
@@ -127,11 +130,11 @@ struct row_layout row_layout_for(const takt_network *network, const struct allto
 }
 
 /* Modulo one of the ring's steps, since its multiples then keep every tag in its plane. */
-struct row_layout row_layout_of_ring(const takt_network *network, int ranks) {
+struct row_layout row_layout_of_ring(const takt_network *network) {
     struct row_layout best = {0};
     for (takt_port port = 0; network->axis_count == 1 && port < network->ports; port++) {
         const takt_node step = takt_neighbour(network, 0, port);
-        if (step < 2 * (uint32_t)ranks || network->nodes % step)
+        if (step < FEWEST_RESIDUES || network->nodes % step)
             continue;
         const uint32_t plane = network->nodes / step;
         if (plane <= LONGEST_PART_IN_ROWS && plane > MAX(best.plane, SHORTEST_RESIDUE))

@@ -29,8 +29,8 @@ struct row_layout {
 struct row_layout row_layout_for(const takt_network *network, const struct alltoall_size *size,
                                  const struct kernels *kernels, bool may_wrap);
 
-/* By residues, for a ring that `ranks` are to share. Zeroed if the network does not suit. */
-struct row_layout row_layout_of_ring(const takt_network *network, int ranks);
+/* By residues, for a ring that a group is to share. Zeroed if the network does not suit. */
+struct row_layout row_layout_of_ring(const takt_network *network);
 
 /* Whether rows have slots that differ from their nodes. */
 static inline bool row_layout_renumbers(const struct row_layout *layout) {
