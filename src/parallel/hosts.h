@@ -34,7 +34,8 @@ struct host_memory {
  * writes after it. A zeroed struct may be closed. */
 bool host_memory_open(struct host_memory *memory, const struct communicator *comm, size_t size,
                       takt_error *error);
-/* The same, but the bytes are not zeroed, and take no memory until they are written. */
+/* The same, but the bytes are not zeroed, and take no memory until they are written. Ranks
+ * that share them may also divide the writing, and publish after each step. */
 bool host_memory_reserve(struct host_memory *memory, const struct communicator *comm, size_t size,
                          takt_error *error);
 void host_memory_publish(const struct host_memory *memory);

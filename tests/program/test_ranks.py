@@ -93,6 +93,7 @@ def test_losses_are_right_across_windows(takt):
     [
         ("fanout --network hypercube:9:radix=3 --traffic file:pairs.csv", 2),
         ("fanout --network multiring:9000", 3),
+        ("fanout --network multiring:19200 --traffic file:pairs.csv", 2),
         ("alltoall --network multiring:36900:radix=34", 3),
         ("fanout --network hypercube:14 --fail-cables 1%@9 --fail-node 7@9000", 1),
     ],

@@ -6,11 +6,12 @@
 
 /* Measured on hypercubes, multirings and tori, in words that memcpy moves meanwhile. */
 #define WORDS_PER_HOP 0.39
-#define WORDS_PER_BLOCK 0.9  /* its filling and checking */
-#define WORDS_PER_COPY 0.24  /* within the first cache */
-#define WORDS_PER_VISIT 13   /* of a dead link */
-#define WORDS_PER_STEP 150   /* for putting it into an itinerary */
-#define WORDS_PER_PACKET 200 /* for the index */
+#define WORDS_PER_BLOCK 0.9 /* its filling and checking */
+#define WORDS_PER_COPY 0.24 /* within the first cache */
+#define WORDS_PER_VISIT 13  /* of a dead link */
+#define WORDS_PER_STEP 150  /* for putting it into an itinerary */
+#define WORDS_PER_PACKET 80 /* for the index, on each rank */
+#define WORDS_PER_ENTRY 340 /* likewise, divided among the ranks of a host */
 #define SPEED_IN_PARTS 1.08
 
 enum { REDUCTIONS_IN_SET_UP = 60 };
@@ -183,7 +184,9 @@ double waves_seconds(const struct model *model, const struct machine *machine,
                          (double)self->size->hops * share * WORDS_PER_STEP;
     return with_finding(self, words / machine->copy_rate + exchanging,
                         alltoall_words_to_skip(self->alltoall) / machine->copy_rate) +
-           (double)model->packets * WORDS_PER_PACKET / machine->copy_rate +
+           (double)model->packets *
+               (WORDS_PER_PACKET + (double)WORDS_PER_ENTRY / machine_ranks_per_host(machine)) /
+               machine->copy_rate +
            (phases * windows_of(self) * 2 + REDUCTIONS_IN_SET_UP) *
                machine_reduction_seconds(machine);
 }

@@ -24,47 +24,102 @@ static uint32_t entry_of(const struct packet_index *index, takt_node node) {
     return index->residues ? packet_index_slot(index, node) : node;
 }
 
+/* This rank's part of some work, which the ranks that share the tables divide. */
+static struct node_range share_of(const struct packet_index *index, uint32_t count) {
+    const struct communicator *host = &index->memory.host;
+    const struct partition partition = partition_for(count, index->memory.shared ? host->ranks : 1);
+    return partition_range(&partition, index->memory.shared ? host->rank : 0);
+}
+
+/* The first touch of shared pages takes longer than filling them. */
+static void clear(const struct packet_index *index, size_t node_tables, size_t table) {
+    const size_t vectors = index->memory.size / sizeof(takt_node[WIDEST]);
+    const struct node_range share = share_of(index, (uint32_t)vectors);
+    for (size_t i = share.first; i < share.first + share.count; i++)
+        memset(index->destination_of + i * WIDEST, i * WIDEST < node_tables * table ? 0xFF : 0,
+               sizeof(takt_node[WIDEST]));
+    host_memory_publish(&index->memory);
+}
+
 static void tabulate(struct packet_index *index, const takt_network *network,
                      const struct traffic *traffic, const struct reach *reach) {
-    memset(index->destination_of, 0xFF, network->nodes * sizeof(takt_node));
-    memset(index->source_of, 0xFF, network->nodes * sizeof(takt_node));
-    for (uint32_t first = 0; first < traffic_packets(traffic); first += BATCH) {
+    const struct node_range share =
+        share_of(index, traffic ? traffic_packets(traffic) : network->nodes);
+    for (uint32_t done = 0; done < share.count; done += BATCH) {
         uint32_t ids[BATCH];
         takt_node sources[BATCH];
         takt_node destinations[BATCH];
-        takt_node offsets[BATCH];
-        const size_t count = MIN(BATCH, traffic_packets(traffic) - first);
-        number_nodes(first, count, ids);
-        traffic_sources(traffic, ids, count, sources);
-        traffic_destinations(traffic, ids, count, destinations);
-        network_offset(network, sources, destinations, count, offsets);
+        const size_t count = MIN(BATCH, share.count - done);
+        number_nodes(share.first + done, count, ids);
+        if (traffic) {
+            traffic_sources(traffic, ids, count, sources);
+            traffic_destinations(traffic, ids, count, destinations);
+        }
         for (size_t i = 0; i < count; i++) {
-            if (!reach_in_largest(reach, sources[i]) || !reach_in_largest(reach, destinations[i]))
+            const takt_node source = traffic ? sources[i] : ids[i];
+            const takt_node destination = traffic ? destinations[i] : ids[i];
+            if (!reach_in_largest(reach, source) || !reach_in_largest(reach, destination))
                 continue;
-            index->destination_of[entry_of(index, sources[i])] = destinations[i];
-            index->source_of[entry_of(index, destinations[i])] = sources[i];
-            index->first_sender[offsets[i]]++;
-            if (index->way_back)
-                index->way_back[sources[i]] = network_inverse(network, offsets[i]);
+            index->destination_of[entry_of(index, source)] = destination;
+            index->source_of[entry_of(index, destination)] = source;
         }
     }
+    host_memory_publish(&index->memory);
 }
 
+/* Those packets among some entries whose offsets are in a rank's share. */
+struct packet_batch {
+    takt_node sources[BATCH], offsets[BATCH];
+    size_t count;
+};
+
+/* Returns how many others have a lower offset. */
+VECTORISED static uint32_t list_packets(const struct packet_index *index,
+                                        const takt_network *network, uint32_t first,
+                                        struct node_range share, struct packet_batch *batch) {
+    const uint32_t count = MIN(BATCH, network->nodes - first);
+    const takt_node *destinations = index->destination_of + first;
+    takt_node sources[BATCH];
+    takt_node offsets[BATCH];
+    for (uint32_t i = 0; i < count; i++) {
+        sources[i] = index->residues ? packet_index_node(index, first + i) : first + i;
+        offsets[i] = destinations[i] == TAKT_NO_NODE ? 0 : destinations[i];
+    }
+    network_offset(network, sources, offsets, count, offsets);
+    uint32_t lower = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        offsets[i] = destinations[i] == TAKT_NO_NODE ? TAKT_NO_NODE : offsets[i];
+        lower += offsets[i] < share.first;
+    }
+    size_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        batch->sources[kept] = sources[i];
+        batch->offsets[kept] = offsets[i];
+        kept += range_holds(share, offsets[i]);
+    }
+    batch->count = kept;
+    return lower;
+}
+
+/* Each rank sorts its share of the offsets, and of the end mark after them. */
 static void sort_by_offset(struct packet_index *index, const takt_network *network) {
-    for (takt_node offset = 0; offset < network->nodes; offset++)
-        index->first_sender[offset + 1] += index->first_sender[offset];
-    for (takt_node first = 0; first < network->nodes; first += BATCH) {
-        takt_node sources[BATCH];
-        takt_node offsets[BATCH];
-        size_t count = 0;
-        for (takt_node source = first; source < MIN(first + BATCH, network->nodes); source++) {
-            sources[count] = source;
-            offsets[count] = index->destination_of[entry_of(index, source)];
-            count += offsets[count] != TAKT_NO_NODE;
+    const struct node_range share = share_of(index, network->nodes + 1);
+    struct packet_batch batch;
+    uint32_t before = 0;
+    for (uint32_t first = 0; first < network->nodes; first += BATCH) {
+        before += list_packets(index, network, first, share, &batch);
+        for (size_t i = 0; i < batch.count; i++)
+            index->first_sender[batch.offsets[i]]++;
+    }
+    for (takt_node offset = share.first; range_holds(share, offset); offset++)
+        before = index->first_sender[offset] += before;
+    for (uint32_t first = 0; first < network->nodes; first += BATCH) {
+        list_packets(index, network, first, share, &batch);
+        for (size_t i = 0; i < batch.count; i++) {
+            index->senders[--index->first_sender[batch.offsets[i]]] = batch.sources[i];
+            if (index->way_back)
+                index->way_back[batch.sources[i]] = network_inverse(network, batch.offsets[i]);
         }
-        network_offset(network, sources, offsets, count, offsets);
-        for (size_t i = 0; i < count; i++)
-            index->senders[--index->first_sender[offsets[i]]] = sources[i];
     }
 }
 
@@ -84,11 +139,13 @@ bool packet_index_open(struct packet_index *index, const struct simulation *simu
                        const struct row_layout *rows) {
     const takt_network *network = simulation->network;
     const size_t table = table_length(network->nodes);
-    if (!host_memory_open(&index->memory, simulation->comm,
-                          packet_index_bytes(simulation, traffic, rows), simulation->error))
+    if (!host_memory_reserve(&index->memory, simulation->comm,
+                             packet_index_bytes(simulation, traffic, rows), simulation->error))
         return false;
     index->residues = rows->residues;
     index->plane = rows->plane;
+    index->by_residues = divider_for(MAX(rows->residues, 1));
+    index->by_plane = divider_for(MAX(rows->plane, 1));
     index->source_of = index->destination_of = index->memory.bytes;
     if (traffic) {
         index->source_of += table;
@@ -104,14 +161,10 @@ bool packet_index_open(struct packet_index *index, const struct simulation *simu
         index->destination_at = index->node_at + table_length(rows->lattice.nodes);
         index->source_at = index->destination_at + table_length(rows->lattice.nodes);
     }
-    if (index->memory.fills && traffic) {
-        tabulate(index, network, traffic, reach);
+    clear(index, traffic ? 2 : 1, table);
+    tabulate(index, network, traffic, reach);
+    if (traffic)
         sort_by_offset(index, network);
-    } else if (index->memory.fills) {
-        for (takt_node node = 0; node < network->nodes; node++)
-            index->destination_of[entry_of(index, node)] =
-                reach_in_largest(reach, node) ? node : TAKT_NO_NODE;
-    }
     if (index->memory.fills && index->slot_of)
         tabulate_slots(index, network, rows);
     if (index->residues)

@@ -21,6 +21,7 @@ struct packet_index {
     uint32_t *slot_of;
     /* A ring that lies by residues has only the tables by slot, in planes of this length. */
     uint32_t residues, plane;
+    takt_divider by_residues, by_plane;
     struct host_memory memory;
 };
 
@@ -47,15 +48,17 @@ static inline struct senders packet_index_senders(const struct packet_index *ind
 }
 
 static inline uint32_t packet_index_slot(const struct packet_index *index, takt_node node) {
+    const uint32_t place = divide(node, index->by_residues);
     if (index->residues)
-        return node % index->residues * index->plane + node / index->residues;
+        return (node - place * index->residues) * index->plane + place;
     return index->slot_of ? index->slot_of[node] : node;
 }
 
 /* TAKT_NO_NODE for a row's padding. */
 static inline takt_node packet_index_node(const struct packet_index *index, uint32_t slot) {
+    const uint32_t residue = divide(slot, index->by_plane);
     if (index->residues)
-        return slot % index->plane * index->residues + slot / index->plane;
+        return (slot - residue * index->plane) * index->residues + residue;
     return index->node_at ? index->node_at[slot] : slot;
 }
 
