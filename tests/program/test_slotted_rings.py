@@ -120,6 +120,15 @@ def test_settling_ignores_ranks_pauses_and_tracing(takt):
     assert outcome(simulate(takt, line, ranks=4)) == outcome(alone)
 
 
+def test_queues_hold_node_numbers_past_two_bytes(takt):
+    """With a trace, queues keep their packets in wider cells."""
+    line = "--network multiring:65537:steps=1:opposite --distances exponential:0.5"
+    line += " --queue-depth 2 --cycles 12"
+    assert outcome(simulate(takt, line)) == outcome(
+        simulate(takt, f"{line} --trace t.h5 --detail packets")
+    )
+
+
 def test_a_dry_run_counts_the_bytes(takt):
     plan = simulate(takt, f"{SMALL} --dry-run --ranks 2")
     assert plan["rank_bytes_sent"] == [150 * 4 * (1 + 1 + 5 + 11)] * 2

@@ -11,35 +11,52 @@ struct queue {
 struct ring_queues {
     struct queue *all;
     uint8_t *waiting; /* 1 if not empty */
-    uint32_t *cells;  /* by position, then word */
+    char *cells;      /* by position */
     uint32_t room;
     uint32_t outgrown_at; /* `room`, or 0 once that is enough to stall a node */
     bool outgrown;
 };
 
-/* A cell has a destination and, if packets have ids, a serial number. */
-static size_t cell_words(const struct ring_model *self) {
-    return MIN(self->words, 2);
+/* A cell has a destination and, if packets have ids, a serial number in its upper half. It is as
+ * short as it can be, since most accesses miss the cache. */
+static size_t cell_size(const struct ring_model *self) {
+    const bool few_nodes = self->model.simulation->network->nodes <= UINT16_MAX + 1;
+    return self->words > 1 ? sizeof(uint64_t) : few_nodes ? sizeof(uint16_t) : sizeof(uint32_t);
+}
+
+ALWAYS_INLINE uint64_t cell_get(const void *cell, size_t size) {
+    return size == sizeof(uint16_t)   ? *(const uint16_t *)cell
+           : size == sizeof(uint32_t) ? *(const uint32_t *)cell
+                                      : *(const uint64_t *)cell;
+}
+
+ALWAYS_INLINE void cell_put(void *cell, size_t size, uint64_t value) {
+    if (size == sizeof(uint16_t))
+        *(uint16_t *)cell = (uint16_t)value;
+    else if (size == sizeof(uint32_t))
+        *(uint32_t *)cell = (uint32_t)value;
+    else
+        *(uint64_t *)cell = value;
 }
 
 static size_t buffer_bytes(const struct ring_model *self, uint32_t room) {
-    return cell_words(self) * sizeof(uint32_t) * room * self->model.simulation->range.count;
+    return cell_size(self) * room * self->model.simulation->range.count;
 }
 
 static struct ring_queues *queues_of(const struct ring_model *self, size_t ring) {
     return (struct ring_queues *)self->queues + ring;
 }
 
-ALWAYS_INLINE uint32_t *cell_at(const struct ring_queues *queues, uint32_t local, uint32_t position,
-                                size_t words) {
-    return queues->cells + ((size_t)local * queues->room + position) * words;
+ALWAYS_INLINE void *cell_at(const struct ring_queues *queues, uint32_t local, uint32_t position,
+                            size_t size) {
+    return queues->cells + ((size_t)local * queues->room + position) * size;
 }
 
 /* The cell of the packet that has `ahead` others before it. */
-ALWAYS_INLINE uint32_t *queued_cell(const struct ring_queues *queues, uint32_t local,
-                                    uint32_t ahead, size_t words) {
+ALWAYS_INLINE void *queued_cell(const struct ring_queues *queues, uint32_t local, uint32_t ahead,
+                                size_t size) {
     const uint32_t position = queues->all[local].tail - queues->all[local].length + ahead;
-    return cell_at(queues, local, MIN(position, position + queues->room), words);
+    return cell_at(queues, local, MIN(position, position + queues->room), size);
 }
 
 /* A queue's usual peak grows as its ring's spare slots dwindle. */
@@ -51,15 +68,14 @@ static double memory(const struct ring_model *self, uint32_t local_nodes) {
     double cells = 0;
     for (takt_port ring = 0; ring < self->rings; ring++)
         cells += MIN(self->setup.depth + 1, 16 / MAX(1 - loads[ring] / busiest, 1e-9));
-    return ((sizeof(struct queue) + 1.0) * self->rings +
-            cells * (double)(cell_words(self) * sizeof(uint32_t))) *
+    return ((sizeof(struct queue) + 1.0) * self->rings + cells * (double)cell_size(self)) *
            local_nodes;
 }
 
 static bool grow(struct ring_model *self, struct ring_queues *queues) {
     enum { GROWTH = 4 };
     const struct simulation *simulation = self->model.simulation;
-    const size_t words = cell_words(self);
+    const size_t size = cell_size(self);
     struct ring_queues grown = *queues;
     grown.room = MIN(GROWTH * MAX(queues->room, 1), self->setup.depth + 1);
     grown.outgrown_at = grown.room > self->setup.depth ? 0 : grown.room;
@@ -69,8 +85,8 @@ static bool grow(struct ring_model *self, struct ring_queues *queues) {
         return false;
     for (uint32_t local = 0; queues->cells && local < simulation->range.count; local++) {
         for (uint32_t i = 0; i < queues->all[local].length; i++)
-            for (size_t word = 0; word < words; word++)
-                cell_at(&grown, local, i, words)[word] = queued_cell(queues, local, i, words)[word];
+            cell_put(cell_at(&grown, local, i, size), size,
+                     cell_get(queued_cell(queues, local, i, size), size));
         queues->all[local].tail = queues->all[local].length;
     }
     release_pages(queues->cells, buffer_bytes(self, queues->room));
@@ -104,12 +120,12 @@ static void release(struct ring_model *self) {
 
 /* All cells are found and prefetched before any is written, so that the cache misses overlap. */
 ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
-                           const struct packet_batch *made, size_t words) {
+                           const struct packet_batch *made, size_t size) {
     struct ring_queues *by_ring = self->queues;
     const size_t count = locals->count;
     const uint32_t depth = self->setup.depth;
     const size_t stride = self->stride;
-    uint32_t *cells[BATCH];
+    void *cells[BATCH];
     size_t kept = 0;
     bool outgrown = false;
     struct queue *all = by_ring->all;
@@ -125,7 +141,7 @@ ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
     for (size_t i = 0; i < count; i++) {
         const struct ring_queues *queues = &by_ring[made->rings[i]];
         const struct queue was = all[places[i]];
-        __builtin_prefetch(cells[i] = cell_at(queues, locals->items[i], was.tail, words), 1);
+        __builtin_prefetch(cells[i] = cell_at(queues, locals->items[i], was.tail, size), 1);
         all[places[i]].tail = was.tail + 1 == queues->room ? 0 : was.tail + 1;
         all[places[i]].length = lengths[i] = was.length + 1;
         if (UNLIKELY(was.length + 1 == queues->outgrown_at))
@@ -139,11 +155,9 @@ ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
     }
     locals->count = kept;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        cells[i][0] = made->words[DESTINATION][i];
-        if (words > 1)
-            cells[i][1] = made->words[SERIAL][i];
-    }
+    for (size_t i = 0; i < count; i++)
+        cell_put(cells[i], size,
+                 (uint64_t)made->words[SERIAL][i] << 32 | made->words[DESTINATION][i]);
     for (takt_port ring = 0; outgrown && ring < self->rings; ring++)
         if (by_ring[ring].outgrown)
             grow(self, &by_ring[ring]);
@@ -155,10 +169,12 @@ static void make_one_each(struct ring_model *self, struct local_batch *makers) {
     rings_draw(self, makers, &made);
     if (!error_free(self->model.simulation->error))
         makers->count = 0;
-    else if (self->words == 1)
-        enqueue(self, makers, &made, 1);
+    else if (cell_size(self) == sizeof(uint16_t))
+        enqueue(self, makers, &made, sizeof(uint16_t));
+    else if (cell_size(self) == sizeof(uint32_t))
+        enqueue(self, makers, &made, sizeof(uint32_t));
     else
-        enqueue(self, makers, &made, 2);
+        enqueue(self, makers, &made, sizeof(uint64_t));
 }
 
 static void make_until_stalled(struct ring_model *self, struct local_batch *makers) {
@@ -183,10 +199,10 @@ static void add_makers(struct ring_model *self, struct local_batch *makers,
 /* Takes the first packet of each node's queue, and prefetches its cell. Lists the nodes that this
  * frees from their stall. */
 static void dequeue(struct ring_model *self, const struct local_batch *locals, takt_port ring,
-                    const uint32_t **cells, struct local_batch *freed) {
+                    const void **cells, struct local_batch *freed) {
     const struct ring_queues queues = *queues_of(self, ring);
     const size_t count = locals->count;
-    const size_t words = cell_words(self);
+    const size_t size = cell_size(self);
     const uint32_t depth = self->setup.depth;
     const uint32_t *made = self->made;
     uint32_t lengths[BATCH];
@@ -196,7 +212,7 @@ static void dequeue(struct ring_model *self, const struct local_batch *locals, t
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         const uint32_t local = locals->items[i];
-        __builtin_prefetch(cells[i] = queued_cell(&queues, local, 0, words));
+        __builtin_prefetch(cells[i] = queued_cell(&queues, local, 0, size));
         lengths[i] = --queues.all[local].length;
     }
     size_t freed_count = 0;
@@ -211,16 +227,17 @@ static void dequeue(struct ring_model *self, const struct local_batch *locals, t
 }
 
 static void board(struct ring_model *self, const struct local_batch *locals, takt_port ring,
-                  const uint32_t *const *cells) {
+                  const void *const *cells) {
     const size_t count = locals->count;
+    const size_t size = cell_size(self);
     uint32_t *destinations = slots_of(self, ring, DESTINATION);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        destinations[locals->items[i]] = cells[i][0];
+        destinations[locals->items[i]] = (uint32_t)cell_get(cells[i], size);
     for (size_t i = 0; self->words > 1 && i < count; i++) {
         const uint32_t local = locals->items[i];
         slots_of(self, ring, SOURCE)[local] = self->model.simulation->range.first + local;
-        slots_of(self, ring, SERIAL)[local] = cells[i][1];
+        slots_of(self, ring, SERIAL)[local] = (uint32_t)(cell_get(cells[i], size) >> 32);
         slots_of(self, ring, HOPS)[local] = -self->model.simulation->cycle;
     }
     rings_count_held(self, locals, -1);
@@ -251,7 +268,7 @@ static void serve_ring(struct ring_model *self, takt_port ring) {
         struct bit_span arrivals = {arrived, arrived, first};
         for (struct bit_span span = {vacant, vacant + groups, first};
              span.words < span.end && kernels->list(&span, &locals);) {
-            const uint32_t *cells[BATCH];
+            const void *cells[BATCH];
             dequeue(self, &locals, ring, cells, &freed);
             arrivals.end = arrived + (span.words - vacant);
             deliver_span(self, &arrivals, ring);
@@ -279,14 +296,15 @@ VECTORISED static void measure(const struct ring_model *self, struct ring_totals
 
 static void list(const struct ring_model *self, byte_list *records) {
     const struct simulation *simulation = self->model.simulation;
-    const size_t words = cell_words(self);
+    const size_t size = cell_size(self);
     for (takt_port ring = 0; ring < self->rings; ring++)
         for (uint32_t local = 0; local < simulation->range.count; local++)
             for (uint32_t i = 0; i < queues_of(self, ring)->all[local].length; i++) {
                 const takt_node node = simulation->range.first + local;
-                const uint32_t *cell = queued_cell(queues_of(self, ring), local, i, words);
+                const uint64_t cell =
+                    cell_get(queued_cell(queues_of(self, ring), local, i, size), size);
                 const struct queued_packet packet = {
-                    node, ring, i, {cell[0], node, cell[words - 1], 0}};
+                    node, ring, i, {(uint32_t)cell, node, (uint32_t)(cell >> 32), 0}};
                 if (!bytes_append(records, &packet, queued_bytes(self), simulation->error))
                     return;
             }
@@ -306,7 +324,7 @@ static bool restore(struct ring_model *self, const struct queued_packet *packet)
     made.rings[0] = packet->ring;
     made.words[DESTINATION][0] = packet->words[DESTINATION];
     made.words[SERIAL][0] = self->words > 1 ? packet->words[SERIAL] : 0;
-    enqueue(self, &one, &made, cell_words(self));
+    enqueue(self, &one, &made, cell_size(self));
     return error_free(self->model.simulation->error);
 }
 
