@@ -144,8 +144,8 @@ ALWAYS_INLINE void take_heads(struct router_model *self, struct forwarding *rest
 
 /* A packet joins the next router's queue at once, and counts there from when its head arrives. One
  * that leaves the rank's routers goes into its output's worm. */
-IN_PASSES void routers_forward_heads(struct router_model *self, const uint32_t *channels,
-                                     size_t count) {
+IN_PASSES size_t routers_forward_heads(struct router_model *self, const uint32_t *channels,
+                                       size_t count) {
     struct forwarding *restrict at = &self->scratch->forwarding;
     struct input *inputs = self->inputs;
     struct head *heads = self->heads;
@@ -177,6 +177,7 @@ IN_PASSES void routers_forward_heads(struct router_model *self, const uint32_t *
     for (size_t i = 0; self->model.simulation->recorder && i < count; i++)
         routers_record_hop(self, at->outputs[i], at->handles[i]);
     observe_hop_count(self->model.simulation, hops);
+    return count - hops;
 }
 
 void routers_return_credits(struct router_model *self, const uint32_t *inputs, size_t count) {
@@ -185,12 +186,9 @@ void routers_return_credits(struct router_model *self, const uint32_t *inputs, s
     word_list *to_sources = delay_slot(&self->lines[LINE_CREDITS], simulation->cycle + delay);
     if (!list_reserve(to_sources, count, simulation->error))
         return;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t upstream =
-            upstream_of(self, inputs[i] >> self->shift) + inputs[i] % (1U << self->shift);
-        if (upstream & FAR)
-            routers_send_credit(self, upstream);
-        else
-            to_sources->items[to_sources->count++] = upstream;
-    }
+    uint32_t *restrict credits = to_sources->items + to_sources->count;
+    const unsigned shift = self->shift;
+    SCALAR_LOOP(i, count)
+    credits[i] = upstream_of(self, inputs[i] >> shift) + inputs[i] % (1U << shift);
+    to_sources->count += count;
 }

@@ -33,7 +33,7 @@ static double sliced_cost(const struct router_model *self, const struct sliced *
         ports * (ports * (4 + vcs * vcs / 2) +
                  vcs * (12 + 2 * sliced->buffer_bits + sliced->length_bits_used) + 20);
     return sliced->blocks * planes * sliced->kernel->plane_cost +
-           (double)sliced->bundles.count * vcs * BUNDLE_CHANNEL;
+           (double)(sliced->bundles.count + sliced->far_bundles.count) * vcs * BUNDLE_CHANNEL;
 }
 
 double routers_plane_bytes(const struct router_model *self, uint32_t routers) {

@@ -53,29 +53,44 @@ struct sliced sliced_lay_out(const struct router_model *self, const struct slice
     return sliced;
 }
 
+static bool joins(struct bundle *bundle, struct bundle link) {
+    const bool fits =
+        bundle->to == link.to && bundle->rotation == link.rotation && bundle->delay == link.delay;
+    bundle->lanes |= fits ? link.lanes : 0;
+    return fits;
+}
+
 /* Adds a link to the bundle that it fits, of those from `first` on. */
-static void bundle_link(struct router_model *self, size_t first, struct bundle link,
-                        uint32_t router, uint32_t far_channel, takt_error *error) {
+static void bundle_link(struct router_model *self, struct first_bundles first, struct bundle link,
+                        uint32_t router, struct far_port end, bool credits, takt_error *error) {
     struct sliced *sliced = self->sliced;
-    const uint32_t far = router_of(self, far_channel);
+    const uint32_t far = router_of(self, end.channel);
     link.lanes = UINT64_C(1) << router % 64;
-    link.to = bit_of(self, far_channel, sliced->lanes) / 64;
     link.rotation = (uint8_t)((far - router) % 64);
-    for (size_t i = sliced->bundles.count; i-- > first;) {
-        struct bundle *bundle = &sliced->bundles.items[i];
-        if (bundle->to == link.to && bundle->rotation == link.rotation &&
-            bundle->delay == link.delay) {
-            bundle->lanes |= link.lanes;
-            return;
-        }
+    if (end.rank == self->model.simulation->comm->rank) {
+        link.to = bit_of(self, end.channel, sliced->lanes) / 64;
+        for (size_t i = sliced->bundles.count; i-- > first.local;)
+            if (joins(&sliced->bundles.items[i], link))
+                return;
+        (void)list_push(&sliced->bundles, link, error);
+        return;
     }
-    (void)list_push(&sliced->bundles, link, error);
+    link.to = end.channel - far % 64 * self->router_channels;
+    for (size_t i = sliced->far_bundles.count; i-- > first.far;)
+        if (sliced->far_bundles.items[i].rank == end.rank &&
+            joins(&sliced->far_bundles.items[i].links, link))
+            return;
+    (void)list_push(&sliced->far_bundles, ((struct far_bundle){link, end.rank, credits}), error);
+}
+
+static struct first_bundles next_bundles(const struct sliced *sliced) {
+    return (struct first_bundles){sliced->bundles.count, sliced->far_bundles.count};
 }
 
 /* The flits that leave one port of a word's routers, or the credits. */
 static void bundle_port(struct router_model *self, uint32_t first_router, uint32_t port,
                         bool credits, takt_error *error) {
-    const size_t first = self->sliced->bundles.count;
+    const struct first_bundles first = next_bundles(self->sliced);
     const uint32_t from = (port << self->shift) + (credits ? self->router_channels : 0);
     struct bundle link = {
         .from = (uint16_t)((from * self->sliced->lanes + first_router % self->sliced->lanes) / 64)};
@@ -91,11 +106,13 @@ static void bundle_port(struct router_model *self, uint32_t first_router, uint32
             far = number << self->shift;
             link.delay = EJECTION_DELAY;
         }
-        self->sliced->sends_singly |= !credits && far >= self->channels;
-        if (far >= self->channels || downstream == ABSENT)
+        const bool is_alone =
+            downstream == ABSENT || leads_to_terminal(self, far) || far_end(self, far).dead;
+        self->sliced->sends_singly |= !credits && is_alone;
+        if (is_alone)
             put(lane_of(self, router), credits ? NO_BUNDLE_IN : NO_BUNDLE_OUT, port, 1);
         else
-            bundle_link(self, first, link, router, far, error);
+            bundle_link(self, first, link, router, far_end(self, far), credits, error);
     }
 }
 
@@ -112,7 +129,7 @@ static void bundle_links(struct router_model *self, takt_error *error) {
             bundle_port(self, router, port, false, error);
             bundle_port(self, router, port, true, error);
         }
-        sliced->first_bundles[router / sliced->lanes + 1] = sliced->bundles.count;
+        sliced->first_bundles[router / sliced->lanes + 1] = next_bundles(sliced);
     }
 }
 
@@ -144,6 +161,7 @@ void routers_free_planes(struct router_model *self) {
     free(sliced->listed);
     free(sliced->first_bundles);
     free(sliced->bundles.items);
+    free(sliced->far_bundles.items);
     free(sliced);
     self->sliced = NULL;
 }

@@ -3,7 +3,7 @@
  * A plane has one bit, or lane, for each router of a block. A counter is a row of planes, lowest
  * bit first. A round-robin pointer is a row with a plane for each candidate, which is set from the
  * pointer on. Packets stay in the queues and worms of buffers.h, and so does all that passes to or
- * from a terminal or another rank. */
+ * from a terminal. */
 #ifndef TAKT_ENGINE_ROUTERS_PLANES_H
 #define TAKT_ENGINE_ROUTERS_PLANES_H
 
@@ -51,6 +51,13 @@ struct bundle {
     uint8_t delay; /* an index in `delays` */
 };
 
+/* Links to another rank. Their `to` is the channel there of lane 0, and heads travel apart. */
+struct far_bundle {
+    struct bundle links;
+    int rank;
+    bool credits;
+};
+
 /* By link class, and then for the credits of ejected flits. */
 enum {
     FLIT_DELAYS = 0,
@@ -93,7 +100,10 @@ struct sliced {
     uint64_t *scratch;
     uint32_t *listed; /* channels of one block */
     LIST(struct bundle) bundles;
-    size_t *first_bundles; /* of each block, and of the next */
+    LIST(struct far_bundle) far_bundles;
+    struct first_bundles {
+        size_t local, far;
+    } * first_bundles; /* of each block, and of the next */
     uint32_t delays[DELAYS];
 };
 
@@ -134,6 +144,11 @@ static inline uint32_t bit_of(const struct router_model *self, uint32_t channel,
     const uint32_t lane = router & (lanes - 1);
     return (router - lane) * self->router_channels +
            (channel - router * self->router_channels) * lanes + lane;
+}
+
+static inline uint64_t cross_bundle(struct bundle bundle, uint64_t word) {
+    const uint64_t lanes = word & bundle.lanes;
+    return lanes << bundle.rotation | lanes >> (-bundle.rotation & 63);
 }
 
 /* One router's lane. */

@@ -140,16 +140,16 @@ KERNEL void allocate_channels(const struct block *block) {
 
 KERNEL void cross_bundles(const struct block *block, uint64_t *const *slots) {
     const struct sliced *sliced = block->sliced;
-    const struct bundle *end = sliced->bundles.items + sliced->first_bundles[block->number + 1];
+    const struct bundle *end =
+        sliced->bundles.items + sliced->first_bundles[block->number + 1].local;
     const uint64_t *words = (const uint64_t *)block->sent;
-    for (const struct bundle *at = sliced->bundles.items + sliced->first_bundles[block->number];
+    for (const struct bundle *at =
+             sliced->bundles.items + sliced->first_bundles[block->number].local;
          at < end; at++) {
         const struct bundle bundle = *at;
         uint64_t *to = slots[bundle.delay] + bundle.to;
-        EACH(vc, block->vcs) {
-            const uint64_t lanes = words[bundle.from + vc * PLANE_WORDS] & bundle.lanes;
-            to[vc * PLANE_WORDS] |= lanes << bundle.rotation | lanes >> (-bundle.rotation & 63);
-        }
+        EACH(vc, block->vcs)
+            to[vc * PLANE_WORDS] |= cross_bundle(bundle, words[bundle.from + vc * PLANE_WORDS]);
     }
 }
 
@@ -164,7 +164,7 @@ KERNEL size_t list_by_bundle(const struct block *block, const plane *planes, siz
     return list_channels(block, block->marked, first_port, block->ports);
 }
 
-/* Flits that leave the rank, or go to a terminal with several ports. */
+/* Flits that meet a dead link, or go to a terminal with several ports. */
 KERNEL void send_unbundled(const struct block *block) {
     const uint32_t *listed = block->sliced->listed;
     EACH(channel, block->channels)
@@ -184,7 +184,10 @@ KERNEL void follow_flits(const struct block *block) {
     const size_t link_ports = block->ports - self->terminal_ports;
     if (block->sliced->shows_credits && !self->single_flits)
         show_credits(block, block->sent, 1);
-    routers_forward_heads(self, listed, list_channels(block, block->heads, 0, block->ports));
+    const size_t leaving =
+        routers_forward_heads(self, listed, list_channels(block, block->heads, 0, block->ports));
+    if (block->sliced->far_bundles.count > 0)
+        routers_send_bundles(self, block->number, (uint64_t *)block->sent, leaving);
     const size_t tails =
         self->single_flits ? 0 : list_channels(block, block->tails, 0, block->ports);
     struct output *outputs = self->outputs;

@@ -1,32 +1,38 @@
 /* Flits and credits on links that join two ranks. A record is the receiver's channel; then, unless
- * it is a credit, a flit; and after a head, its packet and any envelope. The records of several
- * cycles travel together, and those of each follow a STAMP and that cycle. */
-#include "engine/routers/internal.h"
+ * it is a credit, a flit; and after a head, its packet and any envelope. A BUNDLE of credits or
+ * body flits has a word of lanes instead: that channel of 64 routers in a row. The records of
+ * several cycles travel together, and those of each follow a STAMP and that cycle. */
+#include "engine/routers/planes.h"
+#include "engine/routers/scratch.h"
 
 #include <string.h>
 
 #define CREDIT (1U << 31)
+#define BUNDLE (1U << 30)
 #define STAMP UINT32_MAX
 
-static void put(byte_list *bytes, const void *value, size_t size) {
+static void append(byte_list *bytes, const void *value, size_t size) {
     memcpy(bytes->items + bytes->count, value, size);
     bytes->count += size;
 }
 
-/* With room for the longest record. An outbox's `taken` is the cycle of its last stamp. */
+/* With room for a stamp and a head, or for the bundles of all virtual channels. An outbox's `taken`
+ * is the cycle of its last stamp. */
 static byte_list *send_buffer_for(struct router_model *self, int rank) {
     struct simulation *simulation = self->model.simulation;
     struct peer_buffer *box = buffer_for(&simulation->exchange.outgoing, rank);
-    if (!list_reserve(&box->bytes, 16 + sizeof(struct packet) + sizeof(struct envelope),
-                      simulation->error))
+    if (!list_reserve(
+            &box->bytes,
+            8 + MAX(8 + sizeof(struct packet) + sizeof(struct envelope), 12 * MOST_SLICED_VCS),
+            simulation->error))
         return NULL;
     if (box->taken != simulation->cycle)
-        put(&box->bytes, (const uint32_t[]){STAMP, simulation->cycle}, 8);
+        append(&box->bytes, (const uint32_t[]){STAMP, simulation->cycle}, 8);
     box->taken = simulation->cycle;
     return &box->bytes;
 }
 
-static const unsigned char *get(const unsigned char *at, void *value, size_t size) {
+static const unsigned char *take(const unsigned char *at, void *value, size_t size) {
     memcpy(value, at, size);
     return at + size;
 }
@@ -35,12 +41,12 @@ void routers_send_flit(struct router_model *self, struct far_port input, uint32_
     byte_list *bytes = send_buffer_for(self, input.rank);
     if (!bytes)
         return;
-    put(bytes, (const uint32_t[]){input.channel, flit}, 8);
+    append(bytes, (const uint32_t[]){input.channel, flit}, 8);
     if (is_head(flit)) {
         const struct packet packet = packet_take(self, flit);
-        put(bytes, &packet, sizeof packet);
+        append(bytes, &packet, sizeof packet);
         if (self->has_envelopes)
-            put(bytes, &self->envelopes[flit], sizeof *self->envelopes);
+            append(bytes, &self->envelopes[flit], sizeof *self->envelopes);
     }
 }
 
@@ -48,7 +54,61 @@ void routers_send_credit(struct router_model *self, uint32_t output) {
     const struct far_port far = far_end(self, output);
     byte_list *bytes = send_buffer_for(self, far.rank);
     if (bytes)
-        put(bytes, &(uint32_t){far.channel | CREDIT}, 4);
+        append(bytes, &(uint32_t){far.channel | CREDIT}, 4);
+}
+
+/* A head takes its packet along, so it leaves its bundle. */
+static void send_heads(struct router_model *self, uint64_t *sent, size_t leaving) {
+    const struct forwarding *at = &self->scratch->forwarding;
+    const uint32_t lanes = self->sliced->lanes;
+    for (const uint32_t *i = at->leaving; i < at->leaving + leaving; i++) {
+        const uint32_t output = at->outputs[*i];
+        const uint32_t link = at->far_inputs[*i];
+        if (!(link & FAR) || link == ABSENT || far_end(self, link).dead)
+            continue;
+        const uint32_t router = router_of(self, output);
+        flip_lane(sent, (output - router * self->router_channels) * lanes + (router & (lanes - 1)));
+        self->worms[output].flit = BODY;
+        observe_hop_count(self->model.simulation, 1);
+        routers_send_flit(self, far_end(self, link), at->handles[*i]);
+    }
+}
+
+void routers_send_bundles(struct router_model *self, uint32_t block, uint64_t *sent,
+                          size_t leaving) {
+    const struct sliced *sliced = self->sliced;
+    send_heads(self, sent, leaving);
+    for (size_t i = sliced->first_bundles[block].far; i < sliced->first_bundles[block + 1].far;
+         i++) {
+        const struct far_bundle far = sliced->far_bundles.items[i];
+        byte_list *bytes = send_buffer_for(self, far.rank);
+        for (uint32_t vc = 0; bytes && vc < self->run.design.vcs; vc++) {
+            const uint32_t channel = (far.links.to + vc) | BUNDLE | (far.credits ? CREDIT : 0);
+            const uint64_t lanes =
+                cross_bundle(far.links, sent[far.links.from + vc * sliced->words]);
+            const size_t before = bytes->count;
+            append(bytes, &channel, sizeof channel);
+            append(bytes, &lanes, sizeof lanes);
+            bytes->count = lanes ? bytes->count : before;
+        }
+    }
+}
+
+static void receive_bundle(struct router_model *self, uint32_t sent, uint32_t record,
+                           uint64_t lanes) {
+    const uint32_t first = record % BUNDLE;
+    const uint32_t step = self->router_channels;
+    const uint32_t any = first + step * (uint32_t)__builtin_ctzll(lanes);
+    const bool credits = record & CREDIT;
+    const uint32_t due =
+        sent + (credits ? credit_return_to(self, any) : flit_delay_into(self, any));
+    const struct sliced *sliced = self->sliced;
+    if (sliced)
+        plane_slot(self, credits ? sliced->credits : sliced->flits,
+                   due)[bit_of(self, first, sliced->lanes) / 64] |= lanes;
+    for (; !sliced && lanes; lanes &= lanes - 1)
+        enqueue(self, credits ? LINE_CREDITS : LINE_BODIES, due,
+                first + step * (uint32_t)__builtin_ctzll(lanes));
 }
 
 static void receive_records(struct router_model *self, const byte_list *bytes) {
@@ -56,9 +116,15 @@ static void receive_records(struct router_model *self, const byte_list *bytes) {
     for (const unsigned char *at = bytes->items; at < bytes->items + bytes->count;) {
         uint32_t channel = 0;
         uint32_t flit = BODY;
-        at = get(at, &channel, sizeof channel);
+        at = take(at, &channel, sizeof channel);
         if (channel == STAMP) {
-            at = get(at, &sent, sizeof sent);
+            at = take(at, &sent, sizeof sent);
+            continue;
+        }
+        if (channel & BUNDLE) {
+            uint64_t lanes = 0;
+            at = take(at, &lanes, sizeof lanes);
+            receive_bundle(self, sent, channel, lanes);
             continue;
         }
         if (channel & CREDIT) {
@@ -66,14 +132,14 @@ static void receive_records(struct router_model *self, const byte_list *bytes) {
             enqueue(self, LINE_CREDITS, sent + credit_return_to(self, channel), channel);
             continue;
         }
-        at = get(at, &flit, sizeof flit);
+        at = take(at, &flit, sizeof flit);
         self->has_voids |= flit == VOID;
         if (is_head(flit)) {
             struct packet packet;
-            at = get(at, &packet, sizeof packet);
+            at = take(at, &packet, sizeof packet);
             flit = packet_create(self, &packet);
             if (self->has_envelopes)
-                at = get(at, &self->envelopes[flit], sizeof *self->envelopes);
+                at = take(at, &self->envelopes[flit], sizeof *self->envelopes);
         }
         enqueue_flit(self, sent + flit_delay_into(self, channel), channel, flit);
     }
