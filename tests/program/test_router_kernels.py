@@ -46,7 +46,7 @@ def test_every_kernel_matches_the_plain_model(takt, network, traffic, vcs, buffe
         "torus:11x9x7 --routing adaptive --flits 4",
         "dragonfly:2 --routing ugal --link-delay local=2,global=9 --flits 2",
         "fattree:3:radix=3 --injection-ports 2 --flits 6 --vcs 5",
-        "mesh:6x5 --fail-cables 3 --flits 3 --buffer 3",
+        "mesh:15x9 --fail-cables 3 --flits 3 --buffer 3",
     ],
 )
 def test_kernels_may_change_on_any_rank_and_across_a_pause(takt, words):
@@ -73,6 +73,7 @@ def test_kernels_agree_on_cables_that_die_under_worms(takt, flits):
     ("words", "status"),
     [
         ("honeycomb:4 --vcs 1 --allow-deadlock --load 0.5 --flits 16 --buffer 2", 1),
+        ("torus:4x4 --load 0.9 --injection-ports 2 --warmup 0 --cycles 200", 0),
         ("mesh:4x4 --load 0.7 --flits 8 --cycles 3000", 0),
         ("mesh:4x4 --load 0.6 --vcs 8 --cycles 3000", 0),
         ("torus:40x41 --load 0.005 --vcs 4 --routing adaptive --warmup 0 --cycles 300", 0),

@@ -111,19 +111,26 @@ static void restore_at_output(struct router_model *self, uint32_t output, uint32
     self->outputs[output].status |= HEAD_IS_NEXT;
 }
 
+static uint32_t restore_packet(struct router_model *self, const struct item *item) {
+    const uint32_t handle = packet_allocate(self);
+    self->heads[handle] = item->head;
+    self->heads[handle].next = handle;
+    self->headers[handle] = item->header;
+    /* Earlier releases stored the destination terminal only where it could differ from its node. */
+    if (network_has_a_terminal_per_node(self->model.simulation->network))
+        self->headers[handle].destination = item->head.route_state.destination;
+    if (self->has_envelopes)
+        self->envelopes[handle] = item->envelope;
+    return handle;
+}
+
 static void restore_item(struct router_model *self, const struct item *item) {
     const uint32_t router = item->node - self->model.simulation->range.first;
     const uint32_t channel = item->channel < self->router_channels
                                  ? router * self->router_channels + item->channel
                                  : self->channels + router * terminal_outputs(self) +
                                        item->channel - self->router_channels;
-    struct packet packet = {item->head, item->header};
-    /* Earlier releases stored the destination terminal only where it could differ from its node. */
-    if (network_has_a_terminal_per_node(self->model.simulation->network))
-        packet.header.destination = packet.head.route_state.destination;
-    const uint32_t flit = is_head(item->flit) ? packet_create(self, &packet) : item->flit;
-    if (is_head(flit) && self->has_envelopes)
-        self->envelopes[flit] = item->envelope;
+    const uint32_t flit = is_head(item->flit) ? restore_packet(self, item) : item->flit;
     self->early_until = self->model.simulation->cycle + self->longest_flit_delay;
     self->has_voids |= flit == VOID;
     if (item->where == IN_QUEUE)

@@ -146,7 +146,6 @@ static void move_listed(struct router_model *self) {
 /* What comes from terminals and other ranks enters the planes, except credits for terminals. */
 static void move_sliced(struct router_model *self) {
     const uint32_t cycle = self->model.simulation->cycle;
-    const uint32_t lanes = self->sliced->lanes;
     uint64_t *flit_planes = plane_slot(self, self->sliced->flits, cycle);
     uint64_t *credit_planes = plane_slot(self, self->sliced->credits, cycle);
     word_list *credits = due(self, LINE_CREDITS);
@@ -155,15 +154,15 @@ static void move_sliced(struct router_model *self) {
     size_t kept = 0;
     for (size_t i = 0, count = credits->count; i < count; i++)
         if (credits->items[i] < self->channels)
-            flip_lane(credit_planes, bit_of(self, credits->items[i], lanes));
+            flip_lane(credit_planes, bit_of(self, credits->items[i]));
         else
             credits->items[kept++] = credits->items[i];
     credits->count = kept;
     take_credits(self);
     for (size_t i = 0, count = bodies->count; i < count; i++)
-        flip_lane(flit_planes, bit_of(self, bodies->items[i], lanes));
+        flip_lane(flit_planes, bit_of(self, bodies->items[i]));
     for (size_t i = 0, count = heads->count; i < count; i += 2) {
-        flip_lane(flit_planes, bit_of(self, heads->items[i], lanes));
+        flip_lane(flit_planes, bit_of(self, heads->items[i]));
         queue_append(&self->inputs[heads->items[i]].last, self->heads, heads->items[i + 1]);
     }
     bodies->count = heads->count = 0;

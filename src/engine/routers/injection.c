@@ -49,11 +49,12 @@ ALWAYS_INLINE uint32_t create_packet(struct router_model *self, uint32_t index,
         routing, self->model.simulation->range.first + divide(index, self->by_sources),
         node_of(self, message->destination), variant);
     self->sums[SUM_BEGUN]++;
-    return packet_create(
-        self, &(struct packet){
-                  {.flits = flits, .flags = routing->adaptive ? HEAD_ADAPTIVE : 0, route_state},
-                  {id, message->source, message->created, self->model.simulation->cycle,
-                   message->destination}});
+    const uint32_t handle = packet_allocate(self);
+    self->heads[handle] =
+        (struct head){handle, flits, .flags = routing->adaptive ? HEAD_ADAPTIVE : 0, route_state};
+    self->headers[handle] = (struct header){id, message->source, message->created,
+                                            self->model.simulation->cycle, message->destination};
+    return handle;
 }
 
 /* The next packet of the port's message, or the first of the source's. */

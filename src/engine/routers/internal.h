@@ -89,7 +89,8 @@ void routers_number_failures(struct router_model *self); /* after counting */
 /* window.c; only the last is collective */
 uint32_t routers_cycle_cap(const struct router_model *self);
 uint32_t routers_next_sample(const struct router_model *self); /* its cycle */
-void routers_sample(struct router_model *self);                /* if one is due */
+/* If one is due; the `maxima` are then those of all ranks. */
+bool routers_sample(struct router_model *self);
 
 /* termination.c */
 void routers_check_termination(struct model *model);

@@ -20,8 +20,11 @@ static bool is_named(const char *kernel) {
 
 static struct sliced lay_out(const struct router_model *self, uint32_t routers) {
 #ifdef __x86_64__
+    /* Several ejection ports are given out in the order of the inputs, which packs would upset. */
+    const bool packs = routers <= 128 && self->run.design.injection_ports == 1;
+    const struct sliced_kernel *wide = routers > 256 ? &sliced_512 : &sliced_256;
     if (usable_instructions >= AVX512_VBMI2)
-        return sliced_lay_out(self, routers > 256 ? &sliced_512 : &sliced_256, routers);
+        return sliced_lay_out(self, packs ? &sliced_128 : wide, routers);
 #endif
     return sliced_lay_out(self, &sliced_portable, routers);
 }
@@ -30,8 +33,8 @@ static double sliced_cost(const struct router_model *self, const struct sliced *
     const double ports = self->router_ports;
     const double vcs = self->run.design.vcs;
     const double planes =
-        ports * (ports * (4 + vcs * vcs / 2) +
-                 vcs * (12 + 2 * sliced->buffer_bits + sliced->length_bits_used) + 20);
+        sliced->packs * (ports * (4 + vcs * vcs / 2) +
+                         vcs * (12 + 2 * sliced->buffer_bits + sliced->length_bits_used) + 20);
     return sliced->blocks * planes * sliced->kernel->plane_cost +
            (double)(sliced->bundles.count + sliced->far_bundles.count) * vcs * BUNDLE_CHANNEL;
 }

@@ -7,15 +7,19 @@ struct sliced sliced_lay_out(const struct router_model *self, const struct slice
     const takt_workload *workload = self->run.workload;
     const uint32_t longest = workload->same_flits ? workload->flits : workload->packet_flits;
     const uint32_t usual = workload_packet_flits(workload, MAX(longest, 1));
-    const uint32_t channels = self->router_channels;
     const uint32_t ports = self->router_ports;
+    const uint32_t packs = (uint32_t)ceil_div(ports, 1U << kernel->pack_bits);
+    const uint32_t channels = packs << self->shift;
     struct sliced sliced = {
         kernel,
         1U << kernel->lane_bits,
-        1U << kernel->lane_bits >> 6,
+        1U << (kernel->lane_bits + kernel->pack_bits) >> 6,
+        packs,
+        channels,
         .blocks = (uint32_t)ceil_div(routers, 1U << kernel->lane_bits),
         .buffer_bits = bits_for(design->buffer + 1),
-        .occupancy_bits = bits_for((uint64_t)ports * design->vcs * design->buffer + 1),
+        .occupancy_bits =
+            bits_for(((uint64_t)packs << kernel->pack_bits) * design->vcs * design->buffer + 1),
         .length_bits = longest ? bits_for(usual) : 32,
         .length_bits_used = bits_for(usual),
         .usual_behind = usual - 1,
@@ -34,12 +38,13 @@ struct sliced sliced_lay_out(const struct router_model *self, const struct slice
                                    [TARGET_VC] = channels * design->vcs,
                                    [TARGET_PORT] = channels * ports,
                                    [CREDITS] = channels * sliced.buffer_bits,
-                                   [GRANT_POINTER] = ports * ports,
-                                   [ACCEPT_POINTER] = ports * ports,
+                                   [GRANT_POINTER] = packs * ports,
+                                   [ACCEPT_POINTER] = packs * ports,
                                    [VC_POINTER] = channels,
-                                   [CARRIED] = ports * CARRIED_BITS,
-                                   [NO_BUNDLE_OUT] = ports,
-                                   [NO_BUNDLE_IN] = ports,
+                                   [CARRIED] = packs * CARRIED_BITS,
+                                   [NO_BUNDLE_OUT] = packs,
+                                   [NO_BUNDLE_IN] = packs,
+                                   [EJECTS] = packs,
                                    [OCCUPANCY] = sliced.occupancy_bits,
                                    [PEAK] = sliced.occupancy_bits,
                                    [REASSIGNED] = 1};
@@ -49,7 +54,7 @@ struct sliced sliced_lay_out(const struct router_model *self, const struct slice
     }
     const size_t on_links = (size_t)(sliced.flits.length + sliced.credits.length) * channels;
     sliced.bytes = (sliced.blocks * (sliced.block_planes + on_links) + scratch_planes(self)) *
-                   sliced.lanes / 8;
+                   sliced.words * sizeof(uint64_t);
     return sliced;
 }
 
@@ -68,7 +73,7 @@ static void bundle_link(struct router_model *self, struct first_bundles first, s
     link.lanes = UINT64_C(1) << router % 64;
     link.rotation = (uint8_t)((far - router) % 64);
     if (end.rank == self->model.simulation->comm->rank) {
-        link.to = bit_of(self, end.channel, sliced->lanes) / 64;
+        link.to = bit_of(self, end.channel) / 64;
         for (size_t i = sliced->bundles.count; i-- > first.local;)
             if (joins(&sliced->bundles.items[i], link))
                 return;
@@ -91,26 +96,26 @@ static struct first_bundles next_bundles(const struct sliced *sliced) {
 static void bundle_port(struct router_model *self, uint32_t first_router, uint32_t port,
                         bool credits, takt_error *error) {
     const struct first_bundles first = next_bundles(self->sliced);
-    const uint32_t from = (port << self->shift) + (credits ? self->router_channels : 0);
+    const uint32_t word =
+        bit_in_block(self, (first_router * self->router_ports + port) << self->shift) / 64;
     struct bundle link = {
-        .from = (uint16_t)((from * self->sliced->lanes + first_router % self->sliced->lanes) / 64)};
+        .from = (uint16_t)(word + credits * self->sliced->channels * self->sliced->words)};
     for (uint32_t router = first_router;
          router < MIN(first_router + 64, self->model.simulation->range.count); router++) {
         const uint32_t number = router * self->router_ports + port;
         const uint32_t downstream = self->ports[number].link;
         const struct port_classes classes =
             self->classes ? self->classes[number] : (struct port_classes){0};
+        const struct lane at = lane_of(self, router, port << self->shift);
         uint32_t far = credits ? upstream_of(self, number) : downstream;
         link.delay = (uint8_t)(credits ? CREDIT_DELAYS + classes.in : FLIT_DELAYS + classes.out);
         if (!credits && leads_to_terminal(self, far) && !self->ejecting) {
             far = number << self->shift;
             link.delay = EJECTION_DELAY;
+            put(at, EJECTS, at.pack, 1);
         }
-        const bool is_alone =
-            downstream == ABSENT || leads_to_terminal(self, far) || far_end(self, far).dead;
-        self->sliced->sends_singly |= !credits && is_alone;
-        if (is_alone)
-            put(lane_of(self, router), credits ? NO_BUNDLE_IN : NO_BUNDLE_OUT, port, 1);
+        if (downstream == ABSENT || leads_to_terminal(self, far) || far_end(self, far).dead)
+            put(at, credits ? NO_BUNDLE_IN : NO_BUNDLE_OUT, at.pack, 1);
         else
             bundle_link(self, first, link, router, far_end(self, far), credits, error);
     }
@@ -133,6 +138,18 @@ static void bundle_links(struct router_model *self, takt_error *error) {
     }
 }
 
+static void place_channels(const struct router_model *self, struct sliced *sliced) {
+    const unsigned pack_bits = sliced->kernel->pack_bits;
+    for (uint32_t within = 0; within < self->router_channels; within++) {
+        const uint32_t port = within >> self->shift;
+        const uint32_t plane = (port >> pack_bits << self->shift) + within % (1U << self->shift);
+        const uint32_t first = ((plane << pack_bits) + port % (1U << pack_bits)) * sliced->lanes;
+        sliced->channel_lanes[within] = first;
+        for (uint32_t lane = 0; lane < sliced->lanes; lane += 64)
+            sliced->word_channels[(first + lane) / 64] = lane * self->router_channels + within;
+    }
+}
+
 bool sliced_create(struct router_model *self, struct sliced layout) {
     takt_error error = {0};
     struct sliced *sliced = self->sliced = allocate(1, sizeof *sliced, &error);
@@ -149,6 +166,7 @@ bool sliced_create(struct router_model *self, struct sliced layout) {
     sliced->flits.planes = part_of(sliced, sliced->blocks, 0, 0);
     sliced->credits.planes = sliced->flits.planes + sliced->flits.length * slot;
     sliced->scratch = sliced->credits.planes + sliced->credits.length * slot;
+    place_channels(self, sliced);
     bundle_links(self, &error);
     return error_free(&error);
 }

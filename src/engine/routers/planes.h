@@ -3,7 +3,10 @@
  * A plane has one bit, or lane, for each router of a block. A counter is a row of planes, lowest
  * bit first. A round-robin pointer is a row with a plane for each candidate, which is set from the
  * pointer on. Packets stay in the queues and worms of buffers.h, and so does all that passes to or
- * from a terminal. */
+ * from a terminal.
+ *
+ * A small block leaves room for a pack of ports side by side in a plane. Rows are then by pack, and
+ * by the packs' virtual channels. Elsewhere a pack is one port. */
 #ifndef TAKT_ENGINE_ROUTERS_PLANES_H
 #define TAKT_ENGINE_ROUTERS_PLANES_H
 
@@ -34,7 +37,8 @@ enum part {
     CARRIED,       /* a counter of flits that are not in the port's `carried` yet */
     NO_BUNDLE_OUT, /* its flits take the slow path */
     NO_BUNDLE_IN,  /* its credits do */
-    /* One for the router. */
+    EJECTS,        /* it leads to a terminal, in a bundle */
+    /* One for the router, in the lanes of its first port. */
     OCCUPANCY,
     PEAK,
     REASSIGNED, /* an output was won or freed in the last cycle */
@@ -74,23 +78,24 @@ struct plane_line {
 
 /* The kernel, for one instruction set and size of plane. */
 struct sliced_kernel {
-    unsigned lane_bits;
-    double plane_cost; /* in nanoseconds, roughly */
+    unsigned lane_bits, pack_bits; /* that number a block's routers, and a pack's ports */
+    double plane_cost;             /* in nanoseconds, roughly */
     void (*move)(struct router_model *self);
 };
 
-extern const struct sliced_kernel sliced_portable, sliced_256, sliced_512; /* two need AVX-512 */
+extern const struct sliced_kernel sliced_portable;
+extern const struct sliced_kernel sliced_128, sliced_256, sliced_512; /* for AVX-512 */
 
 struct sliced {
     const struct sliced_kernel *kernel;
-    uint32_t lanes, words; /* of a plane */
+    uint32_t lanes, words;    /* of a port, and of a plane */
+    uint32_t packs, channels; /* planes in a row by port, and in one by channel */
     uint32_t blocks, block_planes;
     uint32_t offsets[PARTS];
     uint32_t buffer_bits, occupancy_bits, length_bits;
     uint32_t length_bits_used;
     uint32_t usual_behind; /* of a head; other lengths are set lane by lane */
     bool same_length;      /* there are no others */
-    bool sends_singly;     /* some link is in no bundle */
     bool shows_credits;    /* the routing reads the outputs' `credits_out` */
 
     uint32_t cycles; /* that it has run */
@@ -105,6 +110,9 @@ struct sliced {
         size_t local, far;
     } * first_bundles; /* of each block, and of the next */
     uint32_t delays[DELAYS];
+    /* Where a router's channels lie in a row, in bits; and the channel of each word's first lane.
+     */
+    uint32_t channel_lanes[MOST_SLICED_CHANNELS], word_channels[8 * MOST_SLICED_CHANNELS];
 };
 
 static inline size_t scratch_planes(const struct router_model *self) {
@@ -119,7 +127,7 @@ static inline uint64_t *part_of(const struct sliced *sliced, uint32_t block, enu
 }
 
 static inline size_t slot_words(const struct router_model *self) {
-    return (size_t)self->sliced->blocks * self->router_channels * self->sliced->words;
+    return (size_t)self->sliced->blocks * self->sliced->channels * self->sliced->words;
 }
 
 static inline uint64_t *plane_slot(const struct router_model *self, struct plane_line line,
@@ -135,15 +143,22 @@ static inline void flip_lane(void *plane, uint32_t lane) {
 static inline void flip_lanes(const struct sliced *sliced, void *row, uint32_t lane,
                               uint32_t value) {
     for (; value; value &= value - 1)
-        flip_lane(row, lane + (uint32_t)__builtin_ctz(value) * sliced->lanes);
+        flip_lane(row, lane + (uint32_t)__builtin_ctz(value) * 64 * sliced->words);
 }
 
-/* The channel's bit in a slot of a plane_line. */
-static inline uint32_t bit_of(const struct router_model *self, uint32_t channel, uint32_t lanes) {
+/* The channel's bit in its block's row. */
+static inline uint32_t bit_in_block(const struct router_model *self, uint32_t channel) {
     const uint32_t router = router_of(self, channel);
-    const uint32_t lane = router & (lanes - 1);
-    return (router - lane) * self->router_channels +
-           (channel - router * self->router_channels) * lanes + lane;
+    return self->sliced->channel_lanes[channel - router * self->router_channels] +
+           (router & (self->sliced->lanes - 1));
+}
+
+/* And in a slot of a plane_line. */
+static inline uint32_t bit_of(const struct router_model *self, uint32_t channel) {
+    const struct sliced *sliced = self->sliced;
+    return (router_of(self, channel) >> sliced->kernel->lane_bits) * 64 * sliced->words *
+               sliced->channels +
+           bit_in_block(self, channel);
 }
 
 static inline uint64_t cross_bundle(struct bundle bundle, uint64_t word) {
@@ -151,15 +166,20 @@ static inline uint64_t cross_bundle(struct bundle bundle, uint64_t word) {
     return lanes << bundle.rotation | lanes >> (-bundle.rotation & 63);
 }
 
-/* One router's lane. */
+/* A channel's lane, and its planes in rows by port and by channel. */
 struct lane {
     const struct sliced *sliced;
-    uint32_t block, lane;
+    uint32_t block, lane, pack, channel;
 };
 
-static inline struct lane lane_of(const struct router_model *self, uint32_t router) {
-    return (struct lane){self->sliced, router >> self->sliced->kernel->lane_bits,
-                         router & (self->sliced->lanes - 1)};
+static inline struct lane lane_of(const struct router_model *self, uint32_t router,
+                                  uint32_t within) {
+    const struct sliced *sliced = self->sliced;
+    const struct sliced_kernel *kernel = sliced->kernel;
+    const uint32_t bit = sliced->channel_lanes[within] + (router & (sliced->lanes - 1));
+    const uint32_t channel = bit >> (kernel->lane_bits + kernel->pack_bits);
+    return (struct lane){sliced, router >> kernel->lane_bits, bit & (64 * sliced->words - 1),
+                         channel >> self->shift, channel};
 }
 
 static inline void put(struct lane at, enum part part, size_t index, uint32_t value) {

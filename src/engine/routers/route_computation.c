@@ -1,6 +1,9 @@
 /* Route computation: which outputs a head may take, once it has come to the end of a segment. */
 #include "engine/routers/allocator.h"
 
+/* Fewer heads than this are quicker one by one than in vectors. */
+enum { LEAST_TURNING = 5 };
+
 /* A packet leaves by its terminal's port with the fewest flits to go. */
 static uint32_t emptiest_port(struct router_model *self, uint32_t router, uint32_t terminal,
                               uint32_t flits) {
@@ -228,11 +231,11 @@ IN_PASSES static void begin_many(struct router_model *self, const uint32_t *chan
 static void begin_segments(struct router_model *self, const uint32_t *channels,
                            const uint32_t *handles, const uint32_t *indices, size_t count,
                            uint32_t won) {
-    for (size_t done = 0; count < LEAST_FOR_VECTORS && done < count; done++) {
+    for (size_t done = 0; count < LEAST_TURNING && done < count; done++) {
         struct turning lone;
         begin(self, &lone, channels, handles, indices + done, 1, won);
     }
-    for (size_t done = 0; count >= LEAST_FOR_VECTORS && done < count; done += BATCH)
+    for (size_t done = 0; count >= LEAST_TURNING && done < count; done += BATCH)
         begin_many(self, channels, handles, indices + done, MIN(BATCH, count - done), won);
 }
 

@@ -1,4 +1,4 @@
-/* The bit-sliced kernel for AVX-512, with planes of LANES bits. */
+/* The bit-sliced kernel for AVX-512, with planes of PACKED times LANES bits. */
 #include "engine/routers/planes.h"
 
 #include <immintrin.h>
@@ -6,13 +6,13 @@
 #define WIDE __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi2,bmi,bmi2,popcnt")))
 #define KERNEL WIDE ALWAYS_INLINE
 
-typedef uint64_t plane __attribute__((vector_size(LANES / 8)));
+typedef uint64_t plane __attribute__((vector_size(PACKED * LANES / 8)));
 
-KERNEL bool any_lane(const plane *lanes) {
-#if LANES == 512
-    return _mm512_test_epi64_mask((__m512i)*lanes, (__m512i)*lanes) != 0;
+KERNEL uint64_t filled_words(const plane *lanes) {
+#if PACKED * LANES == 512
+    return _mm512_test_epi64_mask((__m512i)*lanes, (__m512i)*lanes);
 #else
-    return _mm256_test_epi64_mask((__m256i)*lanes, (__m256i)*lanes) != 0;
+    return _mm256_test_epi64_mask((__m256i)*lanes, (__m256i)*lanes);
 #endif
 }
 

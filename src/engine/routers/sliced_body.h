@@ -1,13 +1,13 @@
 /* The bit-sliced kernel: the stages of a cycle, for all lanes of a block at once.
- * Each instruction set includes it, after defining KERNEL, LANES, `plane`, any_lane() and
- * list_lanes(). */
+ * Each instruction set includes it, after defining KERNEL, LANES, PACKED, `plane`, filled_words()
+ * and list_lanes(). */
 #include "engine/routers/sliced_switch.h"
 
 KERNEL void show_credits(const struct block *block, const plane *planes, int change) {
     struct output *outputs = block->self->outputs;
     const uint32_t *listed = block->sliced->listed;
-    const size_t count =
-        list_channels(block, planes, 0, block->ports - block->self->terminal_ports);
+    const size_t count = list_channels(
+        block, planes, 0, ceil_div(block->ports - block->self->terminal_ports, PACKED));
     EACH(i, count)
         outputs[listed[i]].credits_out += (uint16_t)change;
 }
@@ -27,17 +27,17 @@ KERNEL void receive(const struct block *block, plane *flits, plane *credits) {
     const size_t bits = block->buffer_bits;
     if (block->sliced->shows_credits)
         show_credits(block, credits, -1);
-    EACH(port, block->ports) {
+    EACH(pack, block->packs) {
         plane arrived = NONE;
         EACH(vc, block->vcs) {
-            const size_t channel = (port << block->shift) + vc;
+            const size_t channel = (pack << block->shift) + vc;
             arrived |= flits[channel];
             take_arrivals(part(block, FLITS) + channel * bits, bits, &flits[channel],
                           &block->filled[channel]);
             take_arrivals(part(block, CREDITS) + channel * bits, bits, &credits[channel],
                           &block->funded[channel]);
         }
-        count_up(part(block, OCCUPANCY), block->sliced->occupancy_bits, &arrived);
+        count_occupancy(block, &arrived, true);
     }
     raise_peaks(block);
 }
@@ -57,9 +57,9 @@ KERNEL void mark_heads(const struct block *block) {
     plane *claimed = part(block, CLAIMED);
     plane *unassigned = part(block, UNASSIGNED);
     const plane retries = block->self->run.routing->adaptive ? ~NONE : *part(block, REASSIGNED);
-    EACH(port, block->ports)
+    EACH(pack, block->packs)
         EACH(vc, block->vcs) {
-            const size_t channel = (port << block->shift) + vc;
+            const size_t channel = (pack << block->shift) + vc;
             begun[channel] |= block->filled[channel] & ~claimed[channel];
             claimed[channel] |= block->filled[channel];
             block->marked[channel] = routed[channel] | (unassigned[channel] & retries);
@@ -75,16 +75,18 @@ KERNEL void aim_winners(const struct block *block, size_t count) {
     const struct channel_winners *restrict won = &self->scratch->winners;
     struct target_bytes *restrict at = &self->scratch->targets;
     const takt_divider by_channels = self->by_channels;
-    const uint32_t channels = (uint32_t)block->channels;
+    const uint32_t channels = self->router_channels;
     const uint32_t ports = (uint32_t)block->ports;
     EACH_LANE(i, count) {
         const uint32_t router = divide(won->inputs[i], by_channels);
         const uint32_t input = won->inputs[i] - router * channels;
         const uint32_t output = won->outputs[i] - router * channels;
         const uint32_t vc = output % (1U << block->shift);
-        at->ports[i] =
-            (input * ports + (output >> block->shift)) * (LANES / 8) + router % LANES / 8;
-        at->vcs[i] = (input * (uint32_t)block->vcs + vc) * (LANES / 8) + router % LANES / 8;
+        const uint32_t port = input >> block->shift;
+        const uint32_t row = (port / PACKED << block->shift) + input % (1U << block->shift);
+        const uint32_t byte = (port % PACKED * LANES + router % LANES) / 8;
+        at->ports[i] = (row * ports + (output >> block->shift)) * (uint32_t)sizeof(plane) + byte;
+        at->vcs[i] = (row * (uint32_t)block->vcs + vc) * (uint32_t)sizeof(plane) + byte;
         at->bits[i] = 1U << router % 8;
     }
     unsigned char *target_ports = (unsigned char *)part(block, TARGET_PORT);
@@ -97,9 +99,9 @@ KERNEL void aim_winners(const struct block *block, size_t count) {
     for (size_t i = 0; !sliced->same_length && i < count; i++) {
         const uint32_t behind = self->heads[won->handles[i]].flits - 1;
         if (UNLIKELY(behind != sliced->usual_behind)) {
-            flip_lanes(sliced,
-                       part(block, BEHIND) + won->inputs[i] % channels * sliced->length_bits,
-                       won->inputs[i] / channels % LANES, behind ^ sliced->usual_behind);
+            const struct lane lane =
+                lane_of(self, won->inputs[i] / channels, won->inputs[i] % channels);
+            put(lane, BEHIND, lane.channel * sliced->length_bits, behind ^ sliced->usual_behind);
             sliced->length_bits_used =
                 MAX(sliced->length_bits_used, bits_for(behind + UINT64_C(1)));
         }
@@ -109,7 +111,7 @@ KERNEL void aim_winners(const struct block *block, size_t count) {
 KERNEL void allocate_channels(const struct block *block) {
     const struct sliced *sliced = block->sliced;
     mark_heads(block);
-    const size_t count = list_channels(block, block->marked, 0, block->ports);
+    const size_t count = list_channels(block, block->marked, 0, block->packs);
     if (count > 0)
         aim_winners(block,
                     routers_match_channels(
@@ -118,9 +120,9 @@ KERNEL void allocate_channels(const struct block *block) {
     plane *begun = stage_due(block, GRANTED, delay, delay);
     plane *granted = stage_due(block, GRANTED, delay, 0);
     plane reassigned = NONE;
-    EACH(port, block->ports)
+    EACH(pack, block->packs)
         EACH(vc, block->vcs) {
-            const size_t channel = (port << block->shift) + vc;
+            const size_t channel = (pack << block->shift) + vc;
             plane won = NONE;
             EACH(target, block->vcs)
                 won |= part(block, TARGET_VC)[channel * block->vcs + target];
@@ -135,7 +137,7 @@ KERNEL void allocate_channels(const struct block *block) {
             granted[channel] = NONE;
             reassigned |= won;
         }
-    *part(block, REASSIGNED) = reassigned;
+    *part(block, REASSIGNED) = IN_ANY_PORT(reassigned);
 }
 
 KERNEL void cross_bundles(const struct block *block, uint64_t *const *slots) {
@@ -153,25 +155,29 @@ KERNEL void cross_bundles(const struct block *block, uint64_t *const *slots) {
     }
 }
 
-/* Lists those of the `planes`, from a port on, whose port is or is not in a bundle. */
-KERNEL size_t list_by_bundle(const struct block *block, const plane *planes, size_t first_port,
-                             enum part which, bool bundled) {
-    for (size_t port = first_port; port < block->ports; port++)
+/* Lists those of the `planes`, from a pack on, whose port is set in a part. */
+KERNEL size_t list_where(const struct block *block, const plane *planes, size_t first_pack,
+                         enum part which) {
+    for (size_t pack = first_pack; pack < block->packs; pack++)
         EACH(vc, block->vcs)
-            block->marked[(port << block->shift) + vc] =
-                planes[(port << block->shift) + vc] &
-                (part(block, which)[port] ^ -(uint64_t)bundled);
-    return list_channels(block, block->marked, first_port, block->ports);
+            block->marked[(pack << block->shift) + vc] =
+                planes[(pack << block->shift) + vc] & part(block, which)[pack];
+    return list_channels(block, block->marked, first_pack, block->packs);
 }
 
 /* Flits that meet a dead link, or go to a terminal with several ports. */
 KERNEL void send_unbundled(const struct block *block) {
     const uint32_t *listed = block->sliced->listed;
+    plane any = NONE;
+    EACH(pack, block->packs)
+        EACH(vc, block->vcs)
+            any |= block->sent[(pack << block->shift) + vc] & part(block, NO_BUNDLE_OUT)[pack];
+    if (!any_lane(&any))
+        return;
     EACH(channel, block->channels)
         block->sent[channel] &= ~block->tails[channel];
     EACH(tail, 2) {
-        const size_t count =
-            list_by_bundle(block, tail ? block->tails : block->sent, 0, NO_BUNDLE_OUT, false);
+        const size_t count = list_where(block, tail ? block->tails : block->sent, 0, NO_BUNDLE_OUT);
         EACH(i, count)
             routers_send_slow_path(block->self, listed[i], NO_PACKET, tail);
     }
@@ -181,30 +187,28 @@ KERNEL void send_unbundled(const struct block *block) {
 KERNEL void follow_flits(const struct block *block) {
     struct router_model *self = block->self;
     const uint32_t *listed = block->sliced->listed;
-    const size_t link_ports = block->ports - self->terminal_ports;
     if (block->sliced->shows_credits && !self->single_flits)
         show_credits(block, block->sent, 1);
     const size_t leaving =
-        routers_forward_heads(self, listed, list_channels(block, block->heads, 0, block->ports));
+        routers_forward_heads(self, listed, list_channels(block, block->heads, 0, block->packs));
     if (block->sliced->far_bundles.count > 0)
         routers_send_bundles(self, block->number, (uint64_t *)block->sent, leaving);
     const size_t tails =
-        self->single_flits ? 0 : list_channels(block, block->tails, 0, block->ports);
+        self->single_flits ? 0 : list_channels(block, block->tails, 0, block->packs);
     struct output *outputs = self->outputs;
     EACH(i, tails)
         outputs[listed[i]].status %= HELD;
     routers_eject_tails(self, listed,
-                        list_by_bundle(block, block->tails, link_ports, NO_BUNDLE_OUT, true));
-    if (block->sliced->sends_singly)
-        send_unbundled(block);
-    routers_return_credits(self, listed,
-                           list_by_bundle(block, block->freed, 0, NO_BUNDLE_IN, false));
+                        list_where(block, block->tails, first_terminal_pack(block), EJECTS));
+    send_unbundled(block);
+    routers_return_credits(
+        self, listed, list_where(block, block->freed, first_terminal_pack(block), NO_BUNDLE_IN));
 }
 
 KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bits) {
     const struct sliced *sliced = self->sliced;
     const uint32_t cycle = self->model.simulation->cycle;
-    const size_t channels = self->router_channels;
+    const size_t channels = sliced->channels;
     const size_t ports = self->router_ports;
     plane *const by_channel = (plane *)sliced->scratch;
     plane *const by_port = by_channel + 7 * channels;
@@ -216,6 +220,7 @@ KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bit
                           vcs,
                           bits_for(vcs),
                           ports,
+                          PACKED == 1 ? ports : sliced->packs,
                           channels,
                           buffer_bits,
                           by_channel,

@@ -1,9 +1,9 @@
 /* For sliced_body.h: switch allocation and traversal, as in switch.c and traversal.c. */
 #include "engine/routers/sliced_block.h"
 
-/* Fills the input port's row of the matrix, and marks its channels that ask. False if none can. */
-KERNEL bool request_outputs(const struct block *block, size_t port) {
-    const size_t first = port << block->shift;
+/* Fills the input pack's row of the matrix, and marks its channels that ask. False if none can. */
+KERNEL bool request_outputs(const struct block *block, size_t pack) {
+    const size_t first = pack << block->shift;
     const size_t vcs = block->vcs;
     plane ready[MOST_SLICED_VCS][MOST_SLICED_VCS];
     plane asks[MOST_SLICED_VCS];
@@ -18,19 +18,21 @@ KERNEL bool request_outputs(const struct block *block, size_t port) {
     if (!any_lane(&any))
         return false;
     const plane *targets = part(block, TARGET_PORT) + first * block->ports;
-    const plane *pointers = part(block, GRANT_POINTER) + port * block->ports;
+    const plane *pointers = part(block, GRANT_POINTER) + pack * block->ports;
     EACH(output, block->ports) {
         plane request = NONE;
         EACH(vc, vcs) {
             plane lanes = NONE;
             EACH(target, vcs)
-                lanes |= ready[vc][target] & block->funded[(output << block->shift) + target];
+                lanes |= ready[vc][target] &
+                         FROM_PORT(block->funded[(output / PACKED << block->shift) + target],
+                                   output % PACKED);
             lanes &= targets[vc * block->ports + output];
             asks[vc] |= lanes;
             request |= lanes;
         }
-        block->matrix[port * block->ports + output] = request;
-        block->urged[output] |= request & pointers[output];
+        block->matrix[pack * block->ports + output] = request;
+        block->urged[output] |= IN_ANY_PORT(request & pointers[output]);
     }
     EACH(vc, vcs)
         block->marked[first + vc] = asks[vc];
@@ -55,18 +57,18 @@ KERNEL void pick_in_turn(plane *candidates, plane *pointer, size_t count) {
     }
 }
 
-/* Reduces the input port's row to the output that it accepts, and finds the channel that sends.
+/* Reduces each input port's row to the output that it accepts, and finds the channel that sends.
  * Ports take their turns in rising order, so an output grants the first that is eligible. */
-KERNEL void match_input(const struct block *block, size_t port) {
-    const size_t first = port << block->shift;
-    plane *row = block->matrix + port * block->ports;
-    const plane *pointers = part(block, GRANT_POINTER) + port * block->ports;
+KERNEL void match_input(const struct block *block, size_t pack) {
+    const size_t first = pack << block->shift;
+    plane *row = block->matrix + pack * block->ports;
+    const plane *pointers = part(block, GRANT_POINTER) + pack * block->ports;
     EACH(output, block->ports) {
         const plane eligible = row[output] & (pointers[output] | ~block->urged[output]);
-        row[output] = eligible & ~block->asked[output];
-        block->asked[output] |= eligible;
+        row[output] = eligible & ~(block->asked[output] | IN_EARLIER_PORTS(eligible));
+        block->asked[output] |= IN_ANY_PORT(eligible);
     }
-    pick_in_turn(row, part(block, ACCEPT_POINTER) + port * block->ports, block->ports);
+    pick_in_turn(row, part(block, ACCEPT_POINTER) + pack * block->ports, block->ports);
     EACH(vc, block->vcs) {
         const plane *targets = part(block, TARGET_PORT) + (first + vc) * block->ports;
         plane matched = NONE;
@@ -78,9 +80,9 @@ KERNEL void match_input(const struct block *block, size_t port) {
 }
 
 /* Takes the winners' flits from their buffers, and marks the virtual channels that they go to. */
-KERNEL void leave_input(const struct block *block, size_t port) {
+KERNEL void leave_input(const struct block *block, size_t pack) {
     const struct sliced *sliced = block->sliced;
-    const size_t first = port << block->shift;
+    const size_t first = pack << block->shift;
     plane moved = NONE;
     plane tails = NONE;
     plane onto[MOST_SLICED_VCS];
@@ -114,55 +116,78 @@ KERNEL void leave_input(const struct block *block, size_t port) {
     }
     EACH(vc, block->vcs)
         block->marked[first + vc] = onto[vc];
-    count_down(part(block, OCCUPANCY), sliced->occupancy_bits, &moved);
-    *part(block, REASSIGNED) |= tails;
-    block->port_tails[port] = tails;
+    count_occupancy(block, &moved, false);
+    *part(block, REASSIGNED) |= IN_ANY_PORT(tails);
+    block->port_tails[pack] = tails;
 }
 
-/* Sends what the `active` input ports have matched with this output. */
-KERNEL void enter_link(const struct block *block, size_t port, uint64_t active) {
-    struct router_model *self = block->self;
-    const size_t first = port << block->shift;
+/* What leaves the output ports of a pack. */
+struct departures {
+    plane sent[MOST_SLICED_VCS], tails;
+};
+
+/* Adds what the `active` packs have matched with this output, and moves its pointer. */
+KERNEL void leave_output(const struct block *block, size_t port, uint64_t active,
+                         struct departures *pack) {
     plane moved = NONE;
     plane tails = NONE;
     plane sent[MOST_SLICED_VCS];
     EACH(vc, block->vcs)
         sent[vc] = NONE;
-    active = any_lane(&block->asked[port]) ? active : 0;
     for (uint64_t inputs = active; inputs; inputs &= inputs - 1) {
         const size_t input = (size_t)__builtin_ctzll(inputs);
         const plane matched = block->matrix[input * block->ports + port];
         EACH(vc, block->vcs)
             sent[vc] |= matched & block->marked[(input << block->shift) + vc];
         tails |= matched & block->port_tails[input];
-        moved |= matched;
     }
-    const plane bundled = moved & ~part(block, NO_BUNDLE_OUT)[port];
-    prefetch_next_block(block, port);
-    const bool ejects = port >= block->ports - self->terminal_ports;
     EACH(vc, block->vcs) {
-        block->sent[first + vc] = sent[vc];
-        block->tails[first + vc] = sent[vc] & tails;
+        sent[vc] = IN_ANY_PORT(sent[vc]);
+        moved |= sent[vc];
+        pack->sent[vc] |= ONLY_PORT(sent[vc], port % PACKED);
     }
-    if (!active)
+    pack->tails |= ONLY_PORT(IN_ANY_PORT(tails), port % PACKED);
+    plane *pointer = part(block, GRANT_POINTER) + port;
+    plane passed = NONE;
+    EACH(input, block->packs) {
+        const plane matched =
+            active >> input & 1 ? block->matrix[input * block->ports + port] : NONE;
+        pointer[input * block->ports] =
+            CHOOSE(moved, passed | IN_EARLIER_PORTS(matched), pointer[input * block->ports]);
+        passed |= IN_ANY_PORT(matched);
+    }
+}
+
+KERNEL void enter_links(const struct block *block, size_t pack, uint64_t active) {
+    struct router_model *self = block->self;
+    const size_t first = pack << block->shift;
+    struct departures all;
+    all.tails = NONE;
+    EACH(vc, block->vcs)
+        all.sent[vc] = NONE;
+    EACH(place, MIN(PACKED, block->ports - pack * PACKED))
+        if (PACKED > 1 || any_lane(&block->asked[pack]))
+            leave_output(block, pack * PACKED + place, active, &all);
+    prefetch_next_block(block, pack);
+    plane moved = NONE;
+    EACH(vc, block->vcs) {
+        moved |= block->sent[first + vc] = all.sent[vc];
+        block->tails[first + vc] = all.sent[vc] & all.tails;
+    }
+    if (!any_lane(&moved))
         return;
     const size_t bits = block->buffer_bits;
     EACH(vc, block->vcs)
-        count_down(part(block, CREDITS) + (first + vc) * bits, bits, &sent[vc]);
-    plane *pointer = part(block, GRANT_POINTER) + port;
-    plane passed = NONE;
-    EACH(input, block->ports) {
-        pointer[input * block->ports] = CHOOSE(moved, passed, pointer[input * block->ports]);
-        if (active >> input & 1)
-            passed |= block->matrix[input * block->ports + port];
-    }
+        count_down(part(block, CREDITS) + (first + vc) * bits, bits, &all.sent[vc]);
+    const plane bundled = moved & ~part(block, NO_BUNDLE_OUT)[pack];
+    const plane ejected = moved & part(block, EJECTS)[pack];
     const size_t flits = count_lanes(&bundled);
     self->moves += flits;
-    self->sums[SUM_FLIT_HOPS] += ejects ? 0 : flits;
-    if (any_lane(&moved))
-        self->maxima[LAST_MOVE] = self->model.simulation->cycle;
+    self->sums[SUM_FLIT_HOPS] +=
+        flits - (pack >= first_terminal_pack(block) ? count_lanes(&ejected) : 0);
+    self->maxima[LAST_MOVE] = self->model.simulation->cycle;
     if (is_measured(&self->run, self->model.simulation->cycle))
-        count_up(part(block, CARRIED) + port * CARRIED_BITS, CARRIED_BITS, &bundled);
+        count_up(part(block, CARRIED) + pack * CARRIED_BITS, CARRIED_BITS, &bundled);
 }
 
 /* One round of iSLIP. False if nothing can move. */
@@ -170,13 +195,13 @@ KERNEL bool allocate_switches(const struct block *block) {
     uint64_t active = 0;
     EACH(port, block->ports)
         block->urged[port] = block->asked[port] = NONE;
-    EACH(port, block->ports)
-        active |= (uint64_t)request_outputs(block, port) << port;
-    for (uint64_t ports = active; ports; ports &= ports - 1) {
-        match_input(block, (size_t)__builtin_ctzll(ports));
-        leave_input(block, (size_t)__builtin_ctzll(ports));
+    EACH(pack, block->packs)
+        active |= (uint64_t)request_outputs(block, pack) << pack;
+    for (uint64_t packs = active; packs; packs &= packs - 1) {
+        match_input(block, (size_t)__builtin_ctzll(packs));
+        leave_input(block, (size_t)__builtin_ctzll(packs));
     }
-    EACH(port, active ? block->ports : 0)
-        enter_link(block, port, active);
+    EACH(pack, active ? block->packs : 0)
+        enter_links(block, pack, active);
     return active != 0;
 }

@@ -301,19 +301,21 @@ static inline void routers_expect_work(struct router_model *self, uint64_t cycle
         MAX(self->maxima[BUSY_UNTIL], self->model.simulation->cycle + cycles);
 }
 
-static inline uint32_t packet_create(struct router_model *self, const struct packet *packet) {
+/* Its head, with a `next` of this handle, and its header are the caller's to fill. */
+static inline uint32_t packet_allocate(struct router_model *self) {
     const uint32_t handle = self->free_packet ? self->free_packet : ++self->pool_used;
     self->free_packet = self->free_packet ? self->heads[handle].next : NO_PACKET;
-    self->heads[handle] = packet->head;
-    self->heads[handle].next = handle;
-    self->headers[handle] = packet->header;
     return handle;
+}
+
+static inline void packet_free(struct router_model *self, uint32_t handle) {
+    self->heads[handle].next = self->free_packet;
+    self->free_packet = handle;
 }
 
 static inline struct packet packet_take(struct router_model *self, uint32_t handle) {
     const struct packet packet = {self->heads[handle], self->headers[handle]};
-    self->heads[handle].next = self->free_packet;
-    self->free_packet = handle;
+    packet_free(self, handle);
     return packet;
 }
 

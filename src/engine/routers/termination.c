@@ -2,7 +2,7 @@
  * a saturated one; a deadlocked one cannot. */
 #include "engine/routers/internal.h"
 
-enum { CHECK_PERIOD = 256 };
+enum { CHECK_PERIOD = 256, BUSY_CHECK_PERIOD = 1024, BUSY_PACKETS = 32 };
 
 /* Longer than any flit or credit can be under way. */
 static uint32_t longest_pause(const struct router_model *self) {
@@ -19,6 +19,12 @@ static uint32_t find_idle_end(const struct router_model *self) {
     return (uint32_t)MIN(MAX(next, cycle), MAX_CYCLES - 1);
 }
 
+/* Such a network will hardly be found idle or stuck, so the ranks need seldom ask each other. */
+static bool keeps_moving(const struct router_model *self) {
+    return self->status == STATUS_MEASURING && !self->may_deadlock &&
+           self->free_flowing > BUSY_PACKETS;
+}
+
 /* Checks keep their period across idle cycles, so a deadlock's cycle does not depend on those. */
 static void plan_next_check(struct router_model *self, bool idle) {
     struct model *model = &self->model;
@@ -32,7 +38,8 @@ static void plan_next_check(struct router_model *self, bool idle) {
     } else if (cycle < load_end) {
         next = load_end;
     }
-    next = MIN(next, cycle + ((idle_end - cycle) / CHECK_PERIOD + 1) * CHECK_PERIOD);
+    const uint64_t period = keeps_moving(self) ? BUSY_CHECK_PERIOD : CHECK_PERIOD;
+    next = MIN(next, cycle + ((idle_end - cycle) / period + 1) * period);
     model->idle_until = (uint32_t)MIN(idle_end, next - 1);
     model->next_check = (uint32_t)next;
     model->cycles = MAX(model->cycles, model->next_check);
@@ -55,8 +62,8 @@ void routers_check_termination(struct model *model) {
     struct router_model *self = (struct router_model *)model;
     const struct simulation *simulation = model->simulation;
     const uint32_t cycle = simulation->cycle;
-    routers_sample(self);
-    comm_max_counts(simulation->comm, self->maxima, MAXIMA);
+    if (!routers_sample(self))
+        comm_max_counts(simulation->comm, self->maxima, MAXIMA);
     const bool still = cycle > self->maxima[LAST_MOVE] + longest_pause(self);
     const bool load_is_over =
         self->status != STATUS_MEASURING && cycle >= self->run.workload->last_cycle;

@@ -12,8 +12,9 @@
 #define STAMP UINT32_MAX
 
 static void append(byte_list *bytes, const void *value, size_t size) {
-    memcpy(bytes->items + bytes->count, value, size);
+    unsigned char *end = bytes->items + bytes->count;
     bytes->count += size;
+    memcpy(end, value, size);
 }
 
 /* With room for a stamp and a head, or for the bundles of all virtual channels. An outbox's `taken`
@@ -26,8 +27,10 @@ static byte_list *send_buffer_for(struct router_model *self, int rank) {
             8 + MAX(8 + sizeof(struct packet) + sizeof(struct envelope), 12 * MOST_SLICED_VCS),
             simulation->error))
         return NULL;
-    if (box->taken != simulation->cycle)
-        append(&box->bytes, (const uint32_t[]){STAMP, simulation->cycle}, 8);
+    if (box->taken != simulation->cycle) {
+        append(&box->bytes, &(uint32_t){STAMP}, 4);
+        append(&box->bytes, &simulation->cycle, 4);
+    }
     box->taken = simulation->cycle;
     return &box->bytes;
 }
@@ -43,8 +46,9 @@ void routers_send_flit(struct router_model *self, struct far_port input, uint32_
         return;
     append(bytes, (const uint32_t[]){input.channel, flit}, 8);
     if (is_head(flit)) {
-        const struct packet packet = packet_take(self, flit);
-        append(bytes, &packet, sizeof packet);
+        append(bytes, &self->heads[flit], sizeof *self->heads);
+        append(bytes, &self->headers[flit], sizeof *self->headers);
+        packet_free(self, flit);
         if (self->has_envelopes)
             append(bytes, &self->envelopes[flit], sizeof *self->envelopes);
     }
@@ -60,14 +64,12 @@ void routers_send_credit(struct router_model *self, uint32_t output) {
 /* A head takes its packet along, so it leaves its bundle. */
 static void send_heads(struct router_model *self, uint64_t *sent, size_t leaving) {
     const struct forwarding *at = &self->scratch->forwarding;
-    const uint32_t lanes = self->sliced->lanes;
     for (const uint32_t *i = at->leaving; i < at->leaving + leaving; i++) {
         const uint32_t output = at->outputs[*i];
         const uint32_t link = at->far_inputs[*i];
         if (!(link & FAR) || link == ABSENT || far_end(self, link).dead)
             continue;
-        const uint32_t router = router_of(self, output);
-        flip_lane(sent, (output - router * self->router_channels) * lanes + (router & (lanes - 1)));
+        flip_lane(sent, bit_in_block(self, output));
         self->worms[output].flit = BODY;
         observe_hop_count(self->model.simulation, 1);
         routers_send_flit(self, far_end(self, link), at->handles[*i]);
@@ -105,7 +107,7 @@ static void receive_bundle(struct router_model *self, uint32_t sent, uint32_t re
     const struct sliced *sliced = self->sliced;
     if (sliced)
         plane_slot(self, credits ? sliced->credits : sliced->flits,
-                   due)[bit_of(self, first, sliced->lanes) / 64] |= lanes;
+                   due)[bit_of(self, first) / 64] |= lanes;
     for (; !sliced && lanes; lanes &= lanes - 1)
         enqueue(self, credits ? LINE_CREDITS : LINE_BODIES, due,
                 first + step * (uint32_t)__builtin_ctzll(lanes));
@@ -135,9 +137,10 @@ static void receive_records(struct router_model *self, const byte_list *bytes) {
         at = take(at, &flit, sizeof flit);
         self->has_voids |= flit == VOID;
         if (is_head(flit)) {
-            struct packet packet;
-            at = take(at, &packet, sizeof packet);
-            flit = packet_create(self, &packet);
+            flit = packet_allocate(self);
+            at = take(at, &self->heads[flit], sizeof *self->heads);
+            at = take(at, &self->headers[flit], sizeof *self->headers);
+            self->heads[flit].next = flit;
             if (self->has_envelopes)
                 at = take(at, &self->envelopes[flit], sizeof *self->envelopes);
         }

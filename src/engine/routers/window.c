@@ -69,7 +69,7 @@ static struct sample take_sample(struct router_model *self) {
     uint64_t totals[TOTALS] = {simulation->tally.delivered, self->latency_sum,
                                self->sums[SUM_BEGUN] - self->sums[SUM_ENDED], 0};
     const double *shares = self->run.workload->shares;
-    double longest = (double)self->maxima[LONGEST_IN_SLICE];
+    uint64_t longest = self->maxima[LONGEST_IN_SLICE];
     routers_wake_sources(self, simulation->cycle);
     /* A source whose message waits is then among those that send. */
     routers_unpark_sources(self, 0, self->source_count);
@@ -85,12 +85,13 @@ static struct sample take_sample(struct router_model *self) {
         longest = MAX(longest, age);
     }
     comm_sum(simulation->comm, totals, TOTALS);
-    comm_max(simulation->comm, &longest, 1);
+    self->maxima[LONGEST_IN_SLICE] = longest;
+    comm_max_counts(simulation->comm, self->maxima, MAXIMA);
+    longest = self->maxima[LONGEST_IN_SLICE];
     self->maxima[LONGEST_IN_SLICE] = 0;
     const double chance = self->run.load / self->run.workload->flits;
     return (struct sample){totals[ARRIVED], totals[LATENCY],
-                           totals[UNDER_WAY] + (uint64_t)((double)totals[AGES] * chance),
-                           (uint64_t)longest};
+                           totals[UNDER_WAY] + (uint64_t)((double)totals[AGES] * chance), longest};
 }
 
 static bool is_saturated(const struct router_model *self) {
@@ -215,11 +216,14 @@ static void judge(struct router_model *self) {
         double_window(self);
 }
 
-void routers_sample(struct router_model *self) {
+bool routers_sample(struct router_model *self) {
+    bool is_due = false;
     while (self->status == STATUS_MEASURING &&
            routers_next_sample(self) == self->model.simulation->cycle) {
         self->samples[self->sample_count++] = take_sample(self);
         if (self->sample_count > SLICES)
             judge(self);
+        is_due = true;
     }
+    return is_due;
 }
