@@ -1,20 +1,22 @@
 /* The routers' state on its way into planes and back, at the end of a cycle. */
 #include "engine/routers/planes.h"
 
-static uint32_t get(struct lane at, enum part part, size_t index, uint32_t bits) {
-    const uint64_t *row = part_of(at.sliced, at.block, part, index);
+static inline uint32_t get(struct lane at, enum part part, size_t index, uint32_t bits) {
+    const uint64_t *word = part_of(at.sliced, at.block, part, index) + at.lane / 64;
     uint32_t value = 0;
     for (uint32_t bit = 0; bit < bits; bit++)
-        value |= (uint32_t)bit_test(row, bit * 64 * at.sliced->words + at.lane) << bit;
+        value |= (uint32_t)(word[(size_t)bit * at.sliced->words] >> at.lane % 64 & 1) << bit;
     return value;
 }
 
-/* The first of `count` planes that has the lane set; or `count`. */
-static uint32_t first_set(struct lane at, enum part part, size_t index, uint32_t count) {
-    uint32_t first = 0;
-    while (first < count && !get(at, part, index + first, 1))
-        first++;
-    return first;
+/* How many of `count` planes, `step` apart, have the lane clear: those before a pointer. */
+static inline uint32_t count_clear(struct lane at, enum part part, size_t index, size_t step,
+                                   uint32_t count) {
+    const uint64_t *word = part_of(at.sliced, at.block, part, index) + at.lane / 64;
+    uint32_t clear = count;
+    for (uint32_t i = 0; i < count; i++)
+        clear -= word[i * step * at.sliced->words] >> at.lane % 64 & 1;
+    return clear;
 }
 
 static struct lane lane_of_channel(const struct router_model *self, uint32_t channel) {
@@ -182,24 +184,25 @@ void routers_settle_counts(struct router_model *self) {
 
 static uint32_t grant_pointer_of(const struct router_model *self, uint32_t router,
                                  uint32_t output) {
-    uint32_t input = 0;
-    for (; input < self->router_ports; input++) {
-        const struct lane at = lane_of_port(self, router, input);
-        if (get(at, GRANT_POINTER, at.pack * self->router_ports + output, 1))
-            break;
-    }
-    return input;
+    const unsigned pack_bits = self->sliced->kernel->pack_bits;
+    const uint32_t ports = self->router_ports;
+    uint32_t before = 0;
+    for (uint32_t place = 0; place < MIN(1U << pack_bits, ports); place++)
+        before += count_clear(lane_of_port(self, router, place), GRANT_POINTER, output, ports,
+                              ((ports - 1 - place) >> pack_bits) + 1);
+    return before;
 }
 
 static void return_port(struct router_model *self, uint32_t router, uint32_t port) {
     const struct lane at = lane_of_port(self, router, port);
     const uint32_t ports = self->router_ports;
     struct port *own = &self->ports[router * ports + port];
-    const uint32_t vc = first_set(at, VC_POINTER, at.channel, self->run.design.vcs);
+    const uint32_t vc = count_clear(at, VC_POINTER, at.channel, 1, self->run.design.vcs);
     const uint32_t granted = (grant_pointer_of(self, router, port) - port) << self->shift;
     own->grant_pointer ^= (uint16_t)((own->grant_pointer ^ granted) & channel_mask(self));
     own->accept_pointer =
-        (uint16_t)((first_set(at, ACCEPT_POINTER, at.pack * ports, ports) - port) << self->shift |
+        (uint16_t)((count_clear(at, ACCEPT_POINTER, at.pack * ports, 1, ports) - port)
+                       << self->shift |
                    vc % (1U << self->shift));
 }
 

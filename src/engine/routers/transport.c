@@ -17,15 +17,12 @@ static void append(byte_list *bytes, const void *value, size_t size) {
     memcpy(end, value, size);
 }
 
-/* With room for a stamp and a head, or for the bundles of all virtual channels. An outbox's `taken`
- * is the cycle of its last stamp. */
-static byte_list *send_buffer_for(struct router_model *self, int rank) {
+/* With room for the longest record. An outbox's `taken` is the cycle of its last stamp. */
+static inline byte_list *send_buffer_for(struct router_model *self, int rank) {
     struct simulation *simulation = self->model.simulation;
     struct peer_buffer *box = buffer_for(&simulation->exchange.outgoing, rank);
-    if (!list_reserve(
-            &box->bytes,
-            8 + MAX(8 + sizeof(struct packet) + sizeof(struct envelope), 12 * MOST_SLICED_VCS),
-            simulation->error))
+    if (!list_reserve(&box->bytes, 16 + sizeof(struct packet) + sizeof(struct envelope),
+                      simulation->error))
         return NULL;
     if (box->taken != simulation->cycle) {
         append(&box->bytes, &(uint32_t){STAMP}, 4);
@@ -76,24 +73,38 @@ static void send_heads(struct router_model *self, uint64_t *sent, size_t leaving
     }
 }
 
+/* An irregular network has many bundles, most of them empty, so those in use are listed first. */
+static void send_some_bundles(struct router_model *self, const uint64_t *sent,
+                              const struct far_bundle *bundles, size_t count) {
+    const uint32_t vcs = self->run.design.vcs;
+    const size_t words = self->sliced->words;
+    uint32_t used[BATCH * MOST_SLICED_VCS];
+    size_t found = 0;
+    for (uint32_t vc = 0; vc < vcs; vc++)
+        for (uint32_t i = 0; i < count; i++) {
+            used[found] = i * MOST_SLICED_VCS + vc;
+            found += (sent[bundles[i].links.from + vc * words] & bundles[i].links.lanes) != 0;
+        }
+    for (size_t k = 0; k < found; k++) {
+        const struct far_bundle *far = &bundles[used[k] / MOST_SLICED_VCS];
+        const uint32_t vc = used[k] % MOST_SLICED_VCS;
+        const uint32_t channel = (far->links.to + vc) | BUNDLE | far->credits * CREDIT;
+        const uint64_t lanes = cross_bundle(far->links, sent[far->links.from + vc * words]);
+        byte_list *bytes = send_buffer_for(self, far->rank);
+        if (!bytes)
+            return;
+        append(bytes, &channel, sizeof channel);
+        append(bytes, &lanes, sizeof lanes);
+    }
+}
+
 void routers_send_bundles(struct router_model *self, uint32_t block, uint64_t *sent,
                           size_t leaving) {
     const struct sliced *sliced = self->sliced;
+    const size_t end = sliced->first_bundles[block + 1].far;
     send_heads(self, sent, leaving);
-    for (size_t i = sliced->first_bundles[block].far; i < sliced->first_bundles[block + 1].far;
-         i++) {
-        const struct far_bundle far = sliced->far_bundles.items[i];
-        byte_list *bytes = send_buffer_for(self, far.rank);
-        for (uint32_t vc = 0; bytes && vc < self->run.design.vcs; vc++) {
-            const uint32_t channel = (far.links.to + vc) | BUNDLE | (far.credits ? CREDIT : 0);
-            const uint64_t lanes =
-                cross_bundle(far.links, sent[far.links.from + vc * sliced->words]);
-            const size_t before = bytes->count;
-            append(bytes, &channel, sizeof channel);
-            append(bytes, &lanes, sizeof lanes);
-            bytes->count = lanes ? bytes->count : before;
-        }
-    }
+    for (size_t first = sliced->first_bundles[block].far; first < end; first += BATCH)
+        send_some_bundles(self, sent, sliced->far_bundles.items + first, MIN(BATCH, end - first));
 }
 
 static void receive_bundle(struct router_model *self, uint32_t sent, uint32_t record,
