@@ -140,7 +140,8 @@ def _against_the_base(bench: Bench) -> None:
         bench.gain(f"route, {words}", *command, at_least=target)
     batch = ["route", "--network", "hypercube:20"]
     bench.gain("route, a batch on hypercube:20", *batch, at_least=3)
-    bench.row("its memory", bench.once(*batch)["peak_rss_bytes"] / 1e9, "GB", at_most=0.9)
+    bench.row("its memory", bench.once(*batch)["peak_rss_bytes"] / 1e9, "GB")
+    bench.gain("its saving in memory", *batch, at_least=2, by="peak_rss_bytes")
 
 
 def _over_tcp(bench: Bench, network: str, cycles: int) -> None:
