@@ -67,7 +67,8 @@ if(TAKT_SANITIZE)
   target_sources(takt_objects PRIVATE tests/mpi_leaks.c)
   # With their checks, the kernels' many inlined variants would take minutes to optimise.
   file(GLOB kernels src/engine/waves/kernels_*.c src/engine/routers/sliced_*.c
-                    src/engine/routers/channels.c)
+                    src/engine/routers/channels.c src/engine/routers/switch.c
+                    src/engine/routers/traversal.c)
   set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -Og)
 endif()
 target_include_directories(takt_objects PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated)

@@ -78,9 +78,13 @@ def test_kernels_agree_on_cables_that_die_under_worms(takt, flits):
         ("mesh:4x4 --load 0.6 --vcs 8 --cycles 3000", 0),
         ("torus:40x41 --load 0.005 --vcs 4 --routing adaptive --warmup 0 --cycles 300", 0),
         ("torus:4x4 --traffic file:long.csv", 0),
+        ("hypercube:13 --vcs 2", 0),
+        ("torus:27x27x27 --flits 3 --traffic shift:800", 0),
     ],
 )
-def test_kernels_agree_on_deadlocks_long_runs_idle_routers_and_long_packets(takt, words, status):
+def test_kernels_agree_on_deadlocks_long_runs_idle_routers_long_packets_and_large_networks(
+    takt, words, status
+):
     lines = [f"{i % 16},{i * 7 % 13},{i * 9},{1 + i**2 % 700}\n" for i in range(60)]
     (takt.folder / "long.csv").write_text("source,destination,cycle,flits\n" + "".join(lines))
     for kernel in ("listed", "sliced"):
