@@ -28,7 +28,7 @@ static void drop_unreachable(struct router_model *self, uint32_t index) {
                             node_of(self, source->message.destination))) {
         const uint64_t packets = workload_packets(workload, source->message.flits);
         struct packet packet = {
-            .header = {source->first_id + source->packets, source->message.source}};
+            .header = {.id = source->first_id + source->packets, .source = source->message.source}};
         for (uint64_t i = 0; i < packets; i++, packet.header.id++)
             routers_keep_outcome(self, &packet, OUTCOME_UNREACHABLE);
         self->sums[SUM_UNREACHABLE] += packets;
