@@ -50,7 +50,7 @@ void session_run_tailored_alltoall(struct session *session) {
     if (comm_agree(&job->comm, &job->error) &&
         job_open_tailored(job, network, repairs ? faults->known : NULL, &plan))
         model = packets_create(&session->simulation, plan.schedule, plan.traffic, 0, 1);
-    if (model) {
+    if (comm_agree(&job->comm, &job->error) && model) {
         if (repairs)
             faults_reach(faults, &job->error);
         session->timeline.payload_bytes =
