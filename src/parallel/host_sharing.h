@@ -10,7 +10,7 @@ struct host_sharing {
     const struct communicator *comm; /* may change between structures */
     struct communicator host;        /* from a beginning to its end */
     LIST(struct host_memory) arrays;
-    size_t earlier_arrays; /* than the last beginning */
+    size_t earlier_arrays; /* how many of those there were at the last beginning */
 };
 
 struct host_sharing host_sharing_for(const struct communicator *comm);

@@ -79,14 +79,6 @@ bool host_memory_reserve(struct host_memory *memory, const struct communicator *
     return comm_agree(comm, error);
 }
 
-bool host_memory_open(struct host_memory *memory, const struct communicator *comm, size_t size,
-                      takt_error *error) {
-    const bool opened = host_memory_reserve(memory, comm, size, error);
-    if (opened && memory->shared && memory->fills)
-        memset(memory->bytes, 0, size);
-    return opened;
-}
-
 void host_memory_publish(const struct host_memory *memory) {
     if (!memory->shared)
         return;

@@ -21,7 +21,7 @@ void host_window_close(MPI_Win *window);
 /* Tables that are written once and then only read. Where a host cannot share them, each of its
  * ranks has a copy, and fills it. */
 struct host_memory {
-    void *bytes; /* zeroed and page-aligned */
+    void *bytes; /* page-aligned, and not zeroed */
     bool fills;  /* whether this rank is the one to write them */
 
     size_t size;
@@ -30,12 +30,9 @@ struct host_memory {
     MPI_Win window;
 };
 
-/* All are collective. Opening agrees on the error. No rank reads before publishing, and none
- * writes after it. A zeroed struct may be closed. */
-bool host_memory_open(struct host_memory *memory, const struct communicator *comm, size_t size,
-                      takt_error *error);
-/* The same, but the bytes are not zeroed, and take no memory until they are written. Ranks
- * that share them may also divide the writing, and publish after each step. */
+/* All are collective. Reserving agrees on the error, and the bytes take no memory until they are
+ * written. A rank reads what another wrote only after publishing, so ranks that divide the writing
+ * publish after each step. A zeroed struct may be closed. */
 bool host_memory_reserve(struct host_memory *memory, const struct communicator *comm, size_t size,
                          takt_error *error);
 void host_memory_publish(const struct host_memory *memory);

@@ -64,7 +64,7 @@ static inline uint64_t replay_wire_bytes(const struct replay *replay, uint64_t b
 double replay_state_bytes(const struct replay *replay);
 /* No more packets are ever under way. */
 double replay_most_packets(const struct replay *replay);
-/* Those of the longest chain of messages, or of the busiest terminal. */
+/* The cycles that the longest chain of messages takes, or the busiest terminal if that is more. */
 double replay_least_cycles(const struct replay *replay, double message_cycles);
 /* The time for its operations and packets at their ends, in words that memcpy would copy. */
 double replay_work(const struct replay *replay);

@@ -31,7 +31,7 @@ ALWAYS_INLINE struct chunk take_due(struct router_model *self, enum line line) {
         sort_indices(&self->sorter, due, error);
     const struct chunk all = {due->items, error_free(error) ? due->count : 0, .sorted = sorts};
     due->count = 0;
-    /* Each chunk prefetches for the next. */
+    /* No earlier chunk prefetches for the first ones. */
     for (size_t i = 0; leaves_cache(self) && i < MIN(all.count, LOOKAHEAD); i++) {
         __builtin_prefetch(&self->inputs[all.inputs[i]]);
         __builtin_prefetch(&self->outputs[all.inputs[i]]);
@@ -39,7 +39,7 @@ ALWAYS_INLINE struct chunk take_due(struct router_model *self, enum line line) {
     return all;
 }
 
-/* Cuts the next chunk off the `rest`. It is empty if that is. */
+/* Cuts the next chunk off the `rest`. An empty rest gives an empty chunk. */
 static inline struct chunk next_chunk(const struct router_model *self, struct chunk *rest) {
     struct chunk chunk = *rest;
     if (rest->sorted && rest->count > 0) {

@@ -38,7 +38,7 @@ enum part {
     NO_BUNDLE_OUT, /* its flits take the slow path */
     NO_BUNDLE_IN,  /* its credits do */
     EJECTS,        /* it leads to a terminal, in a bundle */
-    /* One for the router, in the lanes of its first port. */
+    /* One for the router. The counters hold only in the lanes of a pack's first port. */
     OCCUPANCY,
     PEAK,
     REASSIGNED, /* an output was won or freed in the last cycle */
@@ -55,7 +55,7 @@ struct bundle {
     uint8_t delay; /* an index in `delays` */
 };
 
-/* Links to another rank. Their `to` is the channel there of lane 0, and heads travel apart. */
+/* Links to another rank. Their `to` is that rank's channel for lane 0. Heads are sent singly. */
 struct far_bundle {
     struct bundle links;
     int rank;
@@ -110,8 +110,8 @@ struct sliced {
         size_t local, far;
     } * first_bundles; /* of each block, and of the next */
     uint32_t delays[DELAYS];
-    /* Where a router's channels lie in a row, in bits; and the channel of each word's first lane.
-     */
+    /* Of a block: the bit in a row of each of its first router's channels, and the channel of the
+     * first bit of each word in a row. */
     uint32_t channel_lanes[MOST_SLICED_CHANNELS], word_channels[8 * MOST_SLICED_CHANNELS];
 };
 

@@ -6,7 +6,7 @@
 
 #include "core/lanes.h"
 
-/* The bursts are in lines. Their sizes spread a chunk's over all its passes. */
+/* A burst is so many lines of the cache that a chunk's passes together empty the queue. */
 enum {
     HEADS_BURST = 16,
     FLITS_BURST = 28,

@@ -69,11 +69,11 @@ struct scratch {
     union {
         struct source_lists sources;
         struct {
-            struct contest contests[3], further; /* of chunks in a row; for later choices */
+            struct contest contests[3], further; /* of successive chunks; for later choices */
             uint32_t escaped[CHUNK_ROOM];        /* indices of adaptive winners */
         };
         struct {
-            struct switch_requests requests[2]; /* of chunks in a row */
+            struct switch_requests requests[2]; /* of successive chunks */
             struct rivals rivals;
         };
         struct target_bytes targets;
