@@ -15,7 +15,7 @@ static inline uint32_t count_clear(struct lane at, enum part part, size_t index,
     const uint64_t *word = part_of(at.sliced, at.block, part, index) + at.lane / 64;
     uint32_t clear = count;
     for (uint32_t i = 0; i < count; i++)
-        clear -= word[i * step * at.sliced->words] >> at.lane % 64 & 1;
+        clear -= (uint32_t)(word[i * step * at.sliced->words] >> at.lane % 64 & 1);
     return clear;
 }
 
