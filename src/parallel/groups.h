@@ -17,14 +17,16 @@ struct rank_group group_among(int ranks, int rank, int size);
 struct rank_group groups_form(const struct communicator *comm, const struct communicator *host,
                               int size, struct communicator *members);
 
-/* Collective. Each member sends `count` words to each, from its place in `sent`. */
+/* Collective. Each member sends `count` words to each, from its place in `sent`. They go in steps
+ * of 1, 2, 4, ... ranks, so that a member has few partners. For up to 8,192 members. */
 void groups_deal(const struct communicator *members, const uint64_t *sent, size_t count,
                  uint64_t *received);
 
 enum merge { MERGE_SUM, MERGE_MAX /* of values below 2^31 */ };
 
 /* Collective, and agrees on the error. Each rank has `values` for the nodes of `range`. They are
- * merged into the `totals` that each rank has for its nodes of `partition`. */
+ * merged into the `totals` that each rank has for its nodes of `partition`. It involves all ranks,
+ * so it is only for a checkpoint or the end of a run. */
 bool groups_merge(const struct communicator *comm, const struct partition *partition,
                   struct node_range range, const uint32_t *values, enum merge merge,
                   uint32_t *totals, takt_error *error);
