@@ -28,11 +28,13 @@ struct sharing *sharing_enter(struct sharing *sharing);
 /* Returns whether this rank is to build; after an error, none is. */
 bool sharing_begin(takt_error *error);
 
-/* Gives the builder's bytes to the others, unless one of them has an error. */
+/* Gives the builder's bytes to the others, unless one of them has an error. They may be an array
+ * that was moved, and that a later building has changed. */
 bool sharing_copy(void *value, size_t bytes, takt_error *error);
 
 /* For a pointer that has been copied, and came from allocate() or is NULL: points it at the host's
- * copy of the array, which nobody may change. After an error, only the builder has an array. */
+ * copy of the array, which only a builder may change. After an error, only the builder has an
+ * array. */
 void sharing_move(void *array_address, size_t bytes, takt_error *error);
 #define sharing_move_list(list, error)                                                             \
     sharing_move(&(list)->items, (list)->count * sizeof *(list)->items, error)

@@ -13,11 +13,23 @@ static bool begin(struct sharing *sharing, takt_error *error) {
     return comm_agree(self->comm, error) && comm_is_root(&self->host);
 }
 
+static const struct host_memory *memory_of(const struct host_sharing *self, const void *array) {
+    for (size_t i = 0; i < self->arrays.count; i++)
+        if (self->arrays.items[i].bytes == array)
+            return &self->arrays.items[i];
+    return NULL;
+}
+
 static bool copy(struct sharing *sharing, void *value, size_t bytes, takt_error *error) {
     const struct host_sharing *self = (struct host_sharing *)sharing;
-    if (comm_agree(&self->host, error))
+    const struct host_memory *memory = memory_of(self, value);
+    if (!comm_agree(&self->host, error))
+        return false;
+    if (memory && memory->shared)
+        host_memory_publish(memory);
+    else
         comm_broadcast(&self->host, value, bytes);
-    return error_free(error);
+    return true;
 }
 
 /* Gives back the array's pages as they are copied, so that the host never holds it twice. */
@@ -78,11 +90,7 @@ static void end(struct sharing *sharing, takt_error *error) {
 }
 
 static bool owns(const struct sharing *sharing, const void *array) {
-    const struct host_sharing *self = (const struct host_sharing *)sharing;
-    for (size_t i = 0; i < self->arrays.count; i++)
-        if (self->arrays.items[i].bytes == array)
-            return true;
-    return false;
+    return memory_of((const struct host_sharing *)sharing, array) != NULL;
 }
 
 struct host_sharing host_sharing_for(const struct communicator *comm) {

@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* Ranks time fewer slots sooner than they could agree on who does. */
+enum { FEWEST_SHARED_SLOTS = 1 << 14 };
+
 struct search {
     const struct schedule *schedule;
     slot_id *predecessors;
@@ -85,47 +88,9 @@ static struct hop_time slowest_hop(const struct link_model *links, takt_port por
     return slowest;
 }
 
-bool slot_times_init(struct slot_times *times, struct schedule *schedule, bool repeats,
-                     const struct link_model *links, uint64_t payload_bytes, takt_error *error) {
-    const takt_port ports = schedule->network->ports;
-    *times = (struct slot_times){.schedule = schedule,
-                                 .hop_times = allocate(ports, sizeof *times->hop_times, error),
-                                 .port_free = allocate(ports, sizeof *times->port_free, error)};
-    for (takt_port port = 0; times->hop_times && port < ports; port++)
-        times->hop_times[port] = slowest_hop(links, port, payload_bytes);
-    if (sharing_begin(error))
-        times->predecessors = schedule_predecessors(schedule, error);
-    if (repeats)
-        sharing_pass(&times->predecessors, (size_t)schedule->slot_count * ports, error);
-    if (times->predecessors && times->hop_times &&
-        (times->slots = allocate(schedule->slot_count, sizeof *times->slots, error)))
-        slot_times_next_round(times);
-    if (!repeats) {
-        free(times->predecessors);
-        times->predecessors = NULL;
-        times->rounds = 1;
-        sharing_copy(&times->first_start, sizeof times->first_start, error);
-        sharing_pass(&times->slots, schedule->slot_count, error);
-    }
-    return sharing_end(error);
-}
-
-void slot_times_free(struct slot_times *times) {
-    sharing_free(times->predecessors);
-    free(times->hop_times);
-    free(times->port_free);
-    sharing_free(times->slots);
-}
-
-double slot_times_memory(const struct schedule *schedule) {
-    return (double)schedule->slot_count *
-           (double)(sizeof(struct slot_time) + schedule->network->ports * sizeof(slot_id));
-}
-
-void slot_times_next_round(struct slot_times *times) {
+static void time_round(struct slot_times *times) {
     const struct schedule *schedule = times->schedule;
     const size_t ports = schedule->network->ports;
-    times->rounds++;
     times->first_start = schedule->slot_count > 0 ? INFINITY : 0;
     for (slot_id slot = 0; slot < schedule->slot_count; slot++) {
         const takt_port port = schedule->slots[slot].port;
@@ -145,4 +110,60 @@ void slot_times_next_round(struct slot_times *times) {
         horizon = times->slots[slot].horizon = MIN(horizon, times->slots[slot].start);
         times->first_free = MIN(times->first_free, times->port_free[schedule->slots[slot].port]);
     }
+}
+
+static bool end_round(struct slot_times *times, takt_error *error) {
+    sharing_copy(&times->first_start, sizeof times->first_start, error);
+    sharing_copy(&times->first_free, sizeof times->first_free, error);
+    return sharing_end(error);
+}
+
+bool slot_times_init(struct slot_times *times, struct schedule *schedule, bool repeats,
+                     const struct link_model *links, uint64_t payload_bytes, takt_error *error) {
+    const takt_port ports = schedule->network->ports;
+    *times = (struct slot_times){.schedule = schedule,
+                                 .shared = !repeats || schedule->slot_count >= FEWEST_SHARED_SLOTS,
+                                 .rounds = 1,
+                                 .hop_times = allocate(ports, sizeof *times->hop_times, error),
+                                 .port_free = allocate(ports, sizeof *times->port_free, error)};
+    for (takt_port port = 0; times->hop_times && port < ports; port++)
+        times->hop_times[port] = slowest_hop(links, port, payload_bytes);
+    if (sharing_begin(error))
+        times->predecessors = schedule_predecessors(schedule, error);
+    if (!times->shared)
+        sharing_pass(&times->predecessors, (size_t)schedule->slot_count * ports, error);
+    if (times->predecessors && times->hop_times &&
+        (times->slots = allocate(schedule->slot_count, sizeof *times->slots, error)))
+        time_round(times);
+    if (!repeats) {
+        free(times->predecessors);
+        times->predecessors = NULL;
+    }
+    if (times->shared)
+        sharing_pass(&times->slots, schedule->slot_count, error);
+    return end_round(times, error);
+}
+
+void slot_times_free(struct slot_times *times) {
+    sharing_free(times->predecessors);
+    free(times->hop_times);
+    free(times->port_free);
+    sharing_free(times->slots);
+}
+
+double slot_times_memory(const struct schedule *schedule) {
+    return (double)schedule->slot_count *
+           (double)(sizeof(struct slot_time) + schedule->network->ports * sizeof(slot_id));
+}
+
+void slot_times_next_round(struct slot_times *times, takt_error *error) {
+    times->rounds++;
+    if (!times->shared) {
+        time_round(times);
+        return;
+    }
+    if (sharing_begin(error))
+        time_round(times);
+    sharing_copy(times->slots, times->schedule->slot_count * sizeof *times->slots, error);
+    end_round(times, error);
 }

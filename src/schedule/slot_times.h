@@ -17,6 +17,7 @@ struct slot_times {
     slot_id *predecessors;
     struct hop_time *hop_times; /* by port */
     double *port_free;          /* by port */
+    bool shared;                /* one rank of each host times the rounds for all */
     uint32_t rounds;            /* timed so far */
     /* Of the last of those rounds. */
     struct slot_time *slots;
@@ -24,14 +25,14 @@ struct slot_times {
     double first_free; /* the next round starts no earlier */
 };
 
-/* Collective. Times the first round. A host keeps one copy of what no later round changes. */
+/* Collective. Times the first round. */
 bool slot_times_init(struct slot_times *times, struct schedule *schedule, bool repeats,
                      const struct link_model *links, uint64_t payload_bytes, takt_error *error);
 void slot_times_free(struct slot_times *times);
 double slot_times_memory(const struct schedule *schedule);
 
-/* Times one more run of the schedule, which follows the last on each port. */
-void slot_times_next_round(struct slot_times *times);
+/* Collective. Times one more run of the schedule, which follows the last on each port. */
+void slot_times_next_round(struct slot_times *times, takt_error *error);
 
 /* By slot, then port: the last slot of that port that hands packets to it, plus one; or 0. A port's
  * earlier slots arrive earlier, so they need no entry. Release it with free(). */

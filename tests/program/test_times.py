@@ -185,6 +185,13 @@ def test_times_pass_through_a_checkpoint(takt, command):
         assert resumed[key] == whole[key]
 
 
+def test_a_host_times_each_round_of_many_slots_once(takt):
+    line = "permute --network hypercube:15 --method one-sided --repeat 2 --message-bytes 120"
+    alone, shared = run(takt, line), run(takt, line, ranks=2)
+    for key in ("completion_ns", "peak_buffer_bytes"):
+        assert shared[key] == alone[key]
+
+
 @pytest.mark.parametrize(
     ("bandwidth", "latency", "shift", "hops"),
     [(50, 500, 16, 1), (90, 1000, 21, 3), (400, 2000, 1, 1)],

@@ -56,7 +56,7 @@ void packets_time(struct model *model, struct timeline *timeline) {
 
 void packets_time_round(struct packet_model *self) {
     while (self->times.rounds <= self->round)
-        slot_times_next_round(&self->times);
+        slot_times_next_round(&self->times, self->model.simulation->error);
     timeline_advance(self->timeline, self->times.first_start);
 }
 
