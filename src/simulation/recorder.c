@@ -204,6 +204,9 @@ uint32_t recorder_batch(const struct recorder *recorder, uint32_t cycles) {
     const double room = buffered_rows(recorder->simulation->partition.share);
     uint32_t logged_cycles = (uint32_t)MAX(room / MAX(recorder->rows_per_cycle, 1), 1);
     cycles = MIN(cycles, BUFFERED_CYCLES);
+    if (recorder->round_cycles > 0)
+        cycles = MIN(cycles,
+                     recorder->round_cycles - recorder->simulation->cycle % recorder->round_cycles);
     while (cycles > logged_cycles &&
            ranges_meet(&recorder->watched_cycles, next, next + cycles - 1))
         cycles = MAX(cycles / 2, logged_cycles);

@@ -25,8 +25,9 @@ struct recorder {
      * the trace, a peak is the larger of the two. */
     struct scattered_loads scattered_loads;
     uint8_t *small_peaks;
-    bool scatters_loads; /* the model says so when it is created */
-    bool logs_hops;      /* in this cycle */
+    bool scatters_loads;   /* the model says so when it is created */
+    uint32_t round_cycles; /* likewise, if it holds many rows until each round ends; else 0 */
+    bool logs_hops;        /* in this cycle */
     struct link_log hops, conflicts;
     struct series packets; /* from DETAIL_PACKETS on: source, destination, hops, delivered */
     struct store *store;   /* where rows go now: the trace, or a part of a checkpoint */

@@ -5,6 +5,9 @@
 #include "simulation/crossing.h"
 #include "simulation/port_use.h"
 
+/* Smaller rounds are quicker to write several at a time. */
+enum { FEWEST_ROWS_WRITTEN_ALONE = 1 << 17 };
+
 static struct bucket_shape bucket_shape(const struct packet_model *self, uint32_t local_nodes,
                                         size_t packets) {
     return (struct bucket_shape){self->schedule->slot_count, packet_fields(self), packets,
@@ -187,6 +190,8 @@ struct model *packets_create(struct simulation *simulation, struct schedule *sch
     self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
     if (simulation->recorder)
         simulation->recorder->scatters_loads = true;
+    if (self->keeps_outcomes && traffic_packets(traffic) >= FEWEST_ROWS_WRITTEN_ALONE)
+        simulation->recorder->round_cycles = period;
     self->model.hops = packets_sample(self, 2e4, &simulation->partition, NULL, NULL);
     return &self->model;
 }
