@@ -15,7 +15,8 @@ void routers_record_hop(struct router_model *self, uint32_t output, uint32_t han
     if (!recorder->logs_hops)
         return;
     const struct header *header = &self->headers[handle];
-    uint64_t row = header->id + self->rows_less_ids[header->source];
+    const uint64_t *rows_less_ids = self->rows_less_ids.bytes;
+    uint64_t row = header->id + rows_less_ids[header->source];
     recorder_log_hops(recorder, link.port, &link.node, &row, 1);
 }
 

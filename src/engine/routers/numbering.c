@@ -77,19 +77,31 @@ void routers_count_packets(struct router_model *self) {
     self->offered_flits = totals[OFFERED];
 }
 
+/* A piece at a time, so that only a host holds them all. */
 void routers_share_rows(struct router_model *self) {
+    enum { PIECE = 1 << 13 };
     const struct simulation *simulation = self->model.simulation;
-    if (!self->rows_less_ids)
+    const struct host_memory *table = &self->rows_less_ids;
+    if (!table->bytes)
         return;
     routers_count_packets(self);
-    memset(self->rows_less_ids, 0, simulation->network->terminals * sizeof *self->rows_less_ids);
-    for (uint32_t index = 0; index < self->source_count; index++) {
-        const struct source *source = &self->sources[index];
-        if (source->message.source != TAKT_NO_NODE)
-            self->rows_less_ids[source->message.source] =
-                self->first_rows[index] - source->first_id;
+    uint32_t index = 0;
+    for (size_t first = 0; first < simulation->network->terminals; first += PIECE) {
+        const size_t count = MIN(PIECE, simulation->network->terminals - first);
+        uint64_t piece[PIECE] = {0};
+        for (; index < self->source_count; index++) {
+            const struct source *source = &self->sources[index];
+            if (source->message.source == TAKT_NO_NODE)
+                continue;
+            if (source->message.source - first >= count)
+                break;
+            piece[source->message.source - first] = self->first_rows[index] - source->first_id;
+        }
+        comm_sum(simulation->comm, piece, count);
+        if (table->fills)
+            memcpy((uint64_t *)table->bytes + first, piece, count * sizeof *piece);
     }
-    comm_sum(simulation->comm, self->rows_less_ids, simulation->network->terminals);
+    host_memory_publish(table);
 }
 
 void routers_number_failures(struct router_model *self) {

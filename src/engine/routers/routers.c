@@ -80,7 +80,7 @@ static double memory(const struct model *model, uint32_t routers) {
         bytes += (double)model->packets * routers / simulation->network->nodes *
                  (2 * sizeof(struct outcome) + PACKET_ROW_BYTES);
     if (logs_hops(simulation))
-        bytes += (double)simulation->network->terminals * sizeof *self->rows_less_ids;
+        bytes += (double)simulation->network->terminals * sizeof(uint64_t);
     return bytes;
 }
 
@@ -142,8 +142,6 @@ static bool allocate_routers(struct router_model *self) {
     self->sleepers = allocate(self->source_count + 1, sizeof *self->sleepers, error);
     self->batches = allocate(BATCHES, sizeof *self->batches, error);
     self->first_rows = allocate(self->source_count + 1, sizeof *self->first_rows, error);
-    if (logs_hops(simulation))
-        self->rows_less_ids = allocate(simulation->network->terminals, sizeof(uint64_t), error);
     if (meets_dead_links(self))
         self->holders = allocate(self->channels, sizeof *self->holders, error);
     return error_free(error);
@@ -167,7 +165,11 @@ static bool start(struct model *model) {
     self->keeps_outcomes = simulation->recorder && simulation->recorder->detail >= DETAIL_PACKETS;
     if (allocate_routers(self) && allocate_options(self) && allocate_agenda(self))
         routers_wire(self);
-    if (!comm_agree(simulation->comm, simulation->error))
+    if (!comm_agree(simulation->comm, simulation->error) ||
+        (logs_hops(simulation) &&
+         !host_memory_reserve(&self->rows_less_ids, simulation->comm,
+                              simulation->network->terminals * sizeof(uint64_t),
+                              simulation->error)))
         return false;
     if (self->run.grows && !self->run.load_end)
         self->run.workload->last_cycle = MAX_CYCLES;
@@ -216,7 +218,7 @@ static void release(struct model *model) {
     free(self->scratch);
     free(self->batches);
     free(self->first_rows);
-    free(self->rows_less_ids);
+    host_memory_close(&self->rows_less_ids);
     free(self->holders);
     free(self->far_ports.items);
     free(self->members.items);

@@ -8,6 +8,7 @@
 #include "engine/routers/packets.h"
 #include "engine/routers/routers.h"
 #include "engine/routers/terminals.h"
+#include "parallel/hosts.h"
 #include "simulation/observer.h"
 
 /* With more than CACHED_CHANNELS, a rank's routers leave the cache between cycles. */
@@ -148,8 +149,8 @@ struct router_model {
 
     /* From routers_count_packets(). */
     uint64_t messages, packets, offered_flits; /* on all ranks; the flits in the measured cycles */
-    uint64_t *first_rows;    /* in /packets, of each local source and of the next */
-    uint64_t *rows_less_ids; /* only to log hops: for each terminal of the network */
+    uint64_t *first_rows;             /* in /packets, of each local source and of the next */
+    struct host_memory rows_less_ids; /* only to log hops: a word for each terminal */
     bool keeps_outcomes;
     byte_list outcomes;
     LIST(struct logged_message) log;
