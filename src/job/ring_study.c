@@ -1,6 +1,7 @@
 #include "job/ring_study.h"
 
 #include "core/dry_run.h"
+#include "core/sharing.h"
 #include "study/capacity/compromise.h"
 #include "study/capacity/placed.h"
 
@@ -21,21 +22,24 @@ static json_int_t placement_seed(struct takt_job *job) {
     return job_integer(job, job_has(job, "placement-seed") ? "placement-seed" : "seed");
 }
 
-static bool read_mixture(struct takt_job *job, struct mixture *mixture) {
-    if (!job_keep_one(job, "kind", "distances"))
-        return false;
+static void read_mixture(struct takt_job *job, struct mixture *mixture) {
     if (job_has(job, "distances"))
         mixture_add(mixture, job_text(job, "distances"), 1, &job->error);
     for (size_t i = 0; error_free(&job->error) && job_text_at(job, "kind", i); i++)
         mixture_add_kind(mixture, job_text_at(job, "kind", i), &job->error);
-    return error_free(&job->error) &&
-           mixture_seal(mixture, (uint64_t)placement_seed(job), &job->error);
+    if (error_free(&job->error))
+        mixture_seal(mixture, (uint64_t)placement_seed(job), &job->error);
 }
 
 bool ring_study_open(struct ring_study *study, struct takt_job *job, uint32_t nodes,
                      uint32_t rings) {
     *study = (struct ring_study){.job = job, .mixture.nodes = nodes};
-    if (rings_check_size(nodes, rings, &job->error) && read_mixture(job, &study->mixture) &&
+    if (rings_check_size(nodes, rings, &job->error))
+        job_keep_one(job, "kind", "distances");
+    if (sharing_begin(&job->error))
+        read_mixture(job, &study->mixture);
+    mixture_share(&study->mixture, &job->error);
+    if (sharing_end(&job->error) &&
         rings_init(&study->rings, nodes, rings, study->mixture.mean, &job->error) &&
         assignment_init(&study->assignment, &study->rings, &job->error) &&
         job_begin_output(job, "output", &study->output))

@@ -34,13 +34,16 @@ static bool search_steps(struct takt_job *job, struct step_search *search, bool 
            search_run(&job->comm, &lists, &search->so_far, &complete, &job->error) && complete;
 }
 
-/* In the order 1, -1, 2, -2, ... */
-static void adopt_steps(struct rings *rings, uint64_t *steps) {
+/* In the order 1, -1, 2, -2, ... Only the rank that `solves` needs their hops. */
+static void adopt_steps(struct rings *rings, uint64_t *steps, bool solves) {
     for (uint32_t ring = 0; ring < rings->count; ring++)
         steps[ring] |= MIN(steps[ring], rings->nodes - steps[ring]) << 32;
     sort_words(steps, rings->count);
     for (uint32_t ring = 0; ring < rings->count; ring++)
-        rings_set_step(rings, ring, (uint32_t)steps[ring]);
+        if (solves)
+            rings_set_step(rings, ring, (uint32_t)steps[ring]);
+        else
+            rings->steps[ring] = (uint32_t)steps[ring];
 }
 
 static void add_network(struct takt_job *job, const struct rings *rings) {
@@ -65,7 +68,7 @@ static void find_steps(struct ring_study *study) {
     const bool all = job_flag(job, "paired") ? all_pairs : search_steps(job, &search, false);
     if (!error_free(&job->error))
         return;
-    adopt_steps(&study->rings, search.so_far.values);
+    adopt_steps(&study->rings, search.so_far.values, comm_is_root(&job->comm));
     add_network(job, &study->rings);
     if (!ring_study_solve(study, true, false))
         return;

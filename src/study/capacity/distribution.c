@@ -1,6 +1,7 @@
 #include "study/capacity/distribution.h"
 
 #include "core/random.h"
+#include "core/sharing.h"
 #include "core/table.h"
 #include "core/text.h"
 
@@ -166,9 +167,18 @@ bool mixture_seal(struct mixture *mixture, uint64_t seed, takt_error *error) {
     return mixture->mean && mixture->kind_of;
 }
 
+void mixture_share(struct mixture *mixture, takt_error *error) {
+    if (!sharing_copy(mixture, sizeof *mixture, error))
+        return;
+    for (size_t kind = 0; kind < mixture->kinds; kind++)
+        sharing_move(&mixture->traffic[kind], mixture->nodes * sizeof **mixture->traffic, error);
+    sharing_move(&mixture->mean, mixture->nodes * sizeof *mixture->mean, error);
+    sharing_move(&mixture->kind_of, mixture->nodes * sizeof *mixture->kind_of, error);
+}
+
 void mixture_free(struct mixture *mixture) {
     for (size_t kind = 0; kind < mixture->kinds; kind++)
-        free(mixture->traffic[kind]);
-    free(mixture->mean);
-    free(mixture->kind_of);
+        sharing_free(mixture->traffic[kind]);
+    sharing_free(mixture->mean);
+    sharing_free(mixture->kind_of);
 }

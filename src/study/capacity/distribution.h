@@ -26,6 +26,8 @@ bool mixture_add_kind(struct mixture *mixture, const char *text, takt_error *err
 /* Checks that the shares make a whole, works out the mean, and gives each kind its share of the
  * nodes, at random places. */
 bool mixture_seal(struct mixture *mixture, uint64_t seed, takt_error *error);
+/* Collective, between the beginning and the end of a sharing; see core/sharing.h. */
+void mixture_share(struct mixture *mixture, takt_error *error);
 void mixture_free(struct mixture *mixture);
 
 #endif
