@@ -21,7 +21,6 @@ CASES = [
     "circuit --network hypercube:21:doubled",
     "circuit --network hypercube:20:doubled --fail-cables 0.1%",
     "capacity --network multiring:1M --distances hyperbolic --simulate --cycles 20",
-    "rings --nodes 1M --rings 8 --effort 0.1",
     "broadcast --network graph:edges.csv",
     "permute --network hypercube:18 --schedule table.csv",
     "permute --network hypercube:18 --schedule paths.h5",
