@@ -75,6 +75,16 @@ INLINED void step_back_unevenly(const uint64_t *dead, struct bit_address usual,
 
 KERNEL static void step_back(const struct bitmap_hop *hop, const uint64_t *dead,
                              const uint64_t *after, size_t words, uint64_t *out) {
+    if (hop->within_words) {
+        const uint64_t by[] = {hop->distances[0].distance & 63, hop->distances[1].distance & 63};
+        const uint64_t *others = hop->distances[1].nodes;
+        for (size_t i = 0; i < words; i += WORDS)
+            BITS_AT(out + i) =
+                BITS_FROM(dead + i) |
+                VECTOR_CHOOSE(BITS_FROM(others + i), BITS_TURNED(BITS_FROM(after + i), by[1]),
+                              BITS_TURNED(BITS_FROM(after + i), by[0]));
+        return;
+    }
     const struct bit_address usual = address_of(after, hop->distances[0].distance);
     step_back_evenly(dead, usual, 0, hop->distances[1].first, out);
     step_back_evenly(dead, usual, hop->distances[1].end, words, out);

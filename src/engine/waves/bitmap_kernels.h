@@ -22,6 +22,7 @@ struct bitmap_distance {
 struct bitmap_hop {
     const uint64_t *dead, *folded; /* the latter only for a folded ring */
     takt_node offset;
+    bool within_words; /* there are two distances, and no node leaves its word */
     uint32_t distance_count;
     struct bitmap_distance distances[MOST_DISTANCES];
 };

@@ -14,12 +14,12 @@ INLINED uint32_t key_of(size_t node) {
 INLINED void check_lanes(struct checked *checked, const takt_node *tags, const takt_node *expected,
                          size_t node, uint32_t apart, const vector *mask, bool has_holes,
                          const uint64_t *lost) {
-    const vector tag =
-        VECTOR_FILL(VECTOR_FROM(tags), lost ? lane_bits(lost, node / WIDTH) >> node % WIDTH : 0) &
-        *mask;
+    vector tag = VECTOR_FROM(tags) & *mask;
     const vector is_hole = has_holes ? VECTOR_TOP_BITS(tag) : (vector){0};
     checked->differing |= (tag ^ (VECTOR_FROM(expected) | is_hole)) & *mask;
     checked->holes -= is_hole;
+    if (lost)
+        tag = VECTOR_FILL(tag, lane_bits(lost, node / WIDTH) >> node % WIDTH) & *mask;
     checked->products += tag * (key_of(node) + VECTOR_FROM(lane_numbers) * (2 * apart * NODE_KEY));
 }
 
@@ -34,12 +34,12 @@ INLINED void check_groups(struct checked *checked, const takt_node *tags, const 
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4; i++) {
             vector tag = VECTOR_FROM(tags + at + i * WIDTH);
-            if (lost)
-                tag = VECTOR_FILL(tag, lane_bits(lost, node / WIDTH + at / WIDTH + i));
             const vector is_hole = has_holes ? VECTOR_TOP_BITS(tag) : (vector){0};
             const vector due = VECTOR_FROM(expected + at + i * WIDTH);
             halves[i % 2].differing |= tag ^ (due | is_hole);
             halves[i % 2].holes -= is_hole;
+            if (lost)
+                tag = VECTOR_FILL(tag, lane_bits(lost, node / WIDTH + at / WIDTH + i));
             sums_of_sums[i] += sums[i];
             sums[i] += tag;
         }
@@ -57,7 +57,7 @@ INLINED bool check_tags(const takt_node *tags, const struct view *view, takt_nod
                         size_t count, uint32_t *sum, uint32_t *holes) {
     struct checked checked = {0};
     const takt_node *expected = view->values;
-    const uint64_t *lost = holes ? view->lost : NULL;
+    const uint64_t *lost = view->lost;
     const uint32_t apart = view->gap + 1;
     if (view->turns)
         checked = check_long_rows(tags, view, first, count, holes);
@@ -68,7 +68,7 @@ INLINED bool check_tags(const takt_node *tags, const struct view *view, takt_nod
         const size_t node = first + at * apart;
         step = ragged ? 0 : (count - at) / GROUP * GROUP;
         if (step > 0 && lost)
-            check_groups(&checked, tags + at, expected + at, node, 1, step, true, lost);
+            check_groups(&checked, tags + at, expected + at, node, 1, step, holes, lost);
         else if (step > 0)
             check_groups(&checked, tags + at, expected + at, node, apart, step, holes, NULL);
         if (step > 0)

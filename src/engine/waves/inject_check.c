@@ -136,9 +136,10 @@ ALWAYS_INLINE void compare(struct wave_model *self, struct wave *wave, uint32_t 
     const struct kernels *kernels = self->lookup.kernels;
     const takt_node *tags = wave->tags + local;
     const takt_node first = packet_index_node(&self->index, wave->nodes.first + local);
-    const bool expects_holes = self->index.packets < self->group->network->nodes || self->dead ||
-                               wave->has_holes || expected->nodes;
+    const bool expects_holes = self->index.packets < self->group->network->nodes ||
+                               (self->dead && !self->lost) || wave->has_holes || expected->nodes;
     expected->lost = self->lost;
+    expected->first_bit = wave->nodes.first + local;
     if ((!expects_holes && kernels->check_full(tags, expected, first, count, &arrivals->sum)) ||
         kernels->check(tags, expected, first, count, &arrivals->sum, &arrivals->holes))
         return;
@@ -210,7 +211,7 @@ static uint32_t deliver_at_relays(struct wave_model *self, const struct wave *wa
         const takt_node relay = packet_index_destination(&self->index, *source);
         const uint32_t local = local_of(self, wave, relay);
         if (local >= wave->nodes.count || wave->tags[local] != relay ||
-            (self->lost && bit_test(self->lost, relay)))
+            (self->lost && bit_test(self->lost, wave->nodes.first + local)))
             continue;
         delivered++;
         if (self->records.packets.last_arrivals)

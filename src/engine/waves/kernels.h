@@ -18,8 +18,9 @@ struct view {
     uint32_t row, pitch;    /* see row_layout.h */
     const takt_node *nodes; /* for a check: those of the tags, unless they simply rise */
     uint32_t gap;           /* likewise, without `rows` or `lost`: the nodes between two tags' */
-    /* NULL, or bits for the tags that turn into holes. In a copy they go with the values, from
-     * `first_bit` on; in a check with the nodes. */
+    /* NULL, or bits for the tags that turn into holes. In a copy they go with the values, and in a
+     * check with the tags, from `first_bit` on. A check compares those tags too, and takes them for
+     * holes only in its sum. */
     const uint64_t *lost;
     size_t first_bit;
     bool turns; /* as in row_layout.h; only the first pick counts, and nothing is `lost` */

@@ -1,6 +1,7 @@
 #include "engine/waves/path_losses.h"
 
 #include "network/network.h"
+#include "network/twist.h"
 
 /* Longer paths would take more memory than the losses that they serve to find. */
 enum { LONGEST_MEAN_PATH = 160 };
@@ -37,6 +38,10 @@ static uint32_t ring_of(const takt_network *network) {
     return network->axis_count == 1 && network->nodes >= 64 * HELD_WORDS ? network->nodes : 0;
 }
 
+static bool has_path_kernels(const takt_network *network) {
+    return path_losses_flip(network) || ring_of(network);
+}
+
 static uint32_t longest_run(const takt_network *network, const struct alltoall_size *size) {
     const uint64_t digits = MAX(network->digit_count, network->axis_count);
     return size->hops > 2 * digits * network->nodes ? LONGEST_RUN : 1;
@@ -45,14 +50,15 @@ static uint32_t longest_run(const takt_network *network, const struct alltoall_s
 double path_losses_cost(const takt_network *network, const struct alltoall_size *size) {
     const double steps =
         (double)size->hops / network->nodes / (longest_run(network, size) > 1 ? 3 : 1);
-    return steps * (path_losses_flip(network) || ring_of(network) ? 0.35 : 1.2);
+    return steps * (has_path_kernels(network) ? 0.35 : 1.2);
 }
 
 /* Most ports have one cycle of deaths, and their two kinds share all but one bitmap. */
 double path_losses_memory(const takt_network *network, const struct alltoall_size *size) {
     double bitmaps = 0;
     for (takt_port port = 0; port < network->ports; port++)
-        bitmaps += longest_run(network, size) * MIN(count_distances(network, port), MOST_DISTANCES);
+        bitmaps += (longest_run(network, size) + !has_path_kernels(network)) *
+                   MIN(count_distances(network, port), MOST_DISTANCES);
     return (double)size->hops + (sizeof(struct path) + bitmaps / 8) * network->nodes;
 }
 
@@ -80,30 +86,39 @@ static uint64_t *next_bitmap(const struct path_losses *losses, uint64_t **last) 
     return *last += losses->pitch;
 }
 
+static uint32_t column_of(const struct path_losses *losses, takt_node node) {
+    return losses->slots ? losses->slots->slot_of[node] : node;
+}
+
 /* The middle node's distance comes first, since on the top axis that is the commonest. */
 static void find_distances(const struct path_losses *losses, const takt_network *network,
                            struct bitmap_hop *hop, uint64_t **last) {
     struct bitmap_distance *const all = hop->distances;
     const takt_node middle = network->nodes / 2;
     all[hop->distance_count++].distance =
-        (int32_t)(network_product(network, middle, hop->offset) - middle);
+        (int32_t)(column_of(losses, network_product(network, middle, hop->offset)) -
+                  column_of(losses, middle));
+    hop->within_words = true;
     for (takt_node first = 0; first < network->nodes; first += BATCH) {
         takt_node far[BATCH];
         const size_t count = MIN(BATCH, network->nodes - first);
         number_nodes(first, count, far);
         network_translate(network, far, hop->offset, count, far);
         for (takt_node node = first; node < first + count; node++) {
-            const int32_t distance = (int32_t)(far[node - first] - node);
-            const size_t block = node / 64 / BITMAP_BLOCK * BITMAP_BLOCK;
+            const uint32_t column = column_of(losses, node);
+            const int32_t distance = (int32_t)(column_of(losses, far[node - first]) - column);
+            const size_t block = column / 64 / BITMAP_BLOCK * BITMAP_BLOCK;
             uint32_t i = 0;
             while (i < hop->distance_count && all[i].distance != distance)
                 i++;
             if (i == hop->distance_count)
                 all[hop->distance_count++] =
                     (struct bitmap_distance){distance, block, .nodes = next_bitmap(losses, last)};
-            all[i].end = block + BITMAP_BLOCK;
+            all[i].first = MIN(all[i].first, block);
+            all[i].end = MAX(all[i].end, block + BITMAP_BLOCK);
+            hop->within_words &= i < 2 && (column + (uint32_t)distance) / 64 == column / 64;
             if (i > 0)
-                bit_set(all[i].nodes, node);
+                bit_set(all[i].nodes, column);
         }
     }
 }
@@ -116,7 +131,7 @@ static const uint64_t *find_dead(const struct path_losses *losses, const struct 
         losses->kernels->step_back(first, first->dead, first[run - 1].dead, losses->words, dead);
     for (size_t i = deaths->first[kind >> 32]; run == 0 && i < deaths->first[(kind >> 32) + 1]; i++)
         if ((uint32_t)deaths->links[i] <= (uint32_t)kind)
-            bit_set(dead, deaths->links[i] >> 32);
+            bit_set(dead, column_of(losses, (takt_node)(deaths->links[i] >> 32)));
     for (size_t node = losses->ring; node > 0 && node < 64 * losses->pitch; node++)
         dead[node / 64] = (dead[node / 64] & ~(UINT64_C(1) << node % 64)) |
                           (uint64_t)bit_test(dead, node - losses->ring) << node % 64;
@@ -139,6 +154,21 @@ static const uint64_t *fold(const struct path_losses *losses, const uint64_t *de
     return folded;
 }
 
+static void find_arrivals(struct path_losses *losses, const takt_network *network,
+                          uint64_t **last) {
+    uint64_t *padding = memset(losses->spare[0], 0xFF, losses->words * sizeof *padding);
+    for (takt_node node = 0; node < network->nodes; node++)
+        padding[column_of(losses, node) / 64] ^= UINT64_C(1) << column_of(losses, node) % 64;
+    for (takt_port port = 0; port < network->ports; port++) {
+        const struct bitmap_hop *hop = &losses->hops[losses->last_kinds[port]];
+        struct bitmap_hop *arrival = &losses->arrivals[port];
+        uint64_t *dead = next_bitmap(losses, last);
+        *arrival = (struct bitmap_hop){dead, .offset = network_inverse(network, hop->offset)};
+        find_distances(losses, network, arrival, last);
+        losses->kernels->step_back(arrival, padding, hop->dead, losses->words, dead);
+    }
+}
+
 /* The first and the last bitmap are margins, which the kernels may read. */
 static bool fill_bitmaps(struct path_losses *losses, const takt_network *network,
                          const struct deaths *deaths, const uint64_t *kinds, size_t count,
@@ -146,10 +176,11 @@ static bool fill_bitmaps(struct path_losses *losses, const takt_network *network
     size_t per_run = (count - network->ports) * (losses->vectors ? 2 : 1);
     for (takt_port port = 0; port < network->ports; port++)
         per_run += count_distances(network, port) - 1;
+    const size_t arrivals = losses->has_arrivals ? 2U * network->ports : 0;
     losses->pitch =
         losses->words + BITMAP_BLOCK + (losses->ring ? HELD_WORDS + 2 * BITMAP_BLOCK : 0);
-    losses->page_bytes =
-        (per_run * losses->runs + 3 + COUNT_OF(losses->spare)) * losses->pitch * sizeof(uint64_t);
+    losses->page_bytes = (per_run * losses->runs + arrivals + 3 + COUNT_OF(losses->spare)) *
+                         losses->pitch * sizeof(uint64_t);
     uint64_t *last = losses->pages = allocate_pages(losses->page_bytes, error);
     if (!last)
         return false;
@@ -173,6 +204,8 @@ static bool fill_bitmaps(struct path_losses *losses, const takt_network *network
             .offset = takt_neighbour(network, run ? hop[-1].offset : 0, (takt_port)(kind >> 32))};
         find_distances(losses, network, hop, &last);
     }
+    if (losses->has_arrivals)
+        find_arrivals(losses, network, &last);
     return true;
 }
 
@@ -208,15 +241,20 @@ static uint32_t list_paths(struct path_losses *losses, const takt_network *netwo
 }
 
 bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
-                      const takt_network *network, struct alltoall *alltoall,
-                      const struct deaths *deaths, takt_error *error) {
+                      const takt_network *network, const struct packet_index *index,
+                      uint32_t columns, struct alltoall *alltoall, const struct deaths *deaths,
+                      takt_error *error) {
     uint64_t kinds[MOST_HOP_KINDS];
     const size_t count = find_kinds(network, deaths, kinds);
     if (count == 0)
         return false;
+    const bool is_plain = !has_path_kernels(network) && !network_carry(network);
+    const bool by_slot = is_plain && index->slot_of;
     *losses = (struct path_losses){
         .kernels = &kernels->bitmaps,
-        .words = bitmap_words(network),
+        .words = bitmap_words(by_slot ? columns : network->nodes),
+        .slots = by_slot ? index : NULL,
+        .has_arrivals = is_plain,
         .flips = path_losses_flip(network),
         .ring = ring_of(network),
         .runs =
@@ -279,17 +317,41 @@ void path_losses_find(const struct path_losses *losses, const takt_node *offsets
     }
 }
 
-uint32_t path_losses_add_hop(const struct path_losses *losses, takt_port port, takt_node *back,
-                             uint64_t *lost) {
-    const struct bitmap_hop *hop = &losses->hops[losses->last_kinds[port]];
-    losses->kernels->add_hop(hop->dead, *back, losses->words, losses->ring, lost);
-    *back = losses->ring ? (*back + hop->offset) % losses->ring : *back ^ hop->offset;
-    return losses->kernels->count(lost, losses->words);
-}
-
 const uint64_t *path_losses_move_back(const struct path_losses *losses, takt_node offset,
                                       const uint64_t *bits) {
     const struct bitmap_path path = path_of(losses, offset, losses->spare[0]);
     return go_back(losses, path, memcpy(losses->spare[2], bits, losses->words * sizeof *bits),
                    false);
+}
+
+/* The bits stay where they are, and the dead links come to them. */
+static struct lost_counts add_in_place(const struct path_losses *losses, takt_node back,
+                                       const struct step *steps, size_t count, uint64_t *lost) {
+    struct lost_counts counts = {0};
+    for (const struct step *step = steps; step < steps + count; step++) {
+        const struct bitmap_hop *hop = &losses->hops[losses->last_kinds[step->port]];
+        losses->kernels->add_hop(hop->dead, back, losses->words, losses->ring, lost);
+        back = losses->ring ? (back + hop->offset) % losses->ring : back ^ hop->offset;
+        counts.sum += counts.last = losses->kernels->count(lost, losses->words);
+    }
+    return counts;
+}
+
+struct lost_counts path_losses_add(const struct path_losses *losses, const takt_network *network,
+                                   const struct journey *journey, const struct step *steps,
+                                   bool is_empty, uint64_t *lost) {
+    if (!losses->has_arrivals)
+        return add_in_place(losses, network_inverse(network, journey->offset), steps,
+                            journey->steps, lost);
+    const uint64_t *before =
+        is_empty ? losses->empty : path_losses_move_back(losses, journey->offset, lost);
+    struct lost_counts counts = {0};
+    for (uint32_t i = 0; i < journey->steps; i++) {
+        const struct bitmap_hop *hop = &losses->arrivals[steps[i].port];
+        uint64_t *after = i + 1 == journey->steps ? lost : losses->spare[1 - i % 2];
+        losses->kernels->step_back(hop, hop->dead, before, losses->words, after);
+        counts.sum += counts.last = losses->kernels->count(after, losses->words);
+        before = after;
+    }
+    return counts;
 }

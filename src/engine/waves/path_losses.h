@@ -6,7 +6,8 @@
 
 #include "engine/waves/deaths.h"
 #include "engine/waves/kernels.h"
-#include "schedule/alltoall/alltoall.h"
+#include "engine/waves/packet_index.h"
+#include "schedule/alltoall/itinerary.h"
 
 /* A port has one kind of hop before any of its links dies, and one for each cycle of deaths. Along
  * rings, runs of a few such hops are further kinds. */
@@ -15,6 +16,9 @@ enum { MOST_HOP_KINDS = 256 };
 struct path_losses {
     const struct bitmap_kernels *kernels;
     size_t words;
+    /* Bitmaps follow this index's slots, where rows then start at whole bytes. Or it is NULL, and
+     * they follow the nodes. */
+    const struct packet_index *slots;
     bool flips;       /* all ports flip a bit of the node's number */
     uint32_t ring;    /* or all turn a ring of so many nodes; both only where bitmaps are long */
     uint32_t vectors; /* of that, if results by source are folded; else 0 */
@@ -22,6 +26,10 @@ struct path_losses {
     uint32_t runs; /* the kinds that follow each other for runs of 1, 2, ... hops */
     struct bitmap_hop hops[MOST_HOP_KINDS];
     uint8_t last_kinds[MOST_HOP_KINDS / 2]; /* by port */
+    /* Likewise, for a lattice without twists or kernels for whole paths: the hop backwards, whose
+     * `dead` are the far ends of all the port's dead links, and the bits that stand for no node. */
+    struct bitmap_hop arrivals[MOST_HOP_KINDS / 2];
+    bool has_arrivals;
     struct path {
         uint32_t first, length; /* in `kinds` */
     } * paths;                  /* by offset */
@@ -32,8 +40,8 @@ struct path_losses {
     size_t page_bytes;
 };
 
-static inline size_t bitmap_words(const takt_network *network) {
-    return ceil_div(network->nodes, 64 * BITMAP_BLOCK) * BITMAP_BLOCK;
+static inline size_t bitmap_words(uint32_t columns) {
+    return ceil_div(columns, 64 * BITMAP_BLOCK) * BITMAP_BLOCK;
 }
 
 bool path_losses_apply_to(const takt_network *network, const struct alltoall_size *size);
@@ -44,14 +52,16 @@ double path_losses_memory(const takt_network *network, const struct alltoall_siz
 
 /* False without an error if there would be too many kinds of hops. */
 bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
-                      const takt_network *network, struct alltoall *alltoall,
-                      const struct deaths *deaths, takt_error *error);
+                      const takt_network *network, const struct packet_index *index,
+                      uint32_t columns, struct alltoall *alltoall, const struct deaths *deaths,
+                      takt_error *error);
 void path_losses_free(struct path_losses *losses);
 
 /* A source's bit in the results of path_losses_find(). */
 static inline size_t path_losses_bit(const struct path_losses *losses, takt_node source) {
     return losses->vectors ? folded_bit(source % losses->vectors, source / losses->vectors,
                                         losses->vector_words)
+           : losses->slots ? losses->slots->slot_of[source]
                            : source;
 }
 
@@ -64,11 +74,17 @@ static inline bool path_losses_follows(const struct path_losses *losses) {
     return losses->flips || losses->ring;
 }
 
-/* On such a network, once all links have died: adds to `lost` the blocks that meet a dead link on
- * `port`, where the offset `back` leads from the node that each is bound for. Returns how many bits
- * are set then, and advances `back` by the hop. The bits after the last node must be set. */
-uint32_t path_losses_add_hop(const struct path_losses *losses, takt_port port, takt_node *back,
-                             uint64_t *lost);
+/* Set bits: after the last hop, and summed over all hops. */
+struct lost_counts {
+    uint64_t last, sum;
+};
+
+/* Once all links have died: adds to `lost` the blocks that meet a dead link on a wave's `steps`,
+ * each by the node that it is bound for. The bits after the last node must be set; those of padding
+ * will be. */
+struct lost_counts path_losses_add(const struct path_losses *losses, const takt_network *network,
+                                   const struct journey *journey, const struct step *steps,
+                                   bool is_empty, uint64_t *lost);
 
 /* Moves a bitmap back along the offset's path, without losses. The result is valid until the next
  * call. */

@@ -48,7 +48,7 @@ uint32_t relay_bitmaps_window(const takt_network *network, const struct alltoall
 double relay_bitmaps_cost(const takt_network *network, const struct alltoall_size *size) {
     struct digit_level levels[TAKT_MAX_AXES];
     const unsigned count = find_levels(network, levels);
-    const double vectors = (double)bitmap_words(network) / BITMAP_BLOCK;
+    const double vectors = (double)bitmap_words(network->nodes) / BITMAP_BLOCK;
     const double twice = count_numbers(levels, count) > network->nodes ? 2 : 1;
     return (vectors + 4) * (path_losses_cost(network, size) + 2) * twice;
 }
@@ -75,7 +75,7 @@ bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernel
                         const takt_network *network, const struct packet_index *index,
                         uint32_t columns, struct alltoall *alltoall, const struct deaths *deaths,
                         takt_error *error) {
-    if (!path_losses_init(&self->paths, kernels, network, alltoall, deaths, error))
+    if (!path_losses_init(&self->paths, kernels, network, index, columns, alltoall, deaths, error))
         return false;
     self->network = network;
     self->index = index;

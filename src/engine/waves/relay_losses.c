@@ -36,7 +36,7 @@ static void list_starts(struct relay_losses *losses) {
 
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
                        const struct packet_index *index, struct alltoall *alltoall,
-                       struct relay_plan plan, bool in_rows, bool may_follow, bool looks_ahead) {
+                       struct relay_plan plan, bool in_rows, bool in_parts, bool looks_ahead) {
     const takt_network *network = simulation->network;
     takt_error *error = simulation->error;
     *losses = (struct relay_losses){
@@ -61,11 +61,13 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
         losses->plan.window = losses->plan.replayed_window;
     else
         losses->dealt = allocate(losses->bitmaps.pitch, sizeof *losses->dealt, error);
+    const struct path_losses *paths = &losses->bitmaps.paths;
     losses->follows =
-        may_follow && losses->plan.by_bitmaps && path_losses_follows(&losses->bitmaps.paths);
+        in_parts && losses->plan.by_bitmaps &&
+        (paths->has_arrivals ? in_rows : path_losses_follows(paths) && !index->slot_of);
     losses->by_slot = in_rows || losses->follows;
     /* The kernels take whole blocks. */
-    losses->words = losses->follows ? losses->bitmaps.paths.words : losses->words;
+    losses->words = losses->follows ? paths->words : losses->words;
     if (losses->starts)
         list_starts(losses);
     return error_free(error);
@@ -347,8 +349,8 @@ static bool find_by_bitmaps(struct relay_losses *losses) {
     const takt_node *offsets = losses->window_offsets.items + first;
     uint64_t needed = relay_bitmaps_plan(bitmaps, offsets, each, simulation->error);
     comm_max_counts(simulation->comm, &needed, 1);
-    if (needed > losses->plan.rows / ranks + losses->plan.rows / 8 ||
-        !make_room(losses, ceil_div(needed, 32) * 32 * bitmaps->pitch, false))
+    const size_t most = losses->plan.rows / ranks + losses->plan.rows / 8;
+    if (needed > most || !make_room(losses, most * bitmaps->pitch, false))
         return false;
     uint64_t **rows = losses->rows.items;
     const size_t words = ceil_div(simulation->partition.share, 64);

@@ -39,7 +39,7 @@ struct relay_losses {
 /* Collective. With `looks_ahead`, a window also covers the slices that follow. */
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
                        const struct packet_index *index, struct alltoall *alltoall,
-                       struct relay_plan plan, bool in_rows, bool may_follow, bool looks_ahead);
+                       struct relay_plan plan, bool in_rows, bool in_parts, bool looks_ahead);
 void relay_losses_free(struct relay_losses *losses);
 
 /* Collective, and agrees on the error. Makes sure that the window holds the slice's waves. Slices

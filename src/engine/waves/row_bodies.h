@@ -75,7 +75,7 @@ KERNEL static void copy_rows(const struct view *from, size_t count, takt_node *o
         FOR_ROWS(*from, copy_rows_of, *from, false, count, out);
 }
 
-enum row_check { FULL_ROWS, ROWS_WITH_HOLES, ROWS_WITH_LOSSES, REORDERED_ROWS };
+enum row_check { FULL_ROWS, FULL_ROWS_WITH_LOSSES, ROWS_WITH_HOLES, REORDERED_ROWS };
 
 /* Where nodes rise evenly, a running sum of the running sum stands in for the products. */
 struct running_sums {
@@ -90,11 +90,12 @@ INLINED void check_row(struct running_sums *sums, const takt_node *tags, const s
     EACH_VECTOR {
         const size_t at = (row * vectors + v) * WIDTH;
         vector tag = VECTOR_FROM(tags + at);
-        if (kind == ROWS_WITH_LOSSES)
-            tag = VECTOR_FILL(tag, lane_bits(view->lost, view->first_bit / WIDTH + at / WIDTH));
-        const vector is_hole = kind == FULL_ROWS ? (vector){0} : VECTOR_TOP_BITS(tag);
+        const vector is_hole = kind < ROWS_WITH_HOLES ? (vector){0} : VECTOR_TOP_BITS(tag);
         sums[v].differing |= tag ^ (due[v] | is_hole);
         sums[v].holes -= is_hole;
+        if (kind == FULL_ROWS_WITH_LOSSES || (kind != FULL_ROWS && view->lost))
+            tag = VECTOR_FILL(tag,
+                              lane_bits(view->lost, view->first_bit / WIDTH + row * vectors + v));
         if (kind == REORDERED_ROWS)
             sums[v].weighted += tag * VECTOR_FROM(view->nodes + at);
         else
@@ -112,7 +113,6 @@ INLINED void check_rows_of(struct checked *checked, const takt_node *tags, struc
     vector picks[MOST_ROW_VECTORS];
     struct running_sums sums[MOST_ROW_VECTORS] = {0};
     EACH_VECTOR picks[v] = VECTOR_FROM(permutes ? view.picks + v * WIDTH : lane_numbers);
-    view.first_bit = first;
     if (rows % together)
         check_row(sums + 1, tags, &view, 0, picks, kind, vectors, permutes);
 #pragma GCC unroll 2
@@ -138,14 +138,14 @@ INLINED void check_rows_of(struct checked *checked, const takt_node *tags, struc
 
 INLINED void check_rows(struct checked *checked, const takt_node *tags, const struct view *view,
                         takt_node first, size_t count, bool has_holes) {
-    if (!has_holes)
+    if (!has_holes && view->lost)
+        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, FULL_ROWS_WITH_LOSSES);
+    else if (!has_holes)
         FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, FULL_ROWS);
-    else if (view->lost)
-        FOR_ORDER(*view, check_rows_of, checked, tags, *view, first, count, ROWS_WITH_LOSSES, 1);
-    else if (!view->nodes)
-        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, ROWS_WITH_HOLES);
-    else
+    else if (view->nodes)
         FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, REORDERED_ROWS);
+    else
+        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, ROWS_WITH_HOLES);
 }
 
 #endif

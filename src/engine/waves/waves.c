@@ -131,12 +131,9 @@ static bool start(struct model *model) {
         set_up(self);
     if (comm_agree(simulation->comm, simulation->error) && !self->layout.in_parts)
         mover_find_tiles(&self->mover);
-    /* A check takes a bitmap only with nodes in their order, and rows of one vector at most. */
-    const bool may_follow = self->layout.in_parts && !self->index.slot_of &&
-                            self->layout.rows.pitch <= kernels_best()->width;
     if (comm_agree(simulation->comm, simulation->error) && waves_lose_relays(self))
         relay_losses_init(&self->relay_losses, self->group, &self->index, self->alltoall,
-                          waves_relay_plan(self), waves_in_rows(self), may_follow,
+                          waves_relay_plan(self), waves_in_rows(self), self->layout.in_parts,
                           !waves_in_groups(self) || self->layout.by_cycle);
     return error_free(simulation->error);
 }
