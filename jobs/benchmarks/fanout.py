@@ -14,6 +14,7 @@ TARGETS = {
     "hypercube:7:radix=5": 1.3,
     "hypercube:4:radix=13": 1.3,
     "hypercube:3:radix=25": 1.3,
+    "hypercube:5:radix=10": 1.3,
     "torus:20x20x40:twisted": 1.3,
     "multiring:59049:radix=3": 1.3,
     "multiring:30000": 1.3,
@@ -22,6 +23,7 @@ FAULTY = [
     "hypercube:16",
     "multiring:65536",
     "torus:24x25x26",
+    "hypercube:4:radix=13",
     "multiring:30000",
     "torus:20x20x40:twisted",
 ]

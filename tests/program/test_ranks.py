@@ -62,7 +62,15 @@ def test_many_groups_take_whole_waves_from_unequal_slices(takt):
 
 
 @pytest.mark.parametrize(
-    "network", ["hypercube:12", "multiring:4608", "hypercube:3:radix=13", "torus:11x11x22:twisted"]
+    "network",
+    [
+        "hypercube:12",
+        "multiring:4608",
+        "hypercube:3:radix=13",
+        "torus:11x11x22:twisted",
+        "hypercube:3:radix=12",
+        "torus:5x13x29",
+    ],
 )
 def test_parts_lose_the_same_blocks_as_whole_waves(takt, network):
     # A trace makes waves move whole, in the order of the nodes, and names every loss.

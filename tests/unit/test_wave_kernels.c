@@ -14,7 +14,8 @@ static const char *const samples[] = {
     "torus:100x21",           "torus:32x5x3",          "torus:20x7x9",
     "hypercube:4:radix=7",    "torus:4x2x8:oneway",    "torus:5",
     "torus:16x16x32:twisted", "torus:10x5x10:twisted", "torus:42x21x21:twisted",
-    "torus:130x260:twisted",  "torus:2x4:twisted"};
+    "torus:130x260:twisted",  "torus:2x4:twisted",     "torus:20x12x10",
+    "hypercube:4:radix=10"};
 
 static struct node_range some_range(const takt_network *network, uint64_t draw) {
     const takt_node first = draw ? hash_pair(1, draw, 0) % network->nodes : 0;
@@ -140,7 +141,8 @@ static void checks_sum_the_tags_and_see_any_wrong_one(void **state) {
 static struct packet_index index_in_rows(const takt_network *network,
                                          const struct row_layout *layout) {
     const size_t slots = layout->lattice.nodes;
-    struct packet_index index = {.node_at = test_malloc(slots * sizeof(takt_node)),
+    takt_node *with_margins = test_calloc(slots + 2 * (size_t)WIDEST, sizeof(takt_node));
+    struct packet_index index = {.node_at = with_margins + WIDEST,
                                  .slot_of = test_malloc(network->nodes * sizeof(uint32_t))};
     memset(index.node_at, 0xFF, slots * sizeof(takt_node));
     for (takt_node node = 0; node < network->nodes; node++)
@@ -191,7 +193,7 @@ static void rows_hop_along_their_links_and_are_checked(void **state) {
             for (takt_port port = 0; port < network->ports; port++, tested++)
                 assert_hops_in_rows(&rows, port);
             rows_free(&rows);
-            test_free(index.node_at);
+            test_free(index.node_at - WIDEST);
             test_free(index.slot_of);
         }
         takt_network_free(network);

@@ -137,7 +137,7 @@ ALWAYS_INLINE void compare(struct wave_model *self, struct wave *wave, uint32_t 
     const takt_node *tags = wave->tags + local;
     const takt_node first = packet_index_node(&self->index, wave->nodes.first + local);
     const bool expects_holes = self->index.packets < self->group->network->nodes ||
-                               (self->dead && !self->lost) || wave->has_holes || expected->nodes;
+                               (self->dead && !self->lost) || wave->has_holes;
     expected->lost = self->lost;
     expected->first_bit = wave->nodes.first + local;
     if ((!expects_holes && kernels->check_full(tags, expected, first, count, &arrivals->sum)) ||

@@ -1,16 +1,19 @@
 /* The kernels on rows that are too long for registers, built like those of kernel_bodies.h. Such a
- * row is one axis, so its order is a turn, and all its vectors but one are read where they lie. */
+ * row is one axis, so its order is a turn, and its vectors are read where they lie. That may be up
+ * to a vector before or after it. */
 #ifndef TAKT_ENGINE_WAVES_LONG_ROW_BODIES_H
 #define TAKT_ENGINE_WAVES_LONG_ROW_BODIES_H
 
 #include "engine/waves/row_bodies.h"
 
-/* Stores a vector `at` a slot of the row `out`, or else compares it with that of the `tags`. */
+/* Stores the vectors of successive rows `at` a slot of `out`, or else compares them with the
+ * `tags`. */
 struct row_visit {
     takt_node *out;
     const takt_node *tags;
-    vector nodes;
-    struct checked checked;
+    const uint32_t *rows;
+    struct running_sums sums;
+    vector by_rows; /* the running sum of `sums.tags` at the ends of rows */
 };
 
 enum row_use { COPY_ROW, CHECK_FULL_ROW, CHECK_ROW };
@@ -23,54 +26,83 @@ INLINED void visit_vector(struct row_visit *visit, size_t at, const vector *valu
     }
     const vector tag = VECTOR_FROM(visit->tags + at) & ~*padding;
     const vector is_hole = use == CHECK_ROW ? VECTOR_TOP_BITS(tag) : (vector){0};
-    visit->checked.differing |= tag ^ ((*values | is_hole) & ~*padding);
-    visit->checked.holes -= is_hole;
-    visit->checked.products += tag * visit->nodes;
-    visit->nodes += 2 * WIDTH;
+    visit->sums.differing |= tag ^ ((*values | is_hole) & ~*padding);
+    visit->sums.holes -= is_hole;
+    visit->sums.weighted += visit->sums.tags;
+    visit->sums.tags += tag;
 }
 
-INLINED void visit_long_rows(struct row_visit *visit, struct view view, size_t count,
-                             enum row_use use) {
+/* So many `vectors` of visits go together, which share the loops, and whose sums do not wait for
+ * each other. */
+INLINED void visit_long_rows(struct row_visit *visits, size_t vectors, struct view view,
+                             size_t rows, enum row_use use) {
     const size_t turn = view.picks ? *view.picks : 0;
     const size_t last = view.pitch - WIDTH;
     const size_t seam = MIN((view.row - turn) / WIDTH * WIDTH, last); /* where the row wraps */
-    const vector across = VECTOR_FROM(lane_numbers) + (uint32_t)(seam + turn + WIDTH - view.row);
+    const vector wraps = (vector)(VECTOR_FROM(lane_numbers) >= (uint32_t)(view.row - turn - seam));
     const vector padding = (vector)(VECTOR_FROM(lane_numbers) >= (uint32_t)(view.row - last));
     const vector seam_padding = seam == last ? padding : (vector){0};
-    for (const uint32_t *row = view.rows; count > 0; count -= view.pitch, row++) {
-        const takt_node *from = view.values + *row;
+    while (rows-- > 0) {
+        const takt_node *from[2];
+        EACH_VECTOR from[v] = view.values + *visits[v].rows++ + turn;
         for (size_t at = 0; at < seam; at += WIDTH)
-            visit_vector(visit, at, &VECTOR_FROM(from + turn + at), &(vector){0}, use);
-        const vector joined =
-            VECTOR_PERMUTE_BOTH(VECTOR_FROM(from + view.row - WIDTH), VECTOR_FROM(from), across);
-        visit_vector(visit, seam, &joined, &seam_padding, use);
+            EACH_VECTOR visit_vector(visits + v, at, &VECTOR_FROM(from[v] + at), &(vector){0}, use);
+        EACH_VECTOR {
+            const vector joined = VECTOR_CHOOSE(wraps, VECTOR_FROM(from[v] + seam - view.row),
+                                                VECTOR_FROM(from[v] + seam));
+            visit_vector(visits + v, seam, &joined, &seam_padding, use);
+            from[v] -= view.row;
+        }
         for (size_t at = seam + WIDTH; at < last; at += WIDTH)
-            visit_vector(visit, at, &VECTOR_FROM(from + (at + turn - view.row)), &(vector){0}, use);
-        if (seam < last)
-            visit_vector(visit, last, &VECTOR_FROM(from + (last + turn - view.row)), &padding, use);
-        if (use == COPY_ROW)
-            visit->out += view.pitch;
-        else
-            visit->tags += view.pitch;
-        visit->nodes -= 2 * (view.pitch - view.row);
+            EACH_VECTOR visit_vector(visits + v, at, &VECTOR_FROM(from[v] + at), &(vector){0}, use);
+        EACH_VECTOR {
+            if (seam < last)
+                visit_vector(visits + v, last, &VECTOR_FROM(from[v] + last), &padding, use);
+            if (use == COPY_ROW)
+                visits[v].out += view.pitch;
+            else
+                visits[v].tags += view.pitch;
+            visits[v].by_rows += visits[v].sums.tags;
+        }
     }
 }
 
+INLINED void visit_halves(struct row_visit *halves, const struct view *view, size_t rows,
+                          enum row_use use) {
+    visit_long_rows(halves, 2, *view, rows / 2, use);
+    visit_long_rows(halves + 1, 1, *view, rows % 2, use);
+}
+
 KERNEL static void copy_long_rows(const struct view *from, size_t count, takt_node *out) {
-    visit_long_rows(&(struct row_visit){.out = out}, *from, count, COPY_ROW);
+    const size_t rows = (uint32_t)count / from->pitch;
+    struct row_visit halves[] = {
+        {.out = out, .rows = from->rows},
+        {.out = out + rows / 2 * from->pitch, .rows = from->rows + rows / 2}};
+    visit_halves(halves, from, rows, COPY_ROW);
 }
 
 /* Not inlined, since the other checks would then be slower. */
 KERNEL __attribute__((noinline)) static struct checked
 check_long_rows(const takt_node *tags, const struct view *view, takt_node first, size_t count,
                 bool has_holes) {
-    struct row_visit visit = {.tags = tags, .nodes = 2 * (VECTOR_FROM(lane_numbers) + first) + 1};
+    const uint32_t rows = (uint32_t)count / view->pitch;
+    struct row_visit halves[] = {
+        {.tags = tags, .rows = view->rows},
+        {.tags = tags + (size_t)(rows / 2) * view->pitch, .rows = view->rows + rows / 2}};
     if (has_holes)
-        visit_long_rows(&visit, *view, count, CHECK_ROW);
+        visit_halves(halves, view, rows, CHECK_ROW);
     else
-        visit_long_rows(&visit, *view, count, CHECK_FULL_ROW);
-    visit.checked.products *= NODE_KEY;
-    return visit.checked;
+        visit_halves(halves, view, rows, CHECK_FULL_ROW);
+    const struct running_sums low = halves[0].sums;
+    const struct running_sums high = halves[1].sums;
+    const vector last = VECTOR_FROM(lane_numbers) + first - WIDTH;
+    const vector products = low.tags * (last + rows / 2 * view->row) +
+                            high.tags * (last + rows * view->row) -
+                            (low.weighted + high.weighted) * WIDTH +
+                            (halves[0].by_rows + halves[1].by_rows) * (view->pitch - view->row);
+    return (struct checked){low.differing | high.differing,
+                            (2 * products + low.tags + high.tags) * NODE_KEY,
+                            low.holes + high.holes};
 }
 
 #endif

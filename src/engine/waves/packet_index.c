@@ -2,7 +2,7 @@
 
 #include "engine/waves/kernels.h"
 
-/* All tables start on a vector's boundary, and kernels may read one past the last node. */
+/* All tables start on a vector's boundary, and kernels may read one before and after them. */
 static size_t table_length(uint32_t entries) {
     return (ceil_div(entries, WIDEST) + 1) * WIDEST;
 }
@@ -16,7 +16,7 @@ size_t packet_index_bytes(const struct simulation *simulation, const struct traf
     const size_t table = table_length(simulation->network->nodes);
     const size_t for_slots =
         row_layout_renumbers(rows) ? table + 3 * table_length(rows->lattice.nodes) : 0;
-    return (tables_by_node(simulation, traffic) * table + for_slots) * sizeof(takt_node);
+    return (WIDEST + tables_by_node(simulation, traffic) * table + for_slots) * sizeof(takt_node);
 }
 
 /* Where a node's entry is in the first two tables. */
@@ -33,7 +33,7 @@ static struct node_range share_of(const struct packet_index *index, uint32_t cou
 
 /* The first touch of shared pages takes longer than filling them. */
 static void clear(const struct packet_index *index, size_t node_tables, size_t table) {
-    const size_t vectors = index->memory.size / sizeof(takt_node[WIDEST]);
+    const size_t vectors = index->memory.size / sizeof(takt_node[WIDEST]) - 1;
     const struct node_range share = share_of(index, (uint32_t)vectors);
     for (size_t i = share.first; i < share.first + share.count; i++)
         memset(index->destination_of + i * WIDEST, i * WIDEST < node_tables * table ? 0xFF : 0,
@@ -144,9 +144,10 @@ bool packet_index_open(struct packet_index *index, const struct simulation *simu
         return false;
     index->residues = rows->residues;
     index->plane = rows->plane;
+    index->splits = rows->splits;
     index->by_residues = divider_for(MAX(rows->residues, 1));
     index->by_plane = divider_for(MAX(rows->plane, 1));
-    index->source_of = index->destination_of = index->memory.bytes;
+    index->source_of = index->destination_of = (takt_node *)index->memory.bytes + WIDEST;
     if (traffic) {
         index->source_of += table;
         index->first_sender = index->source_of + table;

@@ -19,6 +19,7 @@ struct packet_index {
     takt_node *destination_at, *source_at;
     takt_node *node_at;
     uint32_t *slot_of;
+    bool splits; /* as in row_layout.h */
     /* A ring that lies by residues has only the tables by slot, in planes of this length. */
     uint32_t residues, plane;
     takt_divider by_residues, by_plane;

@@ -57,8 +57,7 @@ double path_losses_cost(const takt_network *network, const struct alltoall_size 
 double path_losses_memory(const takt_network *network, const struct alltoall_size *size) {
     double bitmaps = 0;
     for (takt_port port = 0; port < network->ports; port++)
-        bitmaps += (longest_run(network, size) + !has_path_kernels(network)) *
-                   MIN(count_distances(network, port), MOST_DISTANCES);
+        bitmaps += longest_run(network, size) * MIN(count_distances(network, port), MOST_DISTANCES);
     return (double)size->hops + (sizeof(struct path) + bitmaps / 8) * network->nodes;
 }
 
@@ -86,18 +85,14 @@ static uint64_t *next_bitmap(const struct path_losses *losses, uint64_t **last) 
     return *last += losses->pitch;
 }
 
-static uint32_t column_of(const struct path_losses *losses, takt_node node) {
-    return losses->slots ? losses->slots->slot_of[node] : node;
-}
-
 /* The middle node's distance comes first, since on the top axis that is the commonest. */
 static void find_distances(const struct path_losses *losses, const takt_network *network,
                            struct bitmap_hop *hop, uint64_t **last) {
     struct bitmap_distance *const all = hop->distances;
     const takt_node middle = network->nodes / 2;
     all[hop->distance_count++].distance =
-        (int32_t)(column_of(losses, network_product(network, middle, hop->offset)) -
-                  column_of(losses, middle));
+        (int32_t)(path_losses_column(losses, network_product(network, middle, hop->offset)) -
+                  path_losses_column(losses, middle));
     hop->within_words = true;
     for (takt_node first = 0; first < network->nodes; first += BATCH) {
         takt_node far[BATCH];
@@ -105,8 +100,9 @@ static void find_distances(const struct path_losses *losses, const takt_network 
         number_nodes(first, count, far);
         network_translate(network, far, hop->offset, count, far);
         for (takt_node node = first; node < first + count; node++) {
-            const uint32_t column = column_of(losses, node);
-            const int32_t distance = (int32_t)(column_of(losses, far[node - first]) - column);
+            const uint32_t column = path_losses_column(losses, node);
+            const int32_t distance =
+                (int32_t)(path_losses_column(losses, far[node - first]) - column);
             const size_t block = column / 64 / BITMAP_BLOCK * BITMAP_BLOCK;
             uint32_t i = 0;
             while (i < hop->distance_count && all[i].distance != distance)
@@ -116,11 +112,12 @@ static void find_distances(const struct path_losses *losses, const takt_network 
                     (struct bitmap_distance){distance, block, .nodes = next_bitmap(losses, last)};
             all[i].first = MIN(all[i].first, block);
             all[i].end = MAX(all[i].end, block + BITMAP_BLOCK);
-            hop->within_words &= i < 2 && (column + (uint32_t)distance) / 64 == column / 64;
+            hop->within_words &= (column + (uint32_t)distance) / 64 == column / 64;
             if (i > 0)
                 bit_set(all[i].nodes, column);
         }
     }
+    hop->within_words &= hop->distance_count == 2;
 }
 
 /* From the kind's own dead links, or from the run before. */
@@ -131,7 +128,7 @@ static const uint64_t *find_dead(const struct path_losses *losses, const struct 
         losses->kernels->step_back(first, first->dead, first[run - 1].dead, losses->words, dead);
     for (size_t i = deaths->first[kind >> 32]; run == 0 && i < deaths->first[(kind >> 32) + 1]; i++)
         if ((uint32_t)deaths->links[i] <= (uint32_t)kind)
-            bit_set(dead, column_of(losses, (takt_node)(deaths->links[i] >> 32)));
+            bit_set(dead, path_losses_column(losses, (takt_node)(deaths->links[i] >> 32)));
     for (size_t node = losses->ring; node > 0 && node < 64 * losses->pitch; node++)
         dead[node / 64] = (dead[node / 64] & ~(UINT64_C(1) << node % 64)) |
                           (uint64_t)bit_test(dead, node - losses->ring) << node % 64;
@@ -158,7 +155,8 @@ static void find_arrivals(struct path_losses *losses, const takt_network *networ
                           uint64_t **last) {
     uint64_t *padding = memset(losses->spare[0], 0xFF, losses->words * sizeof *padding);
     for (takt_node node = 0; node < network->nodes; node++)
-        padding[column_of(losses, node) / 64] ^= UINT64_C(1) << column_of(losses, node) % 64;
+        padding[path_losses_column(losses, node) / 64] ^= UINT64_C(1)
+                                                          << path_losses_column(losses, node) % 64;
     for (takt_port port = 0; port < network->ports; port++) {
         const struct bitmap_hop *hop = &losses->hops[losses->last_kinds[port]];
         struct bitmap_hop *arrival = &losses->arrivals[port];
@@ -248,13 +246,15 @@ bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
     const size_t count = find_kinds(network, deaths, kinds);
     if (count == 0)
         return false;
-    const bool is_plain = !has_path_kernels(network) && !network_carry(network);
-    const bool by_slot = is_plain && index->slot_of;
+    /* Portable kernels are too slow at turning bits into holes. */
+    const bool in_plain_rows = kernels != &portable_kernels && index->plane > 0 && !index->splits &&
+                               !network_carry(network) && !has_path_kernels(network);
+    const bool by_slot = in_plain_rows && index->slot_of;
     *losses = (struct path_losses){
         .kernels = &kernels->bitmaps,
         .words = bitmap_words(by_slot ? columns : network->nodes),
-        .slots = by_slot ? index : NULL,
-        .has_arrivals = is_plain,
+        .slot_of = by_slot ? index->slot_of : NULL,
+        .has_arrivals = in_plain_rows,
         .flips = path_losses_flip(network),
         .ring = ring_of(network),
         .runs =

@@ -16,18 +16,16 @@ enum { MOST_HOP_KINDS = 256 };
 struct path_losses {
     const struct bitmap_kernels *kernels;
     size_t words;
-    /* Bitmaps follow this index's slots, where rows then start at whole bytes. Or it is NULL, and
-     * they follow the nodes. */
-    const struct packet_index *slots;
-    bool flips;       /* all ports flip a bit of the node's number */
+    const uint32_t *slot_of; /* if bitmaps are by slot, so that rows start at whole bytes */
+    bool flips;              /* all ports flip a bit of the node's number */
     uint32_t ring;    /* or all turn a ring of so many nodes; both only where bitmaps are long */
     uint32_t vectors; /* of that, if results by source are folded; else 0 */
     uint32_t vector_words;
     uint32_t runs; /* the kinds that follow each other for runs of 1, 2, ... hops */
     struct bitmap_hop hops[MOST_HOP_KINDS];
     uint8_t last_kinds[MOST_HOP_KINDS / 2]; /* by port */
-    /* Likewise, for a lattice without twists or kernels for whole paths: the hop backwards, whose
-     * `dead` are the far ends of all the port's dead links, and the bits that stand for no node. */
+    /* Likewise, where waves lie in rows in which every port is a rotation: the opposite hop. It
+     * takes bits forward. Its `dead` are the far ends of all dead links, and the padding. */
     struct bitmap_hop arrivals[MOST_HOP_KINDS / 2];
     bool has_arrivals;
     struct path {
@@ -57,12 +55,15 @@ bool path_losses_init(struct path_losses *losses, const struct kernels *kernels,
                       takt_error *error);
 void path_losses_free(struct path_losses *losses);
 
+static inline uint32_t path_losses_column(const struct path_losses *losses, takt_node node) {
+    return losses->slot_of ? losses->slot_of[node] : node;
+}
+
 /* A source's bit in the results of path_losses_find(). */
 static inline size_t path_losses_bit(const struct path_losses *losses, takt_node source) {
     return losses->vectors ? folded_bit(source % losses->vectors, source / losses->vectors,
                                         losses->vector_words)
-           : losses->slots ? losses->slots->slot_of[source]
-                           : source;
+                           : path_losses_column(losses, source);
 }
 
 /* For up to MOST_PATHS offsets. */
@@ -80,8 +81,8 @@ struct lost_counts {
 };
 
 /* Once all links have died: adds to `lost` the blocks that meet a dead link on a wave's `steps`,
- * each by the node that it is bound for. The bits after the last node must be set; those of padding
- * will be. */
+ * each by the slot that it is bound for. The bits after the last slot must be set, and those of
+ * padding will be. It `is_empty` if no block was lost or absent before. */
 struct lost_counts path_losses_add(const struct path_losses *losses, const takt_network *network,
                                    const struct journey *journey, const struct step *steps,
                                    bool is_empty, uint64_t *lost);

@@ -62,9 +62,8 @@ bool relay_losses_init(struct relay_losses *losses, struct simulation *simulatio
     else
         losses->dealt = allocate(losses->bitmaps.pitch, sizeof *losses->dealt, error);
     const struct path_losses *paths = &losses->bitmaps.paths;
-    losses->follows =
-        in_parts && losses->plan.by_bitmaps &&
-        (paths->has_arrivals ? in_rows : path_losses_follows(paths) && !index->slot_of);
+    losses->follows = in_parts && losses->plan.by_bitmaps &&
+                      (paths->has_arrivals || (path_losses_follows(paths) && !index->slot_of));
     losses->by_slot = in_rows || losses->follows;
     /* The kernels take whole blocks. */
     losses->words = losses->follows ? paths->words : losses->words;

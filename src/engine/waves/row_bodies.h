@@ -47,11 +47,11 @@ INLINED void read_row(vector *out, const struct view *view, size_t row, const ve
     EACH_VECTOR {
         out[v] = !permutes      ? in[v]
                  : vectors == 1 ? VECTOR_PERMUTE(in[0], picks[v])
-                                : VECTOR_PERMUTE_BOTH(in[0], in[1], picks[v]);
+                                : VECTOR_PERMUTE_TWO(in[0], in[1], picks[v]);
         if (permutes && vectors > 2)
             out[v] = VECTOR_CHOOSE((vector)(picks[v] < 2 * WIDTH), out[v],
                                    vectors == 3 ? VECTOR_PERMUTE(in[2], picks[v])
-                                                : VECTOR_PERMUTE_BOTH(in[2], in[3], picks[v]));
+                                                : VECTOR_PERMUTE_TWO(in[2], in[3], picks[v]));
     }
 }
 
@@ -75,7 +75,8 @@ KERNEL static void copy_rows(const struct view *from, size_t count, takt_node *o
         FOR_ROWS(*from, copy_rows_of, *from, false, count, out);
 }
 
-enum row_check { FULL_ROWS, FULL_ROWS_WITH_LOSSES, ROWS_WITH_HOLES, REORDERED_ROWS };
+/* What a check is built for. It allows for losses wherever it does for holes or reordering. */
+enum row_check { WITH_HOLES = 1, WITH_LOSSES = 2, REORDERED = 4 };
 
 /* Where nodes rise evenly, a running sum of the running sum stands in for the products. */
 struct running_sums {
@@ -83,20 +84,20 @@ struct running_sums {
 };
 
 INLINED void check_row(struct running_sums *sums, const takt_node *tags, const struct view *view,
-                       size_t row, const vector *picks, enum row_check kind, size_t vectors,
+                       size_t row, const vector *picks, unsigned kind, size_t vectors,
                        bool permutes) {
     vector due[MOST_ROW_VECTORS];
     read_row(due, view, row, picks, false, vectors, permutes);
     EACH_VECTOR {
         const size_t at = (row * vectors + v) * WIDTH;
         vector tag = VECTOR_FROM(tags + at);
-        const vector is_hole = kind < ROWS_WITH_HOLES ? (vector){0} : VECTOR_TOP_BITS(tag);
+        const vector is_hole = kind & WITH_HOLES ? VECTOR_TOP_BITS(tag) : (vector){0};
         sums[v].differing |= tag ^ (due[v] | is_hole);
         sums[v].holes -= is_hole;
-        if (kind == FULL_ROWS_WITH_LOSSES || (kind != FULL_ROWS && view->lost))
+        if (kind == WITH_LOSSES || (kind && view->lost))
             tag = VECTOR_FILL(tag,
                               lane_bits(view->lost, view->first_bit / WIDTH + row * vectors + v));
-        if (kind == REORDERED_ROWS)
+        if (kind & REORDERED)
             sums[v].weighted += tag * VECTOR_FROM(view->nodes + at);
         else
             sums[v].weighted += sums[v].tags;
@@ -106,7 +107,7 @@ INLINED void check_row(struct running_sums *sums, const takt_node *tags, const s
 
 /* Rows of one vector go in pairs, so that no sum waits for itself. */
 INLINED void check_rows_of(struct checked *checked, const takt_node *tags, struct view view,
-                           takt_node first, size_t count, enum row_check kind, size_t vectors,
+                           takt_node first, size_t count, unsigned kind, size_t vectors,
                            bool permutes) {
     const size_t rows = count / (vectors * WIDTH);
     const size_t together = vectors == 1 ? 2 : 1;
@@ -127,7 +128,7 @@ INLINED void check_rows_of(struct checked *checked, const takt_node *tags, struc
         const vector is_node = (vector)(places < view.row);
         const vector last = places + first + (uint32_t)(rows - together + i / vectors) * view.row;
         vector products = sums[i].weighted;
-        if (kind != REORDERED_ROWS)
+        if (!(kind & REORDERED))
             products = sums[i].tags * last - products * ((uint32_t)together * view.row);
         checked->differing |= sums[i].differing;
         checked->holes += sums[i].holes & is_node;
@@ -138,14 +139,14 @@ INLINED void check_rows_of(struct checked *checked, const takt_node *tags, struc
 
 INLINED void check_rows(struct checked *checked, const takt_node *tags, const struct view *view,
                         takt_node first, size_t count, bool has_holes) {
-    if (!has_holes && view->lost)
-        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, FULL_ROWS_WITH_LOSSES);
-    else if (!has_holes)
-        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, FULL_ROWS);
+    const unsigned kind = has_holes ? WITH_HOLES : 0;
+    /* The hint gives the plain check the first pick of the registers. */
+    if (__builtin_expect(!view->nodes && (has_holes || !view->lost), true))
+        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, kind);
     else if (view->nodes)
-        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, REORDERED_ROWS);
+        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, kind | REORDERED);
     else
-        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, ROWS_WITH_HOLES);
+        FOR_ROWS(*view, check_rows_of, checked, tags, *view, first, count, WITH_LOSSES);
 }
 
 #endif

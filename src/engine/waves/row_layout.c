@@ -16,8 +16,11 @@ uint32_t row_layout_slot(const struct row_layout *layout, const takt_network *ne
         return node / layout->row * layout->pitch + node % layout->row;
     uint32_t slot = 0;
     node = twist_shear(network, node, false);
-    for (unsigned k = 0; k < network->axis_count; k++)
-        slot += takt_coordinate(network, node, k) * layout->strides[k];
+    for (unsigned k = 0; k < network->axis_count; k++) {
+        const uint32_t place = takt_coordinate(network, node, k);
+        slot += place % layout->within[k].side * layout->within[k].stride +
+                place % layout->across[k].side * layout->across[k].stride;
+    }
     return slot;
 }
 
@@ -37,19 +40,36 @@ bool row_layout_rotation(const struct row_layout *layout, const takt_network *ne
     return shift % axis->stride == 0;
 }
 
-/* Starts with axis `first`, and puts `row_axes` into a row. Every port of a twisted torus moves
- * along the long axes, so those come before the short ones. False if it has too many slots. */
+/* The highest power of the prime that divides the side; without a prime, the side. */
+static uint32_t factor_of(uint32_t side, uint32_t prime) {
+    uint32_t power = prime ? 1 : side;
+    while (prime && side / power % prime == 0)
+        power *= prime;
+    return power;
+}
+
+/* Starts with axis `first`, and puts `row_axes` into a row, or their factors of one `prime`. Every
+ * port of a twisted torus moves along the long axes, so those come before the short ones. False if
+ * it has too many slots. */
 static bool lay_out(struct row_layout *layout, const takt_network *network,
-                    const struct kernels *kernels, unsigned first, unsigned row_axes) {
+                    const struct kernels *kernels, unsigned first, unsigned row_axes,
+                    uint32_t prime) {
     unsigned order[TAKT_MAX_AXES] = {first};
     for (unsigned k = 0, count = 1; k < 2 * network->axis_count; k++) {
         const unsigned axis = k % network->axis_count;
         if (axis != first && (network->axes[axis].carry != 0) == (k >= network->axis_count))
             order[count++] = axis;
     }
-    *layout = (struct row_layout){.row = 1, .reordered = first > 0 || network_carry(network)};
-    for (unsigned k = 0; k < row_axes; layout->row *= network->axes[order[k++]].side)
-        layout->strides[order[k]] = layout->row;
+    *layout =
+        (struct row_layout){.row = 1, .reordered = first > 0 || prime || network_carry(network)};
+    for (unsigned k = 0; k < network->axis_count; k++) {
+        const uint32_t side = network->axes[order[k]].side;
+        const uint32_t within = k < row_axes ? factor_of(side, prime) : 1;
+        layout->within[order[k]] = (struct factor){within, layout->row};
+        layout->across[order[k]].side = side / within;
+        layout->splits |= within > 1 && within < side;
+        layout->row *= within;
+    }
     layout->plane = layout->pitch =
         (uint32_t)ceil_div(layout->row, kernels->width) * kernels->width;
     layout->turns = layout->pitch > kernels->longest_row;
@@ -59,9 +79,11 @@ static bool lay_out(struct row_layout *layout, const takt_network *network,
         return false;
     takt_error never = {0};
     takt_network_add_axis(&layout->lattice, layout->pitch, &never);
-    for (unsigned k = row_axes; k < network->axis_count; k++) {
-        layout->strides[order[k]] = layout->lattice.nodes;
-        takt_network_add_axis(&layout->lattice, network->axes[order[k]].side, &never);
+    for (unsigned k = 0; k < network->axis_count; k++) {
+        struct factor *across = &layout->across[order[k]];
+        across->stride = layout->lattice.nodes;
+        if (across->side > 1)
+            takt_network_add_axis(&layout->lattice, across->side, &never);
         if (layout->lattice.nodes <= LONGEST_PART_IN_ROWS)
             layout->plane = layout->lattice.nodes;
     }
@@ -90,7 +112,8 @@ static double cost_of(const struct row_layout *layout, const takt_network *netwo
         leaving += rotation.shift ? hops : 0;
     }
     const double calls = layout->wraps ? 0 : MIN(leaving / 4, 1) * 16 * width / layout->plane;
-    return cost * (1.2 + calls) * layout->pitch / layout->row;
+    /* Along a split axis, no two hops share a pass. */
+    return cost * (layout->splits ? 1.15 : 1) * (1.2 + calls) * layout->pitch / layout->row;
 }
 
 /* Likewise. Tags that wrap round short periods are mended one by one. */
@@ -113,18 +136,24 @@ struct row_layout row_layout_for(const takt_network *network, const struct allto
     const double without = cost_without_rows(network, size);
     struct row_layout best = {.cost = without};
     struct row_layout layout;
-    for (unsigned first = 0; network->axis_count > 1 && first < network->axis_count; first++)
-        for (unsigned axes = 1; !network->axes[first].carry && axes <= network->axis_count &&
-                                lay_out(&layout, network, kernels, first, axes);
-             axes++) {
-            layout.wraps = may_wrap && layout.lattice.axes[layout.lattice.axis_count - 1].stride <=
-                                           layout.plane;
-            layout.cost = cost_of(&layout, network, size, kernels->width);
-            /* On a short way, its piece of a table should stay in the cache too. */
-            layout.part = hops < SHORT_WAY ? LONGEST_PART_IN_ROWS * 2 / 3 : LONGEST_PART_IN_ROWS;
-            if (layout.cost < best.cost)
-                best = layout;
-        }
+    static const uint32_t primes[] = {0, 2, 3, 5};
+    /* Every hop along a split axis orders lanes, which portable kernels do one by one. */
+    const size_t tried = kernels == &portable_kernels ? 1 : COUNT_OF(primes);
+    for (size_t i = 0; network->axis_count > 1 && i < tried; i++)
+        for (unsigned first = 0; first < network->axis_count; first++)
+            for (unsigned axes = 1; !network->axes[first].carry && axes <= network->axis_count &&
+                                    lay_out(&layout, network, kernels, first, axes, primes[i]);
+                 axes++) {
+                layout.wraps =
+                    may_wrap &&
+                    layout.lattice.axes[layout.lattice.axis_count - 1].stride <= layout.plane;
+                layout.cost = cost_of(&layout, network, size, kernels->width);
+                /* On a short way, its piece of a table should stay in the cache too. */
+                layout.part =
+                    hops < SHORT_WAY ? LONGEST_PART_IN_ROWS * 2 / 3 : LONGEST_PART_IN_ROWS;
+                if (layout.cost < best.cost)
+                    best = layout;
+            }
     best.cost_without = without;
     return best;
 }

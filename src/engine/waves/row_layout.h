@@ -1,6 +1,7 @@
 /* Lays out a lattice's tags in *rows* of whole vectors. A row has the nodes of one or a few
- * axes, and is padded with holes. Any offset then takes rows to rows, and orders all of them alike,
- * which is what vectors are quick at. A tag's place in this layout is its *slot*. */
+ * axes, or of a factor of each, as 4 x 4 of 20 x 20. It is padded with holes. Any offset then takes
+ * rows to rows, and orders all of them alike, which is what vectors are quick at. A tag's place in
+ * this layout is its *slot*. */
 #ifndef TAKT_ENGINE_WAVES_ROW_LAYOUT_H
 #define TAKT_ENGINE_WAVES_ROW_LAYOUT_H
 
@@ -16,9 +17,14 @@ struct row_layout {
     bool wraps;          /* parts may reach round the end of the slots, so that no hop cuts them */
     bool reordered;      /* slots do not rise with the nodes */
     bool turns;          /* a row is the first axis, and too long to be ordered in registers */
-    uint32_t strides[TAKT_MAX_AXES]; /* in slots, by the network's axis */
-    takt_network lattice;            /* of the slots. Its first axis is a whole row. */
-    double cost, cost_without;       /* of a block, in copies of a tag within the first cache */
+    /* By the network's axis. Its side is the product of two coprime ones, within a row and across
+     * rows, along which a node lies at its coordinate's remainders. Mostly one of them is 1. */
+    struct factor {
+        uint32_t side, stride; /* in slots */
+    } within[TAKT_MAX_AXES], across[TAKT_MAX_AXES];
+    bool splits;               /* some axis has both */
+    takt_network lattice;      /* of the slots. Its first axis is a whole row. */
+    double cost, cost_without; /* of a block, in copies of a tag within the first cache */
     /* In place of rows, one ring may lie as a plane for each residue of the nodes modulo this. A
      * hop then turns a plane, and never cuts it. */
     uint32_t residues;

@@ -31,19 +31,12 @@ static const uint32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
 #define VECTOR_PERMUTE(values, indices) __builtin_shuffle(values, indices)
 #endif
 
-/* As VECTOR_PERMUTE_TWO(), but quicker where the indices stay the same throughout a loop. */
 #if WIDTH == 16 && defined(__x86_64__)
 #include <immintrin.h>
-#define VECTOR_PERMUTE_BOTH(first, second, indices)                                                \
-    ((vector)_mm512_mask_permutexvar_epi32(                                                        \
-        (__m512i)VECTOR_PERMUTE(first, indices),                                                   \
-        _mm512_test_epi32_mask((__m512i)(indices), _mm512_set1_epi32(WIDTH)), (__m512i)(indices),  \
-        (__m512i)(second)))
 /* Sets all bits of the lanes whose bit is set, among the lowest of `bits`. */
 #define VECTOR_FILL(values, bits)                                                                  \
     ((vector)_mm512_mask_mov_epi32((__m512i)(values), (__mmask16)(bits), _mm512_set1_epi32(-1)))
 #else
-#define VECTOR_PERMUTE_BOTH VECTOR_PERMUTE_TWO
 #define VECTOR_FILL(values, bits)                                                                  \
     ((values) | (vector)(((uint32_t)(bits)&1 << VECTOR_FROM(lane_numbers)) != 0))
 #endif
