@@ -36,8 +36,10 @@ bool ring_study_open(struct ring_study *study, struct takt_job *job, uint32_t no
     *study = (struct ring_study){.job = job, .mixture.nodes = nodes};
     if (rings_check_size(nodes, rings, &job->error))
         job_keep_one(job, "kind", "distances");
-    if (sharing_begin(&job->error))
+    const bool builds = sharing_begin(&job->error);
+    if (builds)
         read_mixture(job, &study->mixture);
+    job_share_files_read(job, builds);
     mixture_share(&study->mixture, &job->error);
     if (sharing_end(&job->error) &&
         rings_init(&study->rings, nodes, rings, study->mixture.mean, &job->error) &&

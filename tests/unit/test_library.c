@@ -5,6 +5,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <takt/takt.h>
@@ -34,6 +35,18 @@ static void ranks_with_different_options_are_refused(void **state) {
     takt_job_set(job, "seed", rank == 2 ? "2" : "1");
     assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), ranks > 2 ? TAKT_BAD_INPUT : TAKT_OK);
     assert_true(ranks <= 2 || strstr(takt_job_message(job), "rank 2 has"));
+    takt_job_free(job);
+}
+
+static void every_rank_is_told_of_a_file_that_one_has_read(void **state) {
+    FILE *file = rank == 0 ? fopen("distances.csv", "w") : NULL;
+    assert_true(rank > 0 || (file && fputs("distance,weight\n1,2\n", file) >= 0 && !fclose(file)));
+    takt_job *job = takt_job_new("capacity");
+    takt_job_set(job, "network", "multiring:16");
+    takt_job_set(job, "distances", "file:distances.csv");
+    assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_OK);
+    assert_true(rank > 0 || remove("distances.csv") == 0);
+    assert_non_null(strstr(takt_job_report(job), "distance file"));
     takt_job_free(job);
 }
 
@@ -106,6 +119,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rank_outside_the_communicator_is_refused),
         cmocka_unit_test(ranks_with_different_options_are_refused),
+        cmocka_unit_test(every_rank_is_told_of_a_file_that_one_has_read),
         cmocka_unit_test(a_decimal_comma_changes_nothing),
         cmocka_unit_test(a_phase_reports_once_it_is_long_and_never_as_the_end),
         cmocka_unit_test(progress_follows_the_work_not_the_cycles),
