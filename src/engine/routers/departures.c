@@ -190,6 +190,6 @@ void routers_return_credits(struct router_model *self, const uint32_t *inputs, s
     uint32_t *restrict credits = to_sources->items + to_sources->count;
     const unsigned shift = self->shift;
     SCALAR_LOOP(i, count)
-    credits[i] = upstream_of(self, inputs[i] >> shift) + inputs[i] % (1U << shift);
+        credits[i] = upstream_of(self, inputs[i] >> shift) + inputs[i] % (1U << shift);
     to_sources->count += count;
 }
