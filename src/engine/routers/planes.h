@@ -103,7 +103,7 @@ struct sliced {
     uint64_t *planes; /* all blocks, both lines, and the scratch */
     struct plane_line flits, credits;
     uint64_t *scratch;
-    uint32_t *listed; /* channels of one block */
+    uint32_t *listed; /* channels of one block, or a batch of its far bundles' */
     LIST(struct bundle) bundles;
     LIST(struct far_bundle) far_bundles;
     struct first_bundles {

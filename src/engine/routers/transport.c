@@ -78,7 +78,7 @@ static void send_some_bundles(struct router_model *self, const uint64_t *sent,
                               const struct far_bundle *bundles, size_t count) {
     const uint32_t vcs = self->run.design.vcs;
     const size_t words = self->sliced->words;
-    uint32_t used[BATCH * MOST_SLICED_VCS];
+    uint32_t *used = self->sliced->listed;
     size_t found = 0;
     for (uint32_t vc = 0; vc < vcs; vc++)
         for (uint32_t i = 0; i < count; i++) {
