@@ -2,12 +2,15 @@
 hosts with a slow cable between them."""
 
 import shutil
+import statistics
 from pathlib import Path
 
 from benchmarks import Bench
 
 LARGE = ["hypercube:18", "multiring:262144", "torus:64x64x64"]
 TWO_HOSTS = Path(__file__).resolve().parents[2] / "tests" / "with-two-hosts"
+# Each dry run times memcpy anew, so a single ratio of two can be a tenth off.
+PAIRS = 9
 DELAYS_MS = [1, 4]
 # One has many small messages and the other few large ones. They give latency and bandwidth.
 CALIBRATION = ["torus:120 --partition nodes", "hypercube:11 --partition nodes"]
@@ -55,7 +58,10 @@ def _compare(bench: Bench, delay: int) -> None:
 
 def run(bench: Bench) -> None:
     for network in LARGE:
-        efficiency = _forecast(bench, network, 1, 1) / _forecast(bench, network, 1024, 32) / 1024
+        efficiency = statistics.median(
+            _forecast(bench, network, 1, 1) / _forecast(bench, network, 1024, 32) / 1024
+            for _ in range(PAIRS)
+        )
         work = f"fanout, {network}, forecast efficiency of 1,024 ranks on 32 hosts, with set-up"
         bench.row(work, 100 * efficiency, "%", at_least=60)
     if not shutil.which("wirefilter"):
