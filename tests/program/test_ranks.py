@@ -56,9 +56,11 @@ def outcome(run):
     return [run[key] for key in ("digest", "hops", "delivered", "lost", "errors", "last_arrival")]
 
 
-def test_many_groups_take_whole_waves_from_unequal_slices(takt):
+# With 17 ranks, the first group scouts for the others.
+@pytest.mark.parametrize(("ranks", "env"), [(5, APART), (17, {})])
+def test_many_groups_take_whole_waves_from_unequal_slices(takt, ranks, env):
     words = ["fanout", "--network", "hypercube:12"]
-    assert outcome(takt(*words, ranks=5, env=APART)) == outcome(takt(*words))
+    assert outcome(takt(*words, ranks=ranks, env=env)) == outcome(takt(*words))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 #include "core/random.h"
 #include "schedule/alltoall/itinerary.h"
 #include "schedule/alltoall/planner.h"
+#include "schedule/alltoall/seeker.h"
 #include "support/testing.h"
 
 #include <stdio.h>
@@ -280,7 +281,7 @@ static uint64_t digest_of(const struct itinerary *itinerary) {
     return digest;
 }
 
-/* One reader takes every slice, and the other only a few. */
+/* One reader takes every slice, and the other only a few. Bookmarks reach half-way. */
 static void skipping_leads_to_the_same_slices(void **state) {
     const char *const specs[] = {
         "hypercube:14",  "multiring:19683:radix=3", "multiring:9000",        "torus:24x24x24",
@@ -294,6 +295,12 @@ static void skipping_leads_to_the_same_slices(void **state) {
         assert_true(alltoall_start(readers[0].alltoall, &error) &&
                     alltoall_start(readers[1].alltoall, &error));
         const uint32_t cycles = alltoall_size(readers[0].alltoall)->cycles;
+        struct bookmarks *bookmarks = alltoall_bookmarks(readers[1].alltoall);
+        assert_int_equal(bookmarks != NULL, i < 2);
+        for (uint32_t last = cycles / 4; bookmarks && last <= cycles / 2; last *= 2) {
+            seeker_scout(bookmarks, network, last);
+            assert_int_equal(bookmarks->found, last / bookmarks->spacing + 1);
+        }
         for (uint32_t part = 0; part < 63; part++) {
             const uint32_t after = cycles * part / 63;
             const uint32_t last = cycles * (part + 1) / 63;

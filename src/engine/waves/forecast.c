@@ -1,5 +1,6 @@
 /* What a run of the wave model would send, and how long it would take. */
 #include "engine/waves/state.h"
+#include "schedule/alltoall/seeker.h"
 #include "simulation/port_use.h"
 
 #include <math.h>
@@ -15,6 +16,9 @@
 #define SPEED_IN_PARTS 1.08
 
 enum { REDUCTIONS_IN_SET_UP = 60 };
+
+/* A slice takes the waves that end in it, and the fullest has about so many more than the mean. */
+enum { SURPLUS_WAVES = 4 };
 
 /* As a multiple of a hop that moves whole vectors, or all tags equally far. */
 static double cost_of_hop(const takt_network *network, takt_port port) {
@@ -38,7 +42,7 @@ static double share_of_group(const struct wave_model *self) {
     const double slices = MIN(windows_of(self) * groups_of(self), self->size->cycles);
     const double again = (slices - 1) * alltoall_usual_waves(self->alltoall) / 2 /
                          self->model.simulation->network->nodes;
-    return (self->layout.skew > 0 ? 1 : 1 + again) / MIN(groups_of(self), self->size->cycles);
+    return (self->layout.stages.count ? 1 : 1 + again) / MIN(groups_of(self), self->size->cycles);
 }
 
 /* How many tags a rank starts in one all-to-all. */
@@ -141,7 +145,8 @@ static double visits_of_rank(const struct wave_model *self) {
     return in_hops + plan.visits * ceil(simulation->network->nodes / groups_of(self) / plan.window);
 }
 
-double waves_words_of_group(const struct wave_model *self) {
+/* For an equal share of the run, without exchanges. */
+static double words_of_group(const struct wave_model *self) {
     const takt_network *network = self->model.simulation->network;
     double words = network->nodes * WORDS_PER_BLOCK;
     for (takt_port port = 0; port < network->ports; port++)
@@ -152,18 +157,24 @@ double waves_words_of_group(const struct wave_model *self) {
            groups_of(self);
 }
 
-/* Every group goes through the schedule as far as its last slice. */
-static double with_finding(const struct wave_model *self, double moving, double finding) {
-    const double skew = self->layout.skew;
-    if (skew == 0)
-        return moving + finding * (self->layout.keeps_itineraries || windows_of(self) == 1
-                                       ? 1
-                                       : waves_phases(self));
-    double slowest = 0;
-    for (int i = 0; i <= 8; i++)
-        slowest = MAX(slowest, finding * waves_share_before(i / 8.0, skew) +
-                                   moving * (1 + skew * (1 - i / 4.0)));
-    return slowest;
+struct stage_costs waves_stage_costs(const struct wave_model *self) {
+    const double moving = words_of_group(self);
+    const double per_wave = moving * groups_of(self) / self->model.simulation->network->nodes;
+    return (struct stage_costs){moving, alltoall_words_to_skip(self->alltoall),
+                                itinerary_words_to_approach(self->alltoall) +
+                                    SURPLUS_WAVES * per_wave};
+}
+
+/* In windows, every group goes through the schedule as far as its last slice. */
+static double with_finding(const struct wave_model *self, double moving) {
+    const struct wave_layout *layout = &self->layout;
+    struct stage_costs costs = waves_stage_costs(self);
+    costs.moving = moving;
+    if (layout->stages.count)
+        return stages_time(&layout->stages, costs, layout->ranks);
+    return moving +
+           costs.finding *
+               (layout->keeps_itineraries || windows_of(self) == 1 ? 1 : waves_phases(self));
 }
 
 double waves_seconds(const struct model *model, const struct machine *machine,
@@ -179,14 +190,16 @@ double waves_seconds(const struct model *model, const struct machine *machine,
                                                              machine->copy_rate
                 : exchanges * machine->latency +
                       busiest.bytes * machine_ranks_per_host(machine) / machine->bandwidth;
-    const double words = waves_words_of_group(self) * groups_of(self) * share +
+    const double words = words_of_group(self) * groups_of(self) * share +
                          visits_of_rank(self) * WORDS_PER_VISIT +
                          (double)self->size->hops * share * WORDS_PER_STEP;
-    return with_finding(self, words / machine->copy_rate + exchanging,
-                        alltoall_words_to_skip(self->alltoall) / machine->copy_rate) +
+    const double broadcasts = self->layout.stages.scouts ? self->layout.stages.count - 1 : 0;
+    return with_finding(self, words + exchanging * machine->copy_rate) / machine->copy_rate +
+           broadcasts * bits_for((uint64_t)machine->ranks) * sizeof(struct bookmarks) /
+               machine->bandwidth +
            (double)model->packets *
                (WORDS_PER_PACKET + (double)WORDS_PER_ENTRY / machine_ranks_per_host(machine)) /
                machine->copy_rate +
-           (phases * windows_of(self) * 2 + REDUCTIONS_IN_SET_UP) *
+           (phases * windows_of(self) * 2 + broadcasts + REDUCTIONS_IN_SET_UP) *
                machine_reduction_seconds(machine);
 }

@@ -1,8 +1,6 @@
 /* Chooses how ranks share a run. It goes by sizes alone, so that a dry run can do the same. */
 #include "engine/waves/state.h"
 
-#include <math.h>
-
 enum {
     CACHED_TAGS = 1 << 18,         /* what a core's own cache holds, roughly */
     CYCLES_PER_MESSAGE = 48,       /* where messages may cross between hosts */
@@ -170,22 +168,39 @@ static void choose_rows(struct wave_model *self, int on_host) {
         self->layout.rows = row_layout_of_ring(network);
 }
 
-/* No group can skip to its slice of the schedule, so with many groups that takes as long as moving
- * it. Returns the skew under which all then end together, or 0 if the run needs several windows. */
-static double choose_skew(const struct wave_model *self, double groups) {
-    const struct simulation *simulation = self->model.simulation;
+static bool may_go_in_stages(const struct wave_model *self, double groups) {
     const double steps = (double)self->size->hops / groups;
-    if (groups < 4 || simulation->recorder || self->repair || waves_lose_relays(self) ||
-        steps > MOST_ITINERARY_STEPS || steps * waves_local_nodes(self) > MOST_SLICE_HOPS / 2)
-        return 0;
-    const double finding = alltoall_words_to_skip(self->alltoall) / waves_words_of_group(self);
-    return finding / sqrt(4 + finding * finding);
+    return groups >= 4 && !self->model.simulation->recorder && !self->repair &&
+           !waves_lose_relays(self) && steps <= MOST_ITINERARY_STEPS &&
+           steps * waves_local_nodes(self) <= MOST_SLICE_HOPS / 2;
+}
+
+/* Collective. Groups may differ, but must agree on the slices. */
+static void choose_windows(struct wave_model *self, int on_host) {
+    struct wave_layout *layout = &self->layout;
+    const double groups = (double)layout->ranks / layout->group.size;
+    const struct stage_costs costs = waves_stage_costs(self);
+    const bool scouts = layout->group.first == 0 && alltoall_bookmarks(self->alltoall);
+    enum { STEPS, NEEDS_WINDOWS, MOVING, STARTING, SCOUTS };
+    double most[] = {choose_slice(self, on_host) * groups, !may_go_in_stages(self, groups),
+                     costs.moving, costs.starting, scouts ? layout->group.size : 0};
+    comm_max(self->model.simulation->comm, most, COUNT_OF(most));
+    if (most[NEEDS_WINDOWS] == 0)
+        layout->stages =
+            stages_for((struct stage_costs){most[MOVING], costs.finding, most[STARTING]},
+                       layout->ranks, (int)most[SCOUTS]);
+    const uint64_t windows =
+        layout->stages.count ? 1 : ceil_div(self->size->hops, (uint64_t)most[STEPS] + 1);
+    layout->window = (uint32_t)ceil_div(self->size->cycles, windows);
+    self->model.window =
+        layout->window * self->stretch * (layout->stages.count ? waves_phases(self) : 1);
+    layout->keeps_itineraries =
+        groups >= 4 && (double)self->size->hops / groups <= MOST_ITINERARY_STEPS;
 }
 
 bool waves_lay_out(struct wave_model *self) {
     struct wave_layout *layout = &self->layout;
     const struct simulation *simulation = self->model.simulation;
-    const struct alltoall_size *size = self->size;
     layout->by_cycle = needs_cycle_order(self);
     (layout->by_cycle ? alltoall_prepare : alltoall_start)(self->alltoall, simulation->error);
     if (!comm_agree(simulation->comm, simulation->error))
@@ -198,15 +213,6 @@ bool waves_lay_out(struct wave_model *self) {
     choose_rows(self, on_host);
     waves_fit_to_group(self, form_group(self, &host, on_host));
     comm_close(&host);
-    const double groups = (double)layout->ranks / layout->group.size;
-    /* Groups may differ, but must agree on the slices. */
-    double agreed[] = {choose_slice(self, on_host) * groups, -choose_skew(self, groups)};
-    comm_max(simulation->comm, agreed, COUNT_OF(agreed));
-    layout->skew = -agreed[1];
-    const uint64_t windows = layout->skew > 0 ? 1 : ceil_div(size->hops, (uint64_t)agreed[0] + 1);
-    layout->window = (uint32_t)ceil_div(size->cycles, windows);
-    self->model.window =
-        layout->window * self->stretch * (layout->skew > 0 ? waves_phases(self) : 1);
-    layout->keeps_itineraries = groups >= 4 && (double)size->hops / groups <= MOST_ITINERARY_STEPS;
+    choose_windows(self, on_host);
     return true;
 }

@@ -9,6 +9,7 @@
 #include "engine/waves/relay_losses.h"
 #include "engine/waves/repair.h"
 #include "engine/waves/rows.h"
+#include "engine/waves/stages.h"
 #include "engine/waves/waves.h"
 #include "parallel/groups.h"
 #include "simulation/observer.h"
@@ -31,9 +32,7 @@ struct wave_layout {
     uint32_t convoy;        /* the waves that a rank holds at once */
     uint32_t window;
     bool keeps_itineraries; /* of all its slices, for the second all-to-all */
-    /* Above 0 if the whole run may be one window. A group then finds its slice while those before
-     * it already move theirs, which are that much longer than the mean. */
-    double skew;
+    struct stages stages;   /* if there are any, a run that is stopped has one window for a phase */
 };
 
 /* A wave under way, or a part of one. */
@@ -198,11 +197,6 @@ static inline struct relay_plan waves_relay_plan(const struct wave_model *self) 
                                               : self->model.simulation->network->nodes);
 }
 
-/* The share of a window that goes to a share of the ranks, the first. */
-static inline double waves_share_before(double ranks, double skew) {
-    return ranks + skew * ranks * (1 - ranks);
-}
-
 /* layout.c */
 /* Collective, unless the run is only planned. */
 bool waves_lay_out(struct wave_model *self);
@@ -214,8 +208,8 @@ void waves_fit_to_group(struct wave_model *self, struct rank_group group);
 uint32_t waves_local_nodes(const struct wave_model *self);
 
 /* forecast.c */
-/* A group's time for its equal share of the run, without exchanges, in words that memcpy moves. */
-double waves_words_of_group(const struct wave_model *self);
+/* In words that memcpy moves meanwhile, and without exchanges. */
+struct stage_costs waves_stage_costs(const struct wave_model *self);
 bool waves_forecast(struct model *model, const struct partition *partition,
                     struct rank_traffic *ranks);
 double waves_seconds(const struct model *model, const struct machine *machine,

@@ -6,8 +6,9 @@ static double itinerary_bytes(const struct wave_model *self) {
     const double hops = (double)self->size->hops;
     const double length = hops / self->model.simulation->network->nodes;
     const double kept = layout->keeps_itineraries ? 1 : (double)layout->window / self->size->cycles;
-    const double steps = hops * kept * (1 + layout->skew) * layout->group.size / layout->ranks +
-                         2 * alltoall_usual_waves(self->alltoall) * length;
+    const double steps =
+        hops * kept * (1 + layout->stages.skew) * layout->group.size / layout->ranks +
+        2 * alltoall_usual_waves(self->alltoall) * length;
     return steps *
            ((layout->by_cycle ? 2.0 : 1.0) * sizeof(struct step) + sizeof(struct journey) / length);
 }

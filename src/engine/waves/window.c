@@ -1,23 +1,25 @@
 /* A window of cycles. Each group moves the waves of its own slice of it, from their first hops on.
  * So no tag passes from one slice to the next, and a checkpoint needs none. */
+#include "core/clock.h"
 #include "core/sort.h"
 #include "engine/waves/state.h"
+#include "schedule/alltoall/seeker.h"
 
 static size_t itinerary_count(const struct wave_model *self) {
     return self->layout.keeps_itineraries ? ceil_div(self->size->cycles, self->layout.window) : 1;
 }
 
-/* This group's part of the cycles after `after`, up to `last`, of one all-to-all. */
+/* This group's part of the cycles after `after`, up to `last`, of one all-to-all. The first
+ * `scouts` ranks have none. */
 static struct itinerary *read_slice(struct wave_model *self, uint32_t after, uint32_t last,
-                                    double skew) {
+                                    double skew, int scouts) {
     const struct wave_layout *layout = &self->layout;
     struct itinerary *slice = &self->itineraries[after / layout->window % itinerary_count(self)];
     const double cycles = last - after;
-    const double first_rank = layout->group.first;
-    last = after +
-           (uint32_t)(cycles *
-                      waves_share_before((first_rank + layout->group.size) / layout->ranks, skew));
-    after += (uint32_t)(cycles * waves_share_before(first_rank / layout->ranks, skew));
+    const double ranks = layout->ranks - scouts;
+    const int first = layout->group.first - scouts;
+    last = after + (uint32_t)(cycles * share_before((first + layout->group.size) / ranks, skew));
+    after += (uint32_t)(cycles * share_before(MAX(first, 0) / ranks, skew));
     /* A trace also needs the waves whose last detours reach into the slice. */
     const uint32_t earlier = self->repair && self->model.simulation->recorder
                                  ? MIN(self->repair->longest_duration - 1, after)
@@ -213,16 +215,38 @@ static void move_slice(struct wave_model *self, enum phase phase, uint32_t after
     simulation->cycle = end;
 }
 
+static uint32_t end_of_stage(const struct wave_model *self, unsigned stage) {
+    return (uint32_t)(self->layout.stages.ends[stage] * self->size->cycles);
+}
+
+/* Collective. The root has had nothing to move, so it is done when the others are. */
+static void share_bookmarks(struct wave_model *self, uint32_t last) {
+    struct simulation *simulation = self->model.simulation;
+    struct bookmarks *bookmarks = alltoall_bookmarks(self->alltoall);
+    if (comm_is_root(simulation->comm))
+        seeker_scout(bookmarks, simulation->network, last);
+    const double started = clock_seconds();
+    comm_broadcast(simulation->comm, bookmarks, sizeof *bookmarks);
+    simulation->exchange.waiting_seconds += clock_seconds() - started;
+}
+
 /* Nothing stops the run in between, so a group can take the waves that end in its slice whole, and
  * need not wait for the others after the first all-to-all. */
-static void move_whole_run(struct wave_model *self) {
-    struct itinerary *slice = read_slice(self, 0, self->size->cycles, self->layout.skew);
-    if (slice) {
-        slice->journeys.count = slice->ending;
-        slice->after = 0;
+static void move_in_stages(struct wave_model *self) {
+    const struct stages *stages = &self->layout.stages;
+    for (unsigned stage = 0; stage < stages->count; stage++) {
+        if (stage > 0)
+            share_bookmarks(self, end_of_stage(self, stage));
+        struct itinerary *slice =
+            read_slice(self, stage ? end_of_stage(self, stage - 1) : 0, end_of_stage(self, stage),
+                       stage ? 0 : stages->skew, stages->scouts);
+        if (slice) {
+            slice->journeys.count = slice->ending;
+            slice->after = 0;
+        }
+        for (enum phase phase = TO_RELAYS; phase < waves_phases(self); phase++)
+            move_slice(self, phase, 0, self->size->cycles, slice);
     }
-    for (enum phase phase = TO_RELAYS; phase < waves_phases(self); phase++)
-        move_slice(self, phase, 0, self->size->cycles, slice);
 }
 
 void waves_advance(struct model *model, uint32_t most_cycles) {
@@ -239,11 +263,11 @@ void waves_advance(struct model *model, uint32_t most_cycles) {
     const uint32_t most = (uint32_t)ceil_div(most_cycles, self->stretch);
     const uint32_t last = MIN(after + MIN(most, window - after % window), cycles);
     exchange_open(&self->group->exchange);
-    if (self->layout.skew > 0 && done == 0 && most >= waves_phases(self) * cycles)
-        move_whole_run(self);
+    if (self->layout.stages.count && done == 0 && most >= waves_phases(self) * cycles)
+        move_in_stages(self);
     else
         move_slice(self, done < cycles ? TO_RELAYS : FROM_RELAYS, after, last,
-                   read_slice(self, after, last, 0));
+                   read_slice(self, after, last, 0, 0));
     if (self->group != simulation)
         exchange_take_costs(&simulation->exchange, &self->group->exchange);
 }

@@ -73,6 +73,7 @@ void alltoall_free(struct alltoall *alltoall) {
     if (alltoall->planner->release)
         alltoall->planner->release(alltoall);
     matching_close(&alltoall->matching);
+    free(alltoall->bookmarks);
     free(alltoall->port_loads);
     free(alltoall->hop_entries);
     free(alltoall);
@@ -116,6 +117,10 @@ void alltoall_skip(struct alltoall *alltoall, uint32_t cycles) {
     cycles -= alltoall->planner->skip ? alltoall->planner->skip(alltoall, cycles) : 0;
     for (const struct wave_hop *hops = NULL; cycles > 0; cycles--)
         alltoall_next(alltoall, &hops);
+}
+
+struct bookmarks *alltoall_bookmarks(const struct alltoall *alltoall) {
+    return alltoall->bookmarks;
 }
 
 double alltoall_words_to_skip(const struct alltoall *alltoall) {

@@ -51,6 +51,10 @@ size_t alltoall_next(struct alltoall *alltoall, const struct wave_hop **hops);
 /* Passes over so many cycles. Waves may have other ids afterwards, until the next rewind. */
 void alltoall_skip(struct alltoall *alltoall, uint32_t cycles);
 
+/* Skips start from the last of these that has been found; see seeker.h. NULL if the schedule has
+ * none. */
+struct bookmarks *alltoall_bookmarks(const struct alltoall *alltoall);
+
 /* The time that it takes to skip all cycles, in words that memcpy moves meanwhile. */
 double alltoall_words_to_skip(const struct alltoall *alltoall);
 

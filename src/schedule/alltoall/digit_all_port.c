@@ -71,7 +71,7 @@ static void set_open_on_slack_ports(struct all_port *state, bool open) {
 /* Only the last cycles have critical offsets, and then few offsets are still to come. */
 static bool serve_critical_offsets(struct all_port *state) {
     struct matching *matching = &state->base.matching;
-    while (state->words.left > 0)
+    while (state->words.odometer.left > 0)
         if (!admit(state))
             return false;
     for (uint32_t entry = 0; entry < matching_capacity(matching); entry++)
@@ -205,9 +205,14 @@ static bool measure(struct alltoall *alltoall, takt_error *error) {
                    alltoall->size.hops == (uint64_t)network->ports * alltoall->size.cycles;
     /* Measured. Along rings, most cycles repeat the one before. */
     const double per_offset = state->words.has_rings ? 5500 : INFINITY;
-    alltoall->words_per_step =
-        MIN(state->seeks ? 175 : 450, per_offset * network->nodes / (double)alltoall->size.hops);
-    return true;
+    alltoall->words_per_step = MIN(state->seeks ? 175 : WORDS_PER_LISTED_STEP,
+                                   per_offset * network->nodes / (double)alltoall->size.hops);
+    const uint32_t spacing = (alltoall->size.cycles - state->longest) / BOOKMARKS;
+    if (state->seeks && spacing > 0)
+        alltoall->bookmarks = allocate(1, sizeof *alltoall->bookmarks, error);
+    if (alltoall->bookmarks)
+        alltoall->bookmarks->spacing = spacing;
+    return error_free(error);
 }
 
 static bool start(struct alltoall *alltoall, takt_error *error) {
@@ -245,6 +250,21 @@ static void resume_from(struct all_port *state, const struct seeker *seeker) {
     state->base.under_way = matching->waves;
 }
 
+/* Returns how many of so many cycles remain after the last bookmark among them, if there is one. */
+static uint32_t go_to_bookmark(const struct all_port *state, uint32_t cycles, struct seeker *seeker,
+                               struct digit_words *words) {
+    const struct bookmarks *bookmarks = state->base.bookmarks;
+    if (!bookmarks || bookmarks->found == 0)
+        return cycles;
+    const uint32_t last = state->base.size.cycles - state->cycles_left + cycles;
+    const uint32_t index = MIN(last / bookmarks->spacing, bookmarks->found - 1);
+    if (last - index * bookmarks->spacing >= cycles)
+        return cycles;
+    *seeker = bookmarks->items[index].seeker;
+    words->odometer = bookmarks->items[index].odometer;
+    return last - index * bookmarks->spacing;
+}
+
 static uint32_t skip(struct alltoall *alltoall, uint32_t cycles) {
     struct all_port *state = (struct all_port *)alltoall;
     const struct matching *matching = &alltoall->matching;
@@ -265,7 +285,7 @@ static uint32_t skip(struct alltoall *alltoall, uint32_t cycles) {
             seeker.ports_wanted[entry] |= (seeker.wants[port] >> entry & 1) << port;
         }
     }
-    state->seeks = seeker_run(&seeker, &words, cycles);
+    state->seeks = seeker_run(&seeker, &words, go_to_bookmark(state, cycles, &seeker, &words));
     if (!state->seeks)
         return 0;
     state->words = words;

@@ -28,7 +28,7 @@ static size_t next(struct alltoall *alltoall) {
     struct single_port *state = (struct single_port *)alltoall;
     struct digit_word *word = &state->word;
     if (state->done == word->length) {
-        if (state->words.left == 0)
+        if (state->words.odometer.left == 0)
             return 0;
         digit_words_next(&state->words, word);
         state->done = state->digit = 0;

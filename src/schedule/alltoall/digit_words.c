@@ -34,7 +34,7 @@ static void fill_turns(struct digit_words *words, unsigned own_wheel) {
 }
 
 void digit_words_start(struct digit_words *words, const takt_network *network) {
-    *words = (struct digit_words){.network = network, .left = network->nodes - 1};
+    *words = (struct digit_words){.network = network, .odometer.left = network->nodes - 1};
     order_wheels(words);
     for (unsigned w = 0; w < network->digit_count; w++) {
         const takt_digit *digit = &network->digits[w];
@@ -48,8 +48,8 @@ void digit_words_start(struct digit_words *words, const takt_network *network) {
 
 static const uint32_t *turn_wheels(struct digit_words *words) {
     unsigned w = 0;
-    while (++words->wheels[w] == words->network->digits[words->wheel_digits[w]].side)
-        words->wheels[w++] = 0;
+    while (++words->odometer.wheels[w] == words->network->digits[words->wheel_digits[w]].side)
+        words->odometer.wheels[w++] = 0;
     return words->turns[w];
 }
 
@@ -62,7 +62,7 @@ static uint32_t zigzag(uint32_t index, uint32_t top) {
  * pairs. */
 static uint32_t two_way_hops(struct digit_words *words, unsigned d, bool *down) {
     const uint32_t side = words->network->digits[d].side;
-    const uint32_t phase = words->phases[d];
+    const uint32_t phase = words->odometer.phases[d];
     const uint32_t unpaired = 2 - side % 2;
     if (phase >= unpaired) {
         *down = (phase - unpaired) % 2;
@@ -78,9 +78,10 @@ static inline void go_round_ring(struct digit_words *words, unsigned d, struct d
     const takt_digit *digit = &words->network->digits[d];
     bool down = false;
     const uint32_t hops = digit->wiring == TAKT_DIGIT_ONE_WAY
-                              ? zigzag(words->phases[d], digit->side - 1)
+                              ? zigzag(words->odometer.phases[d], digit->side - 1)
                               : two_way_hops(words, d, &down);
-    word->offset += ((down && hops ? digit->side - hops : hops) - words->phases[d]) * digit->stride;
+    word->offset +=
+        ((down && hops ? digit->side - hops : hops) - words->odometer.phases[d]) * digit->stride;
     word->length += hops - word->hops[d];
     word->hops[d] = hops;
     word->ports[d] = hops ? digit->first_port + down : words->network->ports;
@@ -95,8 +96,8 @@ VECTORISED void digit_words_next(struct digit_words *restrict words,
         takt_node offset = 0;
         uint32_t length = 0;
         for (unsigned d = 0; d < DIGIT_LANES; d++) {
-            const uint32_t sum = words->phases[d] + turns[d];
-            const uint32_t phase = words->phases[d] = MIN(sum, sum - words->sides[d]);
+            const uint32_t sum = words->odometer.phases[d] + turns[d];
+            const uint32_t phase = words->odometer.phases[d] = MIN(sum, sum - words->sides[d]);
             const uint32_t port = words->first_ports[d] + phase - 1;
             offset += phase * words->strides[d];
             length += word->hops[d] = phase != 0;
@@ -108,7 +109,7 @@ VECTORISED void digit_words_next(struct digit_words *restrict words,
             if (network->digits[d].wiring != TAKT_DIGIT_COMPLETE)
                 go_round_ring(words, d, word);
     } while (word->offset >= network->nodes);
-    words->left--;
+    words->odometer.left--;
 }
 
 static uint64_t sum_up_to(uint64_t last) {

@@ -15,13 +15,17 @@ struct digit_word {
     uint32_t ports[DIGIT_LANES]; /* network->ports where there are no hops */
 };
 
+/* It has one wheel per digit, the fastest first. A digit's phase picks its value, and moves by
+ * turns[w][digit] when w is the slowest wheel that turns. */
+struct odometer {
+    takt_node left; /* offsets yet to come */
+    uint32_t wheels[TAKT_MAX_AXES], phases[DIGIT_LANES];
+};
+
 struct digit_words {
     const takt_network *network;
-    takt_node left; /* offsets yet to come */
-    /* An odometer with one wheel per digit, the fastest first. A digit's phase picks its value,
-     * and moves by turns[w][digit] when w is the slowest wheel that turns. */
+    struct odometer odometer;
     unsigned wheel_digits[TAKT_MAX_AXES];
-    uint32_t wheels[TAKT_MAX_AXES], phases[DIGIT_LANES];
     uint32_t turns[TAKT_MAX_AXES][DIGIT_LANES];
     uint32_t sides[DIGIT_LANES], strides[DIGIT_LANES], first_ports[DIGIT_LANES];
     bool has_rings;

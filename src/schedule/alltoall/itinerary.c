@@ -1,6 +1,7 @@
 #include "schedule/alltoall/itinerary.h"
 
 #include "schedule/alltoall/planner.h"
+#include "schedule/alltoall/seeker.h"
 
 void itinerary_free(struct itinerary *itinerary) {
     free(itinerary->journeys.items);
@@ -49,15 +50,26 @@ static void read_cycle(struct itinerary_reader *reader, struct itinerary *itiner
     }
 }
 
+/* Where there are bookmarks, waves hardly ever wait. */
+static uint64_t first_lead(const struct alltoall *alltoall) {
+    const uint64_t length = ceil_div(alltoall->size.hops, alltoall->network->nodes);
+    return alltoall->bookmarks ? 8 * length : 256 + 32 * length;
+}
+
+double itinerary_words_to_approach(const struct alltoall *alltoall) {
+    const double listed = MIN((double)first_lead(alltoall) / alltoall->size.cycles, 1);
+    return listed * (double)alltoall->size.hops * WORDS_PER_LISTED_STEP +
+           (alltoall->bookmarks ? alltoall_words_to_skip(alltoall) / BOOKMARKS : 0);
+}
+
 /* Goes to the end of cycle `after`. The waves that are under way then are known only if they
  * started in the `lead` cycles before, so that grows until they did. */
 static void approach(struct itinerary_reader *reader, struct itinerary *itinerary,
                      takt_error *error) {
-    const struct alltoall_size *size = alltoall_size(reader->alltoall);
     const uint32_t after = itinerary->after;
     bool goes_on = reader->waves.count > 0 && reader->cycle <= after &&
                    reader->position == alltoall_position(reader->alltoall);
-    for (uint64_t lead = 256 + 32 * size->hops / reader->alltoall->network->nodes;; lead *= 16) {
+    for (uint64_t lead = first_lead(reader->alltoall);; lead *= 16) {
         if (!goes_on) {
             alltoall_rewind(reader->alltoall);
             reader->cycle = 0;

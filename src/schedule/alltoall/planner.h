@@ -4,6 +4,9 @@
 
 #include "schedule/alltoall/matching.h"
 
+/* The time of a hop in alltoall_next(), in words that memcpy moves meanwhile. Measured. */
+#define WORDS_PER_LISTED_STEP 450
+
 struct planner {
     size_t state_bytes;
     /* Sizes everything but the waves. */
@@ -29,6 +32,7 @@ struct alltoall {
     uint64_t position;
     uint32_t under_way;    /* waves between two hops */
     double words_per_step; /* see alltoall_words_to_skip() */
+    struct bookmarks *bookmarks;
     uint64_t *port_loads;
     struct matching matching;
     uint32_t *hop_entries; /* for matching_hop() */

@@ -150,3 +150,15 @@ VECTORISED bool seeker_run(struct seeker *restrict seeker, struct digit_words *w
     }
     return true;
 }
+
+void seeker_scout(struct bookmarks *bookmarks, const takt_network *network, uint32_t last) {
+    struct digit_words words;
+    digit_words_start(&words, network);
+    if (bookmarks->found == 0)
+        bookmarks->items[bookmarks->found++].odometer = words.odometer;
+    struct seeker seeker = bookmarks->items[bookmarks->found - 1].seeker;
+    words.odometer = bookmarks->items[bookmarks->found - 1].odometer;
+    while (bookmarks->found < BOOKMARKS && bookmarks->found * bookmarks->spacing <= last &&
+           seeker_run(&seeker, &words, bookmarks->spacing))
+        bookmarks->items[bookmarks->found++] = (struct bookmark){seeker, words.odometer};
+}

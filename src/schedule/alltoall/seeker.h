@@ -22,4 +22,19 @@ struct seeker {
  * undefined. */
 bool seeker_run(struct seeker *seeker, struct digit_words *words, uint32_t cycles);
 
+enum { BOOKMARKS = 64 };
+
+/* The state after every `spacing` cycles. They have no pointers, so they can be sent to other
+ * ranks. Those after the first `found` are empty. */
+struct bookmarks {
+    uint32_t spacing, found;
+    struct bookmark {
+        struct seeker seeker;
+        struct odometer odometer;
+    } items[BOOKMARKS];
+};
+
+/* Finds those up to cycle `last`, unless the entries run out. */
+void seeker_scout(struct bookmarks *bookmarks, const takt_network *network, uint32_t last);
+
 #endif
