@@ -27,7 +27,12 @@ FAULTY = [
     "multiring:30000",
     "torus:20x20x40:twisted",
 ]
-PAIRED = ["hypercube:16", "multiring:65536", "torus:16x16x16x16"]
+PAIRED = [
+    "hypercube:16",
+    "multiring:65536",
+    "torus:16x16x16x16",
+    "hypercube:16 --fail-cables 1%@1",
+]
 APART = ["hypercube:15", "torus:24x24x24"]
 OVER_TCP = ["env", "TAKT_SHARED_MEMORY=0", "mpirun", "-n", "2"]
 OVER_TCP += ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self"]
@@ -63,8 +68,9 @@ def run(bench: Bench) -> None:
     for network in FAULTY:
         _with_faults(bench, network, alone[network])
     for network in PAIRED:
-        pair = bench.best("fanout", "--network", network, ranks=2)
-        speedup = alone[network]["seconds"] / pair["seconds"]
+        words = ["fanout", "--network", *network.split()]
+        one = alone.get(network) or bench.best(*words)
+        speedup = one["seconds"] / bench.best(*words, ranks=2)["seconds"]
         bench.row(
             f"fanout, {network}, two ranks of a host against one", speedup, "times", at_least=1.6
         )

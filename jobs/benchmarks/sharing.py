@@ -34,6 +34,9 @@ CASES = [
     "allreduce --network hypercube:19 --checkpoint saved --pause-at 10",
     "fanout --network hypercube:20 --checkpoint saved --pause-at 500",
     "fanout --network multiring:1M --checkpoint saved --pause-at 500",
+    "fanout --network hypercube:16 --fail-cables 1%@1",
+    "fanout --network hypercube:16 --fail-cables 5@1",
+    "fanout --network torus:24x25x26 --fail-cables 1%@1",
 ]
 
 FILES = [

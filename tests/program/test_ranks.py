@@ -80,6 +80,20 @@ def test_parts_lose_the_same_blocks_as_whole_waves(takt, network):
     assert outcome(takt(*words, status=1)) == outcome(takt(*words, "--trace", "t.h5", status=1))
 
 
+@pytest.mark.parametrize(
+    ("network", "cables", "ranks"),
+    [
+        ("hypercube:14", "2%@3", 3),
+        ("hypercube:14", "4@3", 5),
+        ("multiring:13000", "2%@3", 2),
+        ("hypercube:3:radix=19", "2%@3", 9),
+    ],
+)
+def test_a_pool_of_ranks_finds_the_losses_that_one_does(takt, network, cables, ranks):
+    words = ["fanout", "--network", network, "--fail-cables", cables]
+    assert outcome(takt(*words, ranks=ranks, status=1)) == outcome(takt(*words, status=1))
+
+
 @pytest.mark.sanitized
 def test_losses_are_right_across_windows(takt):
     # More lanes than one window of relay losses holds. A block that came back to life, or

@@ -75,10 +75,10 @@ static void assert_finds(struct relay_bitmaps *bitmaps, const struct itinerary *
     const struct journey *journey_of[MOST_NODES] = {0};
     for (size_t i = 0; i < all->journeys.count; i++)
         journey_of[all->journeys.items[i].offset] = &all->journeys.items[i];
-    const size_t needed = relay_bitmaps_plan(bitmaps, offsets, count, &error);
+    const size_t needed = relay_bitmaps_plan(bitmaps, offsets, count, 1, &error);
     uint64_t *memory = test_malloc(needed * bitmaps->pitch * sizeof *memory);
     uint64_t *by_destination[WANTED];
-    relay_bitmaps_find(bitmaps, memory, by_destination);
+    relay_bitmaps_find(bitmaps, &(struct host_memory){memory}, by_destination);
     for (size_t i = 0; i < count; i++) {
         const uint64_t *lost =
             path_losses_move_back(&bitmaps->paths, offsets[i], by_destination[i]);

@@ -118,7 +118,7 @@ INLINED void follow_flips(const struct path_step *steps, size_t length, size_t f
                                 BITS_FROM(dead + (at ^ i * WORDS));
         }
     }
-    EACH_HELD BITS_AT(out + first + i * WORDS) = held[i];
+    EACH_HELD BITS_AT(out + i * WORDS) = held[i];
 }
 
 /* The same round a ring. The bits that a shift takes out of a word are gathered apart, and go to
@@ -137,7 +137,7 @@ INLINED void follow_ring(const struct path_step *steps, size_t length, size_t fi
             spilled[i] |= turned & ~staying;
         }
     }
-    EACH_HELD BITS_AT(out + first + i * WORDS) =
+    EACH_HELD BITS_AT(out + i * WORDS) =
         held[i] | (bit_vector)VECTOR_PERMUTE_TWO((vector)spilled[i], (vector)spilled[i + 1],
                                                  VECTOR_FROM(lane_numbers) + 2);
 }
@@ -155,12 +155,12 @@ INLINED void follow_folded(const struct path_step *steps, size_t length, size_t 
         EACH_HELD held[i] |=
             BITS_TURNED((bit_vector)VECTOR_PERMUTE(VECTOR_FROM(dead + i * WORDS), halves), by);
     }
-    EACH_HELD BITS_AT(out + first + i * WORDS) = held[i];
+    EACH_HELD BITS_AT(out + i * WORDS) = held[i];
 }
 
 /* Similar paths read the same words, so all take their turn while those are in the first cache. */
 KERNEL static void follow(const struct bitmap_hop *hops, const struct bitmap_path *paths,
-                          size_t count, size_t words, uint32_t ring, bool folded) {
+                          size_t count, struct word_range words, uint32_t ring, bool folded) {
     struct path_step steps[MOST_PATHS][LONGEST_FOLLOWED];
     for (size_t path = 0; path < count; path++)
         for (uint32_t i = 0, before = 0; i < paths[path].length; i++) {
@@ -171,17 +171,19 @@ KERNEL static void follow(const struct bitmap_hop *hops, const struct bitmap_pat
             before = ring ? MIN(before + hop->offset, before + hop->offset - ring)
                           : before ^ hop->offset;
         }
-    for (size_t first = 0; first < words; first += HELD_VECTORS * WORDS)
+    for (size_t done = 0; done < words.count; done += HELD_VECTORS * WORDS) {
+        const size_t at = MIN(done, words.count - HELD_VECTORS * WORDS);
         for (size_t path = 0; path < count; path++)
             if (folded)
-                follow_folded(steps[path], paths[path].length,
-                              MIN(first, words - HELD_VECTORS * WORDS), words / WORDS,
-                              paths[path].out);
+                follow_folded(steps[path], paths[path].length, words.first + at, ring / 64 / WORDS,
+                              paths[path].out + at);
             else if (ring)
-                follow_ring(steps[path], paths[path].length,
-                            MIN(first, words - HELD_VECTORS * WORDS), ring, paths[path].out);
+                follow_ring(steps[path], paths[path].length, words.first + at, ring,
+                            paths[path].out + at);
             else
-                follow_flips(steps[path], paths[path].length, first, paths[path].out);
+                follow_flips(steps[path], paths[path].length, words.first + at,
+                             paths[path].out + at);
+    }
 }
 
 INLINED uint32_t count_words(const bit_vector *bits) {
@@ -259,28 +261,39 @@ INLINED void turn_in_registers(uint64_t *const *line, const bool *wanted, size_t
     }
 }
 
+/* The wanted bitmaps mostly lie side by side. The longest turn goes first, since each need only
+ * fill those that the others can still take there. */
 INLINED void turn_in_scratch(uint64_t *const *line, const bool *wanted, size_t side,
                              const struct bitmap_turn *turns, size_t count, size_t words,
                              uint64_t *scratch) {
+    size_t start = 0;
+    size_t span = side;
+    for (size_t i = 0, gap = 0; i < 2 * side; i++) {
+        gap = wanted[MIN(i, i - side)] ? 0 : gap + 1;
+        start = side - gap < span ? (i + 1) % side : start;
+        span = MIN(span, side - gap);
+    }
+    const size_t carry = count - bits_for(side);
     for (size_t word = 0; word < words; word += WORDS) {
         bit_vector *from = (bit_vector *)scratch;
         bit_vector *to = from + side;
         for (size_t i = 0; i < side; i++)
-            from[i] = BITS_FROM(line[i] + word);
-        for (const struct bitmap_turn *next = turns; next < turns + count; next++) {
+            from[i] = BITS_FROM(line[MIN(start + i, start + i - side)] + word);
+        for (const struct bitmap_turn *next = turns + count; next-- > turns;) {
             const bit_vector turned = BITS_FROM(next->nodes + word);
             const size_t amount = next->amount;
-            for (size_t i = 0; i + amount < side; i++)
+            const size_t filled = MIN(span + amount - 1 + carry, side);
+            for (size_t i = 0; i < MIN(side - amount, filled); i++)
                 to[i] = VECTOR_CHOOSE(turned, from[i + amount], from[i]);
-            for (size_t i = side - amount; i < side; i++)
+            for (size_t i = side - amount; i < filled; i++)
                 to[i] = VECTOR_CHOOSE(turned, from[i + amount - side], from[i]);
-            bit_vector *const filled = to;
+            bit_vector *const results = to;
             to = from;
-            from = filled;
+            from = results;
         }
-        for (size_t i = 0; i < side; i++)
-            if (wanted[i])
-                BITS_AT(line[i] + word) = from[i];
+        for (size_t i = 0; i < span; i++)
+            if (wanted[MIN(start + i, start + i - side)])
+                BITS_AT(line[MIN(start + i, start + i - side)] + word) = from[i];
     }
 }
 

@@ -46,15 +46,20 @@ struct bitmap_path {
     uint64_t *out; /* the nodes from which it meets a dead link */
 };
 
+struct word_range {
+    size_t first, count;
+};
+
 struct bitmap_kernels {
     /* out[v] = dead[v] | after[v's neighbour]. Reads up to a bitmap's length around `after`. */
     void (*step_back)(const struct bitmap_hop *hop, const uint64_t *dead, const uint64_t *after,
                       size_t words, uint64_t *out);
-    /* Whole paths of up to LONGEST_FOLLOWED hops, on at least HELD_WORDS. Either each hop flips a
-     * bit of the node's number, and `ring` is 0. Or all turn a ring of so many nodes, whose bits
-     * repeat for another HELD_WORDS and two blocks. */
+    /* Whole paths of up to LONGEST_FOLLOWED hops, for at least HELD_WORDS from a multiple of those
+     * on, with which each `out` begins. Either each hop flips a bit of the node's number, and
+     * `ring` is 0. Or all turn a ring of so many nodes, whose bits repeat for another HELD_WORDS
+     * and two blocks. */
     void (*follow)(const struct bitmap_hop *hops, const struct bitmap_path *paths, size_t count,
-                   size_t words, uint32_t ring, bool folded);
+                   struct word_range words, uint32_t ring, bool folded);
     /* One hop on the same networks: out[v] |= dead[v * offset]. */
     void (*add_hop)(const uint64_t *dead, takt_node offset, size_t words, uint32_t ring,
                     uint64_t *out);

@@ -100,10 +100,12 @@ static void forecast_group(const struct wave_model *self, struct rank_traffic *m
     free(counted);
 }
 
-/* Groups of one size send alike. */
+/* Groups of one size send alike, and pools send nothing. */
 bool waves_forecast(struct model *model, const struct partition *all, struct rank_traffic *ranks) {
     struct wave_model other = *(const struct wave_model *)model;
     const struct machine *machine = &model->simulation->planned;
+    if (waves_pooled_ranks(&other) > 1)
+        return true;
     const int hosts = waves_in_groups(&other) ? machine->hosts : 1;
     const int size = waves_in_groups(&other)
                          ? waves_group_size(&other, machine_ranks_per_host(machine))
@@ -142,7 +144,8 @@ static double visits_of_rank(const struct wave_model *self) {
     if (!waves_lose_relays(self))
         return in_hops;
     const struct relay_plan plan = waves_relay_plan(self);
-    return in_hops + plan.visits * ceil(simulation->network->nodes / groups_of(self) / plan.window);
+    return in_hops + plan.visits * ceil(simulation->network->nodes / groups_of(self) *
+                                        waves_pooled_ranks(self) / plan.window);
 }
 
 /* For an equal share of the run, without exchanges. */

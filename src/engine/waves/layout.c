@@ -1,6 +1,8 @@
 /* Chooses how ranks share a run. It goes by sizes alone, so that a dry run can do the same. */
 #include "engine/waves/state.h"
 
+#include <math.h>
+
 enum {
     CACHED_TAGS = 1 << 18,         /* what a core's own cache holds, roughly */
     CYCLES_PER_MESSAGE = 48,       /* where messages may cross between hosts */
@@ -8,6 +10,9 @@ enum {
     ITINERARY_STEPS = 1 << 16,     /* enough for the slices of a few ranks */
     MOST_ITINERARY_STEPS = 1 << 19 /* unless catching up would then dominate */
 };
+
+/* Where a host has that many ranks. The largest has nearly twice as many. */
+enum { SMALLEST_POOL = MOST_BITMAP_SHARERS / 2 };
 
 /* A rank's hops in one slice: about a tenth of a second, and at most some seconds. */
 #define SLICE_HOPS 2e9
@@ -64,7 +69,7 @@ static uint32_t choose_convoy(const struct wave_model *self) {
 }
 
 void waves_fit_to_group(struct wave_model *self, struct rank_group group) {
-    self->layout.group = group;
+    self->layout.pool = self->layout.group = group;
     self->layout.in_parts = may_move_in_parts(self, group.size) &&
                             part_shape_find(&self->parts.shape, self->model.simulation->network,
                                             self->size, &self->layout.rows, group.size);
@@ -138,14 +143,22 @@ static double choose_slice(const struct wave_model *self, int on_host) {
     const double length = (double)self->size->hops / simulation->network->nodes;
     const double waves =
         MAX(32.0 * alltoall_usual_waves(self->alltoall), 16.0 * self->layout.convoy);
-    double steps = MAX(MIN(SLICE_HOPS / local_nodes,
-                           (double)ITINERARY_STEPS / MAX(self->layout.group.size, MIN(on_host, 4))),
-                       MIN(waves * length, MOST_SLICE_HOPS / local_nodes));
-    if (!waves_lose_relays(self))
-        return steps;
-    /* The relays' losses are found for whole slices, and groups cannot use each other's. */
-    const double covered = waves_relay_plan(self).window * length;
-    return MIN(waves_in_groups(self) ? MAX(steps, MOST_ITINERARY_STEPS) : steps, covered);
+    const double steps =
+        MAX(MIN(SLICE_HOPS / local_nodes,
+                (double)ITINERARY_STEPS / MAX(self->layout.group.size, MIN(on_host, 4))),
+            MIN(waves * length, MOST_SLICE_HOPS / local_nodes));
+    /* The relays' losses are found for whole slices, and pools cannot use each other's. */
+    return waves_lose_relays(self) && self->layout.pool.size < self->layout.ranks
+               ? MAX(steps, MOST_ITINERARY_STEPS)
+               : steps * waves_pooled_ranks(self);
+}
+
+/* The steps of a slice whose losses fit into memory. */
+static double longest_slice(const struct wave_model *self) {
+    return waves_lose_relays(self)
+               ? (double)waves_relay_plan(self).window * (double)self->size->hops /
+                     self->model.simulation->network->nodes
+               : INFINITY;
 }
 
 /* A host holds the tables for one layout, so all its groups take the same. */
@@ -168,6 +181,28 @@ static void choose_rows(struct wave_model *self, int on_host) {
         self->layout.rows = row_layout_of_ring(network);
 }
 
+/* Collective. With dying links, only a rank that has all nodes can move waves in parts. Where it
+ * does, ranks work alone and share the relays' losses. Returns whether they do. */
+static bool form_pool(struct wave_model *self, const struct communicator *host, int on_host) {
+    const struct simulation *simulation = self->model.simulation;
+    struct wave_layout *layout = &self->layout;
+    if (!waves_lose_relays(self) || simulation->one_group)
+        return false;
+    choose_rows(self, 1);
+    waves_fit_to_group(self, (struct rank_group){0, 1});
+    uint64_t whole = !layout->in_parts; /* processors may differ */
+    comm_sum(simulation->comm, &whole, 1);
+    if (whole > 0) {
+        layout->rows = (struct row_layout){0};
+        return false;
+    }
+    layout->pool = simulation->planned.ranks
+                       ? group_among(on_host, 0, SMALLEST_POOL)
+                       : groups_form(simulation->comm, host, SMALLEST_POOL, &self->pool);
+    layout->group.first = layout->pool.first + self->pool.rank;
+    return true;
+}
+
 static bool may_go_in_stages(const struct wave_model *self, double groups) {
     const double steps = (double)self->size->hops / groups;
     return groups >= 4 && !self->model.simulation->recorder && !self->repair &&
@@ -178,19 +213,25 @@ static bool may_go_in_stages(const struct wave_model *self, double groups) {
 /* Collective. Groups may differ, but must agree on the slices. */
 static void choose_windows(struct wave_model *self, int on_host) {
     struct wave_layout *layout = &self->layout;
-    const double groups = (double)layout->ranks / layout->group.size;
+    const double groups = (double)layout->ranks / layout->pool.size;
     const struct stage_costs costs = waves_stage_costs(self);
     const bool scouts = layout->group.first == 0 && alltoall_bookmarks(self->alltoall);
-    enum { STEPS, NEEDS_WINDOWS, MOVING, STARTING, SCOUTS };
-    double most[] = {choose_slice(self, on_host) * groups, !may_go_in_stages(self, groups),
-                     costs.moving, costs.starting, scouts ? layout->group.size : 0};
+    enum { STEPS, LESS_STEPS, NEEDS_WINDOWS, MOVING, STARTING, SCOUTS };
+    double most[] = {choose_slice(self, on_host) * groups,
+                     -longest_slice(self) * groups,
+                     !may_go_in_stages(self, groups),
+                     costs.moving,
+                     costs.starting,
+                     scouts ? layout->group.size : 0};
     comm_max(self->model.simulation->comm, most, COUNT_OF(most));
     if (most[NEEDS_WINDOWS] == 0)
         layout->stages =
             stages_for((struct stage_costs){most[MOVING], costs.finding, most[STARTING]},
                        layout->ranks, (int)most[SCOUTS]);
     const uint64_t windows =
-        layout->stages.count ? 1 : ceil_div(self->size->hops, (uint64_t)most[STEPS] + 1);
+        layout->stages.count
+            ? 1
+            : ceil_div(self->size->hops, (uint64_t)MIN(most[STEPS], -most[LESS_STEPS]) + 1);
     layout->window = (uint32_t)ceil_div(self->size->cycles, windows);
     self->model.window =
         layout->window * self->stretch * (layout->stages.count ? waves_phases(self) : 1);
@@ -210,8 +251,10 @@ bool waves_lay_out(struct wave_model *self) {
     self->sharers = host.ranks;
     const int on_host =
         simulation->planned.ranks ? machine_ranks_per_host(&simulation->planned) : host.ranks;
-    choose_rows(self, on_host);
-    waves_fit_to_group(self, form_group(self, &host, on_host));
+    if (!form_pool(self, &host, on_host)) {
+        choose_rows(self, on_host);
+        waves_fit_to_group(self, form_group(self, &host, on_host));
+    }
     comm_close(&host);
     choose_windows(self, on_host);
     return true;

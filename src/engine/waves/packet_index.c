@@ -26,9 +26,9 @@ static uint32_t entry_of(const struct packet_index *index, takt_node node) {
 
 /* This rank's part of some work, which the ranks that share the tables divide. */
 static struct node_range share_of(const struct packet_index *index, uint32_t count) {
-    const struct communicator *host = &index->memory.host;
-    const struct partition partition = partition_for(count, index->memory.shared ? host->ranks : 1);
-    return partition_range(&partition, index->memory.shared ? host->rank : 0);
+    const struct communicator sharers = host_memory_sharers(&index->memory);
+    const struct partition partition = partition_for(count, sharers.ranks);
+    return partition_range(&partition, sharers.rank);
 }
 
 /* The first touch of shared pages takes longer than filling them. */

@@ -7,6 +7,11 @@
 #include "simulation/simulation.h"
 #include "workload/traffic.h"
 
+/* The ranks that have this one copy. */
+static inline struct communicator host_memory_sharers(const struct host_memory *memory) {
+    return memory->shared ? memory->host : comm_of_one();
+}
+
 struct packet_index {
     takt_node *destination_of, *source_of; /* TAKT_NO_NODE where there is no packet */
     /* The packets on offset r are those of senders[first_sender[r] ... first_sender[r + 1]). */

@@ -295,17 +295,24 @@ static struct bitmap_path path_of(const struct path_losses *losses, takt_node of
                                 losses->paths[offset].length, out};
 }
 
+struct word_range path_losses_share(const struct path_losses *losses, int rank, int ranks) {
+    const size_t unit = path_losses_finds_shares(losses) ? HELD_WORDS : BITMAP_BLOCK;
+    const size_t first = losses->words / unit * (size_t)rank / (size_t)ranks * unit;
+    const size_t end = losses->words / unit * ((size_t)rank + 1) / (size_t)ranks * unit;
+    return (struct word_range){first, (rank + 1 < ranks ? end : losses->words) - first};
+}
+
 /* The last hop's dead links are all that is lost after the others. */
 void path_losses_find(const struct path_losses *losses, const takt_node *offsets, size_t count,
-                      uint64_t *const *by_source) {
+                      struct word_range words, uint64_t *const *by_source) {
     struct bitmap_path paths[MOST_PATHS];
     for (size_t i = 0; i < count; i++) {
         paths[i] = path_of(losses, offsets[i], by_source[i]);
         /* Paths are stored in the order of time, and mostly asked for in that of offsets. */
         __builtin_prefetch(losses->kinds + losses->paths[offsets[i] + MOST_PATHS].first);
     }
-    if (path_losses_follows(losses) && losses->longest <= LONGEST_FOLLOWED) {
-        losses->kernels->follow(losses->hops, paths, count, losses->words, losses->ring,
+    if (path_losses_finds_shares(losses)) {
+        losses->kernels->follow(losses->hops, paths, count, words, losses->ring,
                                 losses->vectors > 0);
         return;
     }

@@ -66,13 +66,21 @@ static inline size_t path_losses_bit(const struct path_losses *losses, takt_node
                            : path_losses_column(losses, source);
 }
 
-/* For up to MOST_PATHS offsets. */
+/* The words for one of so many ranks that divide each bitmap. There may be none. */
+struct word_range path_losses_share(const struct path_losses *losses, int rank, int ranks);
+
+/* For up to MOST_PATHS offsets. The results are only a rank's share of the `words` if
+ * path_losses_finds_shares(), and else whole. */
 void path_losses_find(const struct path_losses *losses, const takt_node *offsets, size_t count,
-                      uint64_t *const *by_source);
+                      struct word_range words, uint64_t *const *by_source);
 
 /* Whether whole paths have kernels of their own. */
 static inline bool path_losses_follows(const struct path_losses *losses) {
     return losses->flips || losses->ring;
+}
+
+static inline bool path_losses_finds_shares(const struct path_losses *losses) {
+    return path_losses_follows(losses) && losses->longest <= LONGEST_FOLLOWED;
 }
 
 /* Set bits: after the last hop, and summed over all hops. */

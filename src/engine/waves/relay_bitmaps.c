@@ -2,8 +2,7 @@
 
 #include "network/twist.h"
 
-/* Bitmaps beyond the wanted ones: two lots of 64 for transposing, or those that levels hold. */
-enum { SPARE_BITMAPS = 128 };
+enum { TRANSPOSED = 64 }; /* bitmaps at once */
 
 /* Returns how many levels there are. Digits share one where the kernels can turn them at once. */
 static unsigned find_levels(const takt_network *network, struct digit_level *levels) {
@@ -30,7 +29,7 @@ static uint32_t count_numbers(const struct digit_level *levels, unsigned count) 
 /* Under complete digits, waves that follow each other differ in all digits alike, so there are few
  * residues. Along rings, the level below the top may have all. */
 uint32_t relay_bitmaps_window(const takt_network *network, const struct alltoall_size *size,
-                              uint32_t bitmaps, int ranks) {
+                              uint32_t bitmaps, int ranks, int sharers) {
     struct digit_level levels[TAKT_MAX_AXES];
     const unsigned count = find_levels(network, levels);
     if (count == 0 || !path_losses_apply_to(network, size))
@@ -39,7 +38,7 @@ uint32_t relay_bitmaps_window(const takt_network *network, const struct alltoall
         (double)bitmaps / ranks - 8 * path_losses_memory(network, size) / network->nodes;
     const bool has_rings =
         network->digit_count == 0 || size->hops > (uint64_t)network->digit_count * network->nodes;
-    double below = 0;
+    double below = TRANSPOSED * (sharers - 1);
     for (unsigned k = 0; k < count; k++)
         below += levels[k].side + (has_rings ? MIN(levels[k].stride, left / 2) : 0);
     return (uint32_t)MAX((left - below) * ranks, 0);
@@ -53,9 +52,43 @@ double relay_bitmaps_cost(const takt_network *network, const struct alltoall_siz
     return (vectors + 4) * (path_losses_cost(network, size) + 2) * twice;
 }
 
-/* The inverse of an offset, as a number whose digits add without a twist. */
+/* Digits of one radix that add without carries. Their schedule changes all in each step, but their
+ * differences like an odometer. So in differences, a window has the fewest residues. */
+static bool goes_by_differences(const struct relay_bitmaps *self) {
+    const takt_network *network = self->network;
+    bool suits = !self->paths.flips && network->digit_count == network->axis_count;
+    for (unsigned k = 0; suits && k < network->digit_count; k++)
+        suits = network->digits[k].wiring == TAKT_DIGIT_COMPLETE &&
+                network->digits[k].side == network->digits->side;
+    return suits;
+}
+
+/* Takes from each digit the one above it, or undoes that. */
+static takt_node differences(const takt_network *network, takt_node number, bool undoes) {
+    const takt_axis *axis = network->axes;
+    uint32_t digits[TAKT_MAX_AXES];
+    for (unsigned k = 0; k < network->axis_count; k++) {
+        const takt_node above = divide(number, axis->by_side);
+        digits[k] = number - above * axis->side;
+        number = above;
+    }
+    for (uint32_t k = network->axis_count, above = 0; k-- > 0;) {
+        const uint32_t sum = digits[k] + (undoes ? above : axis->side - above);
+        const uint32_t digit = MIN(sum, sum - axis->side);
+        number = number * axis->side + digit;
+        above = undoes ? digit : digits[k];
+    }
+    return number;
+}
+
+/* From an offset to a number whose digits add one by one, or `back`. */
+static takt_node renumber(const struct relay_bitmaps *self, takt_node offset, bool back) {
+    return self->by_differences ? differences(self->network, offset, back)
+                                : twist_shear(self->network, offset, back);
+}
+
 static takt_node inverse_number(const struct relay_bitmaps *self, takt_node offset) {
-    return twist_shear(self->network, network_inverse(self->network, offset), false);
+    return renumber(self, network_inverse(self->network, offset), false);
 }
 
 static void fill_planes(struct relay_bitmaps *self) {
@@ -81,6 +114,7 @@ bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernel
     self->index = index;
     self->level_count = find_levels(network, self->levels);
     self->carries = self->level_count > network->axis_count;
+    self->by_differences = goes_by_differences(self);
     self->numbers = count_numbers(self->levels, self->level_count);
     self->columns = columns;
     self->pitch = (ceil_div(columns, 64 * BITMAP_BLOCK) + 1) * BITMAP_BLOCK;
@@ -101,11 +135,6 @@ bool relay_bitmaps_init(struct relay_bitmaps *self, const struct kernels *kernel
     self->carried = self->pages + planes * self->pitch;
     self->beyond = self->carried + self->pitch;
     self->scratch = self->beyond + self->pitch;
-    for (const struct digit_level *level = self->levels; level < self->levels + self->level_count;
-         level++)
-        for (size_t bit = 0, plane = level->first_plane; bit < level->planes; bit++, plane++)
-            self->planes[plane] =
-                (struct bitmap_turn){self->pages + plane * self->pitch, 1U << bit};
     fill_planes(self);
     for (uint32_t slot = 0; slot < columns; slot++)
         self->source_bits[slot] =
@@ -164,10 +193,10 @@ static void list_residues(struct relay_bitmaps *self, const takt_node *offsets, 
 }
 
 size_t relay_bitmaps_plan(struct relay_bitmaps *self, const takt_node *offsets, size_t count,
-                          takt_error *error) {
+                          int sharers, takt_error *error) {
     if (sort_waves(self, offsets, count, error))
         list_residues(self, offsets, error);
-    size_t most = self->numbers > self->network->nodes ? 2 * MOST_PATHS : MOST_PATHS;
+    size_t most = (self->numbers > self->network->nodes ? 2U : 1U) * MOST_PATHS * (size_t)sharers;
     size_t masks = 0;
     size_t below = 1;
     for (struct digit_level *level = self->levels; level < self->levels + self->level_count;
@@ -182,7 +211,7 @@ size_t relay_bitmaps_plan(struct relay_bitmaps *self, const takt_node *offsets, 
         masks += level->turns ? 0 : level->side;
         below = level->residues.count;
     }
-    most = MAX(most + masks, count + SPARE_BITMAPS);
+    most = MAX(most + masks, count + TRANSPOSED * ((size_t)sharers + 1));
     self->unused.count = 0;
     (void)(list_reserve(&self->unused, most, error) && list_reserve(&self->found, count, error));
     return most;
@@ -197,7 +226,7 @@ static uint64_t *take(struct relay_bitmaps *self) {
 }
 
 static uint64_t *take_empty(struct relay_bitmaps *self) {
-    return memset(take(self), 0, self->pitch * sizeof(uint64_t));
+    return memset(take(self), 0, self->own.count * sizeof(uint64_t));
 }
 
 static void give_back(struct relay_bitmaps *self, uint64_t *const *bitmaps, size_t count) {
@@ -209,10 +238,10 @@ static void give_back(struct relay_bitmaps *self, uint64_t *const *bitmaps, size
 static void make_masks(struct relay_bitmaps *self, const struct digit_level *level) {
     for (uint32_t digit = 0; digit < level->side; digit++) {
         uint64_t *mask = level->held.items[digit] = take(self);
-        memset(mask, 0xFF, self->paths.words * sizeof *mask);
+        memset(mask, 0xFF, self->own.count * sizeof *mask);
         for (size_t bit = 0; bit < level->planes; bit++) {
             const uint64_t *plane = self->planes[level->first_plane + bit].nodes;
-            for (size_t word = 0; word < self->paths.words; word++)
+            for (size_t word = 0; word < self->own.count; word++)
                 mask[word] &= digit >> bit & 1 ? plane[word] : ~plane[word];
         }
     }
@@ -225,8 +254,8 @@ static const uint64_t *find_carries(struct relay_bitmaps *self, const struct dig
     uint64_t limit = 0;
     for (const struct digit_level *lower = self->levels; lower < level; rest /= lower++->side)
         limit |= (uint64_t)(rest % lower->side) << lower->first_plane;
-    return self->paths.kernels->find_above(self->planes, level->first_plane, limit,
-                                           self->paths.words, self->carried);
+    return self->paths.kernels->find_above(self->planes, level->first_plane, limit, self->own.count,
+                                           self->carried);
 }
 
 static void turn_lines(struct relay_bitmaps *self, const struct digit_level *level,
@@ -250,29 +279,39 @@ static void turn_lines(struct relay_bitmaps *self, const struct digit_level *lev
                 give_back(self, line + digit, 1);
         }
         self->paths.kernels->turn(line, self->wanted, level->side, self->paths.flips,
-                                  turns + !carries, level->planes + carries, self->paths.words,
+                                  turns + !carries, level->planes + carries, self->own.count,
                                   self->scratch);
     }
 }
 
-/* For up to MOST_PATHS numbers from `first` on, but for those that no sum of two offsets reaches.
- */
+/* For up to a batch of numbers from `first` on, but for those that no sum of two offsets reaches.
+ * A rank finds its own words of all, or else some of them whole. */
 static void find_paths(struct relay_bitmaps *self, uint32_t first, size_t count, uint64_t **out) {
     const takt_node nodes = self->network->nodes;
+    const bool whole = self->batch > MOST_PATHS;
+    const size_t begin = whole ? MIN((size_t)self->memory->host.rank * MOST_PATHS, count) : 0;
+    const size_t found = MIN(count - begin, MOST_PATHS);
     takt_node offsets[MOST_PATHS];
-    for (uint32_t i = 0; i < count; i++) {
-        offsets[i] =
-            first + i < 2 * nodes ? twist_shear(self->network, (first + i) % nodes, true) : 0;
+    uint64_t *results[MOST_PATHS];
+    for (size_t i = 0; i < count; i++)
         out[i] = take(self);
+    for (size_t i = 0, number = first + begin; i < found; i++, number++) {
+        offsets[i] =
+            number < 2 * (size_t)nodes ? renumber(self, (takt_node)(number % nodes), true) : 0;
+        results[i] = out[begin + i] - (whole ? self->own.first : 0);
     }
-    path_losses_find(&self->paths, offsets, count, out);
+    if (whole)
+        host_memory_publish(self->memory);
+    path_losses_find(&self->paths, offsets, found, self->own, results);
+    if (whole)
+        host_memory_publish(self->memory);
 }
 
 /* Digits wrap round at `numbers`, and offsets at the nodes. Where those differ, the sources whose
  * own offset is `beyond` a number reach it only by wrapping, and so mean another wave. */
 static void mend_wrapped(struct relay_bitmaps *self, uint32_t first, size_t count) {
     const struct packet_index *index = self->index;
-    uint64_t *wrapped[MOST_PATHS];
+    uint64_t *wrapped[COUNT_OF(self->by_source)];
     find_paths(self, first + self->numbers, count, wrapped);
     if (first == 0)
         memset(self->beyond, 0xFF, self->pitch * sizeof *self->beyond);
@@ -284,7 +323,7 @@ static void mend_wrapped(struct relay_bitmaps *self, uint32_t first, size_t coun
         }
         self->paths.kernels->turn(
             (uint64_t *[]){self->by_source[i], wrapped[i]}, (bool[]){true, false}, 2, true,
-            &(struct bitmap_turn){self->beyond, 1}, 1, self->paths.words, NULL);
+            &(struct bitmap_turn){self->beyond + self->own.first, 1}, 1, self->own.count, NULL);
     }
     give_back(self, wrapped, count);
 }
@@ -292,11 +331,12 @@ static void mend_wrapped(struct relay_bitmaps *self, uint32_t first, size_t coun
 /* Numbers come in rising order. */
 static uint64_t *next_wave(struct relay_bitmaps *self, uint32_t number) {
     const takt_node nodes = self->network->nodes;
-    if (number % MOST_PATHS == 0)
-        find_paths(self, number, MIN(MOST_PATHS, self->numbers - number), self->by_source);
-    if (number % MOST_PATHS == 0 && self->numbers > nodes && number < nodes)
-        mend_wrapped(self, number, MIN(MOST_PATHS, nodes - number));
-    return self->by_source[number % MOST_PATHS];
+    const uint32_t index = number % self->batch;
+    if (index == 0)
+        find_paths(self, number, MIN(self->batch, self->numbers - number), self->by_source);
+    if (index == 0 && self->numbers > nodes && number < nodes)
+        mend_wrapped(self, number, MIN(self->batch, nodes - number));
+    return self->by_source[index];
 }
 
 /* For each residue of the lowest `levels`: each source's bit from the wave whose offset is that
@@ -325,24 +365,19 @@ static void pick(struct relay_bitmaps *self, unsigned levels, takt_node above, u
             const uint32_t own = self->paths.flips
                                      ? digit ^ residue.digit
                                      : (digit + level->side - residue.digit) % level->side;
-            self->paths.kernels->add_masked(held[residue.below], masks[own], self->paths.words,
+            self->paths.kernels->add_masked(held[residue.below], masks[own], self->own.count,
                                             out[i]);
         }
         give_back(self, held, level->residues_below);
     }
 }
 
-/* At most 64 bitmaps. Transposed, they have a word for each node, which is moved as one. */
-static void order_by_destination(struct relay_bitmaps *self, uint64_t **bitmaps, size_t count) {
+/* Transposed, the bitmaps have a word for each node, which is moved as one. */
+static void order_by_destination(const struct relay_bitmaps *self, uint64_t *const *by_source,
+                                 uint64_t *const *by_destination) {
     const takt_node *source_of = self->source_bits;
-    uint64_t *by_source[64];
-    uint64_t *by_destination[64];
-    for (size_t i = 0; i < 64; i++) {
-        by_source[i] = i < count ? bitmaps[i] : take(self);
-        by_destination[i] = take(self);
-    }
     self->paths.kernels->transpose(by_source, self->paths.words);
-    for (size_t i = 0; i < 64; i++)
+    for (size_t i = 0; i < TRANSPOSED; i++)
         memset(by_destination[i] + self->columns / 64, 0,
                (self->pitch - self->columns / 64) * sizeof(uint64_t));
 #pragma GCC unroll 4
@@ -352,23 +387,50 @@ static void order_by_destination(struct relay_bitmaps *self, uint64_t **bitmaps,
             source == TAKT_NO_NODE ? 0 : by_source[source % 64][source / 64];
     }
     self->paths.kernels->transpose(by_destination, self->pitch - BITMAP_BLOCK);
-    memcpy(bitmaps, by_destination, count * sizeof *bitmaps);
-    give_back(self, by_destination + count, 64 - count);
-    give_back(self, by_source, 64);
 }
 
-void relay_bitmaps_find(struct relay_bitmaps *self, uint64_t *memory, uint64_t **by_destination) {
-    const size_t count = self->order.count;
+/* The ranks take turns at whole bitmaps, and each fills those that it has emptied last. */
+static void order_all(struct relay_bitmaps *self, const struct communicator *sharers,
+                      uint64_t **results) {
+    uint64_t *spares[MOST_BITMAP_SHARERS][TRANSPOSED];
+    for (int rank = 0; rank < sharers->ranks; rank++)
+        for (size_t i = 0; i < TRANSPOSED; i++)
+            spares[rank][i] = take(self) - self->own.first;
+    for (size_t first = 0; first < self->order.count; first += TRANSPOSED) {
+        const size_t count = MIN(TRANSPOSED, self->order.count - first);
+        const int rank = (int)(first / TRANSPOSED) % sharers->ranks;
+        uint64_t *by_source[TRANSPOSED];
+        for (size_t i = 0; i < TRANSPOSED; i++)
+            by_source[i] =
+                (i < count ? self->found.items[first + i] : take(self)) - self->own.first;
+        if (rank == sharers->rank)
+            order_by_destination(self, by_source, spares[rank]);
+        for (size_t i = 0; i < count; i++)
+            results[(uint32_t)self->order.items[first + i]] = spares[rank][i];
+        memcpy(spares[rank], by_source, sizeof by_source);
+    }
+}
+
+void relay_bitmaps_find(struct relay_bitmaps *self, const struct host_memory *memory,
+                        uint64_t **by_destination) {
+    const struct communicator sharers = host_memory_sharers(memory);
     const struct digit_level *top = self->levels + self->level_count;
-    self->untouched = memory;
-    for (const struct digit_level *level = self->levels; level < top; level++)
+    self->memory = memory;
+    self->batch =
+        MOST_PATHS * (path_losses_finds_shares(&self->paths) ? 1 : (uint32_t)sharers.ranks);
+    self->own = path_losses_share(&self->paths, sharers.rank, sharers.ranks);
+    self->untouched = (uint64_t *)memory->bytes + self->own.first;
+    for (const struct digit_level *level = self->levels; level < top; level++) {
+        for (size_t bit = 0, plane = level->first_plane; bit < level->planes; bit++, plane++)
+            self->planes[plane] = (struct bitmap_turn){
+                self->pages + plane * self->pitch + self->own.first, 1U << bit};
         if (!level->turns)
             make_masks(self, level);
+    }
     pick(self, self->level_count, 0, self->found.items);
     for (const struct digit_level *level = self->levels; level < top; level++)
         give_back(self, level->held.items, level->turns ? 0 : level->side);
-    for (size_t first = 0; first < count; first += 64)
-        order_by_destination(self, self->found.items + first, MIN(64, count - first));
-    for (size_t i = 0; i < count; i++)
-        by_destination[(uint32_t)self->order.items[i]] = self->found.items[i];
+    host_memory_publish(memory);
+    order_all(self, &sharers, by_destination);
+    host_memory_publish(memory);
 }

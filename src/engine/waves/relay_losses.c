@@ -35,12 +35,14 @@ static void list_starts(struct relay_losses *losses) {
 }
 
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
-                       const struct packet_index *index, struct alltoall *alltoall,
-                       struct relay_plan plan, bool in_rows, bool in_parts, bool looks_ahead) {
+                       const struct communicator *pool, const struct packet_index *index,
+                       struct alltoall *alltoall, struct relay_plan plan, bool in_rows,
+                       bool in_parts, bool looks_ahead) {
     const takt_network *network = simulation->network;
     takt_error *error = simulation->error;
     *losses = (struct relay_losses){
         .simulation = simulation,
+        .pool = pool,
         .index = index,
         .reader = {.alltoall = alltoall},
         .plan = plan,
@@ -84,7 +86,7 @@ void relay_losses_free(struct relay_losses *losses) {
     free(losses->in_window);
     free(losses->row_of);
     free(losses->dead_nodes);
-    release_pages(losses->lost, losses->lost_bytes);
+    host_memory_close(&losses->lost);
     free(losses->found.items);
 }
 
@@ -234,37 +236,49 @@ static void replay_wave(struct relay_losses *losses, const struct journey *journ
 static void store_losses(struct relay_losses *losses) {
     const struct loss *found = (const void *)losses->found.items;
     const size_t total = losses->found.count / sizeof *found;
+    uint64_t *lost = losses->lost.bytes;
     for (size_t first = 0; first < total; first += BATCH) {
         const size_t count = MIN(BATCH, total - first);
         uint64_t bits[BATCH];
         for (size_t i = 0; i < count; i++) {
             bits[i] = found[first + i].row * losses->words * 64 + found[first + i].relay -
                       losses->simulation->range.first;
-            __builtin_prefetch(losses->lost + bits[i] / 64);
+            __builtin_prefetch(lost + bits[i] / 64);
         }
-        for (size_t i = 0; i < count; i++)
-            bit_set(losses->lost, bits[i]);
+        for (size_t i = 0; !losses->lost.shared && i < count; i++)
+            bit_set(lost, bits[i]);
+        for (size_t i = 0; losses->lost.shared && i < count; i++)
+            __atomic_fetch_or(lost + bits[i] / 64, UINT64_C(1) << bits[i] % 64, __ATOMIC_RELAXED);
     }
     losses->found.count = 0;
 }
 
-/* Ranks take turns at the waves, and exchange their losses whenever these reach a limit. */
+/* Sharers divide the cycles, and keep their waves for the next window if those are short. The ranks
+ * of a group take turns at the waves, and exchange their losses whenever these reach a limit. */
 static void replay(struct relay_losses *losses) {
     struct simulation *simulation = losses->simulation;
     const struct alltoall_size *size = alltoall_size(losses->reader.alltoall);
+    const struct communicator sharers = host_memory_sharers(&losses->lost);
+    const struct partition cycles = partition_for(size->cycles, sharers.ranks);
+    const struct node_range own = partition_range(&cycles, sharers.rank);
+    const uint32_t last = own.first + own.count;
     const size_t limit = MAX(simulation->partition.share / 4, 1 << 14) * sizeof(struct loss);
-    const uint64_t span = ceil_div((uint64_t)REPLAYED_STEPS * size->cycles, size->hops);
+    const uint64_t span = size->hops <= (uint64_t)sharers.ranks * simulation->network->nodes
+                              ? own.count
+                              : ceil_div((uint64_t)REPLAYED_STEPS * size->cycles, size->hops);
     struct itinerary *replayed = &losses->replayed;
     size_t next = 0;
     uint64_t turn = 0;
-    replayed->last = 0;
-    replayed->journeys.count = 0;
+    if (replayed->after != own.first || replayed->last != last) {
+        replayed->last = own.first;
+        replayed->journeys.count = 0;
+    }
     for (uint64_t busy_ranks = 1; busy_ranks > 0;) {
         while (losses->found.count < limit && error_free(simulation->error) &&
-               (next < replayed->journeys.count || replayed->last < size->cycles)) {
+               (next < replayed->journeys.count || replayed->last < last)) {
             if (next == replayed->journeys.count) {
                 itinerary_read(&losses->reader, replayed->last,
-                               (uint32_t)MIN(replayed->last + span, size->cycles), replayed,
+                               (uint32_t)MIN(replayed->last + span, last), replayed,
                                simulation->error);
                 next = 0;
                 continue;
@@ -274,12 +288,13 @@ static void replay(struct relay_losses *losses) {
                 turn++ % (uint64_t)simulation->comm->ranks == (uint64_t)simulation->comm->rank)
                 replay_wave(losses, journey);
         }
-        if (losses->by_slot ? !error_free(simulation->error)
-                            : !redistribute(simulation->comm, &simulation->partition,
-                                            &losses->found, sizeof(struct loss), simulation->error))
+        if (simulation->comm->ranks == 1
+                ? !error_free(simulation->error)
+                : !redistribute(simulation->comm, &simulation->partition, &losses->found,
+                                sizeof(struct loss), simulation->error))
             return;
         store_losses(losses);
-        busy_ranks = next < replayed->journeys.count || replayed->last < size->cycles;
+        busy_ranks = next < replayed->journeys.count || replayed->last < last;
         comm_sum(simulation->comm, &busy_ranks, 1);
     }
 }
@@ -307,17 +322,28 @@ static void choose_window(struct relay_losses *losses, const struct itinerary *s
     losses->last_cycle = (uint32_t)(*next >> 32) - 1;
 }
 
-/* Collective, and agrees on the error. */
+static bool agree(const struct relay_losses *losses) {
+    comm_agree(losses->pool, losses->simulation->error);
+    return comm_agree(losses->simulation->comm, losses->simulation->error);
+}
+
+/* Collective, and agrees on the error. A rank's own pages are zeros when they are new. */
 static bool make_room(struct relay_losses *losses, size_t words, bool zeroed) {
-    struct simulation *simulation = losses->simulation;
-    words++; /* kernels may read a little past the last row */
-    if (zeroed || words * sizeof *losses->lost > losses->lost_bytes) {
-        release_pages(losses->lost, losses->lost_bytes);
-        losses->lost_bytes = words * sizeof *losses->lost;
-        losses->lost = allocate_pages(losses->lost_bytes, simulation->error);
+    struct host_memory *lost = &losses->lost;
+    takt_error *error = losses->simulation->error;
+    const size_t bytes = (words + 1) * sizeof(uint64_t); /* kernels may read past the last row */
+    if ((zeroed && !lost->shared) || bytes > lost->size) {
+        host_memory_close(lost);
+        host_memory_reserve(lost, losses->pool, bytes, error);
     }
-    (void)list_reserve(&losses->rows, losses->window_offsets.count, simulation->error);
-    return comm_agree(simulation->comm, simulation->error);
+    if (zeroed && lost->shared) {
+        const size_t share = ceil_div(bytes, (size_t)lost->host.ranks);
+        const size_t first = MIN(share * (size_t)lost->host.rank, bytes);
+        memset((char *)lost->bytes + first, 0, MIN(share, bytes - first));
+        host_memory_publish(lost);
+    }
+    (void)list_reserve(&losses->rows, losses->window_offsets.count, error);
+    return agree(losses);
 }
 
 /* Each rank's part starts with a word of its own, and ends in zeros. */
@@ -346,15 +372,19 @@ static bool find_by_bitmaps(struct relay_losses *losses) {
     /* The last ranks repeat some waves, so that all have as many. */
     const size_t first = MIN(each * (size_t)simulation->comm->rank, waves - each);
     const takt_node *offsets = losses->window_offsets.items + first;
-    uint64_t needed = relay_bitmaps_plan(bitmaps, offsets, each, simulation->error);
+    uint64_t needed =
+        relay_bitmaps_plan(bitmaps, offsets, each, losses->pool->ranks, simulation->error);
     comm_max_counts(simulation->comm, &needed, 1);
+    comm_max_counts(losses->pool, &needed, 1);
     const size_t most = losses->plan.rows / ranks + losses->plan.rows / 8;
     if (needed > most || !make_room(losses, most * bitmaps->pitch, false))
         return false;
     uint64_t **rows = losses->rows.items;
     const size_t words = ceil_div(simulation->partition.share, 64);
-    relay_bitmaps_find(bitmaps, losses->lost, rows);
-    for (size_t i = 0; !losses->by_slot && i < each; i++) {
+    relay_bitmaps_find(bitmaps, &losses->lost, rows);
+    const struct communicator sharers = host_memory_sharers(&losses->lost);
+    for (size_t i = (size_t)sharers.rank; !losses->by_slot && i < each;
+         i += (size_t)sharers.ranks) {
         cut_for_ranks(losses, path_losses_move_back(&bitmaps->paths, offsets[i], rows[i]), words);
         groups_deal(simulation->comm, losses->dealt, words, rows[i]);
     }
@@ -363,22 +393,26 @@ static bool find_by_bitmaps(struct relay_losses *losses) {
     return true;
 }
 
+static void find_by_replay(struct relay_losses *losses) {
+    const size_t waves = losses->window_offsets.count;
+    if (!make_room(losses, waves * losses->words, true))
+        return;
+    for (size_t row = 0; row < waves; row++)
+        losses->rows.items[row] = (uint64_t *)losses->lost.bytes + row * losses->words;
+    if (losses->deaths.first[losses->simulation->network->ports] > 0)
+        replay(losses);
+}
+
 bool relay_losses_cover(struct relay_losses *losses, const struct itinerary *slice) {
-    struct simulation *simulation = losses->simulation;
     if (slice->last <= losses->last_cycle)
         return true;
     choose_window(losses, slice);
     losses->moved_offset = 0;
-    const size_t waves = losses->window_offsets.count;
-    if (!comm_agree(simulation->comm, simulation->error) ||
-        (losses->plan.by_bitmaps && waves > 0 && find_by_bitmaps(losses)) ||
-        !make_room(losses, waves * losses->words, true))
-        return error_free(simulation->error);
-    for (size_t row = 0; row < waves; row++)
-        losses->rows.items[row] = losses->lost + row * losses->words;
-    if (losses->deaths.first[simulation->network->ports] > 0)
-        replay(losses);
-    return error_free(simulation->error);
+    if (agree(losses) &&
+        !(losses->plan.by_bitmaps && losses->window_offsets.count > 0 && find_by_bitmaps(losses)))
+        find_by_replay(losses);
+    host_memory_publish(&losses->lost);
+    return agree(losses);
 }
 
 const uint64_t *relay_losses_by_relay(struct relay_losses *losses, takt_node offset) {

@@ -9,6 +9,7 @@
 
 struct relay_losses {
     struct simulation *simulation;
+    const struct communicator *pool;
     const struct packet_index *index;
     struct deaths deaths;  /* in the first all-to-all */
     takt_node *dead_nodes; /* of those links */
@@ -31,15 +32,17 @@ struct relay_losses {
     bool follows;           /* see waves_follow_losses() */
     takt_node moved_offset; /* the last whose row was moved from the destinations to the relays */
     const uint64_t *moved;
-    uint64_t *lost;
-    size_t lost_bytes;
-    byte_list found; /* losses not yet sent to their relays' ranks */
+    struct host_memory lost; /* of the pool */
+    byte_list found;         /* losses not yet sent to their relays' ranks */
 };
 
-/* Collective. With `looks_ahead`, a window also covers the slices that follow. */
+/* Collective. With `looks_ahead`, a window also covers the slices that follow. The ranks of a
+ * `pool` share a host, cover the same slices and hold their losses once. Either that or the
+ * simulation has a single rank. */
 bool relay_losses_init(struct relay_losses *losses, struct simulation *simulation,
-                       const struct packet_index *index, struct alltoall *alltoall,
-                       struct relay_plan plan, bool in_rows, bool in_parts, bool looks_ahead);
+                       const struct communicator *pool, const struct packet_index *index,
+                       struct alltoall *alltoall, struct relay_plan plan, bool in_rows,
+                       bool in_parts, bool looks_ahead);
 void relay_losses_free(struct relay_losses *losses);
 
 /* Collective, and agrees on the error. Makes sure that the window holds the slice's waves. Slices

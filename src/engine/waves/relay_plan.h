@@ -19,9 +19,9 @@ struct relay_plan {
 };
 
 /* For a group of `ranks` that moves `convoy` waves together, each of so many `columns`: nodes, or
- * slots. */
+ * slots. Or for a `pool` of several lone ranks. */
 struct relay_plan relay_plan_for(const struct simulation *simulation,
-                                 const struct alltoall_size *size, int ranks, uint32_t convoy,
-                                 uint32_t columns);
+                                 const struct alltoall_size *size, int ranks, int pool,
+                                 uint32_t convoy, uint32_t columns);
 
 #endif

@@ -26,6 +26,9 @@ enum phase { TO_RELAYS, FROM_RELAYS }; /* a lone all-to-all has only the first *
 struct wave_layout {
     int ranks; /* in all groups */
     struct rank_group group;
+    /* The ranks that take a slice together. That is the group, unless lone ranks of a host *pool*
+     * their memory for the relays' losses. They then divide the slice's waves. */
+    struct rank_group pool;
     bool by_cycle;          /* waves move in the order of cycles, and not one after the other */
     bool in_parts;          /* see parts.c */
     struct row_layout rows; /* only for parts */
@@ -120,7 +123,7 @@ struct wave_model {
      * there is only one and no repair. Results always go to the simulation. */
     struct simulation *group;
     struct simulation own_group;
-    struct communicator members;
+    struct communicator members, pool; /* the latter is this rank alone unless it shares waves */
 
     struct mover mover; /* unless waves move in parts */
     struct parts parts;
@@ -136,8 +139,9 @@ struct wave_model {
     struct itinerary_reader reader;
     struct itinerary *itineraries;
     const struct itinerary *slice;
-    LIST(uint64_t) order; /* by_cycle: the slice's steps, as cycle << 32 | journey */
-    bool eventful;        /* a hop may lose blocks, take detours or leave records */
+    struct itinerary own_waves; /* of that, in a pool; its lists are borrowed */
+    LIST(uint64_t) order;       /* by_cycle: the slice's steps, as cycle << 32 | journey */
+    bool eventful;              /* a hop may lose blocks, take detours or leave records */
     enum phase phase;
     uint32_t window_end; /* its last cycle */
     uint32_t step_cycle; /* of the current hop, counted through both phases, before the stretch */
@@ -157,6 +161,10 @@ struct wave_model {
 
 static inline unsigned waves_phases(const struct wave_model *self) {
     return self->traffic ? 2 : 1;
+}
+
+static inline int waves_pooled_ranks(const struct wave_model *self) {
+    return self->layout.pool.size / self->layout.group.size;
 }
 
 static inline bool waves_in_groups(const struct wave_model *self) {
@@ -192,7 +200,7 @@ static inline bool waves_in_rows(const struct wave_model *self) {
 
 static inline struct relay_plan waves_relay_plan(const struct wave_model *self) {
     return relay_plan_for(self->model.simulation, self->size, self->layout.group.size,
-                          self->layout.convoy,
+                          waves_pooled_ranks(self), self->layout.convoy,
                           waves_in_rows(self) ? self->layout.rows.lattice.nodes
                                               : self->model.simulation->network->nodes);
 }

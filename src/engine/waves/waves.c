@@ -7,7 +7,7 @@ static double itinerary_bytes(const struct wave_model *self) {
     const double length = hops / self->model.simulation->network->nodes;
     const double kept = layout->keeps_itineraries ? 1 : (double)layout->window / self->size->cycles;
     const double steps =
-        hops * kept * (1 + layout->stages.skew) * layout->group.size / layout->ranks +
+        hops * kept * (1 + layout->stages.skew) * layout->pool.size / layout->ranks +
         2 * alltoall_usual_waves(self->alltoall) * length;
     return steps *
            ((layout->by_cycle ? 2.0 : 1.0) * sizeof(struct step) + sizeof(struct journey) / length);
@@ -133,9 +133,10 @@ static bool start(struct model *model) {
     if (comm_agree(simulation->comm, simulation->error) && !self->layout.in_parts)
         mover_find_tiles(&self->mover);
     if (comm_agree(simulation->comm, simulation->error) && waves_lose_relays(self))
-        relay_losses_init(&self->relay_losses, self->group, &self->index, self->alltoall,
-                          waves_relay_plan(self), waves_in_rows(self), self->layout.in_parts,
-                          !waves_in_groups(self) || self->layout.by_cycle);
+        relay_losses_init(&self->relay_losses, self->group, &self->pool, &self->index,
+                          self->alltoall, waves_relay_plan(self), waves_in_rows(self),
+                          self->layout.in_parts,
+                          self->layout.pool.size == self->layout.ranks || self->layout.by_cycle);
     return error_free(simulation->error);
 }
 
@@ -172,6 +173,7 @@ static void release(struct model *model) {
     if (self->group == &self->own_group)
         simulation_free(self->group);
     comm_close(&self->members);
+    comm_close(&self->pool);
     free(self);
 }
 
@@ -211,6 +213,7 @@ struct model *waves_create(struct simulation *simulation, struct alltoall *allto
                                 .stretch = repair ? repair->stretch : 1,
                                 .size = alltoall_size(alltoall),
                                 .members = comm_of_one(),
+                                .pool = comm_of_one(),
                                 .sharers = 1};
     const uint64_t packets = traffic ? traffic_packets(traffic) : nodes;
     const double wave_hops = (double)self->size->hops;

@@ -9,7 +9,7 @@ static size_t itinerary_count(const struct wave_model *self) {
     return self->layout.keeps_itineraries ? ceil_div(self->size->cycles, self->layout.window) : 1;
 }
 
-/* This group's part of the cycles after `after`, up to `last`, of one all-to-all. The first
+/* This pool's part of the cycles after `after`, up to `last`, of one all-to-all. The first
  * `scouts` ranks have none. */
 static struct itinerary *read_slice(struct wave_model *self, uint32_t after, uint32_t last,
                                     double skew, int scouts) {
@@ -17,8 +17,8 @@ static struct itinerary *read_slice(struct wave_model *self, uint32_t after, uin
     struct itinerary *slice = &self->itineraries[after / layout->window % itinerary_count(self)];
     const double cycles = last - after;
     const double ranks = layout->ranks - scouts;
-    const int first = layout->group.first - scouts;
-    last = after + (uint32_t)(cycles * share_before((first + layout->group.size) / ranks, skew));
+    const int first = layout->pool.first - scouts;
+    last = after + (uint32_t)(cycles * share_before((first + layout->pool.size) / ranks, skew));
     after += (uint32_t)(cycles * share_before(MAX(first, 0) / ranks, skew));
     /* A trace also needs the waves whose last detours reach into the slice. */
     const uint32_t earlier = self->repair && self->model.simulation->recorder
@@ -190,8 +190,19 @@ static bool prepare_slice(struct wave_model *self) {
     if (self->model.simulation->recorder && self->repair)
         detouring_begin_slice(self);
     return comm_agree(self->group->comm, self->group->error) &&
+           comm_agree(&self->pool, self->group->error) &&
            (self->phase == TO_RELAYS || !waves_lose_relays(self) ||
             relay_losses_cover(&self->relay_losses, self->slice));
+}
+
+static void keep_own_waves(struct wave_model *self) {
+    const size_t waves = self->slice->journeys.count;
+    const size_t rank = (size_t)self->pool.rank;
+    const size_t first = waves * rank / (size_t)self->pool.ranks;
+    self->own_waves = *self->slice;
+    self->own_waves.journeys.items += first;
+    self->own_waves.journeys.count = waves * (rank + 1) / (size_t)self->pool.ranks - first;
+    self->slice = &self->own_waves;
 }
 
 static void move_slice(struct wave_model *self, enum phase phase, uint32_t after, uint32_t last,
@@ -202,6 +213,8 @@ static void move_slice(struct wave_model *self, enum phase phase, uint32_t after
     self->slice = slice;
     if (self->slice && !prepare_slice(self))
         self->slice = NULL;
+    if (self->slice && self->pool.ranks > 1)
+        keep_own_waves(self);
     if (self->layout.by_cycle || simulation->recorder)
         go_through_cycles(self, after, last);
     self->window_end = end;
