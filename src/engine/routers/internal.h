@@ -23,10 +23,17 @@ void routers_allocate_switches(struct router_model *self);
 void routers_record_hop(struct router_model *self, uint32_t output, uint32_t handle);
 /* `head` is NO_PACKET for a later flit, and for a head that is in the output's worm. */
 void routers_send_slow_path(struct router_model *self, uint32_t output, uint32_t head, bool tail);
-/* For the bit-sliced kernel. The first returns how many heads are `leaving`, in the scratch. */
-size_t routers_forward_heads(struct router_model *self, const uint32_t *inputs, size_t count);
+/* For the bit-sliced kernel. */
 void routers_eject_tails(struct router_model *self, const uint32_t *outputs, size_t count);
 void routers_return_credits(struct router_model *self, const uint32_t *inputs, size_t count);
+
+/* forwarding.c */
+void routers_forward_winners(struct router_model *self, size_t count);  /* those in the scratch */
+void routers_forward_packet(struct router_model *self, uint32_t input); /* that has won earlier */
+/* For a trace: heads have left by these outputs. */
+void routers_record_departures(struct router_model *self, const uint32_t *outputs, size_t count);
+/* Undoes the forwarding of a packet whose head has not left. */
+void routers_recall_packet(struct router_model *self, uint32_t input, uint32_t output);
 
 /* kernels.c and slicing.c */
 double routers_plane_bytes(const struct router_model *self, uint32_t routers); /* 0 if unused */
@@ -67,9 +74,10 @@ void routers_mark_dead_links(struct router_model *self);
 /* transport.c */
 void routers_send_flit(struct router_model *self, struct far_port input, uint32_t flit);
 void routers_send_credit(struct router_model *self, uint32_t output);
-/* For a block of the bit-sliced kernel: the `sent` flits and credits of its far bundles. */
-void routers_send_bundles(struct router_model *self, uint32_t block, uint64_t *sent,
-                          size_t leaving);
+/* For the bit-sliced kernel: the heads that leave by these outputs; and the other `sent` flits and
+ * credits of a block's far bundles. */
+void routers_send_heads(struct router_model *self, const uint32_t *outputs, size_t count);
+void routers_send_bundles(struct router_model *self, uint32_t block, const uint64_t *sent);
 void routers_exchange(struct router_model *self); /* collective among neighbours */
 
 /* endings.c */

@@ -2,7 +2,7 @@
 #ifndef TAKT_ENGINE_ROUTERS_PACKETS_H
 #define TAKT_ENGINE_ROUTERS_PACKETS_H
 
-#include "core/basics.h"
+#include "core/lanes.h"
 
 #include <takt/routing.h>
 
@@ -49,14 +49,20 @@ struct envelope {
 };
 
 /* A queue of heads is a ring, known by its last member, so that it takes one word. A head in no
- * queue is a ring of its own. The head NO_PACKET is there to be written to, which is quicker than a
+ * queue is a ring of its own. The head NO_PACKET is there to be read, which is quicker than a
  * branch. */
 
 static inline void queue_append(uint32_t *last, struct head *heads, uint32_t handle) {
     const uint32_t before = *last;
-    const uint32_t first = heads[before].next;
-    heads[before].next = *last = handle;
-    heads[handle & -(uint32_t)(before != NO_PACKET)].next = first;
+    const uint32_t first = either(before != NO_PACKET, heads[before].next, handle);
+    heads[either(before != NO_PACKET, before, handle)].next = *last = handle;
+    heads[handle].next = first;
+}
+
+static inline void queue_prepend(uint32_t *last, struct head *heads, uint32_t handle) {
+    const uint32_t end = *last ? *last : handle;
+    queue_append(last, heads, handle);
+    *last = end;
 }
 
 static inline uint32_t queue_pop(uint32_t *last, struct head *heads) {
@@ -66,6 +72,13 @@ static inline uint32_t queue_pop(uint32_t *last, struct head *heads) {
     heads[first].next = first;
     *last = end & -(uint32_t)(first != end);
     return first;
+}
+
+static inline uint32_t queue_pop_last(uint32_t *last, struct head *heads) {
+    const uint32_t handle = *last;
+    while (heads[*last].next != handle)
+        *last = heads[*last].next;
+    return queue_pop(last, heads);
 }
 
 /* Steps from NO_PACKET through the queue, and then back to NO_PACKET. */

@@ -33,11 +33,11 @@ struct sliced sliced_lay_out(const struct router_model *self, const struct slice
                                    [UNASSIGNED] = channels,
                                    [GRANTED] = channels * (design->vc_delay + 1),
                                    [CROSSING] = channels,
-                                   [HEAD_NEXT] = channels,
                                    [BEHIND] = channels * sliced.length_bits,
                                    [TARGET_VC] = channels * design->vcs,
                                    [TARGET_PORT] = channels * ports,
                                    [CREDITS] = channels * sliced.buffer_bits,
+                                   [IN_WORM] = channels,
                                    [GRANT_POINTER] = packs * ports,
                                    [ACCEPT_POINTER] = packs * ports,
                                    [VC_POINTER] = channels,
@@ -45,6 +45,7 @@ struct sliced sliced_lay_out(const struct router_model *self, const struct slice
                                    [NO_BUNDLE_OUT] = packs,
                                    [NO_BUNDLE_IN] = packs,
                                    [EJECTS] = packs,
+                                   [LEAVES_RANK] = packs,
                                    [OCCUPANCY] = sliced.occupancy_bits,
                                    [PEAK] = sliced.occupancy_bits,
                                    [REASSIGNED] = 1};
@@ -114,10 +115,12 @@ static void bundle_port(struct router_model *self, uint32_t first_router, uint32
             link.delay = EJECTION_DELAY;
             put(at, EJECTS, at.pack, 1);
         }
-        if (downstream == ABSENT || leads_to_terminal(self, far) || far_end(self, far).dead)
+        if (downstream == ABSENT || leads_to_terminal(self, far) || far_end(self, far).dead) {
             put(at, credits ? NO_BUNDLE_IN : NO_BUNDLE_OUT, at.pack, 1);
-        else
-            bundle_link(self, first, link, router, far_end(self, far), credits, error);
+            continue;
+        }
+        put(at, LEAVES_RANK, at.pack, !credits && far & FAR);
+        bundle_link(self, first, link, router, far_end(self, far), credits, error);
     }
 }
 

@@ -23,12 +23,12 @@ enum part {
     UNASSIGNED,  /* it waits for an output */
     GRANTED,     /* first by the cycle from which it may ask for the switch */
     CROSSING,    /* it may ask for the switch */
-    HEAD_NEXT,   /* its head has not left */
     BEHIND,      /* a counter: the packet's flits after the next */
     TARGET_VC,   /* then by the output's virtual channel */
     TARGET_PORT, /* then by its port */
     /* By output channel. */
     CREDITS, /* a counter of those at hand */
+    IN_WORM, /* a head has left by it, and the tail has not */
     /* By input port, and then by candidate. The first has the output ports' pointers. */
     GRANT_POINTER,
     ACCEPT_POINTER,
@@ -38,6 +38,7 @@ enum part {
     NO_BUNDLE_OUT, /* its flits take the slow path */
     NO_BUNDLE_IN,  /* its credits do */
     EJECTS,        /* it leads to a terminal, in a bundle */
+    LEAVES_RANK,   /* it leads to another rank, in a bundle */
     /* One for the router. The counters hold only in the lanes of a pack's first port. */
     OCCUPANCY,
     PEAK,

@@ -53,12 +53,6 @@ struct target_bytes {
     uint32_t ports[CHUNK_ROOM], vcs[CHUNK_ROOM], bits[CHUNK_ROOM];
 };
 
-/* Heads that the bit-sliced kernel has sent through a switch. */
-struct forwarding {
-    uint32_t outputs[CHUNK_ROOM], handles[CHUNK_ROOM], far_inputs[CHUNK_ROOM];
-    uint32_t staying[CHUNK_ROOM], leaving[CHUNK_ROOM]; /* indices: for local routers, and not */
-};
-
 /* Sources that have more to do in this cycle; see injection.c. */
 struct source_lists {
     uint32_t starters[CHUNK_ROOM], unsettled[BATCH + 1], blocked[BATCH + 1];
@@ -77,7 +71,7 @@ struct scratch {
             struct rivals rivals;
         };
         struct target_bytes targets;
-        struct forwarding forwarding;
+        uint32_t *next_queues[CHUNK_ROOM]; /* of the winners; see forwarding.c */
     };
     struct prefetcher prefetcher;
     struct turning turning;

@@ -18,7 +18,7 @@ struct block {
     /* Scratch, by channel. */
     plane *filled, *funded; /* it has a flit; it has a credit */
     plane *sent, *freed;    /* a flit leaves the output; and the input */
-    plane *heads, *tails;   /* a head leaves the input; a tail, the output */
+    plane *heads, *tails;   /* that leave the output */
     plane *marked;
     /* By port, and the matrix by input and then output. */
     plane *urged, *asked, *port_tails, *matrix;

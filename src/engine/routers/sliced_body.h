@@ -112,10 +112,12 @@ KERNEL void allocate_channels(const struct block *block) {
     const struct sliced *sliced = block->sliced;
     mark_heads(block);
     const size_t count = list_channels(block, block->marked, 0, block->packs);
-    if (count > 0)
-        aim_winners(block,
-                    routers_match_channels(
-                        block->self, (struct chunk){sliced->listed, count, .base = block->base}));
+    if (count > 0) {
+        const size_t winners = routers_match_channels(
+            block->self, (struct chunk){sliced->listed, count, .base = block->base});
+        routers_forward_winners(block->self, winners);
+        aim_winners(block, winners);
+    }
     const uint32_t delay = block->self->run.design.vc_delay;
     plane *begun = stage_due(block, GRANTED, delay, delay);
     plane *granted = stage_due(block, GRANTED, delay, 0);
@@ -128,7 +130,6 @@ KERNEL void allocate_channels(const struct block *block) {
                 won |= part(block, TARGET_VC)[channel * block->vcs + target];
             won &= part(block, UNASSIGNED)[channel];
             part(block, UNASSIGNED)[channel] ^= won;
-            part(block, HEAD_NEXT)[channel] |= won;
             for (uint32_t bits = sliced->usual_behind; bits; bits &= bits - 1)
                 part(block, BEHIND)[channel * sliced->length_bits + (size_t)__builtin_ctz(bits)] ^=
                     won;
@@ -183,21 +184,33 @@ KERNEL void send_unbundled(const struct block *block) {
     }
 }
 
+/* A head takes its packet along, so it leaves its bundle. */
+KERNEL void leave_rank(const struct block *block) {
+    routers_send_heads(block->self, block->sliced->listed,
+                       list_where(block, block->heads, 0, LEAVES_RANK));
+    EACH(pack, block->packs)
+        EACH(vc, block->vcs)
+            block->sent[(pack << block->shift) + vc] ^= block->marked[(pack << block->shift) + vc];
+    routers_send_bundles(block->self, block->number, (const uint64_t *)block->sent);
+}
+
 /* What has to be done for single packets and flits. */
 KERNEL void follow_flits(const struct block *block) {
     struct router_model *self = block->self;
     const uint32_t *listed = block->sliced->listed;
     if (block->sliced->shows_credits && !self->single_flits)
         show_credits(block, block->sent, 1);
-    const size_t leaving =
-        routers_forward_heads(self, listed, list_channels(block, block->heads, 0, block->packs));
+    if (self->model.simulation->recorder)
+        routers_record_departures(self, listed,
+                                  list_channels(block, block->heads, 0, block->packs));
     if (block->sliced->far_bundles.count > 0)
-        routers_send_bundles(self, block->number, (uint64_t *)block->sent, leaving);
-    const size_t tails =
-        self->single_flits ? 0 : list_channels(block, block->tails, 0, block->packs);
+        leave_rank(block);
+    const size_t tails = list_channels(block, block->tails, 0, block->packs);
     struct output *outputs = self->outputs;
-    EACH(i, tails)
+    EACH_HEAD(i, tails)
         outputs[listed[i]].status %= HELD;
+    for (size_t i = 0; block->sliced->shows_credits && self->single_flits && i < tails; i++)
+        outputs[listed[i]].credits_out++;
     routers_eject_tails(self, listed,
                         list_where(block, block->tails, first_terminal_pack(block), EJECTS));
     send_unbundled(block);

@@ -12,7 +12,7 @@ KERNEL bool request_outputs(const struct block *block, size_t pack) {
         const plane lanes = part(block, CROSSING)[first + vc] & block->filled[first + vc];
         EACH(target, vcs)
             ready[vc][target] = lanes & part(block, TARGET_VC)[(first + vc) * vcs + target];
-        asks[vc] = block->freed[first + vc] = block->heads[first + vc] = NONE;
+        asks[vc] = block->freed[first + vc] = NONE;
         any |= lanes;
     }
     if (!any_lane(&any))
@@ -100,8 +100,6 @@ KERNEL void leave_input(const struct block *block, size_t pack) {
         const plane tail = leaves & ~body;
         moved |= leaves;
         tails |= tail;
-        block->heads[channel] = leaves & part(block, HEAD_NEXT)[channel];
-        part(block, HEAD_NEXT)[channel] &= ~leaves;
         part(block, CLAIMED)[channel] &= ~tail;
         part(block, CROSSING)[channel] &= ~tail;
         plane *target_vcs = part(block, TARGET_VC) + channel * block->vcs;
@@ -170,9 +168,13 @@ KERNEL void enter_links(const struct block *block, size_t pack, uint64_t active)
             leave_output(block, pack * PACKED + place, active, &all);
     prefetch_next_block(block, pack);
     plane moved = NONE;
+    plane heads = NONE;
     EACH(vc, block->vcs) {
+        plane *in_worm = part(block, IN_WORM) + first + vc;
         moved |= block->sent[first + vc] = all.sent[vc];
+        heads |= block->heads[first + vc] = all.sent[vc] & ~*in_worm;
         block->tails[first + vc] = all.sent[vc] & all.tails;
+        *in_worm = CHOOSE(all.sent[vc], ~all.tails, *in_worm);
     }
     if (!any_lane(&moved))
         return;
@@ -180,11 +182,12 @@ KERNEL void enter_links(const struct block *block, size_t pack, uint64_t active)
     EACH(vc, block->vcs)
         count_down(part(block, CREDITS) + (first + vc) * bits, bits, &all.sent[vc]);
     const plane bundled = moved & ~part(block, NO_BUNDLE_OUT)[pack];
-    const plane ejected = moved & part(block, EJECTS)[pack];
-    const size_t flits = count_lanes(&bundled);
-    self->moves += flits;
-    self->sums[SUM_FLIT_HOPS] +=
-        flits - (pack >= first_terminal_pack(block) ? count_lanes(&ejected) : 0);
+    const plane hopping = bundled & ~part(block, EJECTS)[pack];
+    const size_t flit_hops = count_lanes(&hopping);
+    heads &= hopping;
+    self->moves += pack >= first_terminal_pack(block) ? count_lanes(&bundled) : flit_hops;
+    self->sums[SUM_FLIT_HOPS] += flit_hops;
+    observe_hop_count(self->model.simulation, self->single_flits ? flit_hops : count_lanes(&heads));
     self->maxima[LAST_MOVE] = self->model.simulation->cycle;
     if (is_measured(&self->run, self->model.simulation->cycle))
         count_up(part(block, CARRIED) + pack * CARRIED_BITS, CARRIED_BITS, &bundled);

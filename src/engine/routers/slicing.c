@@ -106,7 +106,8 @@ static void take_channel(struct router_model *self, uint32_t router, uint32_t wi
     const uint32_t left = self->single_flits ? 1 : self->worms[output].left;
     const uint32_t target = output_of(input, within);
     put(at, CROSSING, at.channel, 1);
-    put(at, HEAD_NEXT, at.channel, (self->outputs[output].status & HEAD_IS_NEXT) != 0);
+    const struct lane out = lane_of(self, router, target);
+    put(out, IN_WORM, out.channel, !holds_output_for_head(self, channel));
     put(at, BEHIND, at.channel * sliced->length_bits, left - 1);
     put(at, TARGET_VC, at.channel * self->run.design.vcs + target % (1U << self->shift), 1);
     put(at, TARGET_PORT, at.channel * self->router_ports + (target >> self->shift), 1);
@@ -152,6 +153,9 @@ void sliced_take_state(struct router_model *self) {
         }
         pairs->count = 0;
     }
+    for (uint32_t channel = 0; channel < self->channels; channel++)
+        if (holds_output_for_head(self, channel))
+            routers_forward_packet(self, channel);
 }
 
 void sliced_refund_credit(const struct router_model *self, uint32_t output) {
@@ -239,8 +243,11 @@ static void return_channel(struct router_model *self, uint32_t router, uint32_t 
     } else if (!return_stage(self, LINE_ROUTED, ROUTED, design->route_delay, channel)) {
         const uint32_t output = output_of(*input, channel);
         input->route |= 1;
-        if (!get(at, HEAD_NEXT, at.channel, 1))
+        const struct lane out = lane_of_channel(self, output);
+        if (get(out, IN_WORM, out.channel, 1))
             self->outputs[output].status &= (uint16_t)~HEAD_IS_NEXT;
+        else
+            routers_recall_packet(self, channel, output);
         self->worms[output].left =
             get(at, BEHIND, at.channel * sliced->length_bits, sliced->length_bits_used) + 1;
         if (!return_stage(self, LINE_GRANTED, GRANTED, design->vc_delay, channel) &&

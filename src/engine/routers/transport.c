@@ -58,18 +58,12 @@ void routers_send_credit(struct router_model *self, uint32_t output) {
         append(bytes, &(uint32_t){far.channel | CREDIT}, 4);
 }
 
-/* A head takes its packet along, so it leaves its bundle. */
-static void send_heads(struct router_model *self, uint64_t *sent, size_t leaving) {
-    const struct forwarding *at = &self->scratch->forwarding;
-    for (const uint32_t *i = at->leaving; i < at->leaving + leaving; i++) {
-        const uint32_t output = at->outputs[*i];
-        const uint32_t link = at->far_inputs[*i];
-        if (!(link & FAR) || link == ABSENT || far_end(self, link).dead)
-            continue;
-        flip_lane(sent, bit_in_block(self, output));
-        self->worms[output].flit = BODY;
-        observe_hop_count(self->model.simulation, 1);
-        routers_send_flit(self, far_end(self, link), at->handles[*i]);
+void routers_send_heads(struct router_model *self, const uint32_t *outputs, size_t count) {
+    for (const uint32_t *output = outputs; output < outputs + count; output++) {
+        const uint32_t link = self->ports[*output >> self->shift].link;
+        routers_send_flit(self, far_end(self, link + *output % (1U << self->shift)),
+                          self->worms[*output].flit);
+        self->worms[*output].flit = BODY;
     }
 }
 
@@ -98,11 +92,9 @@ static void send_some_bundles(struct router_model *self, const uint64_t *sent,
     }
 }
 
-void routers_send_bundles(struct router_model *self, uint32_t block, uint64_t *sent,
-                          size_t leaving) {
+void routers_send_bundles(struct router_model *self, uint32_t block, const uint64_t *sent) {
     const struct sliced *sliced = self->sliced;
     const size_t end = sliced->first_bundles[block + 1].far;
-    send_heads(self, sent, leaving);
     for (size_t first = sliced->first_bundles[block].far; first < end; first += BATCH)
         send_some_bundles(self, sent, sliced->far_bundles.items + first, MIN(BATCH, end - first));
 }
