@@ -244,8 +244,10 @@ void routers_checkpoint(struct model *model, struct snapshot *snapshot) {
     struct router_model *self = (struct router_model *)model;
     const bool old = !snapshot->saving && snapshot_length(snapshot, "progress") == VERSION_1_WORDS;
     routers_use_lists(self);
-    if (snapshot->saving)
+    if (snapshot->saving) {
         routers_exchange(self);
+        routers_share_samples(self);
+    }
     checkpoint_progress(self, snapshot, old);
     snapshot_maxima(snapshot, "maxima", self->maxima, old ? LONGEST_IN_NETWORK : MAXIMA);
     snapshot_sums(snapshot, "sums", self->sums, SUMS);

@@ -94,11 +94,11 @@ void routers_count_packets(struct router_model *self);
 void routers_share_rows(struct router_model *self);
 void routers_number_failures(struct router_model *self); /* after counting */
 
-/* window.c; only the last is collective */
+/* window.c; only the last two are collective */
 uint32_t routers_cycle_cap(const struct router_model *self);
 uint32_t routers_next_sample(const struct router_model *self); /* its cycle */
-/* If one is due; the `maxima` are then those of all ranks. */
-bool routers_sample(struct router_model *self);
+void routers_sample(struct router_model *self);                /* if one is due */
+void routers_share_samples(struct router_model *self);
 
 /* termination.c */
 void routers_check_termination(struct model *model);

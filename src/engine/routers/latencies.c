@@ -7,13 +7,40 @@
  * Otherwise a few bursts make up the whole tail, and say little about the next. */
 #define TAIL_PRECISION 0.007
 
-void batches_merge(struct batch batches[BATCHES]) {
-    uint64_t *words = (uint64_t *)batches;
+static size_t used_words(uint64_t longest) {
+    return offsetof(struct batch, buckets) / sizeof(uint64_t) + bucket_for((uint32_t)longest) + 1;
+}
+
+static uint64_t *words_of(struct batch *batch) {
+    return (uint64_t *)batch;
+}
+
+void batches_clear(struct batch *batches, size_t count, uint64_t longest) {
+    for (size_t i = 0; i < count; i++)
+        memset(&batches[i], 0, used_words(longest) * sizeof(uint64_t));
+}
+
+void batches_merge(struct batch batches[BATCHES], uint64_t longest) {
     for (size_t i = 0; i < BATCHES / 2; i++)
-        for (size_t word = 0; word < BATCH_WORDS; word++)
-            words[i * BATCH_WORDS + word] =
-                words[2 * i * BATCH_WORDS + word] + words[(2 * i + 1) * BATCH_WORDS + word];
-    memset(batches + BATCHES / 2, 0, BATCHES / 2 * sizeof *batches);
+        for (size_t word = 0; word < used_words(longest); word++)
+            words_of(&batches[i])[word] =
+                words_of(&batches[2 * i])[word] + words_of(&batches[2 * i + 1])[word];
+    batches_clear(batches + BATCHES / 2, BATCHES / 2, longest);
+}
+
+void batches_add_up(const struct communicator *comm, struct batch batches[BATCHES],
+                    uint64_t *longest) {
+    enum { PIECE = 384 }; /* words of each batch in one reduction */
+    uint64_t packed[BATCHES * PIECE];
+    comm_max_counts(comm, longest, 1);
+    for (size_t done = 0; comm->ranks > 1 && done < used_words(*longest); done += PIECE) {
+        const size_t count = MIN(PIECE, used_words(*longest) - done);
+        for (size_t i = 0; i < BATCHES; i++)
+            memcpy(packed + i * count, words_of(&batches[i]) + done, count * sizeof *packed);
+        comm_sum(comm, packed, BATCHES * count);
+        for (size_t i = 0; i < BATCHES; i++)
+            memcpy(words_of(&batches[i]) + done, packed + i * count, count * sizeof *packed);
+    }
 }
 
 /* The bucket of the `rank`th fastest packet. `faster` counts each batch's packets up to its end. */

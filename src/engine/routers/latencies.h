@@ -3,6 +3,7 @@
 #ifndef TAKT_ENGINE_ROUTERS_LATENCIES_H
 #define TAKT_ENGINE_ROUTERS_LATENCIES_H
 
+#include "parallel/communicator.h"
 #include "simulation/statistics.h"
 
 #include <takt/simulation.h>
@@ -17,18 +18,25 @@ struct batch {
     uint64_t buckets[BUCKETS];
 };
 
-enum { BATCH_WORDS = sizeof(struct batch) / sizeof(uint64_t) };
+static inline uint32_t bucket_for(uint32_t latency) {
+    const unsigned shift = bits_for((latency | STEPS) + UINT64_C(1)) - STEP_BITS - 1;
+    return shift * STEPS + (latency >> shift);
+}
 
 static inline void batch_add(struct batch *batch, uint32_t latency, uint32_t hops) {
-    const unsigned shift = bits_for((latency | STEPS) + UINT64_C(1)) - STEP_BITS - 1;
     batch->packets++;
     batch->latency += latency;
     batch->hops += hops;
-    batch->buckets[shift * STEPS + (latency >> shift)]++;
+    batch->buckets[bucket_for(latency)]++;
 }
 
-/* Merges neighbours, which leaves the second half empty. */
-void batches_merge(struct batch batches[BATCHES]);
+/* These three go only as far as the `longest` latency, since most buckets are never used. The first
+ * merges neighbours, which leaves the second half empty. */
+void batches_merge(struct batch batches[BATCHES], uint64_t longest);
+void batches_clear(struct batch *batches, size_t count, uint64_t longest);
+/* Collective. Every rank gets the sums, and the longest latency of all. */
+void batches_add_up(const struct communicator *comm, struct batch batches[BATCHES],
+                    uint64_t *longest);
 
 /* For the 99th percentile's interval. Fewer can miss every burst, and look all the more precise. */
 enum { LEAST_PACKETS_FOR_TAIL = 12000 };

@@ -55,8 +55,7 @@ takt_results routers_finish(struct model *model, const struct totals *totals) {
     uint64_t *sums = self->sums;
     (self->status == STATUS_DEADLOCK ? routers_use_lists : routers_settle_counts)(self);
     comm_sum(simulation->comm, sums, SUMS);
-    const size_t used_batches = self->run.load > 0 ? BATCHES : 1;
-    comm_sum(simulation->comm, (uint64_t *)self->batches, used_batches * BATCH_WORDS);
+    batches_add_up(simulation->comm, self->batches, &self->maxima[LONGEST_LATENCY]);
     takt_results results = {.status = (enum takt_run_status)self->status,
                             .cycles = simulation->cycle,
                             .last_arrival = totals->last_delivery,

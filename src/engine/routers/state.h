@@ -53,6 +53,13 @@ struct sample {
     uint64_t longest;          /* latency in the slice, or wait at a source */
 };
 
+/* One rank's parts of the latest samples. They are added up only when they are needed. */
+enum { PART_ARRIVED, PART_LATENCY, PART_UNDER_WAY, PART_AGES, SAMPLE_SUMS };
+struct sample_parts {
+    uint64_t sums[SLICES + 1][SAMPLE_SUMS], longest[SLICES + 1];
+    size_t count;
+};
+
 enum kernel_rule { BY_COST, ALWAYS_LISTED, ALWAYS_SLICED, ALTERNATING };
 
 struct router_model {
@@ -145,7 +152,8 @@ struct router_model {
     struct batch *batches;
     uint64_t latency_sum; /* of all arrivals */
     struct sample samples[SLICES + 1];
-    uint64_t sample_count;
+    uint64_t sample_count; /* with those in `sample_parts` */
+    struct sample_parts sample_parts;
 
     /* From routers_count_packets(). */
     uint64_t messages, packets, offered_flits; /* on all ranks; the flits in the measured cycles */

@@ -39,7 +39,8 @@ static void plan_next_check(struct router_model *self, bool idle) {
         next = load_end;
     }
     const uint64_t period = keeps_moving(self) ? BUSY_CHECK_PERIOD : CHECK_PERIOD;
-    next = MIN(next, cycle + ((idle_end - cycle) / period + 1) * period);
+    const uint32_t origin = keeps_moving(self) ? 0 : cycle;
+    next = MIN(next, origin + ((idle_end - origin) / period + 1) * period);
     model->idle_until = (uint32_t)MIN(idle_end, next - 1);
     model->next_check = (uint32_t)next;
     model->cycles = MAX(model->cycles, model->next_check);
@@ -62,8 +63,12 @@ void routers_check_termination(struct model *model) {
     struct router_model *self = (struct router_model *)model;
     const struct simulation *simulation = model->simulation;
     const uint32_t cycle = simulation->cycle;
-    if (!routers_sample(self))
-        comm_max_counts(simulation->comm, self->maxima, MAXIMA);
+    routers_sample(self);
+    if (keeps_moving(self) && cycle % BUSY_CHECK_PERIOD != 0) {
+        plan_next_check(self, false);
+        return;
+    }
+    comm_max_counts(simulation->comm, self->maxima, MAXIMA);
     const bool still = cycle > self->maxima[LAST_MOVE] + longest_pause(self);
     const bool load_is_over =
         self->status != STATUS_MEASURING && cycle >= self->run.workload->last_cycle;

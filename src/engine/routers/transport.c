@@ -1,5 +1,5 @@
 /* Flits and credits on links that join two ranks. A record is the receiver's channel; then, unless
- * it is a credit, a flit; and after a head, its packet and any envelope. A BUNDLE of credits or
+ * it is a credit, a flit; and after a head, any envelope and its packet. A BUNDLE of credits or
  * body flits has a word of lanes instead: that channel of 64 routers in a row. The records of
  * several cycles travel together, and those of each follow a STAMP and that cycle. */
 #include "engine/routers/planes.h"
@@ -11,25 +11,9 @@
 #define BUNDLE (1U << 30)
 #define STAMP UINT32_MAX
 
-static void append(byte_list *bytes, const void *value, size_t size) {
-    unsigned char *end = bytes->items + bytes->count;
-    bytes->count += size;
-    memcpy(end, value, size);
-}
-
-/* With room for the longest record. An outbox's `taken` is the cycle of its last stamp. */
-static inline byte_list *send_buffer_for(struct router_model *self, int rank) {
-    struct simulation *simulation = self->model.simulation;
-    struct peer_buffer *box = buffer_for(&simulation->exchange.outgoing, rank);
-    if (!list_reserve(&box->bytes, 16 + sizeof(struct packet) + sizeof(struct envelope),
-                      simulation->error))
-        return NULL;
-    if (box->taken != simulation->cycle) {
-        append(&box->bytes, &(uint32_t){STAMP}, 4);
-        append(&box->bytes, &simulation->cycle, 4);
-    }
-    box->taken = simulation->cycle;
-    return &box->bytes;
+static unsigned char *give(unsigned char *at, const void *value, size_t size) {
+    memcpy(at, value, size);
+    return at + size;
 }
 
 static const unsigned char *take(const unsigned char *at, void *value, size_t size) {
@@ -37,32 +21,63 @@ static const unsigned char *take(const unsigned char *at, void *value, size_t si
     return at + size;
 }
 
-void routers_send_flit(struct router_model *self, struct far_port input, uint32_t flit) {
-    byte_list *bytes = send_buffer_for(self, input.rank);
-    if (!bytes)
+/* The end of a send buffer, with room for the longest record. */
+struct record {
+    byte_list *bytes;
+    unsigned char *at; /* NULL without memory */
+};
+
+/* An outbox's `taken` is the cycle of its last stamp. */
+ALWAYS_INLINE struct record open_record(struct router_model *self, int rank) {
+    struct simulation *simulation = self->model.simulation;
+    struct peer_buffer *box = buffer_for(&simulation->exchange.outgoing, rank);
+    const uint32_t stamp[] = {STAMP, simulation->cycle};
+    if (!list_reserve(&box->bytes, 16 + sizeof(struct packet) + sizeof(struct envelope),
+                      simulation->error))
+        return (struct record){0};
+    unsigned char *at = box->bytes.items + box->bytes.count;
+    const size_t is_stamped = box->taken == stamp[1];
+    box->taken = stamp[1];
+    return (struct record){&box->bytes, give(at, stamp, sizeof stamp) - is_stamped * sizeof stamp};
+}
+
+static void close_record(struct record record, const void *last, size_t size) {
+    record.bytes->count = (size_t)(give(record.at, last, size) - record.bytes->items);
+}
+
+ALWAYS_INLINE void send_flit(struct router_model *self, struct far_port input, uint32_t flit) {
+    const uint32_t words[] = {input.channel, flit};
+    struct record record = open_record(self, input.rank);
+    if (!record.at)
         return;
-    append(bytes, (const uint32_t[]){input.channel, flit}, 8);
-    if (is_head(flit)) {
-        append(bytes, &self->heads[flit], sizeof *self->heads);
-        append(bytes, &self->headers[flit], sizeof *self->headers);
-        packet_free(self, flit);
-        if (self->has_envelopes)
-            append(bytes, &self->envelopes[flit], sizeof *self->envelopes);
+    if (!is_head(flit)) {
+        close_record(record, words, sizeof words);
+        return;
     }
+    record.at = give(record.at, words, sizeof words);
+    if (self->has_envelopes)
+        record.at = give(record.at, &self->envelopes[flit], sizeof *self->envelopes);
+    record.at = give(record.at, &self->heads[flit], sizeof *self->heads);
+    close_record(record, &self->headers[flit], sizeof *self->headers);
+    packet_free(self, flit);
+}
+
+void routers_send_flit(struct router_model *self, struct far_port input, uint32_t flit) {
+    send_flit(self, input, flit);
 }
 
 void routers_send_credit(struct router_model *self, uint32_t output) {
     const struct far_port far = far_end(self, output);
-    byte_list *bytes = send_buffer_for(self, far.rank);
-    if (bytes)
-        append(bytes, &(uint32_t){far.channel | CREDIT}, 4);
+    const struct record record = open_record(self, far.rank);
+    if (record.at)
+        close_record(record, &(uint32_t){far.channel | CREDIT}, sizeof(uint32_t));
 }
 
 void routers_send_heads(struct router_model *self, const uint32_t *outputs, size_t count) {
     for (const uint32_t *output = outputs; output < outputs + count; output++) {
         const uint32_t link = self->ports[*output >> self->shift].link;
-        routers_send_flit(self, far_end(self, link + *output % (1U << self->shift)),
-                          self->worms[*output].flit);
+        send_flit(self, far_end(self, link + *output % (1U << self->shift)),
+                  self->worms[*output].flit);
         self->worms[*output].flit = BODY;
     }
 }
@@ -84,11 +99,11 @@ static void send_some_bundles(struct router_model *self, const uint64_t *sent,
         const uint32_t vc = used[k] % MOST_SLICED_VCS;
         const uint32_t channel = (far->links.to + vc) | BUNDLE | far->credits * CREDIT;
         const uint64_t lanes = cross_bundle(far->links, sent[far->links.from + vc * words]);
-        byte_list *bytes = send_buffer_for(self, far->rank);
-        if (!bytes)
+        struct record record = open_record(self, far->rank);
+        if (!record.at)
             return;
-        append(bytes, &channel, sizeof channel);
-        append(bytes, &lanes, sizeof lanes);
+        record.at = give(record.at, &channel, sizeof channel);
+        close_record(record, &lanes, sizeof lanes);
     }
 }
 
@@ -116,6 +131,17 @@ static void receive_bundle(struct router_model *self, uint32_t sent, uint32_t re
                 first + step * (uint32_t)__builtin_ctzll(lanes));
 }
 
+/* Void flits end the bit-sliced kernel's turn, and what follows them must stay behind them. */
+static void receive_flit(struct router_model *self, uint32_t due, uint32_t input, uint32_t flit) {
+    if (!self->sliced || self->has_voids) {
+        enqueue_flit(self, due, input, flit);
+        return;
+    }
+    flip_lane(plane_slot(self, self->sliced->flits, due), bit_of(self, input));
+    if (flit != BODY)
+        queue_append(&self->inputs[input].last, self->heads, flit);
+}
+
 static void receive_records(struct router_model *self, const byte_list *bytes) {
     uint32_t sent = 0;
     for (const unsigned char *at = bytes->items; at < bytes->items + bytes->count;) {
@@ -141,13 +167,13 @@ static void receive_records(struct router_model *self, const byte_list *bytes) {
         self->has_voids |= flit == VOID;
         if (is_head(flit)) {
             flit = packet_allocate(self);
+            if (self->has_envelopes)
+                at = take(at, &self->envelopes[flit], sizeof *self->envelopes);
             at = take(at, &self->heads[flit], sizeof *self->heads);
             at = take(at, &self->headers[flit], sizeof *self->headers);
             self->heads[flit].next = flit;
-            if (self->has_envelopes)
-                at = take(at, &self->envelopes[flit], sizeof *self->envelopes);
         }
-        enqueue_flit(self, sent + flit_delay_into(self, channel), channel, flit);
+        receive_flit(self, sent + flit_delay_into(self, channel), channel, flit);
     }
 }
 

@@ -4,7 +4,6 @@
 #include "engine/routers/sources.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A slice's longest latency shows one overloaded link among thousands, which the mean would hide.
  * It is then a random walk, whose correlation is near 1. */
@@ -63,11 +62,14 @@ uint32_t routers_cycle_cap(const struct router_model *self) {
 }
 
 /* A source does not count its backlog, so that is reckoned from the age of its oldest packet. */
-static struct sample take_sample(struct router_model *self) {
+static void take_sample(struct router_model *self) {
     const struct simulation *simulation = self->model.simulation;
-    enum { ARRIVED, LATENCY, UNDER_WAY, AGES, TOTALS };
-    uint64_t totals[TOTALS] = {simulation->tally.delivered, self->latency_sum,
-                               self->sums[SUM_BEGUN] - self->sums[SUM_ENDED], 0};
+    struct sample_parts *parts = &self->sample_parts;
+    uint64_t *sums = parts->sums[parts->count];
+    sums[PART_ARRIVED] = simulation->tally.delivered;
+    sums[PART_LATENCY] = self->latency_sum;
+    sums[PART_UNDER_WAY] = self->sums[SUM_BEGUN] - self->sums[SUM_ENDED];
+    sums[PART_AGES] = 0;
     const double *shares = self->run.workload->shares;
     uint64_t longest = self->maxima[LONGEST_IN_SLICE];
     routers_wake_sources(self, simulation->cycle);
@@ -78,20 +80,29 @@ static struct sample take_sample(struct router_model *self) {
         const struct source *source = &self->sources[self->members.items[i]];
         if (source->idle || source->message.created > simulation->cycle)
             continue;
-        totals[UNDER_WAY]++;
+        sums[PART_UNDER_WAY]++;
         const uint32_t age = simulation->cycle - source->message.created;
         /* A heavy flow has created more messages in that time. */
-        totals[AGES] += shares ? (uint64_t)(age * shares[source->message.source]) : age;
+        sums[PART_AGES] += shares ? (uint64_t)(age * shares[source->message.source]) : age;
         longest = MAX(longest, age);
     }
-    comm_sum(simulation->comm, totals, TOTALS);
-    self->maxima[LONGEST_IN_SLICE] = longest;
-    comm_max_counts(simulation->comm, self->maxima, MAXIMA);
-    longest = self->maxima[LONGEST_IN_SLICE];
+    parts->longest[parts->count++] = longest;
     self->maxima[LONGEST_IN_SLICE] = 0;
+    self->sample_count++;
+}
+
+void routers_share_samples(struct router_model *self) {
+    struct sample_parts *parts = &self->sample_parts;
+    comm_sum(self->model.simulation->comm, (uint64_t *)parts->sums, parts->count * SAMPLE_SUMS);
+    comm_max_counts(self->model.simulation->comm, parts->longest, parts->count);
     const double chance = self->run.load / self->run.workload->flits;
-    return (struct sample){totals[ARRIVED], totals[LATENCY],
-                           totals[UNDER_WAY] + (uint64_t)((double)totals[AGES] * chance), longest};
+    for (size_t i = 0; i < parts->count; i++) {
+        const uint64_t *sums = parts->sums[i];
+        self->samples[self->sample_count - parts->count + i] = (struct sample){
+            sums[PART_ARRIVED], sums[PART_LATENCY],
+            sums[PART_UNDER_WAY] + (uint64_t)((double)sums[PART_AGES] * chance), parts->longest[i]};
+    }
+    parts->count = 0;
 }
 
 static bool is_saturated(const struct router_model *self) {
@@ -161,10 +172,10 @@ static bool is_past_latency_limit(const struct router_model *self, const struct 
 
 static bool tail_is_known(struct router_model *self) {
     const struct communicator *comm = self->model.simulation->comm;
-    comm_sum(comm, (uint64_t *)self->batches, (size_t)BATCHES * BATCH_WORDS);
+    batches_add_up(comm, self->batches, &self->maxima[LONGEST_LATENCY]);
     const bool known = !isnan(batches_summarise(self->batches).p99.half_width);
     if (!comm_is_root(comm))
-        memset(self->batches, 0, BATCHES * sizeof *self->batches);
+        batches_clear(self->batches, BATCHES, self->maxima[LONGEST_LATENCY]);
     return known;
 }
 
@@ -184,7 +195,7 @@ static void double_window(struct router_model *self) {
         samples[i].longest = longest;
     }
     self->sample_count = SLICES / 2 + 1;
-    batches_merge(self->batches);
+    batches_merge(self->batches, self->maxima[LONGEST_LATENCY]);
     self->run.window *= 2;
 }
 
@@ -192,7 +203,7 @@ static void double_window(struct router_model *self) {
 static void restart_window(struct router_model *self) {
     self->samples[0] = self->samples[SLICES];
     self->sample_count = 1;
-    memset(self->batches, 0, BATCHES * sizeof *self->batches);
+    batches_clear(self->batches, BATCHES, self->maxima[LONGEST_LATENCY]);
     self->maxima[LONGEST_LATENCY] = self->maxima[LONGEST_IN_NETWORK] = 0;
     for (uint32_t port = 0; port < port_count(self); port++) {
         self->ports[port].grant_pointer &= (uint16_t)channel_mask(self);
@@ -202,6 +213,7 @@ static void restart_window(struct router_model *self) {
 }
 
 static void judge(struct router_model *self) {
+    routers_share_samples(self);
     routers_settle_counts(self);
     const struct slices slices = slices_of(self->samples);
     const bool settled = is_settled(self, &slices);
@@ -216,14 +228,11 @@ static void judge(struct router_model *self) {
         double_window(self);
 }
 
-bool routers_sample(struct router_model *self) {
-    bool is_due = false;
+void routers_sample(struct router_model *self) {
     while (self->status == STATUS_MEASURING &&
            routers_next_sample(self) == self->model.simulation->cycle) {
-        self->samples[self->sample_count++] = take_sample(self);
+        take_sample(self);
         if (self->sample_count > SLICES)
             judge(self);
-        is_due = true;
     }
-    return is_due;
 }
