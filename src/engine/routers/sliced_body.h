@@ -218,11 +218,11 @@ KERNEL void follow_flits(const struct block *block) {
         self, listed, list_where(block, block->freed, first_terminal_pack(block), NO_BUNDLE_IN));
 }
 
-KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bits) {
+KERNEL void move_blocks(struct router_model *self, size_t ports, size_t vcs, size_t buffer_bits) {
     const struct sliced *sliced = self->sliced;
     const uint32_t cycle = self->model.simulation->cycle;
-    const size_t channels = sliced->channels;
-    const size_t ports = self->router_ports;
+    const size_t packs = (ports + PACKED - 1) / PACKED;
+    const size_t channels = packs << bits_for(vcs);
     plane *const by_channel = (plane *)sliced->scratch;
     plane *const by_port = by_channel + 7 * channels;
     struct block block = {self,
@@ -233,7 +233,7 @@ KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bit
                           vcs,
                           bits_for(vcs),
                           ports,
-                          PACKED == 1 ? ports : sliced->packs,
+                          packs,
                           channels,
                           buffer_bits,
                           by_channel,
@@ -270,16 +270,20 @@ KERNEL void move_blocks(struct router_model *self, size_t vcs, size_t buffer_bit
     }
 }
 
-/* With a constant number of virtual channels, their planes stay in registers. */
+/* With a constant number of virtual channels, their planes stay in registers. Packed ports have so
+ * few planes that their loops' overhead counts, so the five of a 2D mesh are a constant too. */
 KERNEL void move_sliced(struct router_model *self) {
     const size_t vcs = self->run.design.vcs;
     const size_t bits = self->sliced->buffer_bits;
-    if (vcs == 2 && bits == 4)
-        move_blocks(self, 2, 4);
+    const size_t ports = self->router_ports;
+    if (PACKED > 1 && ports == 5 && vcs == 2)
+        move_blocks(self, 5, 2, bits);
+    else if (vcs == 2 && bits == 4)
+        move_blocks(self, ports, 2, 4);
     else if (vcs == 2)
-        move_blocks(self, 2, bits);
+        move_blocks(self, ports, 2, bits);
     else if (vcs == 3)
-        move_blocks(self, 3, bits);
+        move_blocks(self, ports, 3, bits);
     else
-        move_blocks(self, MIN(vcs, MOST_SLICED_VCS), bits);
+        move_blocks(self, ports, MIN(vcs, MOST_SLICED_VCS), bits);
 }
