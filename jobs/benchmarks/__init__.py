@@ -10,7 +10,8 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,21 +74,33 @@ class Bench:
             sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
         return {**json.loads(done.stdout), "wall_seconds": wall_seconds}
 
+    def by_turns(
+        self, *rivals: Callable[[], Summary], by: str = "seconds", discards: str = ""
+    ) -> list[Summary]:
+        """Each rival's best of --tries runs. They take turns, since a shared host's speed drifts.
+
+        Runs of over ten seconds are not repeated.
+        """
+        runs: list[list[Summary]] = [[] for _ in rivals]
+        for _ in range(self.arguments.tries):
+            for rival, own in zip(rivals, runs, strict=True):
+                own.append(rival())
+                if discards:
+                    (self.folder / discards).unlink()
+            if min(own[-1]["wall_seconds"] for own in runs) >= 10:
+                break
+        return [min(own, key=lambda run: run[by]) for own in runs]
+
     def best(
-        self,
-        *words: object,
-        ranks: int = 1,
-        by: str = "seconds",
-        launcher: Sequence[str] = (),
-        discards: str = "",
+        self, *words: object, ranks: int = 1, by: str = "seconds", launcher: Sequence[str] = ()
     ) -> Summary:
-        """The quickest of --tries runs; a run of over ten seconds is not repeated."""
-        runs: list[Summary] = []
-        while not runs or (len(runs) < self.arguments.tries and runs[-1]["wall_seconds"] < 10):
-            runs.append(self.once(*words, ranks=ranks, launcher=launcher))
-            if discards:
-                (self.folder / discards).unlink()
-        return min(runs, key=lambda run: run[by])
+        return self.by_turns(partial(self.once, *words, ranks=ranks, launcher=launcher), by=by)[0]
+
+    def speedup(self, *words: object, ranks: int = 1, launcher: Sequence[str] = ()) -> float:
+        """How many times as fast the run is on several ranks as on one."""
+        run = partial(self.once, *words)
+        one, several = self.by_turns(run, partial(run, ranks=ranks, launcher=launcher))
+        return float(one["seconds"] / several["seconds"])
 
     def gain(
         self, work: str, *words: object, at_least: float, by: str = "seconds", discards: str = ""
@@ -95,9 +108,9 @@ class Bench:
         """A row for the speed against the program given as --base, if there is one."""
         if self.arguments.base:
             arguments = argparse.Namespace(**{**vars(self.arguments), "takt": self.arguments.base})
-            base = Bench(arguments, self.folder).best(*words, by=by, discards=discards)[by]
-            ratio = base / self.best(*words, by=by, discards=discards)[by]
-            self.row(f"{work}, against the base", ratio, "times", at_least=at_least)
+            rivals = (partial(one.once, *words) for one in (Bench(arguments, self.folder), self))
+            base, ours = self.by_turns(*rivals, by=by, discards=discards)
+            self.row(f"{work}, against the base", base[by] / ours[by], "times", at_least=at_least)
 
     def row(
         self,

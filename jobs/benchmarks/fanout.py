@@ -40,7 +40,7 @@ OVER_TCP += ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self"]
 
 def _over_tcp(bench: Bench, network: str) -> None:
     words = ["fanout", "--network", network]
-    speedup = bench.best(*words)["seconds"] / bench.best(*words, launcher=OVER_TCP)["seconds"]
+    speedup = bench.speedup(*words, launcher=OVER_TCP)
     bench.row(f"fanout, {network}, two ranks over TCP against one", speedup, "times", at_least=1.7)
     plan = bench.once(*words, "--partition", "nodes", "--dry-run", "--ranks", 2)
     work = f"fanout, {network}, --partition nodes, cycles per message"

@@ -22,11 +22,8 @@ def run(bench: Bench) -> None:
         bench.row(f"set-up, {million}", setup, "cycle loops", at_most=2)
         slowdown = rate / bench.best("permute", "--network", large)["hops_per_second"]
         bench.row(f"time per hop, {large} against 2^20 nodes", slowdown, "times", at_most=2)
-        one, two = (
-            bench.best("permute", "--network", middle, "--repeat", 2, ranks=ranks)["seconds"]
-            for ranks in (1, 2)
-        )
-        bench.row(f"permute, {middle}, two ranks against one", one / two, "times", at_least=1.6)
+        speedup = bench.speedup("permute", "--network", middle, "--repeat", 2, ranks=2)
+        bench.row(f"permute, {middle}, two ranks against one", speedup, "times", at_least=1.6)
         million_words = ("permute", "--network", million, "--repeat", REPEAT)
         bench.gain(f"permute, {million}", *million_words, at_least=1)
         timed = bench.best(*million_words, "--message-bytes", 64)

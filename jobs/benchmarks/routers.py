@@ -146,8 +146,7 @@ def _against_the_base(bench: Bench) -> None:
 
 def _over_tcp(bench: Bench, network: str, cycles: int) -> None:
     words = f"{network} --load 0.1 --flits 4 --link-delay 20 --buffer 64 --cycles {cycles}"
-    command = ["route", "--network", *words.split()]
-    speedup = bench.best(*command)["seconds"] / bench.best(*command, launcher=OVER_TCP)["seconds"]
+    speedup = bench.speedup("route", "--network", *words.split(), launcher=OVER_TCP)
     bench.row(f"route, {words}, two ranks over TCP against one", speedup, "times", at_least=1.2)
 
 
