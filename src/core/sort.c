@@ -59,7 +59,10 @@ ALWAYS_INLINE void distribute(const uint64_t *from, uint64_t *to, size_t count, 
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint64_t word = from[i];
-        to[sizes[word >> shift & mask]++] = word;
+        uint64_t *place = to + sizes[word >> shift & mask]++;
+        /* Stores that miss the cache wait for each other, but prefetches overlap. */
+        __builtin_prefetch(place + 2, 1);
+        *place = word;
     }
 }
 
