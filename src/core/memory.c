@@ -30,13 +30,18 @@ void *allocate_huge(size_t bytes, takt_error *error) {
     return block;
 }
 
+void *allocate_sparse(size_t bytes, takt_error *error) {
+    void *mapped =
+        mmap(NULL, MAX(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return mapped == MAP_FAILED ? out_of_memory((double)bytes, error) : mapped;
+}
+
 void *allocate_pages(size_t bytes, takt_error *error) {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     const size_t kept = ceil_div(MAX(bytes, 1), page) * page;
-    char *mapped =
-        mmap(NULL, kept + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
-        return out_of_memory((double)bytes, error);
+    char *mapped = allocate_sparse(kept + HUGE_PAGE, error);
+    if (!mapped)
+        return NULL;
     const size_t lead = -(uintptr_t)mapped % HUGE_PAGE;
     if (lead > 0)
         munmap(mapped, lead);

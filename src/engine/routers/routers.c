@@ -140,7 +140,7 @@ static bool allocate_routers(struct router_model *self) {
     self->sources = allocate_huge(self->source_count * sizeof *self->sources, error);
     self->occupancy = allocate_huge(routers * sizeof *self->occupancy, error);
     self->sleepers = allocate(self->source_count + 1, sizeof *self->sleepers, error);
-    self->batches = allocate(BATCHES, sizeof *self->batches, error);
+    self->batches = allocate_sparse(BATCHES * sizeof *self->batches, error);
     self->first_rows = allocate(self->source_count + 1, sizeof *self->first_rows, error);
     if (meets_dead_links(self))
         self->holders = allocate(self->channels, sizeof *self->holders, error);
@@ -151,7 +151,7 @@ static bool allocate_agenda(struct router_model *self) {
     takt_error *error = self->model.simulation->error;
     for (enum line line = 0; line < LINES; line++)
         delay_init(&self->lines[line], line_delay(self, line), error);
-    self->scratch = allocate(1, sizeof *self->scratch, error);
+    self->scratch = allocate_sparse(sizeof *self->scratch, error);
     self->parked_heads.bits = allocate(ceil_div(self->channels, 64), sizeof(uint64_t), error);
     self->parked_flits.bits = allocate(ceil_div(self->channels, 64), sizeof(uint64_t), error);
     self->parked_sources.bits = allocate(ceil_div(self->source_count, 64), sizeof(uint64_t), error);
@@ -215,8 +215,8 @@ static void release(struct model *model) {
     free(self->sources);
     free(self->occupancy);
     free(self->sleepers);
-    free(self->scratch);
-    free(self->batches);
+    release_pages(self->scratch, sizeof *self->scratch);
+    release_pages(self->batches, BATCHES * sizeof *self->batches);
     free(self->first_rows);
     host_memory_close(&self->rows_less_ids);
     free(self->holders);
