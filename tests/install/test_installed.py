@@ -172,7 +172,7 @@ def test_a_program_links_through_pkg_config(prefix, run, takt):
 
 def test_a_program_links_through_fetchcontent(git_url, run, takt):
     run("cmake", "-S", CONSUMER, "-B", "user", f"-DTAKT_URL={git_url}", "-DCMAKE_C_FLAGS=-O0")
-    run("cmake", "--build", "user", "--target", "main")
+    run("cmake", "--build", "user", "--target", "main", "--parallel", os.cpu_count())
     assert run("user/main").strip() == digest_of(takt, "permute", "hypercube:10")
 
 
