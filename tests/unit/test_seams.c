@@ -182,7 +182,7 @@ static void every_permutation_of_tiny_networks_arrives(void **state) {
 /* Through the public interface, so that set-up, trace and results are counted too. `options` has
  * names and values by turns, and ends with a null name. */
 static void assert_few_collectives(const char *command, const char *network,
-                                   const char *const *options, long long least_cycles) {
+                                   const char *const *options, long long cycles) {
     char trace[64];
     snprintf(trace, sizeof trace, "collectives-on-%d.h5", world.ranks);
     takt_job *job = takt_job_new(command);
@@ -193,9 +193,8 @@ static void assert_few_collectives(const char *command, const char *network,
     takt_job_set(job, "overwrite", NULL);
     collectives = 0;
     assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_OK);
-    const long long cycles =
-        takt_job_integer(job, "cycles") * llabs(takt_job_integer(job, "repeat"));
-    assert_in_range(cycles, least_cycles, 2 * least_cycles);
+    assert_int_equal(takt_job_integer(job, "cycles") * llabs(takt_job_integer(job, "repeat")),
+                     cycles);
     /* Ranks meet by the clock, so a slow machine has more meetings. */
     assert_in_range(collectives, world.ranks > 1,
                     cycles / 4 + (long)(200 * takt_job_real(job, "seconds")));
@@ -207,8 +206,8 @@ static void assert_few_collectives(const char *command, const char *network,
 static void no_collective_runs_in_every_cycle(void **state) {
     assert_few_collectives("permute", "hypercube:4", OPTIONS("repeat", "3000"), 12000);
     assert_few_collectives("fanout", "torus:160", OPTIONS("single-port", NULL), 12800);
-    assert_few_collectives("route", "mesh:8x8", OPTIONS("flits", "1024"), 4096);
-    assert_few_collectives("route", "mesh:4x4", OPTIONS("load", "0.1", "cycles", "4000"), 5000);
+    assert_few_collectives("route", "mesh:8x8", OPTIONS("flits", "1024"), 5167);
+    assert_few_collectives("route", "mesh:4x4", OPTIONS("load", "0.1", "cycles", "4000"), 5064);
 }
 
 int main(void) {
