@@ -79,7 +79,7 @@ class Bench:
     ) -> list[Summary]:
         """Each rival's best of --tries runs. They take turns, since a shared host's speed drifts.
 
-        Runs of over ten seconds are not repeated.
+        There is no further turn once every rival has taken ten seconds in one.
         """
         runs: list[list[Summary]] = [[] for _ in rivals]
         for _ in range(self.arguments.tries):

@@ -68,9 +68,7 @@ def run(bench: Bench) -> None:
     for network in FAULTY:
         _with_faults(bench, network, alone[network])
     for network in PAIRED:
-        words = ["fanout", "--network", *network.split()]
-        one = alone.get(network) or bench.best(*words)
-        speedup = one["seconds"] / bench.best(*words, ranks=2)["seconds"]
+        speedup = bench.speedup("fanout", "--network", *network.split(), ranks=2)
         bench.row(
             f"fanout, {network}, two ranks of a host against one", speedup, "times", at_least=1.6
         )
