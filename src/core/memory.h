@@ -19,8 +19,8 @@ void *allocate_huge(size_t bytes, takt_error *error);
 /* For big arrays that hot loops go through: zeroed, page-aligned, on huge pages where the
  * system has them. Released with release_pages() and the same size. */
 void *allocate_pages(size_t bytes, takt_error *error);
-/* The same on small pages, for room that is mostly never touched. calloc() would clear all of it
- * when a process asks for the second time. */
+/* The same without asking for huge pages, for room that is mostly never touched. calloc() would
+ * clear all of it when a process asks for the second time. */
 void *allocate_sparse(size_t bytes, takt_error *error);
 void release_pages(void *pages, size_t bytes);
 

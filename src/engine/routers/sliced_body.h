@@ -221,7 +221,8 @@ KERNEL void follow_flits(const struct block *block) {
 KERNEL void move_blocks(struct router_model *self, size_t ports, size_t vcs, size_t buffer_bits) {
     const struct sliced *sliced = self->sliced;
     const uint32_t cycle = self->model.simulation->cycle;
-    const size_t packs = (ports + PACKED - 1) / PACKED;
+    /* Not read from `sliced`, so that constant arguments make these constant too. */
+    const size_t packs = ceil_div(ports, PACKED);
     const size_t channels = packs << bits_for(vcs);
     plane *const by_channel = (plane *)sliced->scratch;
     plane *const by_port = by_channel + 7 * channels;
