@@ -3,6 +3,12 @@
  * of this rank, it waits in the output's worm. */
 #include "engine/routers/allocator.h"
 
+/* With both addresses at hand, the compiler makes no branch. */
+static inline uint32_t *either_place(uint32_t condition, uint32_t *yes, uint32_t *no) {
+    __asm__("" : "+r"(yes), "+r"(no));
+    return condition ? yes : no;
+}
+
 IN_PASSES void routers_forward_winners(struct router_model *self, size_t count) {
     const struct channel_winners *restrict won = &self->scratch->winners;
     uint32_t **restrict queues = self->scratch->next_queues;
@@ -15,11 +21,12 @@ IN_PASSES void routers_forward_winners(struct router_model *self, size_t count) 
     EACH_HEAD(i, count) {
         const uint32_t output = won->outputs[i];
         const uint32_t link = ports[output >> shift].link | output % (1U << shift);
-        uint32_t *const places[] = {&worms[output].flit, &inputs[MIN(link, local)].last};
-        __builtin_prefetch(queues[i] = places[link < local]);
+        const uint32_t stays = link < local;
+        queues[i] = either_place(stays, &inputs[link & -stays].last, &worms[output].flit);
+        __builtin_prefetch(queues[i]);
     }
     EACH_HEAD(i, count) {
-        queue_pop(&inputs[won->inputs[i]].last, heads);
+        queue_unlink(&inputs[won->inputs[i]].last, heads, won->handles[i]);
         __builtin_prefetch(&heads[*queues[i]]);
     }
     EACH_HEAD(i, count)

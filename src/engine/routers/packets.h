@@ -65,12 +65,17 @@ static inline void queue_prepend(uint32_t *last, struct head *heads, uint32_t ha
     *last = end;
 }
 
-static inline uint32_t queue_pop(uint32_t *last, struct head *heads) {
+/* Takes the first head out, which must then be appended to a queue. */
+static inline void queue_unlink(uint32_t *last, struct head *heads, uint32_t first) {
     const uint32_t end = *last;
-    const uint32_t first = heads[end].next;
     heads[end].next = heads[first].next;
-    heads[first].next = first;
     *last = end & -(uint32_t)(first != end);
+}
+
+static inline uint32_t queue_pop(uint32_t *last, struct head *heads) {
+    const uint32_t first = heads[*last].next;
+    queue_unlink(last, heads, first);
+    heads[first].next = first;
     return first;
 }
 
