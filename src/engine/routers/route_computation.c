@@ -283,6 +283,32 @@ ALWAYS_INLINE size_t aim_adaptively(struct router_model *self, struct turning *r
     return count;
 }
 
+/* Leaves the heads that still adapt in the batch, and their indices in `adaptive`. Lists the others
+ * in order, and returns how many they are. They are few, so the last heads fill their places. */
+ALWAYS_INLINE size_t keep_adaptive(struct router_model *self, struct turning *restrict at,
+                                   uint32_t *restrict adaptive, uint32_t *restrict others) {
+    struct route_batch *batch = &at->batch;
+    struct head *heads = self->heads;
+    size_t count = 0;
+    EACH_HEAD(k, batch->count) {
+        others[count] = (uint32_t)k;
+        count += (batch->nodes[k] == batch->destinations[k]) |
+                 !(heads[at->handles[k]].flags & HEAD_ADAPTIVE);
+    }
+    for (size_t i = count; i-- > 0;) {
+        const size_t k = others[i];
+        const size_t last = --batch->count;
+        heads[at->handles[k]].flags &= (uint8_t)~HEAD_ADAPTIVE;
+        others[i] = adaptive[k];
+        adaptive[k] = adaptive[last];
+        at->handles[k] = at->handles[last];
+        at->flits[k] = at->flits[last];
+        batch->nodes[k] = batch->nodes[last];
+        batch->destinations[k] = batch->destinations[last];
+    }
+    return count;
+}
+
 /* An adaptive head chooses anew in each cycle, until it has won an escape channel. */
 IN_PASSES static void adapt(struct router_model *self, const uint32_t *inputs,
                             const uint32_t *handles, const uint32_t *indices, size_t count) {
@@ -291,18 +317,9 @@ IN_PASSES static void adapt(struct router_model *self, const uint32_t *inputs,
     uint32_t others[BATCH];
     uint32_t failed[BATCH];
     struct head *heads = self->heads;
-    const takt_divider by_channels = self->by_channels;
-    const takt_node first = self->model.simulation->range.first;
-    EACH_HEAD(k, count)
-        at->batch.destinations[k] = heads[handles[indices[k]]].route_state.destination;
-    size_t adapting = 0;
-    EACH_HEAD(k, count) {
-        const uint32_t i = others[k - adapting] = adaptive[adapting] = indices[k];
-        const bool arrived = first + divide(inputs[i], by_channels) == at->batch.destinations[k];
-        adapting +=
-            (heads[handles[i]].flags &= (uint8_t) ~(arrived * HEAD_ADAPTIVE)) / HEAD_ADAPTIVE;
-    }
-    gather(self, at, inputs, handles, adaptive, adapting, false);
+    memcpy(adaptive, indices, count * sizeof *indices);
+    gather(self, at, inputs, handles, indices, count, false);
+    const size_t other_count = keep_adaptive(self, at, adaptive, others);
     routing_find_closer(self->run.routing, &at->batch);
     const size_t escaping = aim_adaptively(self, at, failed);
     EACH_HEAD(k, escaping)
@@ -313,7 +330,7 @@ IN_PASSES static void adapt(struct router_model *self, const uint32_t *inputs,
     find_outputs(self, at, escaping);
     EACH_HEAD(k, escaping)
         aim(self, &heads[at->handles[k]], &at->batch, k);
-    begin_segments(self, inputs, handles, others, count - adapting, 0);
+    begin_segments(self, inputs, handles, others, other_count, 0);
 }
 
 void routers_compute_routes(struct router_model *self, const uint32_t *inputs,
