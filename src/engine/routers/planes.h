@@ -99,7 +99,8 @@ struct sliced {
     bool same_length;      /* there are no others */
     bool shows_credits;    /* the routing reads the outputs' `credits_out` */
 
-    uint32_t cycles; /* that it has run */
+    uint32_t cycles;     /* that it has run */
+    size_t recent_heads; /* that asked for outputs in the last block */
     size_t bytes;
     uint64_t *planes; /* all blocks, both lines, and the scratch */
     struct plane_line flits, credits;

@@ -5,9 +5,11 @@
 #define CHOOSE(mask, yes, no) ((((yes) ^ (no)) & (mask)) ^ (no))
 #define EACH(index, count) for (size_t index = 0; (index) < (count); (index)++)
 #define PLANE_WORDS (PACKED * LANES / 64)
+#define ALL_FIRST_WORDS (UINT64_MAX / ((1U << PLANE_WORDS) - 1)) /* of the planes in 64 words */
 #define NONE ((plane){0})
 
-enum { CACHED_BYTES = 1 << 20, BYTE_ORDER_FLIP = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 7 : 0 };
+enum { CACHED_BYTES = 1 << 20, CACHED_HEADS = 160 };
+enum { BYTE_ORDER_FLIP = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 7 : 0 };
 
 struct block {
     struct router_model *self;
@@ -82,9 +84,10 @@ KERNEL size_t count_lanes(const plane *lanes) {
     return count;
 }
 
-/* Puts the channels that are set in `planes`, between two packs, in `listed`. */
-KERNEL size_t list_channels(const struct block *block, const plane *planes, size_t first_pack,
-                            size_t end_pack) {
+/* Puts the channels that are set in `planes`, between two packs, in `listed`. `wanted` has a bit
+ * for each of 64 successive words. */
+KERNEL size_t list_in_words(const struct block *block, const plane *planes, size_t first_pack,
+                            size_t end_pack, uint64_t wanted) {
     const uint32_t step = block->self->router_channels;
     const uint32_t *firsts = block->sliced->word_channels;
     const uint64_t *words = (const uint64_t *)planes;
@@ -95,6 +98,7 @@ KERNEL size_t list_channels(const struct block *block, const plane *planes, size
         uint64_t filled = 0;
         EACH(i, count / PLANE_WORDS)
             filled |= filled_words(&planes[first + i]) << i * PLANE_WORDS;
+        filled &= wanted;
         /* Where few words are empty, it is quicker not to pass over them. */
         if (8 * (size_t)__builtin_popcountll(filled) > 7 * count) {
             for (size_t word = first * PLANE_WORDS; word < first * PLANE_WORDS + count; word++)
@@ -107,6 +111,11 @@ KERNEL size_t list_channels(const struct block *block, const plane *planes, size
         }
     }
     return (size_t)(out - block->sliced->listed);
+}
+
+KERNEL size_t list_channels(const struct block *block, const plane *planes, size_t first_pack,
+                            size_t end_pack) {
+    return list_in_words(block, planes, first_pack, end_pack, UINT64_MAX);
 }
 
 /* A router's count of flits changes by one for each port whose lane is set. */

@@ -108,16 +108,31 @@ KERNEL void aim_winners(const struct block *block, size_t count) {
     }
 }
 
-KERNEL void allocate_channels(const struct block *block) {
-    const struct sliced *sliced = block->sliced;
-    mark_heads(block);
-    const size_t count = list_channels(block, block->marked, 0, block->packs);
-    if (count > 0) {
+/* Where heads were many in the last block, these go a few words of routers at a time, so that they
+ * stay in the first cache through all passes. */
+KERNEL void match_heads(const struct block *block) {
+    struct sliced *sliced = block->self->sliced;
+    size_t words = PLANE_WORDS;
+    while (PACKED == 1 && words > 2 && sliced->recent_heads * words > CACHED_HEADS * PLANE_WORDS)
+        words /= 2;
+    sliced->recent_heads = 0;
+    for (size_t first = 0; first < PLANE_WORDS; first += words) {
+        const uint64_t wanted = ALL_FIRST_WORDS * ((1U << words) - 1) << first;
+        const size_t count = list_in_words(block, block->marked, 0, block->packs, wanted);
+        if (count == 0)
+            continue;
         const size_t winners = routers_match_channels(
             block->self, (struct chunk){sliced->listed, count, .base = block->base});
         routers_forward_winners(block->self, winners);
         aim_winners(block, winners);
+        sliced->recent_heads += count;
     }
+}
+
+KERNEL void allocate_channels(const struct block *block) {
+    const struct sliced *sliced = block->sliced;
+    mark_heads(block);
+    match_heads(block);
     const uint32_t delay = block->self->run.design.vc_delay;
     plane *begun = stage_due(block, GRANTED, delay, delay);
     plane *granted = stage_due(block, GRANTED, delay, 0);
@@ -259,8 +274,10 @@ KERNEL void move_blocks(struct router_model *self, size_t ports, size_t vcs, siz
         plane_slot(self, sliced->credits, cycle + sliced->delays[EJECTION_DELAY]);
     plane *flits = (plane *)plane_slot(self, sliced->flits, cycle);
     plane *credits = (plane *)plane_slot(self, sliced->credits, cycle);
-    for (; block.number < sliced->blocks;
-         block.number++, block.base += LANES * self->router_channels) {
+    /* Back and forth, so that a cycle begins with the blocks that are still in the cache. */
+    for (uint32_t i = 0; i < sliced->blocks; i++) {
+        block.number = cycle % 2 ? sliced->blocks - 1 - i : i;
+        block.base = block.number * LANES * self->router_channels;
         block.planes = (plane *)part_of(sliced, block.number, 0, 0);
         receive(&block, flits + block.number * channels, credits + block.number * channels);
         allocate_channels(&block);
