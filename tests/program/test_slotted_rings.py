@@ -132,3 +132,16 @@ def test_queues_hold_node_numbers_past_two_bytes(takt):
 def test_a_dry_run_counts_the_bytes(takt):
     plan = simulate(takt, f"{SMALL} --dry-run --ranks 2")
     assert plan["rank_bytes_sent"] == [150 * 4 * (1 + 1 + 5 + 11)] * 2
+
+
+def test_short_trips_in_a_large_ring_are_the_same_in_smaller_shares(takt, tmp_path):
+    """One rank serves these nodes in several turns, and each of three in one."""
+    line = "--network multiring:9001:steps=1,3:opposite --distances exponential:0.5 --cycles 30"
+    one, three = (
+        simulate(takt, f"{line} --trace {ranks}.h5 --detail packets", ranks=ranks)
+        for ranks in (1, 3)
+    )
+    assert outcome(one) == outcome(three)
+    assert one["delivered"] > one["slot_moves"] / 16
+    alone, shared = tables(tmp_path / "1.h5"), tables(tmp_path / "3.h5")
+    assert all((alone[name] == shared[name]).all() for name in alone)

@@ -45,15 +45,26 @@ static void move_ring(struct ring_model *self, takt_port ring) {
     }
 }
 
+/* Where few packets board, a ring is served while its move has left it in the cache. Where many do,
+ * it is the queues that must stay there, so a few nodes at a time serve all their rings. */
 static void serve(struct ring_model *self, bool moving) {
+    enum { CACHED_NODES = 64 * GROUP, SLOTS_PER_PACKET = 16 };
+    const struct node_ops *ops = self->node_ops;
+    const uint32_t count = self->model.simulation->range.count;
+    const uint64_t made_before = self->packets_made;
+    const bool by_nodes = self->lately_made * SLOTS_PER_PACKET > (uint64_t)count * self->rings;
     for (takt_port ring = 0; ring < self->rings; ring++) {
         if (moving)
             move_ring(self, ring);
-        if (self->node_ops->serve_ring)
-            self->node_ops->serve_ring(self, ring);
+        if (ops->serve_ring && !by_nodes)
+            ops->serve_ring(self, ring, 0, count);
     }
-    if (self->node_ops->serve_all)
-        self->node_ops->serve_all(self);
+    for (uint32_t first = 0; ops->serve_ring && by_nodes && first < count; first += CACHED_NODES)
+        for (takt_port ring = 0; ring < self->rings; ring++)
+            ops->serve_ring(self, ring, first, MIN(first + CACHED_NODES, count));
+    if (ops->serve_all)
+        ops->serve_all(self);
+    self->lately_made = self->packets_made - made_before;
 }
 
 void rings_fill(struct ring_model *self) {

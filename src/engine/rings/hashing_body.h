@@ -51,14 +51,16 @@ TARGET static void NAMED(draw)(const struct sources *sources, const struct local
     for (size_t i = 0; i < count; i += STEP)
         draws.vectors[i / STEP] = NAMED(hash_pairs)(
             own.key, (longs){0}, WIDEN(locals->items + i) + own.first_node, WIDEN(serials + i));
-    for (longs *draw = draws.vectors; draw < draws.vectors + ceil_div(count, STEP); draw++) {
-        const longs hash = NAMED(avalanche)(*draw);
-        *draw = PRODUCT_OF_LOW_HALVES(hash >> 32, size) + (PRODUCT_OF_LOW_HALVES(hash, size) >> 32);
+    for (size_t i = 0; i < count; i += STEP) {
+        const longs hash = NAMED(avalanche)(draws.vectors[i / STEP]);
+        draws.vectors[i / STEP] =
+            PRODUCT_OF_LOW_HALVES(hash >> 32, size) + (PRODUCT_OF_LOW_HALVES(hash, size) >> 32);
+        if (choices.count <= CACHED_CHOICES)
+            continue;
+#pragma GCC unroll 8
+        for (size_t lane = i; lane < i + STEP; lane++)
+            __builtin_prefetch(&choices.items[draws.each[lane].index]);
     }
-    const size_t prefetched = choices.count > CACHED_CHOICES ? count : 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < prefetched; i++)
-        __builtin_prefetch(&choices.items[draws.each[i].index]);
     uint32_t *restrict destinations = batch->words[DESTINATION];
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {

@@ -39,8 +39,8 @@ struct node_ops {
     void (*release)(struct ring_model *self);
     /* Makes the first packets of a batch of nodes, and may overwrite `locals`. */
     void (*fill)(struct ring_model *self, struct local_batch *locals);
-    /* One of these two: after a ring has moved, while it is in the cache, or after all have. */
-    void (*serve_ring)(struct ring_model *self, takt_port ring);
+    /* One of these two: for some local nodes once a ring has moved, or for all once all have. */
+    void (*serve_ring)(struct ring_model *self, takt_port ring, uint32_t first, uint32_t end);
     void (*serve_all)(struct ring_model *self);
     /* Optional: the packets on these nodes' links have been lost. */
     void (*replace)(struct ring_model *self, const struct local_batch *locals);
@@ -70,6 +70,7 @@ struct ring_model {
     void *queues;
 
     uint64_t packets_made;
+    uint64_t lately_made;       /* in the last cycle */
     struct ring_counts *counts; /* of this rank; only their sums over the ranks have a meaning */
     double *longest_queues;     /* by ring, while a mark is set */
     struct settling settling;

@@ -136,22 +136,18 @@ ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
         places[i] = made->rings[i] * stride + locals->items[i];
         __builtin_prefetch(all + places[i], 1);
     }
-    uint32_t lengths[BATCH];
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         const struct ring_queues *queues = &by_ring[made->rings[i]];
         const struct queue was = all[places[i]];
         __builtin_prefetch(cells[i] = cell_at(queues, locals->items[i], was.tail, size), 1);
         all[places[i]].tail = was.tail + 1 == queues->room ? 0 : was.tail + 1;
-        all[places[i]].length = lengths[i] = was.length + 1;
+        all[places[i]].length = was.length + 1;
+        waiting[places[i]] = 1;
         if (UNLIKELY(was.length + 1 == queues->outgrown_at))
             outgrown = by_ring[made->rings[i]].outgrown = true;
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        waiting[places[i]] = 1;
         locals->items[kept] = locals->items[i];
-        kept += lengths[i] <= depth;
+        kept += was.length < depth;
     }
     locals->count = kept;
 #pragma GCC unroll 4
@@ -204,24 +200,17 @@ static void dequeue(struct ring_model *self, const struct local_batch *locals, t
     const size_t count = locals->count;
     const size_t size = cell_size(self);
     const uint32_t depth = self->setup.depth;
-    const uint32_t *made = self->made;
-    uint32_t lengths[BATCH];
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&queues.all[locals->items[i]], 1);
+    size_t freed_count = 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        const uint32_t local = locals->items[i];
-        __builtin_prefetch(cells[i] = queued_cell(&queues, local, 0, size));
-        lengths[i] = --queues.all[local].length;
-    }
-    size_t freed_count = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
         const uint32_t local = freed->items[freed_count] = locals->items[i];
-        queues.waiting[local] = lengths[i] > 0;
-        freed_count += lengths[i] == depth;
-        __builtin_prefetch(made + local, 1);
+        __builtin_prefetch(cells[i] = queued_cell(&queues, local, 0, size));
+        const uint32_t length = --queues.all[local].length;
+        queues.waiting[local] = length > 0;
+        freed_count += length == depth;
     }
     freed->count = freed_count;
 }
@@ -251,13 +240,13 @@ static void deliver_span(struct ring_model *self, struct bit_span *arrivals, tak
 }
 
 /* Packets are delivered while the cells of those that take their slots are being fetched. */
-static void serve_ring(struct ring_model *self, takt_port ring) {
+static void serve_ring(struct ring_model *self, takt_port ring, uint32_t begin, uint32_t end) {
     const struct ring_kernels *kernels = &self->kernels;
     const struct node_range range = self->model.simulation->range;
     struct local_batch makers;
     makers.count = 0;
-    for (uint32_t first = 0; first < range.count; first += MOST_GROUPS * GROUP) {
-        const size_t groups = MIN(ceil_div(range.count - first, GROUP), MOST_GROUPS);
+    for (uint32_t first = begin; first < end; first += MOST_GROUPS * GROUP) {
+        const size_t groups = MIN(ceil_div(end - first, GROUP), MOST_GROUPS);
         uint64_t arrived[MOST_GROUPS];
         uint64_t vacant[MOST_GROUPS];
         struct local_batch locals;
