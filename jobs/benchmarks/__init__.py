@@ -127,7 +127,8 @@ class Bench:
             met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
             self.met += met
             self.missed += not met
-            target = f"≥ {at_least:g}" if at_least is not None else f"≤ {at_most:g}"
+            bounds = ("≥", at_least), ("≤", at_most)
+            target = ", ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
             target += "" if met else ", **missed**"
         shown = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
         print(f"| {work} | {shown} {unit}{f' ({note})' if note else ''} | {target} |", flush=True)

@@ -1,4 +1,4 @@
-"""A dry run's memory beside the measured peak, and how long dry runs of huge networks take."""
+"""A dry run's memory and time beside the measured ones, and how long it takes on huge networks."""
 
 from benchmarks import Bench
 
@@ -28,6 +28,23 @@ MEASURED = [
     "capacity --network multiring:8K:steps=1,3:opposite --simulate --cycles 20000",
 ]
 
+TIMED = [
+    "fanout --network hypercube:15",
+    "fanout --network multiring:32768",
+    "fanout --network torus:24x24x24",
+    "fanout --network hypercube:14 --fail-cables 1%@1",
+    "fanout --network star:7",
+    "permute --network hypercube:23",
+    "permute --network torus:100x100x100",
+    "route --network torus:16x16x16 --load 0.07 --cycles 2000",
+    "route --network dragonfly:4 --load 0.2 --cycles 5000",
+    "route --network torus:40x40x40 --flits 4",
+    "route --network hypercube:18",
+    "broadcast --network hypercube:21",
+    "barrier --network mesh:500x500 --barriers 32",
+    "allgather --network hypercube:14",
+]
+
 HUGE = [
     "permute --network hypercube:30",
     "permute --network star:11",
@@ -53,6 +70,10 @@ def run(bench: Bench) -> None:
             note = f"{forecast / 2**20:.0f} against {peak / 2**20:.0f} MiB"
             error = 100 * abs(forecast - peak) / peak
             bench.row(f"`{case}` on {ranks}", error, "% off", at_most=25, note=note)
+    for case in TIMED:
+        forecast = bench.best(*case.split(), "--dry-run", by="estimated_seconds")
+        ratio = forecast["estimated_seconds"] / bench.best(*case.split())["seconds"]
+        bench.row(f"`{case}`, forecast time", ratio, "of the measured", at_least=0.4, at_most=2.5)
     for case in HUGE:
         dry = bench.best(*case.split(), "--dry-run", "--ranks", 1000, by="wall_seconds")
         bench.row(f"`{case} --dry-run`", dry["wall_seconds"], "s", at_most=2)

@@ -9,7 +9,7 @@ from benchmarks import Bench
 
 LARGE = ["hypercube:18", "multiring:262144", "torus:64x64x64"]
 TWO_HOSTS = Path(__file__).resolve().parents[2] / "tests" / "with-two-hosts"
-# Each dry run times memcpy anew, so a single ratio of two can be a tenth off.
+# Each dry run times this machine anew, so a single ratio of two can be a tenth off.
 PAIRS = 9
 DELAYS_MS = [1, 4]
 # One has many small messages and the other few large ones. They give latency and bandwidth.

@@ -1,10 +1,8 @@
 /* What a run will cost: the check that it fits, and --dry-run. */
-#include "core/clock.h"
 #include "core/text.h"
+#include "job/pilot.h"
 #include "job/session.h"
 #include "parallel/hosts.h"
-
-#include <string.h>
 
 #define MORE_HOSTS "spread it over more hosts (see --dry-run --ranks P)"
 
@@ -95,31 +93,15 @@ bool session_check_least_memory(struct session *session, double least) {
     return job_flag(session->job, "dry-run") || check_bytes(session, "at least", least, MORE_HOSTS);
 }
 
-/* This machine's memcpy rate in 4-byte words per second, which the models' speeds follow. */
-static double copy_rate(takt_error *error) {
-    enum { BYTES = 4 << 20, COPIES = 8 };
-    char *buffers = allocate(2, BYTES, error);
-    void *(*volatile copy)(void *, const void *, size_t) = memcpy;
-    double quickest = 1;
-    for (size_t i = 0; buffers && i < COPIES; i++) {
-        const double started = clock_seconds();
-        copy(buffers + i % 2 * BYTES, buffers + (i + 1) % 2 * BYTES, BYTES);
-        const double seconds = clock_seconds() - started;
-        quickest = MIN(quickest, seconds);
-    }
-    free(buffers);
-    return BYTES / 4.0 / quickest;
-}
-
 static double rough_seconds(const struct model *model, struct machine machine,
                             const struct partition *partition, struct rank_traffic busiest,
                             double trace_bytes) {
     const double disk_bytes_per_second = 5e8;
     const double hops = model->hops * partition->share / partition->nodes;
-    machine.copy_rate = copy_rate(model->simulation->error);
+    machine.word_rate = pilot_word_rate(model->simulation->error);
     double seconds = trace_bytes / disk_bytes_per_second +
                      (model->ops->seconds ? model->ops->seconds(model, &machine, busiest)
-                                          : hops * model->words_per_hop / machine.copy_rate +
+                                          : hops * model->words_per_hop / machine.word_rate +
                                                 busiest.messages * machine.latency +
                                                 busiest.bytes / machine.bandwidth);
     comm_max(model->simulation->comm, &seconds, 1);

@@ -6,7 +6,9 @@
 
 struct machine {
     int ranks, hosts;
-    double copy_rate; /* of one rank's memcpy, in 4-byte words per second */
+    /* One rank's speed in words per second. A word is the models' unit of work, about as long as
+     * memcpy takes for 4 bytes in the cache. */
+    double word_rate;
     double latency;   /* of a message between hosts, in seconds */
     double bandwidth; /* out of a host, in bytes per second */
 };

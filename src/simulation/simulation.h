@@ -107,7 +107,7 @@ struct model {
     uint64_t id_limit;     /* ids in /hops are below this */
     double hops;           /* expected, in all */
     double hops_per_node;  /* at most, in one cycle, averaged over the nodes */
-    double words_per_hop;  /* a hop's rough cost, as 4-byte words that memcpy moves meanwhile */
+    double words_per_hop;  /* a hop's rough cost, in the words of a `word_rate` */
     double schedule_bytes; /* in a trace, where that is worth counting */
 };
 

@@ -239,6 +239,9 @@ struct model *broadcast_create(struct simulation *simulation, struct broadcast_s
     if (!self)
         return NULL;
     const takt_node nodes = simulation->network->nodes;
+    enum { WORDS_PER_HOP = 250, WORDS_PER_NODE = 750 };
+    const double words_per_hop =
+        WORDS_PER_HOP + WORDS_PER_NODE * (double)nodes / MAX(schedule->rough_hops, 1);
     *self = (struct broadcast_model){.model = {.ops = &broadcast_ops,
                                                .simulation = simulation,
                                                .cycles = schedule->rough_cycles,
@@ -246,7 +249,7 @@ struct model *broadcast_create(struct simulation *simulation, struct broadcast_s
                                                .id_limit = nodes - 1,
                                                .hops = schedule->rough_hops,
                                                .hops_per_node = 1,
-                                               .words_per_hop = 400,
+                                               .words_per_hop = words_per_hop,
                                                .schedule_bytes = 2.0 * nodes * sizeof(uint32_t)},
                                      .schedule = schedule,
                                      .routing = routing,

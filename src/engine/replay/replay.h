@@ -66,7 +66,7 @@ double replay_state_bytes(const struct replay *replay);
 double replay_most_packets(const struct replay *replay);
 /* The cycles that the longest chain of messages takes, or the busiest terminal if that is more. */
 double replay_least_cycles(const struct replay *replay, double message_cycles);
-/* The time for its operations and packets at their ends, in words that memcpy would copy. */
+/* The time for its operations and packets at their ends, in the words of a `word_rate`. */
 double replay_work(const struct replay *replay);
 
 /* survey.c. Collective, and agrees on the error. */

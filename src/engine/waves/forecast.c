@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Measured on hypercubes, multirings and tori, in words that memcpy moves meanwhile. */
+/* Measured on hypercubes, multirings and tori, in the words of a `word_rate`. */
 #define WORDS_PER_HOP 0.39
 #define WORDS_PER_BLOCK 0.9 /* its filling and checking */
 #define WORDS_PER_COPY 0.24 /* within the first cache */
@@ -190,19 +190,19 @@ double waves_seconds(const struct model *model, const struct machine *machine,
     const double exchanging =
         on_host ? exchanges * MACHINE_HANDOVER_SECONDS + busiest.bytes / sizeof(takt_node) *
                                                              TAG_COST_OF_CROSSING * WORDS_PER_HOP /
-                                                             machine->copy_rate
+                                                             machine->word_rate
                 : exchanges * machine->latency +
                       busiest.bytes * machine_ranks_per_host(machine) / machine->bandwidth;
     const double words = words_of_group(self) * groups_of(self) * share +
                          visits_of_rank(self) * WORDS_PER_VISIT +
                          (double)self->size->hops * share * WORDS_PER_STEP;
     const double broadcasts = self->layout.stages.scouts ? self->layout.stages.count - 1 : 0;
-    return with_finding(self, words + exchanging * machine->copy_rate) / machine->copy_rate +
+    return with_finding(self, words + exchanging * machine->word_rate) / machine->word_rate +
            broadcasts * bits_for((uint64_t)machine->ranks) * sizeof(struct bookmarks) /
                machine->bandwidth +
            (double)model->packets *
                (WORDS_PER_PACKET + (double)WORDS_PER_ENTRY / machine_ranks_per_host(machine)) /
-               machine->copy_rate +
+               machine->word_rate +
            (phases * windows_of(self) * 2 + broadcasts + REDUCTIONS_IN_SET_UP) *
                machine_reduction_seconds(machine);
 }

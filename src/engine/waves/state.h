@@ -216,7 +216,7 @@ void waves_fit_to_group(struct wave_model *self, struct rank_group group);
 uint32_t waves_local_nodes(const struct wave_model *self);
 
 /* forecast.c */
-/* In words that memcpy moves meanwhile, and without exchanges. */
+/* In the words of a `word_rate`, and without exchanges. */
 struct stage_costs waves_stage_costs(const struct wave_model *self);
 bool waves_forecast(struct model *model, const struct partition *partition,
                     struct rank_traffic *ranks);

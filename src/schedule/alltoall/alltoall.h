@@ -55,7 +55,7 @@ void alltoall_skip(struct alltoall *alltoall, uint32_t cycles);
  * none. */
 struct bookmarks *alltoall_bookmarks(const struct alltoall *alltoall);
 
-/* The time that it takes to skip all cycles, in words that memcpy moves meanwhile. */
+/* The time that it takes to skip all cycles, in the words of a `word_rate`. */
 double alltoall_words_to_skip(const struct alltoall *alltoall);
 
 /* Goes back to before the first cycle. */

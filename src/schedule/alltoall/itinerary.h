@@ -53,7 +53,7 @@ struct itinerary_reader {
 /* Quickest if each read goes on from the last. */
 bool itinerary_read(struct itinerary_reader *reader, uint32_t after, uint32_t last,
                     struct itinerary *itinerary, takt_error *error);
-/* The most time from the last bookmark to a slice, in words that memcpy moves meanwhile. */
+/* The most time from the last bookmark to a slice, in the words of a `word_rate`. */
 double itinerary_words_to_approach(const struct alltoall *alltoall);
 void itinerary_reader_free(struct itinerary_reader *reader);
 

@@ -4,7 +4,7 @@
 
 #include "schedule/alltoall/matching.h"
 
-/* The time of a hop in alltoall_next(), in words that memcpy moves meanwhile. Measured. */
+/* The time of a hop in alltoall_next(), in the words of a `word_rate`. Measured. */
 #define WORDS_PER_LISTED_STEP 450
 
 struct planner {

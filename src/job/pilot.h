@@ -1,0 +1,10 @@
+/* This machine's speed, for a dry run's forecast of time. */
+#ifndef TAKT_JOB_PILOT_H
+#define TAKT_JOB_PILOT_H
+
+#include "core/error.h"
+
+/* A machine's `word_rate`, from a small all-to-all that takes some milliseconds. Not collective. */
+double pilot_word_rate(takt_error *error);
+
+#endif
