@@ -4,12 +4,15 @@
 #include "network/growth.h"
 #include "routing/load_sample.h"
 
+#include <math.h>
+
 /* A table is tried if the busiest link has CROWDED times the mean load, which on a torus takes
  * about CROWDING_FAULTS on each path, and kept if it brings that load below WORTH_A_TABLE of it. */
 #define CROWDED 2.0
 #define CROWDING_FAULTS 0.14
 #define WORTH_A_TABLE 0.75
 #define MOST_TABLE_STEPS 2e9
+#define HOP_NANOSECONDS 50 /* in a sample */
 
 static void release(takt_routing *routing) {
     struct detour *self = routing->data;
@@ -90,7 +93,8 @@ static struct load_sample sample_loads(takt_routing *routing, bool sets_prices, 
     struct load_sample sample = {0};
     if (sharing_begin(error) && load_sample_init(&sample, &self->parts.links, error) &&
         (!sets_prices || (self->prices = allocate(links, sizeof *self->prices, error))))
-        load_sample_take(&sample, routing, sets_prices ? self->prices : NULL);
+        load_sample_take(&sample, routing, load_sample_hops(routing->network),
+                         sets_prices ? self->prices : NULL);
     load_sample_free(&sample);
     sharing_copy(&sample, sizeof sample, error);
     if (sets_prices)
@@ -109,13 +113,27 @@ static void balance(takt_routing *routing, takt_error *error) {
                      sample_loads(routing, false, error).busiest < WORTH_A_TABLE * priced.busiest);
 }
 
-/* For a dry run, which goes by the faults that a path meets on average. */
+/* From a thin sample, in which chance raises the busiest link's load by some four standard
+ * deviations. */
+static bool base_is_crowded(const struct detour *self, takt_error *error) {
+    struct load_sample thin;
+    const double hops = load_sample_hops(self->base->network);
+    if (load_sample_init(&thin, &self->parts.links, error))
+        load_sample_take(&thin, self->base, hops / dry_run_stride(HOP_NANOSECONDS * hops), NULL);
+    load_sample_free(&thin);
+    return error_free(error) &&
+           thin.busiest - 4 * sqrt(thin.mean / thin.packets) > CROWDED * thin.mean;
+}
+
+/* For a dry run, which goes by the faults that a path meets on average, and by the base's loads. */
 static bool guess_table(takt_routing *routing, takt_error *error) {
     struct detour *self = routing->data;
     const takt_network *network = routing->network;
     const double dead = routing->dead ? (double)routing->dead->count / network->ports : 0;
     if (may_have_table(routing) &&
-        dead / network->nodes * network_rough_distances(network, 0, error).mean > CROWDING_FAULTS &&
+        (dead / network->nodes * network_rough_distances(network, 0, error).mean >
+             CROWDING_FAULTS ||
+         base_is_crowded(self, error)) &&
         (self->table = open_table(routing, error)))
         settle_table(routing, true);
     return self->table != NULL;
@@ -175,7 +193,7 @@ static bool open_detour(takt_routing *routing, const char *argument, takt_error 
     const double hops = load_sample_hops(network);
     if (!self->depths || hops == 0)
         return error_free(error);
-    if (!dry_run_skips(50 * hops +
+    if (!dry_run_skips(HOP_NANOSECONDS * hops +
                        (may_have_table(routing) ? table_routing_nanoseconds(network) : 0)))
         balance(routing, error);
     else if (guess_table(routing, error))

@@ -25,7 +25,7 @@ void load_sample_free(struct load_sample *sample) {
     free(sample->loads);
 }
 
-/* Returns the packet's hops. */
+/* Returns the packet's hops. It ends at a dead link. */
 static uint32_t send(struct load_sample *sample, const takt_routing *routing, uint64_t index) {
     const takt_network *network = routing->network;
     const uint64_t draw = hash_pair(STREAM_ROUTING, index, 0);
@@ -41,6 +41,8 @@ static uint32_t send(struct load_sample *sample, const takt_routing *routing, ui
         for (hops += segment.hops; segment.hops > 0; segment.hops--) {
             sample->loads[(size_t)node * network->ports + segment.port]++;
             node = links_from(sample->links, node)[segment.port];
+            if (node == TAKT_NO_NODE)
+                return hops;
         }
     return hops;
 }
@@ -60,8 +62,9 @@ static void set_prices(const struct load_sample *sample, float *prices) {
     }
 }
 
-void load_sample_take(struct load_sample *sample, const takt_routing *routing, float *prices) {
-    const uint64_t share = (uint64_t)load_sample_hops(routing->network) / ROUNDS + 1;
+void load_sample_take(struct load_sample *sample, const takt_routing *routing, double hops,
+                      float *prices) {
+    const uint64_t share = (uint64_t)hops / ROUNDS + 1;
     struct progress progress = progress_begin("balancing the loads", ROUNDS);
     memset(sample->loads, 0, count_links(sample) * sizeof *sample->loads);
     uint64_t packets = 0;
@@ -72,6 +75,7 @@ void load_sample_take(struct load_sample *sample, const takt_routing *routing, f
         for (uint64_t work = 0; round < ROUNDS && work < share;)
             work += 1 + send(sample, routing, packets++);
     }
+    sample->packets = (double)packets;
     sample->busiest = sample->mean = 0;
     for (size_t link = 0; link < count_links(sample); link++) {
         const double load = sample->loads[link] / (double)packets;

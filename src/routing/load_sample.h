@@ -6,7 +6,8 @@
 
 struct load_sample {
     const struct links *links;
-    uint32_t *loads;      /* by link */
+    uint32_t *loads; /* by link */
+    double packets;
     double busiest, mean; /* for each packet */
 };
 
@@ -17,8 +18,9 @@ double load_sample_hops(const takt_network *network);
 bool load_sample_init(struct load_sample *sample, const struct links *links, takt_error *error);
 void load_sample_free(struct load_sample *sample);
 
-/* With `prices`, one for each link, these follow the loads while the packets are sent. A routing
- * that prefers cheap links thereby finds its balance. */
-void load_sample_take(struct load_sample *sample, const takt_routing *routing, float *prices);
+/* Sends packets for about so many `hops`. With `prices`, one for each link, these follow the loads
+ * while the packets are sent. A routing that prefers cheap links thereby finds its balance. */
+void load_sample_take(struct load_sample *sample, const takt_routing *routing, double hops,
+                      float *prices);
 
 #endif

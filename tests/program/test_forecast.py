@@ -14,6 +14,7 @@ import pytest
         ("broadcast --network torus:900x1000", 1, False),
         ("barrier --network mesh:300x300 --barriers 64", 1, False),
         ("route --network torus:72x72 --fail-cables 1%", 1, True),
+        ("route --network honeycomb:20 --fail-cables 0.2%", 1, True),
     ],
 )
 def test_memory_is_within_a_quarter_of_the_peak(takt, run, ranks, estimated):
