@@ -170,12 +170,29 @@ static void a_routings_mistakes_are_named(void **state) {
     assert_int_equal(route_east("torus:3x3", "json", "east routing"), TAKT_BAD_INPUT);
 }
 
+/* It claims to need one class, so nothing warns that it may deadlock. */
+static void a_deadlock_under_a_load_ends_the_run(void **state) {
+    static const takt_routing_ops east = {"eastward", .next = always_east};
+    takt_error error = {0};
+    assert_true(takt_register_routing(&east, &error));
+    takt_job *job = takt_job_new("route");
+    takt_job_set(job, "network", "torus:32");
+    takt_job_set(job, "routing", east.name);
+    takt_job_set(job, "load", "0.9");
+    takt_job_set(job, "cycles", "100000");
+    assert_int_equal(takt_job_run(job, MPI_COMM_WORLD), TAKT_FLAWED);
+    assert_string_equal(takt_job_text(job, "status"), "deadlock");
+    assert_in_range(takt_job_integer(job, "cycles"), 1, 1024);
+    takt_job_free(job);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_registered_cayley_graph_gets_a_schedule),
         cmocka_unit_test(a_familys_mistakes_are_named),
         cmocka_unit_test(a_routings_mistakes_are_named),
         cmocka_unit_test(an_adaptive_routings_mistakes_do_no_harm),
+        cmocka_unit_test(a_deadlock_under_a_load_ends_the_run),
     };
     MPI_Init(NULL, NULL);
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
