@@ -336,13 +336,15 @@ void occupancy_leave(struct occupancy *self, const takt_node *nodes, size_t coun
 static bool repeats_a_node(struct occupancy *self, const uint32_t *entries, size_t count) {
     uint8_t *stamps = self->stamps;
     const uint32_t mask = (1U << self->range_bits) - 1;
-    if (count > 1 && ++self->stamp == 0) {
+    if (count < 2)
+        return false;
+    if (++self->stamp == 0) {
         memset(stamps, 0, mask + 1);
         self->stamp = 1;
     }
     const uint8_t stamp = self->stamp;
 #pragma GCC unroll 4
-    for (size_t i = 0; count > 1 && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint8_t *last = &stamps[entries[i] & mask];
         if (UNLIKELY(*last == stamp))
             return true;
