@@ -87,12 +87,17 @@ static bool init_port(struct mover *mover, takt_port port, unsigned waves) {
            init_shift(mover, port);
 }
 
+/* It starts on a page, as the waves do: a copy between them is twice as slow at some offsets. */
+static size_t scratch_bytes(const struct simulation *simulation) {
+    return simulation->range.count * sizeof(takt_node);
+}
+
 bool mover_init(struct mover *mover, struct simulation *simulation, unsigned waves,
                 bool single_port) {
     *mover = (struct mover){
         .simulation = simulation,
         .ports = allocate(simulation->network->ports, sizeof *mover->ports, simulation->error),
-        .scratch = allocate(simulation->range.count, sizeof *mover->scratch, simulation->error)};
+        .scratch = allocate_sparse(scratch_bytes(simulation), simulation->error)};
     simulation->exchange.sizes_known = true;
     for (takt_port port = 0; port < simulation->network->ports && error_free(simulation->error);
          port++)
@@ -112,7 +117,8 @@ void mover_free(struct mover *mover) {
         shuffler_free(&mover->ports[port].shuffler);
     }
     free(mover->ports);
-    free(mover->scratch);
+    if (mover->scratch)
+        release_pages(mover->scratch, scratch_bytes(mover->simulation));
 }
 
 uint32_t mover_leaving(const takt_network *network, takt_port port, uint32_t local_nodes) {
