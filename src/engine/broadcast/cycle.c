@@ -51,6 +51,12 @@ static uint64_t link_of(const struct broadcast_model *self, const struct message
            message->segment.port;
 }
 
+/* By port first: a cycle's messages mostly take few ports, whose bits so stay in the cache. */
+static uint64_t bit_of(const struct broadcast_model *self, const struct message *message) {
+    const struct node_range range = self->model.simulation->range;
+    return (uint64_t)message->segment.port * range.count + (message->node - range.first);
+}
+
 static bool meets_dead_link(const struct broadcast_model *self, const struct message *message) {
     struct simulation *simulation = self->model.simulation;
     const struct port_faults *faults = faults_on_port(&simulation->faults, message->segment.port);
@@ -74,12 +80,12 @@ static bool claim_links(struct broadcast_model *self) {
             *message = self->flight.items[--self->flight.count];
             continue;
         }
-        const uint64_t link = link_of(self, message);
-        if (UNLIKELY(bit_test(self->taken, link))) {
-            bit_set(self->wanted_twice, link);
+        const uint64_t bit = bit_of(self, message);
+        if (UNLIKELY(bit_test(self->taken, bit))) {
+            bit_set(self->wanted_twice, bit);
             contested = true;
         }
-        bit_set(self->taken, link);
+        bit_set(self->taken, bit);
         i++;
     }
     return contested;
@@ -99,27 +105,27 @@ static void order_rivals(struct broadcast_model *self) {
     struct message *flight = self->flight.items;
     size_t rivals = 0;
     for (size_t i = 0; i < self->flight.count; i++)
-        if (bit_test(self->wanted_twice, link_of(self, &flight[i]))) {
+        if (bit_test(self->wanted_twice, bit_of(self, &flight[i]))) {
             const struct message rival = flight[i];
             flight[i] = flight[rivals];
             flight[rivals++] = rival;
         }
     qsort(flight, rivals, sizeof *flight, by_precedence);
     for (size_t i = 0; i < rivals; i++)
-        self->wanted_twice[link_of(self, &flight[i]) / 64] = 0;
+        self->wanted_twice[bit_of(self, &flight[i]) / 64] = 0;
 }
 
 /* Returns whether the message is still on this rank. */
 static bool hop(struct broadcast_model *self, struct message *message) {
     struct simulation *simulation = self->model.simulation;
-    const uint64_t link = link_of(self, message);
-    if (UNLIKELY(!bit_test(self->taken, link))) {
+    const uint64_t bit = bit_of(self, message);
+    if (UNLIKELY(!bit_test(self->taken, bit))) {
         self->counters[WAITS]++;
         message->earliest++;
         return true;
     }
-    self->taken[link / 64] ^= UINT64_C(1) << link % 64;
-    (void)list_push(&self->hops_by_step, link << self->step_bits | message->step,
+    self->taken[bit / 64] ^= UINT64_C(1) << bit % 64;
+    (void)list_push(&self->hops_by_step, link_of(self, message) << self->step_bits | message->step,
                     simulation->error);
     observe_hop(simulation, message->node, message->segment.port,
                 packet_to(self, message->route_state.destination));
@@ -169,15 +175,22 @@ static void deliver(struct broadcast_model *self, const struct message *message)
                     simulation->error);
 }
 
+static bool has_arrived(const struct message *message) {
+    return message->node == message->route_state.destination;
+}
+
 static void deliver_from(struct broadcast_model *self, size_t first) {
-    for (size_t i = first; i < self->flight.count;) {
-        struct message *message = &self->flight.items[i];
-        if (message->node != message->route_state.destination) {
-            i++;
+    enum { AHEAD = 16 };
+    struct message *flight = self->flight.items;
+    const takt_node first_node = self->model.simulation->range.first;
+    for (size_t i = self->flight.count; i-- > first;) {
+        if (!has_arrived(&flight[i]))
             continue;
-        }
-        deliver(self, message);
-        *message = self->flight.items[--self->flight.count];
+        const uint32_t later = flight[i - MIN(i, AHEAD)].node - first_node;
+        for (size_t plane = 0; plane < RECEIPT_PLANES; plane++)
+            __builtin_prefetch(receipts_of(self, plane) + later, 1);
+        deliver(self, &flight[i]);
+        flight[i] = flight[--self->flight.count];
     }
 }
 

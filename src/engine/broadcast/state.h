@@ -39,9 +39,9 @@ struct broadcast_model {
     uint32_t *receipts; /* by plane, then local node */
     uint64_t counters[COUNTERS];
 
-    /* Links are numbered by local node, then port. */
-    uint64_t *taken, *wanted_twice; /* a bit for each, clear between cycles */
-    LIST(uint64_t) hops_by_step;    /* for every hop so far: its link, above its step */
+    uint64_t *taken, *wanted_twice; /* a bit for each link, clear between cycles */
+    /* For every hop so far: its link, by local node and then port, above its step. */
+    LIST(uint64_t) hops_by_step;
     unsigned step_bits;
     uint32_t *held; /* by local node; zero between cycles */
     uint64_t peak;
