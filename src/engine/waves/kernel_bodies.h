@@ -42,6 +42,27 @@ INLINED void move_few(uint32_t *to, const uint32_t *from, size_t count) {
         *to = *from;
 }
 
+/* As move_group() for successive groups, in rising or falling order. A vector as wide as a line of
+ * the cache is slow to read across two, so this reads whole lines, up to a vector past either end,
+ * and turns them in registers. */
+INLINED void move_skewed(uint32_t *to, const uint32_t *from, size_t groups, bool rising) {
+    const uint32_t skew = (uint32_t)((uintptr_t)from / sizeof *from % WIDTH);
+    const vector picks = VECTOR_FROM(lane_numbers) + skew;
+    const uint32_t *lines = from - skew;
+    vector held[5];
+    held[rising ? 4 : 0] = VECTOR_FROM(lines + (rising ? 0 : groups * GROUP));
+    for (size_t group = 0; group < groups; group++) {
+        const size_t at = (rising ? group : groups - 1 - group) * GROUP;
+        held[rising ? 0 : 4] = held[rising ? 4 : 0];
+#pragma GCC unroll 4
+        for (size_t i = rising; i < 4U + rising; i++)
+            held[i] = VECTOR_FROM(lines + at + i * WIDTH);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++)
+            VECTOR_AT(to + at + i * WIDTH) = VECTOR_PERMUTE_TWO(held[i], held[i + 1], picks);
+    }
+}
+
 /* The middle goes in aligned steps. The ragged ends are read first and written last. */
 INLINED void move_run(uint32_t *to, const uint32_t *from, size_t count) {
     if (count < WIDTH) {
@@ -52,7 +73,18 @@ INLINED void move_run(uint32_t *to, const uint32_t *from, size_t count) {
     const vector tail = VECTOR_FROM(from + count - WIDTH);
     size_t first = -(uintptr_t)to % sizeof(vector) / sizeof *to;
     size_t end = count - (count - first) % WIDTH;
-    if ((uintptr_t)to - (uintptr_t)from >= count * sizeof *to) {
+    const bool rising = (uintptr_t)to - (uintptr_t)from >= count * sizeof *to;
+    const size_t groups = WIDTH == 16 && count > 8 * GROUP ? (end - first - 2 * WIDTH) / GROUP : 0;
+    if (groups > 0 && rising) {
+        VECTOR_AT(to + first) = VECTOR_FROM(from + first);
+        move_skewed(to + first + WIDTH, from + first + WIDTH, groups, true);
+        first += WIDTH + groups * GROUP;
+    } else if (groups > 0) {
+        VECTOR_AT(to + end - WIDTH) = VECTOR_FROM(from + end - WIDTH);
+        end -= WIDTH + groups * GROUP;
+        move_skewed(to + end, from + end, groups, false);
+    }
+    if (rising) {
         for (; first + GROUP <= end; first += GROUP)
             move_group(to + first, from + first);
         for (; first < end; first += WIDTH)
