@@ -9,6 +9,18 @@ struct sharing *sharing_enter(struct sharing *sharing) {
     return replaced;
 }
 
+bool sharing_agree(takt_error *error) {
+    return current ? current->agree(current, error) : error_free(error);
+}
+
+void *sharing_allocate(size_t bytes, takt_error *error) {
+    void *own = allocate(1, bytes, error);
+    if (sharing_agree(error))
+        return own;
+    free(own);
+    return NULL;
+}
+
 bool sharing_begin(takt_error *error) {
     return current ? current->begin(current, error) : error_free(error);
 }

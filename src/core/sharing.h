@@ -14,6 +14,7 @@
 
 /* The transport, which knows the ranks. */
 struct sharing {
+    bool (*agree)(struct sharing *self, takt_error *error);
     bool (*begin)(struct sharing *self, takt_error *error);
     bool (*copy)(struct sharing *self, void *value, size_t bytes, takt_error *error);
     void (*move)(struct sharing *self, void **array, size_t bytes, takt_error *error);
@@ -24,6 +25,13 @@ struct sharing {
 /* For this thread, until the next call. With NULL, every rank builds, and keeps its own arrays.
  * Returns the one that it replaces. */
 struct sharing *sharing_enter(struct sharing *sharing);
+
+/* Collective, for steps on the way to a building, which no rank may leave alone: all then have the
+ * same error. */
+bool sharing_agree(takt_error *error);
+
+/* Likewise. Each rank gets zeroed bytes of its own, or all get NULL. */
+void *sharing_allocate(size_t bytes, takt_error *error);
 
 /* Returns whether this rank is to build; after an error, none is. */
 bool sharing_begin(takt_error *error);

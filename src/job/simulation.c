@@ -69,8 +69,9 @@ static takt_routing *open_routing(const takt_simulation_config *config,
                                   const struct communicator *comm, takt_error *error) {
     const takt_routing request = {config->network, .vcs = config->design.vcs,
                                   .other_ranks_on_host = comm_sum_on_host(comm, 1) - 1};
+    check_config(config, error);
     takt_routing *routing =
-        check_config(config, error) ? routing_open(&request, config->routing, error) : NULL;
+        comm_agree(comm, error) ? routing_open(&request, config->routing, error) : NULL;
     comm_agree(comm, error);
     return routing;
 }

@@ -6,6 +6,10 @@
 /* Below this, a copy for each rank costs less than a window. */
 enum { FEWEST_SHARED_BYTES = 1 << 16 };
 
+static bool agree(struct sharing *sharing, takt_error *error) {
+    return comm_agree(((struct host_sharing *)sharing)->comm, error);
+}
+
 static bool begin(struct sharing *sharing, takt_error *error) {
     struct host_sharing *self = (struct host_sharing *)sharing;
     self->host = comm_of_host(self->comm);
@@ -94,7 +98,7 @@ static bool owns(const struct sharing *sharing, const void *array) {
 }
 
 struct host_sharing host_sharing_for(const struct communicator *comm) {
-    return (struct host_sharing){{begin, copy, move, end, owns}, .comm = comm};
+    return (struct host_sharing){{agree, begin, copy, move, end, owns}, .comm = comm};
 }
 
 void host_sharing_close(struct host_sharing *self) {

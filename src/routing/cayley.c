@@ -250,7 +250,7 @@ bool open_cayley_routing(takt_routing *routing, bool balanced, takt_error *error
     const double peak = kept + bfs_bytes(network, BFS_DISTANCES) + 6.0 * network->nodes;
     if (dry_run_forgoes(8 * peak, (struct footprint){kept, peak}))
         return open_stand_in(routing, FOR_CAYLEY, error);
-    struct cayley *self = routing->data = allocate(1, sizeof *self, error);
+    struct cayley *self = routing->data = sharing_allocate(sizeof *self, error);
     if (!self)
         return false;
     routing->ops = &ops;

@@ -174,7 +174,7 @@ static bool open_detour(takt_routing *routing, const char *argument, takt_error 
                                               .closer = detour_closer, .release = release};
     (void)argument;
     const takt_network *network = routing->network;
-    struct detour *self = routing->data = allocate(1, sizeof *self, error);
+    struct detour *self = routing->data = sharing_allocate(sizeof *self, error);
     if (!self || !(self->base = open_base(*routing, error)))
         return false;
     self->dead = routing->dead;

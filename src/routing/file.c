@@ -199,7 +199,7 @@ static bool open_file(takt_routing *routing, const char *path, takt_error *error
     if (nodes > MOST_NODES)
         return refuse(error, "a routing table is limited to %d nodes, and %s has %u; %s",
                       MOST_NODES, routing->network->name, nodes, "choose another routing");
-    struct file_table *self = routing->data = allocate(1, sizeof *self, error);
+    struct file_table *self = routing->data = sharing_allocate(sizeof *self, error);
     if (!self)
         return false;
     self->routing = routing;

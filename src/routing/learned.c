@@ -104,7 +104,7 @@ static bool open_learned(takt_routing *routing, const char *argument, takt_error
     const double all = bytes + links_bytes(network);
     if (dry_run_forgoes(10 * table_routing_steps(network), (struct footprint){all, all}))
         return open_stand_in(routing, FOR_LEARNED, error);
-    struct switches *self = routing->data = allocate(1, sizeof *self, error);
+    struct switches *self = routing->data = sharing_allocate(sizeof *self, error);
     if (!self)
         return false;
     routing->avoids_faults = true;

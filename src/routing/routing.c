@@ -1,4 +1,5 @@
 /* The routings by name, and each network's default. */
+#include "core/sharing.h"
 #include "routing/builtin.h"
 
 /* Up to here a full table is made at once, and it needs fewer classes than the other ways. */
@@ -62,7 +63,7 @@ static bool check_opened(const takt_routing *routing, takt_error *error) {
 
 takt_routing *routing_open_with(const takt_routing *request, const takt_routing_ops *ops,
                                 const char *argument, takt_error *error) {
-    takt_routing *routing = allocate(1, sizeof *routing, error);
+    takt_routing *routing = sharing_allocate(sizeof *routing, error);
     if (!routing)
         return NULL;
     *routing = (takt_routing){request->network,
@@ -73,9 +74,10 @@ takt_routing *routing_open_with(const takt_routing *request, const takt_routing_
                               ops,
                               .vc_classes = 1,
                               .variants = 1};
-    if ((!ops->open || ops->open(routing, argument, error)) && check_opened(routing, error))
+    if ((ops->open && !ops->open(routing, argument, error)) || !check_opened(routing, error))
+        refuse(error, "routing '%s' does not suit %s", ops->name, request->network->name);
+    if (sharing_agree(error))
         return routing;
-    refuse(error, "routing '%s' does not suit %s", ops->name, request->network->name);
     routing_free(routing);
     return NULL;
 }

@@ -341,7 +341,7 @@ bool open_table_routing(takt_routing *routing, bool balanced, takt_error *error)
     const double all = bytes + links_bytes(network);
     if (dry_run_forgoes(table_routing_nanoseconds(network), (struct footprint){all, all}))
         return open_stand_in(routing, FOR_TABLE, error);
-    struct table *self = routing->data = allocate(1, sizeof *self, error);
+    struct table *self = routing->data = sharing_allocate(sizeof *self, error);
     if (!self)
         return false;
     *self = (struct table){routing, .balanced = balanced};

@@ -127,7 +127,7 @@ static bool open_tree(takt_routing *routing, const char *argument, takt_error *e
     const double all = bytes + components_bytes(routing->network);
     if (dry_run_forgoes(4 * all, (struct footprint){all, all}))
         return open_stand_in(routing, FOR_TREE, error);
-    struct tree *self = routing->data = allocate(1, sizeof *self, error);
+    struct tree *self = routing->data = sharing_allocate(sizeof *self, error);
     if (!self)
         return false;
     routing->avoids_faults = true;

@@ -114,7 +114,8 @@ static void any_allocation_that_fails_on_one_rank_ends_all(void **state) {
     fail_each_allocation("alltoall",
                          OPTIONS("network", "mesh:3x3", "fail-cables", "1", "message-bytes", "64"));
     fail_each_allocation("fanout", OPTIONS("network", "hypercube:4", "fail-cables", "2@1"));
-    fail_each_allocation("route", OPTIONS("network", "torus:3x3", "flits", "4"));
+    fail_each_allocation("route", OPTIONS("network", "torus:3x3", "fail-cables", "2"));
+    fail_each_allocation("alltoall", OPTIONS("network", "star:3"));
 }
 
 int main(void) {

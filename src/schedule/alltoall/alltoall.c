@@ -1,4 +1,4 @@
-#include "core/memory.h"
+#include "core/sharing.h"
 #include "schedule/alltoall/planner.h"
 #include "schedule/alltoall/prices.h"
 
@@ -53,7 +53,7 @@ struct alltoall *alltoall_open(const takt_network *network, bool single_port, ta
         return NULL;
     }
     const struct planner *planner = planner_for(network, single_port);
-    struct alltoall *alltoall = allocate(1, planner->state_bytes, error);
+    struct alltoall *alltoall = sharing_allocate(planner->state_bytes, error);
     if (!alltoall)
         return NULL;
     *alltoall =
@@ -61,7 +61,7 @@ struct alltoall *alltoall_open(const takt_network *network, bool single_port, ta
     alltoall->port_loads = allocate(network->ports, sizeof *alltoall->port_loads, error);
     alltoall->hop_entries = allocate(network->ports, sizeof *alltoall->hop_entries, error);
     alltoall->size.port_loads = alltoall->port_loads;
-    if (error_free(error) && planner->measure(alltoall, error))
+    if (sharing_agree(error) && planner->measure(alltoall, error))
         return alltoall;
     alltoall_free(alltoall);
     return NULL;
