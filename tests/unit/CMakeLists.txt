@@ -25,7 +25,7 @@ foreach(source ${test_sources})
 endforeach()
 
 target_link_options(test_matrix PRIVATE LINKER:--wrap=fopen)
-target_link_options(test_shortage PRIVATE LINKER:--wrap=calloc)
+target_link_options(test_allocations PRIVATE LINKER:--wrap=calloc)
 
 # A locale with a decimal comma. Its test is skipped where the system cannot make one.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)

@@ -80,49 +80,10 @@ static void a_full_disk_on_any_one_rank_ends_all(void **state) {
     assert_true(comm.rank != 0 || rmdir(folder) == 0);
 }
 
-/* The linker sends the library's calls of calloc() here. The one that brings this to 0 fails. */
-static long allocations_left;
-void *__real_calloc(size_t count, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_calloc(size_t count, size_t size) {
-    return --allocations_left == 0 ? NULL : __real_calloc(count, size);
-}
-
-/* `options` has names and values by turns, and ends with a null name. */
-static void fail_each_allocation(const char *command, const char *const *options) {
-    takt_job *job = takt_job_new(command);
-    for (; *options; options += 2)
-        takt_job_set(job, options[0], options[1]);
-    for (int victim = 0; victim < MIN(comm.ranks, 2); victim++) {
-        uint64_t failed = 1;
-        for (long allocation = 1; failed; allocation++) {
-            allocations_left = comm.rank == victim ? allocation : 0;
-            const enum takt_status status = takt_job_run(job, MPI_COMM_WORLD);
-            failed = comm.rank == victim && allocations_left <= 0;
-            allocations_left = 0;
-            comm_sum(&comm, &failed, 1);
-            assert_true(failed || (allocation > 10 && status <= TAKT_FLAWED));
-            assert_true(status <= TAKT_FLAWED || strstr(takt_job_message(job), "memory"));
-        }
-    }
-    takt_job_free(job);
-}
-
-#define OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static void any_allocation_that_fails_on_one_rank_ends_all(void **state) {
-    fail_each_allocation("alltoall",
-                         OPTIONS("network", "mesh:3x3", "fail-cables", "1", "message-bytes", "64"));
-    fail_each_allocation("fanout", OPTIONS("network", "hypercube:4", "fail-cables", "2@1"));
-    fail_each_allocation("route", OPTIONS("network", "torus:3x3", "fail-cables", "2"));
-    fail_each_allocation("alltoall", OPTIONS("network", "star:3"));
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_message_that_does_not_fit_is_taken_and_dropped),
         cmocka_unit_test(a_full_disk_on_any_one_rank_ends_all),
-        cmocka_unit_test(any_allocation_that_fails_on_one_rank_ends_all),
     };
     signal(SIGXFSZ, SIG_IGN);
     setenv("TAKT_SHARED_MEMORY", "0", 1); /* which MPI keeps in files */
