@@ -69,7 +69,8 @@ if(TAKT_SANITIZE)
   file(GLOB kernels src/engine/waves/kernels_*.c src/engine/routers/sliced_*.c
                     src/engine/routers/channels.c src/engine/routers/switch.c
                     src/engine/routers/traversal.c)
-  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -Og)
+  set(checks_as_calls $<$<C_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-Og;${checks_as_calls}")
 endif()
 target_include_directories(takt_objects PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(takt_objects SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
