@@ -70,10 +70,7 @@ static takt_routing *open_routing(const takt_simulation_config *config,
     const takt_routing request = {config->network, .vcs = config->design.vcs,
                                   .other_ranks_on_host = comm_sum_on_host(comm, 1) - 1};
     check_config(config, error);
-    takt_routing *routing =
-        comm_agree(comm, error) ? routing_open(&request, config->routing, error) : NULL;
-    comm_agree(comm, error);
-    return routing;
+    return comm_agree(comm, error) ? routing_open(&request, config->routing, error) : NULL;
 }
 
 static bool start(takt_simulation *self, const takt_simulation_config *config) {

@@ -87,11 +87,13 @@ takt_routing *routing_open(const takt_routing *request, const char *spec, takt_e
         return default_routing(*request, error);
     const char *argument = NULL;
     const takt_routing_ops *ops = registry_find(&routings, spec, &argument, error);
-    if (ops == &unbalanced_routing)
-        return routing_open_unbalanced(request, *argument ? argument : NULL, error);
     if (ops && *argument && !ops->example)
         refuse(error, "routing '%s' takes nothing after its name", ops->name);
-    return ops && error_free(error) ? routing_open_with(request, ops, argument, error) : NULL;
+    if (!sharing_agree(error) || !ops) /* a program may have registered it on some ranks only */
+        return NULL;
+    return ops == &unbalanced_routing
+               ? routing_open_unbalanced(request, *argument ? argument : NULL, error)
+               : routing_open_with(request, ops, argument, error);
 }
 
 void routing_free(takt_routing *routing) {

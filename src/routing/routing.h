@@ -45,7 +45,8 @@ static inline takt_segment segment_of(struct lane_segment segment) {
                : (takt_segment){0};
 }
 
-/* `request` has the first part filled in. A `spec` of NULL is the network's default. */
+/* `request` has the first part filled in. A `spec` of NULL is the network's default. Where ranks
+ * share, it is collective and agrees on the error. */
 takt_routing *routing_open(const takt_routing *request, const char *spec, takt_error *error);
 /* The same, as release 0.1.0 does it. */
 takt_routing *routing_open_unbalanced(const takt_routing *request, const char *spec,

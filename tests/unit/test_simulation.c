@@ -227,12 +227,27 @@ static void ranks_share_a_routing_table(void **state) {
     takt_network_free(network);
 }
 
+static void a_routing_that_one_rank_lacks_is_refused_on_all(void **state) {
+    static const takt_routing_ops forgotten = {"forgotten", .choices = closer};
+    takt_error error = {0};
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    assert_true(rank == 0 || takt_register_routing(&forgotten, &error));
+    takt_network *network = open_network("mesh:4x4");
+    takt_simulation_config config = takt_simulation_defaults(network);
+    config.routing = forgotten.name;
+    assert_null(takt_simulation_new(&config, MPI_COMM_WORLD, &error));
+    assert_refused(&error, "forgotten");
+    takt_network_free(network);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_closed_loop_is_the_same_however_it_is_run),
         cmocka_unit_test(a_lost_reply_stalls_its_client),
         cmocka_unit_test(a_routing_reads_credits_and_is_checked),
         cmocka_unit_test(ranks_share_a_routing_table),
+        cmocka_unit_test(a_routing_that_one_rank_lacks_is_refused_on_all),
     };
     int rank = 0;
     takt_start(&rank);
