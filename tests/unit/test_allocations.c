@@ -52,10 +52,5 @@ int main(void) {
         cmocka_unit_test(in_a_fan_out_with_dying_cables),
         cmocka_unit_test(in_routers_with_detours),
     };
-    MPI_Init(NULL, NULL);
-    comm_open(&comm, MPI_COMM_WORLD, &(takt_error){0});
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    comm_close(&comm);
-    MPI_Finalize();
-    return failures;
+    return run_on_all_ranks(tests, COUNT_OF(tests), &comm);
 }

@@ -87,10 +87,5 @@ int main(void) {
     };
     signal(SIGXFSZ, SIG_IGN);
     setenv("TAKT_SHARED_MEMORY", "0", 1); /* which MPI keeps in files */
-    MPI_Init(NULL, NULL);
-    comm_open(&comm, MPI_COMM_WORLD, &(takt_error){0});
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    comm_close(&comm);
-    MPI_Finalize();
-    return failures;
+    return run_on_all_ranks(tests, COUNT_OF(tests), &comm);
 }

@@ -1,6 +1,7 @@
 #include "support/testing.h"
 
 #include "core/instructions.h"
+#include "parallel/communicator.h"
 
 #include <string.h>
 
@@ -30,5 +31,14 @@ int run_with_each_instruction_set(const struct CMUnitTest *tests, size_t count) 
         usable_instructions = set;
         failed += _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
     }
+    return failed;
+}
+
+int run_on_all_ranks(const struct CMUnitTest *tests, size_t count, struct communicator *world) {
+    MPI_Init(NULL, NULL);
+    comm_open(world, MPI_COMM_WORLD, &(takt_error){0});
+    const int failed = _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
+    comm_close(world);
+    MPI_Finalize();
     return failed;
 }

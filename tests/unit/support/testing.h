@@ -20,4 +20,8 @@ takt_network *open_network(const char *spec);
 /* Runs the tests once for each value of `usable_instructions` that this processor allows. */
 int run_with_each_instruction_set(const struct CMUnitTest *tests, size_t count);
 
+/* Runs the tests as a program that starts and stops MPI itself, with `world` open meanwhile. */
+struct communicator;
+int run_on_all_ranks(const struct CMUnitTest *tests, size_t count, struct communicator *world);
+
 #endif
