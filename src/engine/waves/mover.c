@@ -87,13 +87,14 @@ static bool init_port(struct mover *mover, takt_port port, unsigned waves) {
            init_shift(mover, port);
 }
 
-/* It starts on a page, as the waves do: a copy between them is twice as slow at some offsets. */
 static size_t scratch_bytes(const struct simulation *simulation) {
     return simulation->range.count * sizeof(takt_node);
 }
 
 bool mover_init(struct mover *mover, struct simulation *simulation, unsigned waves,
                 bool single_port) {
+    /* The scratch starts on a page, as the waves do: a copy between them is twice as slow at some
+     * offsets. */
     *mover = (struct mover){
         .simulation = simulation,
         .ports = allocate(simulation->network->ports, sizeof *mover->ports, simulation->error),
