@@ -142,7 +142,7 @@ ALWAYS_INLINE void insert(struct buckets *buckets, const uint32_t *const *fields
             uint32_t *target = bucket->end++;
             for (size_t field = 0; field < field_count; field++)
                 target[field * room] = words[field][i];
-            __builtin_prefetch(target + turn * room + LINE_WORDS, 1);
+            __builtin_prefetch(target + turn * room + LINE_WORDS, 0, 2);
         }
 }
 

@@ -120,7 +120,7 @@ static inline struct span chunk_coming(const struct buckets *buckets, const stru
 /* The processor drops some of the prefetches if very many come at once. */
 ALWAYS_INLINE void span_prefetch(struct span span) {
     for (size_t offset = 0; offset < span.bytes; offset += 64)
-        __builtin_prefetch(span.start + offset);
+        __builtin_prefetch(span.start + offset, 0, 2);
 }
 
 /* Returns the chunk that followed. */

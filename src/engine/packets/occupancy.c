@@ -166,7 +166,7 @@ static void apply_log(struct occupancy *self, size_t range, uint32_t end) {
     }
     for (size_t done = 0; done < count; done += BATCH) {
         for (size_t at = done + AHEAD; at < MIN(done + AHEAD + BATCH, count); at += LINE_ENTRIES)
-            __builtin_prefetch(start + at);
+            __builtin_prefetch(start + at, 0, 2);
         apply_entries(self, start + done, MIN(BATCH, count - done));
     }
     memmove(start, start + count, (self->ends[range] - end) * sizeof *start);
@@ -205,7 +205,7 @@ void occupancy_expect(struct occupancy *self, bool scattered) {
 ALWAYS_INLINE size_t copy_run(uint32_t *restrict log, const uint32_t *fresh,
                               const uint8_t *ranges) {
     for (size_t done = 0;; done += RUN_STEP) {
-        __builtin_prefetch(log + done + 4 * LINE_ENTRIES, 1);
+        __builtin_prefetch(log + done + 4 * LINE_ENTRIES, 0, 2);
         memcpy(log + done, fresh + done, RUN_STEP * sizeof *log);
         uint64_t others = 0;
         memcpy(&others, ranges + done, RUN_STEP);
@@ -246,13 +246,13 @@ VECTORISED static void log_each(struct occupancy *self, const takt_node *nodes, 
         span_prefetch(wanted);
     }
     for (; i + GROUP <= count; i += GROUP) {
-        __builtin_prefetch(wanted.start + MIN(i / GROUP * LINE, wanted.bytes));
+        __builtin_prefetch(wanted.start + MIN(i / GROUP * LINE, wanted.bytes), 0, 2);
 #pragma GCC unroll 4
         for (size_t k = i; k < i + GROUP; k++) {
             uint32_t *entry = entries + ends[ranges[k]]++;
             *entry = fresh[k];
             if (k == i) /* a line has many entries, so a few of them will do */
-                __builtin_prefetch(entry + 2 * LINE_ENTRIES, 1);
+                __builtin_prefetch(entry + 2 * LINE_ENTRIES, 0, 2);
         }
     }
     for (; i < count; i++)
