@@ -11,7 +11,7 @@ static void check_slots(const struct ring_kernels *kernels, uint64_t rarity) {
     for (uint32_t i = 0; i < SLOTS; i++) {
         const uint64_t draw = hash_pair(1, rarity, i) % rarity;
         before[i] = slots[i] = draw == 0 ? FIRST + i : draw == 1 ? EMPTY : FIRST + i + 1;
-        flags[i] = hash_pair(2, rarity, i) % 8 > 0;
+        flags[i] = (uint8_t)(1U << hash_pair(2, rarity, i) % 9);
     }
     uint64_t arrived[GROUPS];
     uint64_t vacant[GROUPS];
@@ -68,12 +68,11 @@ static void check_hashes(const struct ring_kernels *kernels, const sampler *choi
     assert_memory_equal(&digest, &expected, sizeof digest);
 }
 
-static void draws_and_digests_follow_the_hash(void **state) {
-    (void)state;
+static void check_draws(double (*share_of)(double offset)) {
     static double traffic[NODES];
     static double shares[NODES * RINGS];
     for (size_t offset = 1; offset < NODES; offset++) {
-        traffic[offset] = 2.0 * (double)offset / NODES / (NODES - 1);
+        traffic[offset] = share_of((double)offset);
         shares[offset * RINGS + offset % RINGS] = 1;
     }
     takt_error error = {0};
@@ -83,6 +82,21 @@ static void draws_and_digests_follow_the_hash(void **state) {
     for (size_t count = 1; count <= BATCH; count += 5)
         check_hashes(&kernels, &choices, count);
     free(choices.items);
+}
+
+static double rising(double offset) {
+    return 2 * offset / NODES / (NODES - 1);
+}
+
+/* Most of these draws end at a summary. */
+static double falling(double offset) {
+    return NODES / (NODES - 1.0) / offset / (offset + 1);
+}
+
+static void draws_and_digests_follow_the_hash(void **state) {
+    (void)state;
+    check_draws(rising);
+    check_draws(falling);
 }
 
 int main(void) {

@@ -33,7 +33,7 @@ TARGET static void NAMED(draw)(const struct sources *sources, const struct local
     const struct sources own = *sources;
     const sampler choices = *own.choices;
     const size_t count = locals->count;
-    if (count < FEWEST_DRAWN || choices.count > UINT32_MAX) {
+    if (count < FEWEST_DRAWN || sampler_entries(&choices) > UINT32_MAX) {
         draw_packets(sources, locals, batch);
         return;
     }
@@ -55,11 +55,14 @@ TARGET static void NAMED(draw)(const struct sources *sources, const struct local
         const longs hash = NAMED(avalanche)(draws.vectors[i / STEP]);
         draws.vectors[i / STEP] =
             PRODUCT_OF_LOW_HALVES(hash >> 32, size) + (PRODUCT_OF_LOW_HALVES(hash, size) >> 32);
-        if (choices.count <= CACHED_CHOICES)
-            continue;
-#pragma GCC unroll 8
-        for (size_t lane = i; lane < i + STEP; lane++)
-            __builtin_prefetch(&choices.items[draws.each[lane].index]);
+    }
+    const size_t uncached = choices.count > CACHED_CHOICES ? count : 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < uncached; i++) {
+        const uint32_t summary = (uint32_t)choices.count + draws.each[i].index / SUMMARISED;
+        draws.each[i].index = either(draws.each[i].fraction > choices.items[summary].threshold,
+                                     summary, draws.each[i].index);
+        __builtin_prefetch(&choices.items[draws.each[i].index]);
     }
     uint32_t *restrict destinations = batch->words[DESTINATION];
 #pragma GCC unroll 4

@@ -83,9 +83,13 @@ VECTORISED static bool list(struct bit_span *span, struct local_batch *locals) {
 static void keep_flagged(const uint8_t *flags, size_t groups, uint64_t *bits) {
     for (size_t group = 0; group < groups; group++, flags += GROUP) {
         uint64_t flagged = 0;
-        /* The product gathers the low bits of eight bytes in its top one. */
-        for (unsigned i = 0; bits[group] && i < GROUP; i += 8)
-            flagged |= XXH_readLE64(flags + i) * UINT64_C(0x0102040810204080) >> 56 << i;
+        for (unsigned i = 0; bits[group] && i < GROUP; i += 8) {
+            const uint64_t low_bits = UINT64_C(0x7F7F7F7F7F7F7F7F);
+            const uint64_t bytes = XXH_readLE64(flags + i);
+            /* The sum carries any bit of a byte to its top, and the product gathers those. */
+            const uint64_t tops = (((bytes & low_bits) + low_bits) | bytes) & ~low_bits;
+            flagged |= (tops >> 7) * UINT64_C(0x0102040810204080) >> 56 << i;
+        }
         bits[group] &= flagged;
     }
 }

@@ -43,7 +43,7 @@ struct ring_kernels {
     /* Empties the slots whose packets have `arrived`, which are then `vacant` too. */
     void (*unload)(uint32_t *slots, takt_node first_node, size_t groups, uint64_t *arrived,
                    uint64_t *vacant);
-    /* Clears the bits whose flags are 0; the others are 1. */
+    /* Clears the bits whose flags are 0. */
     void (*keep_flagged)(const uint8_t *flags, size_t groups, uint64_t *bits);
     /* Takes a batch of set bits from the span. False if there was none. */
     bool (*list)(struct bit_span *span, struct local_batch *locals);

@@ -1,5 +1,6 @@
 /* The kernels for AVX2 and AVX-512. */
 #include "core/instructions.h"
+#include "core/lanes.h"
 #include "engine/rings/kernels.h"
 
 #ifdef __x86_64__
@@ -45,12 +46,12 @@ NARROW static void unload_narrow(uint32_t *slots, takt_node first_node, size_t g
 
 NARROW static void keep_flagged_narrow(const uint8_t *flags, size_t groups, uint64_t *bits) {
     for (size_t group = 0; group < groups; group++) {
-        uint64_t flagged = 0;
+        uint64_t unflagged = 0;
         for (unsigned half = 0; half < GROUP; half += GROUP / 2, flags += GROUP / 2)
-            flagged |= (uint64_t)(uint32_t)_mm256_movemask_epi8(
-                           _mm256_slli_epi64(_mm256_loadu_si256((const void *)flags), 7))
-                       << half;
-        bits[group] &= flagged;
+            unflagged |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(
+                             _mm256_loadu_si256((const void *)flags), _mm256_setzero_si256()))
+                         << half;
+        bits[group] &= ~unflagged;
     }
 }
 

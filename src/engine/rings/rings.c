@@ -67,7 +67,7 @@ static bool build_samplers(struct ring_model *self) {
             sampler_build(choices, self->setup.traffic[kind], self->setup.shares,
                           simulation->network->nodes, self->rings, error);
         sharing_copy(choices, sizeof *choices, error);
-        sharing_move_list(choices, error);
+        sharing_move(&choices->items, sampler_entries(choices) * sizeof *choices->items, error);
     }
     return sharing_end(error);
 }

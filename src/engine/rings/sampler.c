@@ -21,6 +21,18 @@ static void pair_up(sampler *choices, double *masses, uint32_t *stack) {
     }
 }
 
+static void summarise(sampler *choices) {
+    for (size_t i = 0; i < choices->count; i++) {
+        const struct choice *choice = &choices->items[i];
+        struct choice *summary = &choices->items[choices->count + i / SUMMARISED];
+        if (i % SUMMARISED == 0)
+            *summary = *choice;
+        const bool agrees =
+            choice->offsets[1] == summary->offsets[1] && choice->rings[1] == summary->rings[1];
+        summary->threshold = agrees ? MAX(summary->threshold, choice->threshold) : UINT32_MAX;
+    }
+}
+
 bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,
                    takt_port rings, takt_error *error) {
     LIST(double) masses = {0};
@@ -32,8 +44,11 @@ bool sampler_build(sampler *choices, const double *traffic, const double *shares
                 list_push(choices, choice, error);
         }
     uint32_t *stack = allocate(masses.count, sizeof *stack, error);
-    if (error_free(error) && masses.items)
+    if (error_free(error) && masses.items &&
+        list_reserve(choices, sampler_entries(choices) - choices->count, error)) {
         pair_up(choices, masses.items, stack);
+        summarise(choices);
+    }
     free(stack);
     free(masses.items);
     return error_free(error);

@@ -10,7 +10,16 @@ struct choice {
     takt_port rings[2];
 };
 
+/* Where a few outcomes take most draws, long runs of choices share their second. So the `count`
+ * choices are followed by a summary of each block of them. Draws above a summary's threshold take
+ * its second outcome, and need not fetch their own choice. */
 typedef LIST(struct choice) sampler;
+
+enum { SUMMARISED = 128 };
+
+static inline size_t sampler_entries(const sampler *choices) {
+    return choices->count + ceil_div(choices->count, SUMMARISED);
+}
 
 /* `shares` is by offset, then ring. */
 bool sampler_build(sampler *choices, const double *traffic, const double *shares, uint32_t nodes,

@@ -2,15 +2,11 @@
  * one joins the queue all the same, and stalls the node until a packet of that queue boards. */
 #include "engine/rings/state.h"
 
-/* A circular buffer, which is full only if it stalls its node. */
-struct queue {
-    uint32_t tail, length;
-};
-
-/* One ring's queues, by local node. Their buffers grow together, since many rings carry little. */
+/* One ring's queues, by local node. Each is a circular buffer, which is full only if it stalls its
+ * node. The buffers grow together, since many rings carry little. */
 struct ring_queues {
-    struct queue *all;
-    uint8_t *waiting; /* 1 if not empty */
+    char *tails, *lengths;
+    uint8_t *waiting; /* 0 if empty; lengths of one byte serve as these */
     char *cells;      /* by position */
     uint32_t room;
     uint32_t outgrown_at; /* `room`, or 0 once that is enough to stall a node */
@@ -24,19 +20,47 @@ static size_t cell_size(const struct ring_model *self) {
     return self->words > 1 ? sizeof(uint64_t) : few_nodes ? sizeof(uint16_t) : sizeof(uint32_t);
 }
 
-ALWAYS_INLINE uint64_t cell_get(const void *cell, size_t size) {
-    return size == sizeof(uint16_t)   ? *(const uint16_t *)cell
-           : size == sizeof(uint32_t) ? *(const uint32_t *)cell
-                                      : *(const uint64_t *)cell;
+/* The bytes of a tail or a length. */
+static size_t count_size(const struct ring_model *self) {
+    return self->setup.depth < UINT8_MAX ? sizeof(uint8_t) : sizeof(uint32_t);
 }
 
-ALWAYS_INLINE void cell_put(void *cell, size_t size, uint64_t value) {
-    if (size == sizeof(uint16_t))
-        *(uint16_t *)cell = (uint16_t)value;
+static size_t queue_bytes(const struct ring_model *self) {
+    return 2 * count_size(self) + (count_size(self) > 1);
+}
+
+ALWAYS_INLINE uint64_t number_at(const void *place, size_t size) {
+    return size == sizeof(uint8_t)    ? *(const uint8_t *)place
+           : size == sizeof(uint16_t) ? *(const uint16_t *)place
+           : size == sizeof(uint32_t) ? *(const uint32_t *)place
+                                      : *(const uint64_t *)place;
+}
+
+ALWAYS_INLINE void put_number(void *place, size_t size, uint64_t value) {
+    if (size == sizeof(uint8_t))
+        *(uint8_t *)place = (uint8_t)value;
+    else if (size == sizeof(uint16_t))
+        *(uint16_t *)place = (uint16_t)value;
     else if (size == sizeof(uint32_t))
-        *(uint32_t *)cell = (uint32_t)value;
+        *(uint32_t *)place = (uint32_t)value;
     else
-        *(uint64_t *)cell = value;
+        *(uint64_t *)place = value;
+}
+
+ALWAYS_INLINE uint32_t count_at(const char *counts, size_t index, size_t width) {
+    return (uint32_t)number_at(counts + index * width, width);
+}
+
+ALWAYS_INLINE void prefetch_counts(const struct ring_queues *queues, size_t index, size_t width) {
+    __builtin_prefetch(queues->tails + index * width, 1);
+    __builtin_prefetch(queues->lengths + index * width, 1);
+}
+
+ALWAYS_INLINE void set_length(const struct ring_queues *queues, size_t index, uint32_t length,
+                              size_t width) {
+    put_number(queues->lengths + index * width, width, length);
+    if (width > 1)
+        queues->waiting[index] = length > 0;
 }
 
 static size_t buffer_bytes(const struct ring_model *self, uint32_t room) {
@@ -52,10 +76,14 @@ ALWAYS_INLINE void *cell_at(const struct ring_queues *queues, uint32_t local, ui
     return queues->cells + ((size_t)local * queues->room + position) * size;
 }
 
-/* The cell of the packet that has `ahead` others before it. */
-ALWAYS_INLINE void *queued_cell(const struct ring_queues *queues, uint32_t local, uint32_t ahead,
-                                size_t size) {
-    const uint32_t position = queues->all[local].tail - queues->all[local].length + ahead;
+static uint32_t length_of(const struct ring_model *self, size_t ring, uint32_t local) {
+    return count_at(queues_of(self, ring)->lengths, local, count_size(self));
+}
+
+/* The cell of the packet that is `place` from the end; 1 is the last. */
+ALWAYS_INLINE void *queued_cell(const struct ring_queues *queues, uint32_t local, uint32_t place,
+                                size_t size, size_t width) {
+    const uint32_t position = count_at(queues->tails, local, width) - place;
     return cell_at(queues, local, MIN(position, position + queues->room), size);
 }
 
@@ -68,7 +96,7 @@ static double memory(const struct ring_model *self, uint32_t local_nodes) {
     double cells = 0;
     for (takt_port ring = 0; ring < self->rings; ring++)
         cells += MIN(self->setup.depth + 1, 16 / MAX(1 - loads[ring] / busiest, 1e-9));
-    return ((sizeof(struct queue) + 1.0) * self->rings + cells * (double)cell_size(self)) *
+    return ((double)queue_bytes(self) * self->rings + cells * (double)cell_size(self)) *
            local_nodes;
 }
 
@@ -76,6 +104,7 @@ static bool grow(struct ring_model *self, struct ring_queues *queues) {
     enum { GROWTH = 4 };
     const struct simulation *simulation = self->model.simulation;
     const size_t size = cell_size(self);
+    const size_t width = count_size(self);
     struct ring_queues grown = *queues;
     grown.room = MIN(GROWTH * MAX(queues->room, 1), self->setup.depth + 1);
     grown.outgrown_at = grown.room > self->setup.depth ? 0 : grown.room;
@@ -84,10 +113,11 @@ static bool grow(struct ring_model *self, struct ring_queues *queues) {
     if (!grown.cells)
         return false;
     for (uint32_t local = 0; queues->cells && local < simulation->range.count; local++) {
-        for (uint32_t i = 0; i < queues->all[local].length; i++)
-            cell_put(cell_at(&grown, local, i, size), size,
-                     cell_get(queued_cell(queues, local, i, size), size));
-        queues->all[local].tail = queues->all[local].length;
+        const uint32_t length = count_at(queues->lengths, local, width);
+        for (uint32_t i = 0; i < length; i++)
+            put_number(cell_at(&grown, local, i, size), size,
+                       number_at(queued_cell(queues, local, length - i, size, width), size));
+        put_number(queues->tails + local * width, width, length);
     }
     release_pages(queues->cells, buffer_bytes(self, queues->room));
     *queues = grown;
@@ -98,12 +128,15 @@ static bool create(struct ring_model *self) {
     takt_error *error = self->model.simulation->error;
     const size_t count = self->stride * self->rings;
     self->queues = allocate(self->rings, sizeof(struct ring_queues), error);
-    struct queue *all = self->queues ? allocate_huge(count * (sizeof *all + 1), error) : NULL;
+    const size_t width = count_size(self);
+    char *all = self->queues ? allocate_huge(count * queue_bytes(self), error) : NULL;
     if (all)
-        queues_of(self, 0)->all = all; /* for release(), even if there is no ring */
+        queues_of(self, 0)->tails = all; /* for release(), even if there is no ring */
     for (size_t ring = 0; all && ring < self->rings; ring++) {
-        queues_of(self, ring)->all = all + ring * self->stride;
-        queues_of(self, ring)->waiting = (uint8_t *)(all + count) + ring * self->stride;
+        const size_t first = ring * self->stride;
+        queues_of(self, ring)->tails = all + first * width;
+        queues_of(self, ring)->lengths = all + (count + first) * width;
+        queues_of(self, ring)->waiting = (uint8_t *)all + (queue_bytes(self) - 1) * count + first;
         if (!grow(self, queues_of(self, ring)))
             return false;
     }
@@ -114,13 +147,13 @@ static void release(struct ring_model *self) {
     for (takt_port ring = 0; ring < self->rings; ring++)
         release_pages(queues_of(self, ring)->cells,
                       buffer_bytes(self, queues_of(self, ring)->room));
-    free(queues_of(self, 0)->all);
+    free(queues_of(self, 0)->tails);
     free(self->queues);
 }
 
 /* All cells are found and prefetched before any is written, so that the cache misses overlap. */
 ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
-                           const struct packet_batch *made, size_t size) {
+                           const struct packet_batch *made, size_t size, size_t width) {
     struct ring_queues *by_ring = self->queues;
     const size_t count = locals->count;
     const uint32_t depth = self->setup.depth;
@@ -128,35 +161,39 @@ ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
     void *cells[BATCH];
     size_t kept = 0;
     bool outgrown = false;
-    struct queue *all = by_ring->all;
-    uint8_t *waiting = by_ring->waiting;
-    size_t places[BATCH];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        places[i] = made->rings[i] * stride + locals->items[i];
-        __builtin_prefetch(all + places[i], 1);
-    }
+    const struct ring_queues all = *by_ring; /* the other rings' counts follow the first's */
+    for (size_t i = 0; width > 1 && i < count; i++)
+        prefetch_counts(&all, made->rings[i] * stride + locals->items[i], width);
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        const struct ring_queues *queues = &by_ring[made->rings[i]];
-        const struct queue was = all[places[i]];
-        __builtin_prefetch(cells[i] = cell_at(queues, locals->items[i], was.tail, size), 1);
-        all[places[i]].tail = was.tail + 1 == queues->room ? 0 : was.tail + 1;
-        all[places[i]].length = was.length + 1;
-        waiting[places[i]] = 1;
-        if (UNLIKELY(was.length + 1 == queues->outgrown_at))
-            outgrown = by_ring[made->rings[i]].outgrown = true;
-        locals->items[kept] = locals->items[i];
-        kept += was.length < depth;
+        struct ring_queues *queues = &by_ring[made->rings[i]];
+        const uint32_t local = locals->items[kept] = locals->items[i];
+        const size_t index = made->rings[i] * stride + local;
+        const uint32_t tail = count_at(all.tails, index, width);
+        const uint32_t length = count_at(all.lengths, index, width) + 1;
+        __builtin_prefetch(cells[i] = cell_at(queues, local, tail, size), 1);
+        put_number(all.tails + index * width, width, tail + 1 == queues->room ? 0 : tail + 1);
+        set_length(&all, index, length, width);
+        if (UNLIKELY(length == queues->outgrown_at))
+            outgrown = queues->outgrown = true;
+        kept += length <= depth;
     }
     locals->count = kept;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        cell_put(cells[i], size,
-                 (uint64_t)made->words[SERIAL][i] << 32 | made->words[DESTINATION][i]);
+        put_number(cells[i], size,
+                   (uint64_t)made->words[SERIAL][i] << 32 | made->words[DESTINATION][i]);
     for (takt_port ring = 0; outgrown && ring < self->rings; ring++)
         if (by_ring[ring].outgrown)
             grow(self, &by_ring[ring]);
+}
+
+ALWAYS_INLINE void enqueue_cells(struct ring_model *self, struct local_batch *locals,
+                                 const struct packet_batch *made, size_t size) {
+    if (count_size(self) == 1)
+        enqueue(self, locals, made, size, 1);
+    else
+        enqueue(self, locals, made, size, sizeof(uint32_t));
 }
 
 /* Each node makes one packet, and those that it stalls leave the batch. */
@@ -166,11 +203,11 @@ static void make_one_each(struct ring_model *self, struct local_batch *makers) {
     if (!error_free(self->model.simulation->error))
         makers->count = 0;
     else if (cell_size(self) == sizeof(uint16_t))
-        enqueue(self, makers, &made, sizeof(uint16_t));
+        enqueue_cells(self, makers, &made, sizeof(uint16_t));
     else if (cell_size(self) == sizeof(uint32_t))
-        enqueue(self, makers, &made, sizeof(uint32_t));
+        enqueue_cells(self, makers, &made, sizeof(uint32_t));
     else
-        enqueue(self, makers, &made, sizeof(uint64_t));
+        enqueue_cells(self, makers, &made, sizeof(uint64_t));
 }
 
 static void make_until_stalled(struct ring_model *self, struct local_batch *makers) {
@@ -194,23 +231,23 @@ static void add_makers(struct ring_model *self, struct local_batch *makers,
 
 /* Takes the first packet of each node's queue, and prefetches its cell. Lists the nodes that this
  * frees from their stall. */
-static void dequeue(struct ring_model *self, const struct local_batch *locals, takt_port ring,
-                    const void **cells, struct local_batch *freed) {
+ALWAYS_INLINE void dequeue(struct ring_model *self, const struct local_batch *locals,
+                           takt_port ring, const void **cells, struct local_batch *freed,
+                           size_t width) {
     const struct ring_queues queues = *queues_of(self, ring);
     const size_t count = locals->count;
     const size_t size = cell_size(self);
     const uint32_t depth = self->setup.depth;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&queues.all[locals->items[i]], 1);
+    for (size_t i = 0; width > 1 && i < count; i++)
+        prefetch_counts(&queues, locals->items[i], width);
     size_t freed_count = 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         const uint32_t local = freed->items[freed_count] = locals->items[i];
-        __builtin_prefetch(cells[i] = queued_cell(&queues, local, 0, size));
-        const uint32_t length = --queues.all[local].length;
-        queues.waiting[local] = length > 0;
-        freed_count += length == depth;
+        const uint32_t length = count_at(queues.lengths, local, width);
+        __builtin_prefetch(cells[i] = queued_cell(&queues, local, length, size, width));
+        set_length(&queues, local, length - 1, width);
+        freed_count += length > depth;
     }
     freed->count = freed_count;
 }
@@ -222,11 +259,11 @@ static void board(struct ring_model *self, const struct local_batch *locals, tak
     uint32_t *destinations = slots_of(self, ring, DESTINATION);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        destinations[locals->items[i]] = (uint32_t)cell_get(cells[i], size);
+        destinations[locals->items[i]] = (uint32_t)number_at(cells[i], size);
     for (size_t i = 0; self->words > 1 && i < count; i++) {
         const uint32_t local = locals->items[i];
         slots_of(self, ring, SOURCE)[local] = self->model.simulation->range.first + local;
-        slots_of(self, ring, SERIAL)[local] = (uint32_t)(cell_get(cells[i], size) >> 32);
+        slots_of(self, ring, SERIAL)[local] = (uint32_t)(number_at(cells[i], size) >> 32);
         slots_of(self, ring, HOPS)[local] = -self->model.simulation->cycle;
     }
     rings_count_held(self, locals, -1);
@@ -258,7 +295,10 @@ static void serve_ring(struct ring_model *self, takt_port ring, uint32_t begin, 
         for (struct bit_span span = {vacant, vacant + groups, first};
              span.words < span.end && kernels->list(&span, &locals);) {
             const void *cells[BATCH];
-            dequeue(self, &locals, ring, cells, &freed);
+            if (count_size(self) == 1)
+                dequeue(self, &locals, ring, cells, &freed, 1);
+            else
+                dequeue(self, &locals, ring, cells, &freed, sizeof(uint32_t));
             arrivals.end = arrived + (span.words - vacant);
             deliver_span(self, &arrivals, ring);
             board(self, &locals, ring, cells);
@@ -272,12 +312,11 @@ static void serve_ring(struct ring_model *self, takt_port ring, uint32_t begin, 
 
 VECTORISED static void measure(const struct ring_model *self, struct ring_totals *rings) {
     for (takt_port ring = 0; ring < self->rings; ring++) {
-        const struct queue *all = queues_of(self, ring)->all;
         uint64_t sum = 0;
         uint32_t longest = 0;
-        for (size_t local = 0; local < self->model.simulation->range.count; local++) {
-            sum += all[local].length;
-            longest = MAX(longest, all[local].length);
+        for (uint32_t local = 0; local < self->model.simulation->range.count; local++) {
+            sum += length_of(self, ring, local);
+            longest = MAX(longest, length_of(self, ring, local));
         }
         ring_totals_add_queues(&rings[ring], sum, longest);
     }
@@ -288,10 +327,11 @@ static void list(const struct ring_model *self, byte_list *records) {
     const size_t size = cell_size(self);
     for (takt_port ring = 0; ring < self->rings; ring++)
         for (uint32_t local = 0; local < simulation->range.count; local++)
-            for (uint32_t i = 0; i < queues_of(self, ring)->all[local].length; i++) {
+            for (uint32_t i = 0, length = length_of(self, ring, local); i < length; i++) {
                 const takt_node node = simulation->range.first + local;
-                const uint64_t cell =
-                    cell_get(queued_cell(queues_of(self, ring), local, i, size), size);
+                const uint64_t cell = number_at(
+                    queued_cell(queues_of(self, ring), local, length - i, size, count_size(self)),
+                    size);
                 const struct queued_packet packet = {
                     node, ring, i, {(uint32_t)cell, node, (uint32_t)(cell >> 32), 0}};
                 if (!bytes_append(records, &packet, queued_bytes(self), simulation->error))
@@ -302,9 +342,9 @@ static void list(const struct ring_model *self, byte_list *records) {
 /* A node goes on making packets once a full queue has room, so it must not have two. */
 static bool restore(struct ring_model *self, const struct queued_packet *packet) {
     const uint32_t local = packet->node - self->model.simulation->range.first;
-    const uint32_t length = queues_of(self, packet->ring)->all[local].length;
+    const uint32_t length = length_of(self, packet->ring, local);
     for (takt_port ring = 0; length >= self->setup.depth && ring < self->rings; ring++)
-        if (queues_of(self, ring)->all[local].length > self->setup.depth)
+        if (length_of(self, ring, local) > self->setup.depth)
             return false;
     struct local_batch one;
     struct packet_batch made;
@@ -313,7 +353,7 @@ static bool restore(struct ring_model *self, const struct queued_packet *packet)
     made.rings[0] = packet->ring;
     made.words[DESTINATION][0] = packet->words[DESTINATION];
     made.words[SERIAL][0] = self->words > 1 ? packet->words[SERIAL] : 0;
-    enqueue(self, &one, &made, cell_size(self));
+    enqueue(self, &one, &made, cell_size(self), count_size(self));
     return error_free(self->model.simulation->error);
 }
 
