@@ -20,13 +20,16 @@ static size_t cell_size(const struct ring_model *self) {
     return self->words > 1 ? sizeof(uint64_t) : few_nodes ? sizeof(uint16_t) : sizeof(uint32_t);
 }
 
-/* The bytes of a tail or a length. */
-static size_t count_size(const struct ring_model *self) {
-    return self->setup.depth < UINT8_MAX ? sizeof(uint8_t) : sizeof(uint32_t);
+/* From one queue's tail or length to the next one's. Where they do not fit bytes, they are words
+ * that lie in pairs. */
+enum { WORD_PAIR = 2 * sizeof(uint32_t) };
+
+static size_t count_step(const struct ring_model *self) {
+    return self->setup.depth < UINT8_MAX ? 1 : WORD_PAIR;
 }
 
 static size_t queue_bytes(const struct ring_model *self) {
-    return 2 * count_size(self) + (count_size(self) > 1);
+    return count_step(self) + 1;
 }
 
 ALWAYS_INLINE uint64_t number_at(const void *place, size_t size) {
@@ -47,19 +50,18 @@ ALWAYS_INLINE void put_number(void *place, size_t size, uint64_t value) {
         *(uint64_t *)place = value;
 }
 
-ALWAYS_INLINE uint32_t count_at(const char *counts, size_t index, size_t width) {
-    return (uint32_t)number_at(counts + index * width, width);
+ALWAYS_INLINE uint32_t count_at(const char *counts, size_t index, size_t step) {
+    return (uint32_t)number_at(counts + index * step, MIN(step, sizeof(uint32_t)));
 }
 
-ALWAYS_INLINE void prefetch_counts(const struct ring_queues *queues, size_t index, size_t width) {
-    __builtin_prefetch(queues->tails + index * width, 1);
-    __builtin_prefetch(queues->lengths + index * width, 1);
+ALWAYS_INLINE void put_count(char *counts, size_t index, size_t step, uint32_t count) {
+    put_number(counts + index * step, MIN(step, sizeof(uint32_t)), count);
 }
 
 ALWAYS_INLINE void set_length(const struct ring_queues *queues, size_t index, uint32_t length,
-                              size_t width) {
-    put_number(queues->lengths + index * width, width, length);
-    if (width > 1)
+                              size_t step) {
+    put_count(queues->lengths, index, step, length);
+    if (step > 1)
         queues->waiting[index] = length > 0;
 }
 
@@ -77,13 +79,13 @@ ALWAYS_INLINE void *cell_at(const struct ring_queues *queues, uint32_t local, ui
 }
 
 static uint32_t length_of(const struct ring_model *self, size_t ring, uint32_t local) {
-    return count_at(queues_of(self, ring)->lengths, local, count_size(self));
+    return count_at(queues_of(self, ring)->lengths, local, count_step(self));
 }
 
 /* The cell of the packet that is `place` from the end; 1 is the last. */
 ALWAYS_INLINE void *queued_cell(const struct ring_queues *queues, uint32_t local, uint32_t place,
-                                size_t size, size_t width) {
-    const uint32_t position = count_at(queues->tails, local, width) - place;
+                                size_t size, size_t step) {
+    const uint32_t position = count_at(queues->tails, local, step) - place;
     return cell_at(queues, local, MIN(position, position + queues->room), size);
 }
 
@@ -104,7 +106,7 @@ static bool grow(struct ring_model *self, struct ring_queues *queues) {
     enum { GROWTH = 4 };
     const struct simulation *simulation = self->model.simulation;
     const size_t size = cell_size(self);
-    const size_t width = count_size(self);
+    const size_t step = count_step(self);
     struct ring_queues grown = *queues;
     grown.room = MIN(GROWTH * MAX(queues->room, 1), self->setup.depth + 1);
     grown.outgrown_at = grown.room > self->setup.depth ? 0 : grown.room;
@@ -113,11 +115,11 @@ static bool grow(struct ring_model *self, struct ring_queues *queues) {
     if (!grown.cells)
         return false;
     for (uint32_t local = 0; queues->cells && local < simulation->range.count; local++) {
-        const uint32_t length = count_at(queues->lengths, local, width);
+        const uint32_t length = count_at(queues->lengths, local, step);
         for (uint32_t i = 0; i < length; i++)
             put_number(cell_at(&grown, local, i, size), size,
-                       number_at(queued_cell(queues, local, length - i, size, width), size));
-        put_number(queues->tails + local * width, width, length);
+                       number_at(queued_cell(queues, local, length - i, size, step), size));
+        put_count(queues->tails, local, step, length);
     }
     release_pages(queues->cells, buffer_bytes(self, queues->room));
     *queues = grown;
@@ -128,15 +130,15 @@ static bool create(struct ring_model *self) {
     takt_error *error = self->model.simulation->error;
     const size_t count = self->stride * self->rings;
     self->queues = allocate(self->rings, sizeof(struct ring_queues), error);
-    const size_t width = count_size(self);
+    const size_t step = count_step(self);
     char *all = self->queues ? allocate_huge(count * queue_bytes(self), error) : NULL;
     if (all)
         queues_of(self, 0)->tails = all; /* for release(), even if there is no ring */
     for (size_t ring = 0; all && ring < self->rings; ring++) {
         const size_t first = ring * self->stride;
-        queues_of(self, ring)->tails = all + first * width;
-        queues_of(self, ring)->lengths = all + (count + first) * width;
-        queues_of(self, ring)->waiting = (uint8_t *)all + (queue_bytes(self) - 1) * count + first;
+        queues_of(self, ring)->tails = all + first * step;
+        queues_of(self, ring)->lengths = all + first * step + (step > 1 ? sizeof(uint32_t) : count);
+        queues_of(self, ring)->waiting = (uint8_t *)all + count * step + first;
         if (!grow(self, queues_of(self, ring)))
             return false;
     }
@@ -153,7 +155,7 @@ static void release(struct ring_model *self) {
 
 /* All cells are found and prefetched before any is written, so that the cache misses overlap. */
 ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
-                           const struct packet_batch *made, size_t size, size_t width) {
+                           const struct packet_batch *made, size_t size, size_t step) {
     struct ring_queues *by_ring = self->queues;
     const size_t count = locals->count;
     const uint32_t depth = self->setup.depth;
@@ -162,18 +164,18 @@ ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
     size_t kept = 0;
     bool outgrown = false;
     const struct ring_queues all = *by_ring; /* the other rings' counts follow the first's */
-    for (size_t i = 0; width > 1 && i < count; i++)
-        prefetch_counts(&all, made->rings[i] * stride + locals->items[i], width);
+    for (size_t i = 0; step > 1 && i < count; i++)
+        __builtin_prefetch(all.tails + (made->rings[i] * stride + locals->items[i]) * step, 1);
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         struct ring_queues *queues = &by_ring[made->rings[i]];
         const uint32_t local = locals->items[kept] = locals->items[i];
         const size_t index = made->rings[i] * stride + local;
-        const uint32_t tail = count_at(all.tails, index, width);
-        const uint32_t length = count_at(all.lengths, index, width) + 1;
+        const uint32_t tail = count_at(all.tails, index, step);
+        const uint32_t length = count_at(all.lengths, index, step) + 1;
         __builtin_prefetch(cells[i] = cell_at(queues, local, tail, size), 1);
-        put_number(all.tails + index * width, width, tail + 1 == queues->room ? 0 : tail + 1);
-        set_length(&all, index, length, width);
+        put_count(all.tails, index, step, tail + 1 == queues->room ? 0 : tail + 1);
+        set_length(&all, index, length, step);
         if (UNLIKELY(length == queues->outgrown_at))
             outgrown = queues->outgrown = true;
         kept += length <= depth;
@@ -190,10 +192,10 @@ ALWAYS_INLINE void enqueue(struct ring_model *self, struct local_batch *locals,
 
 ALWAYS_INLINE void enqueue_cells(struct ring_model *self, struct local_batch *locals,
                                  const struct packet_batch *made, size_t size) {
-    if (count_size(self) == 1)
+    if (count_step(self) == 1)
         enqueue(self, locals, made, size, 1);
     else
-        enqueue(self, locals, made, size, sizeof(uint32_t));
+        enqueue(self, locals, made, size, WORD_PAIR);
 }
 
 /* Each node makes one packet, and those that it stalls leave the batch. */
@@ -233,20 +235,20 @@ static void add_makers(struct ring_model *self, struct local_batch *makers,
  * frees from their stall. */
 ALWAYS_INLINE void dequeue(struct ring_model *self, const struct local_batch *locals,
                            takt_port ring, const void **cells, struct local_batch *freed,
-                           size_t width) {
+                           size_t step) {
     const struct ring_queues queues = *queues_of(self, ring);
     const size_t count = locals->count;
     const size_t size = cell_size(self);
     const uint32_t depth = self->setup.depth;
-    for (size_t i = 0; width > 1 && i < count; i++)
-        prefetch_counts(&queues, locals->items[i], width);
+    for (size_t i = 0; step > 1 && i < count; i++)
+        __builtin_prefetch(queues.tails + locals->items[i] * step, 1);
     size_t freed_count = 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         const uint32_t local = freed->items[freed_count] = locals->items[i];
-        const uint32_t length = count_at(queues.lengths, local, width);
-        __builtin_prefetch(cells[i] = queued_cell(&queues, local, length, size, width));
-        set_length(&queues, local, length - 1, width);
+        const uint32_t length = count_at(queues.lengths, local, step);
+        __builtin_prefetch(cells[i] = queued_cell(&queues, local, length, size, step));
+        set_length(&queues, local, length - 1, step);
         freed_count += length > depth;
     }
     freed->count = freed_count;
@@ -295,10 +297,10 @@ static void serve_ring(struct ring_model *self, takt_port ring, uint32_t begin, 
         for (struct bit_span span = {vacant, vacant + groups, first};
              span.words < span.end && kernels->list(&span, &locals);) {
             const void *cells[BATCH];
-            if (count_size(self) == 1)
+            if (count_step(self) == 1)
                 dequeue(self, &locals, ring, cells, &freed, 1);
             else
-                dequeue(self, &locals, ring, cells, &freed, sizeof(uint32_t));
+                dequeue(self, &locals, ring, cells, &freed, WORD_PAIR);
             arrivals.end = arrived + (span.words - vacant);
             deliver_span(self, &arrivals, ring);
             board(self, &locals, ring, cells);
@@ -330,7 +332,7 @@ static void list(const struct ring_model *self, byte_list *records) {
             for (uint32_t i = 0, length = length_of(self, ring, local); i < length; i++) {
                 const takt_node node = simulation->range.first + local;
                 const uint64_t cell = number_at(
-                    queued_cell(queues_of(self, ring), local, length - i, size, count_size(self)),
+                    queued_cell(queues_of(self, ring), local, length - i, size, count_step(self)),
                     size);
                 const struct queued_packet packet = {
                     node, ring, i, {(uint32_t)cell, node, (uint32_t)(cell >> 32), 0}};
@@ -353,7 +355,7 @@ static bool restore(struct ring_model *self, const struct queued_packet *packet)
     made.rings[0] = packet->ring;
     made.words[DESTINATION][0] = packet->words[DESTINATION];
     made.words[SERIAL][0] = self->words > 1 ? packet->words[SERIAL] : 0;
-    enqueue(self, &one, &made, cell_size(self), count_size(self));
+    enqueue(self, &one, &made, cell_size(self), count_step(self));
     return error_free(self->model.simulation->error);
 }
 
