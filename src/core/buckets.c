@@ -130,7 +130,11 @@ ALWAYS_INLINE void insert(struct buckets *buckets, const uint32_t *const *fields
     const size_t room = buckets->chunk_room;
     const uint32_t *words[MOST_FIELDS];
     memcpy(words, fields, field_count * sizeof *words);
-    for (size_t first = 0; first < count; first += field_count)
+    const struct span wanted = buckets->wanted;
+    buckets->wanted.bytes = 0;
+    for (size_t first = 0, fetched = 0; first < count; first += field_count, fetched += 64) {
+        if (fetched < wanted.bytes)
+            __builtin_prefetch(wanted.start + fetched, 0, 2);
 #pragma GCC unroll 5
         for (size_t turn = 0; turn < field_count; turn++) {
             const size_t i = first + turn;
@@ -144,6 +148,7 @@ ALWAYS_INLINE void insert(struct buckets *buckets, const uint32_t *const *fields
                 target[field * room] = words[field][i];
             __builtin_prefetch(target + turn * room + LINE_WORDS, 0, 2);
         }
+    }
 }
 
 static void insert_fields(struct buckets *buckets, const uint32_t *const *fields,

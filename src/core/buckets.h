@@ -26,6 +26,11 @@ struct bucket {
     uint32_t *end, *limit;
 };
 
+struct span {
+    const char *start;
+    size_t bytes;
+};
+
 struct slab {
     void *pages;
     size_t bytes;
@@ -40,6 +45,9 @@ struct buckets {
     size_t chunk_room; /* at most BATCH */
     size_t chunk_bytes;
     struct chunk *spare;
+    /* Memory that the caller needs next, and that the next buckets_insert() prefetches. Spread over
+     * that work, the misses cost far less than all at once. */
+    struct span wanted;
     LIST(struct slab) slabs;
     char *unused, *unused_end;
     takt_error *error;
@@ -103,11 +111,6 @@ static inline uint32_t *chunk_field(const struct buckets *buckets, struct chunk 
 
 /* Chunks are scattered in memory, so the hardware prefetcher cannot find the coming ones. These
  * are the fields from `first` to before `end` of one of them; the first field has the header. */
-struct span {
-    const char *start;
-    size_t bytes;
-};
-
 static inline struct span chunk_coming(const struct buckets *buckets, const struct chunk *chunk,
                                        size_t first, size_t end) {
     const size_t field_bytes = buckets->chunk_room * sizeof(uint32_t);

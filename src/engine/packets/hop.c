@@ -214,22 +214,26 @@ void packets_depart(struct packet_model *self) {
 
 VECTORISED void packets_hop(struct packet_model *self, slot_id slot) {
     const takt_port port = self->schedule->slots[slot].port;
+    bool parted = false;     /* the last chunk's packets went to several buckets */
     bool kept_whole = false; /* then the next chunk's ids and cursors are hardly needed either */
     for (struct chunk *chunk = buckets_take(&self->buckets, slot), *following; chunk;
          chunk = following) {
         following = chunk->next;
         struct batch batch = chunk_batch(&self->buckets, chunk);
         slot_id next[BATCH];
-        const struct span rest =
-            prefetch(self, chunk, 2, kept_whole && !batch.hops ? 1 : self->buckets.fields);
+        const size_t fields = kept_whole && !batch.hops ? 1 : self->buckets.fields;
+        const struct span rest = prefetch(self, chunk, parted ? 0 : 2, fields);
         takt_step(self->schedule->network, port, batch.nodes, batch.count, batch.nodes);
         if (self->buffers[port].outgoing.count > 0)
             packets_send(self, slot, &batch);
         batch_advance(&batch, self->schedule, slot, next);
-        span_prefetch(rest);
+        self->buckets.wanted = rest;
         const bool sent_none = batch.count == chunk->count;
         const bool kept = arrive(self, batch, next, slot, chunk);
         kept_whole = kept && sent_none;
+        parted = !kept && self->buckets.wanted.bytes == 0;
+        span_prefetch(self->buckets.wanted);
+        self->buckets.wanted.bytes = 0;
         if (!kept)
             buckets_recycle(&self->buckets, chunk);
     }

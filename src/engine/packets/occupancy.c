@@ -152,44 +152,66 @@ VECTORISED static void apply_entries(struct occupancy *self, const uint32_t *ent
     }
 }
 
-/* Applies the entries before `end`, and keeps the others. */
-static void apply_log(struct occupancy *self, size_t range, uint32_t end) {
+static size_t log_length(const struct occupancy *self, size_t range) {
+    return self->ends[range] - log_start(self, range);
+}
+
+/* Brings some lines of the nodes' bytes into the cache, as far as `end`. */
+static void fetch_nodes(struct occupancy *self, size_t lines, size_t end) {
+    for (; lines > 0 && self->fetched < end; lines--, self->fetched += LINE) {
+        __builtin_prefetch(&self->bytes[self->fetched], 0, 2);
+        if (self->recorder)
+            __builtin_prefetch(&self->recorder->small_peaks[self->fetched], 0, 2);
+    }
+}
+
+/* Applies the entries before `end`, and keeps the others. Fetching a range in order is quicker than
+ * misses at random, and costs nothing if it is done while the range before is being applied. */
+static void apply_log(struct occupancy *self, size_t range, uint32_t end, bool next_follows) {
+    enum { STEP = BATCH / 2, LINES_PER_STEP = 7 };
     uint32_t *start = self->entries + log_start(self, range);
     const size_t count = end - log_start(self, range);
-    const size_t first = range << self->range_bits;
-    const size_t size = MIN((size_t)1 << self->range_bits, self->nodes.count - first);
-    /* Reading the range in order brings it into the cache quicker than misses at random would. */
-    for (size_t at = first; count > size / LINE && at < first + size; at += LINE) {
-        (void)*(volatile uint8_t *)&self->bytes[at];
-        if (self->recorder)
-            (void)*(volatile uint8_t *)&self->recorder->small_peaks[at];
-    }
-    for (size_t done = 0; done < count; done += BATCH) {
-        for (size_t at = done + AHEAD; at < MIN(done + AHEAD + BATCH, count); at += LINE_ENTRIES)
+    const size_t size = (size_t)1 << self->range_bits;
+    const size_t first = range * size;
+    if (self->fetched < first || self->fetched > first + size)
+        self->fetched = first;
+    if (count > size / LINE)
+        fetch_nodes(self, size, MIN(first + size, self->nodes.count));
+    self->fetched = first + size;
+    const size_t coming_end = next_follows ? MIN(first + 2 * size, self->nodes.count) : 0;
+    for (size_t done = 0; done < count; done += STEP) {
+        for (size_t at = done + AHEAD; at < MIN(done + AHEAD + STEP, count); at += LINE_ENTRIES)
             __builtin_prefetch(start + at, 0, 2);
-        apply_entries(self, start + done, MIN(BATCH, count - done));
+        fetch_nodes(self, LINES_PER_STEP, coming_end);
+        apply_entries(self, start + done, MIN(STEP, count - done));
     }
     memmove(start, start + count, (self->ends[range] - end) * sizeof *start);
     self->ends[range] -= (uint32_t)count;
     self->slot_starts[range] = log_start(self, range);
 }
 
-/* The current slot's departures stay for the search for repeats, unless they fill the log. */
+/* Once a log is full, all that are nearly so are applied, in order. The current slot's departures
+ * stay for the search for repeats, unless they fill the log. */
 static void make_room(struct occupancy *self, bool arrivals) {
     const size_t most = log_room(self) - SLACK - RUN_STEP;
-    for (size_t range = 0; range < self->range_count; range++) {
-        if (self->ends[range] - log_start(self, range) <= most)
+    const size_t nearly = most / 4 * 3;
+    size_t longest = 0;
+    for (size_t range = 0; range < self->range_count; range++)
+        longest = MAX(longest, log_length(self, range));
+    for (size_t range = 0; longest > most && range < self->range_count; range++) {
+        if (log_length(self, range) <= nearly)
             continue;
         const bool keeps = !arrivals && self->ends[range] - self->slot_starts[range] <= most;
         self->may_collide |= !keeps;
-        apply_log(self, range, keeps ? self->slot_starts[range] : self->ends[range]);
+        apply_log(self, range, keeps ? self->slot_starts[range] : self->ends[range],
+                  range + 1 < self->range_count && log_length(self, range + 1) > nearly);
     }
     self->unchecked = 0;
 }
 
 void occupancy_settle(struct occupancy *self) {
     for (size_t range = 0; self->logging && range < self->range_count; range++)
-        apply_log(self, range, self->ends[range]);
+        apply_log(self, range, self->ends[range], true);
     self->logging = false;
 }
 

@@ -32,6 +32,7 @@ struct occupancy {
     uint32_t ends[MOST_RANGES]; /* of each range's log, in `entries` */
     uint32_t slot_starts[MOST_RANGES]; /* the first departure of the current slot */
     size_t unchecked;                  /* entries since the logs were seen to have room */
+    size_t fetched;  /* the local node up to which the latest range has been prefetched */
     uint8_t *stamps; /* by node of a range: the last search for repeats that met it */
     uint8_t stamp;
 };
