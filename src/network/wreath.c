@@ -147,19 +147,49 @@ ALWAYS_INLINE void add_to_range(const struct wreath *wreath, uint32_t first, siz
     }
 }
 
+/* What a node of some level adds to its word, for an offset with this one. */
+ALWAYS_INLINE uint32_t word_at_level(const struct wreath *wreath, uint32_t word, uint32_t level) {
+    return turn_down(wreath, word, wrap(wreath->levels - level, wreath->levels));
+}
+
+/* For nodes in no order. Each takes the opposite of its level's word away. */
+ALWAYS_INLINE void translate_each(const struct wreath *wreath, const takt_node *nodes,
+                                  uint32_t climb, uint32_t word, size_t count, takt_node *out) {
+    const uint32_t level_count = wreath->levels;
+    const uint32_t size = wreath->words.nodes;
+    uint32_t opposites[TAKT_MAX_AXES];
+    lattice_offset(&wreath->words, &word, &(takt_node){0}, 1, &word);
+    for (uint32_t level = 0; level < level_count; level++)
+        opposites[level] = word_at_level(wreath, word, level);
+    for (size_t first = 0; first < count; first += BATCH) {
+        const size_t batch = MIN(BATCH, count - first);
+        uint32_t levels[BATCH];
+        uint32_t words[BATCH];
+        uint32_t taken[BATCH];
+        split_nodes(wreath, nodes + first, batch, levels, words);
+        for (size_t i = 0; i < batch; i++)
+            taken[i] = opposites[levels[i]];
+        lattice_offset(&wreath->words, taken, words, batch, words);
+        for (size_t i = 0; i < batch; i++)
+            out[first + i] = wrap(levels[i] + climb, level_count) * size + words[i];
+    }
+}
+
 /* Nodes of one level all add the same word. */
 VECTORISED void wreath_translate(const takt_network *network, const takt_node *nodes,
                                  takt_node offset, size_t count, takt_node *out) {
     const struct wreath *wreath = network->data;
     const uint32_t size = wreath->words.nodes;
     const uint32_t climb = divide(offset, wreath->by_words);
-    const bool range = is_range(nodes, count);
+    if (!is_range(nodes, count)) {
+        translate_each(wreath, nodes, climb, offset - climb * size, count, out);
+        return;
+    }
     for (size_t done = 0, run = 0; done < count; done += run) {
         const uint32_t level = divide(nodes[done], wreath->by_words);
         const uint32_t first = nodes[done] - level * size;
-        const uint32_t word =
-            turn_down(wreath, offset - climb * size, wrap(wreath->levels - level, wreath->levels));
-        run = range ? MIN(count - done, size - first) : 1;
+        const uint32_t word = word_at_level(wreath, offset - climb * size, level);
+        run = MIN(count - done, size - first);
         add_to_range(wreath, first, run, word, wrap(level + climb, wreath->levels) * size,
                      out + done);
     }

@@ -104,6 +104,25 @@ static void ranges_translate_as_single_nodes_do(void **state) {
     }
 }
 
+static void scattered_nodes_translate_as_single_ones_do(void **state) {
+    enum { MOST = 1500 };
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        takt_network *network = open_network(samples[i]);
+        for (size_t count = 2; count < MOST; count *= 5) {
+            const takt_node offset = hash_pair(3, count, 0) % network->nodes;
+            takt_node nodes[MOST];
+            for (size_t k = 0; k < count; k++)
+                nodes[k] = hash_pair(4, count, k) % network->nodes;
+            network_translate(network, nodes, offset, count, nodes);
+            for (size_t k = 0; k < count; k++)
+                assert_int_equal(
+                    nodes[k],
+                    network_product(network, hash_pair(4, count, k) % network->nodes, offset));
+        }
+        takt_network_free(network);
+    }
+}
+
 static void sizes_are_written_out_in_the_name(void **state) {
     takt_network *network = open_network("multiring:64K:radix=4");
     assert_string_equal(network->name, "multiring:65536:radix=4");
@@ -150,6 +169,7 @@ int main(void) {
         cmocka_unit_test(group_operations_agree_with_steps),
         cmocka_unit_test(offsets_undo_translations_on_large_lattices),
         cmocka_unit_test(ranges_translate_as_single_nodes_do),
+        cmocka_unit_test(scattered_nodes_translate_as_single_ones_do),
         cmocka_unit_test(sizes_are_written_out_in_the_name),
         cmocka_unit_test(bad_specs_are_refused_with_the_cause),
     };

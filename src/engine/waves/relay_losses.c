@@ -19,6 +19,13 @@ struct block_batch {
     size_t count;
 };
 
+/* The blocks of one wave that have met dead links. Some groups multiply long lists quicker. */
+enum { MOST_STOPPED = 8 * BATCH };
+struct stopped_blocks {
+    takt_node sources[MOST_STOPPED];
+    size_t count;
+};
+
 /* The steps of the first all-to-all that are read at once. */
 enum { REPLAYED_STEPS = 1 << 14 };
 
@@ -130,31 +137,26 @@ static size_t find_members(const uint64_t *set, const takt_node *numbers, size_t
     return members;
 }
 
-/* A wave that has come by `prefix` loses, at a dead link of node v, the block from the source
- * v * prefix^-1. That would have gone on by the inverse of (its packet's way back) * offset. */
-VECTORISED static void visit_dead_links(struct relay_losses *losses, takt_node offset,
-                                        takt_node prefix, struct step hop,
-                                        struct block_batch *lost) {
+/* Each would have gone on by the inverse of (its packet's way back) * offset. */
+VECTORISED static void keep_in_window(struct relay_losses *losses, takt_node offset,
+                                      struct stopped_blocks *stopped, struct block_batch *lost) {
     const takt_network *network = losses->simulation->network;
-    const takt_node back = network_inverse(network, prefix);
     const takt_node *way_back = losses->index->way_back;
     const bool all_send = losses->index->packets == network->nodes;
     const uint8_t *in_window = losses->in_window;
-    const size_t start = losses->deaths.first[hop.port];
-    const size_t dead = deaths_on_port(&losses->deaths, hop.port);
-    uint16_t due[BATCH] = {0};
-    for (size_t first = start; first < start + dead; first += BATCH) {
-        const size_t count = MIN(BATCH, start + dead - first);
-        takt_node sources[BATCH];
-        takt_node inverses[BATCH];
-        network_translate(network, losses->dead_nodes + first, back, count, sources);
+    const size_t count = stopped->count;
+    takt_node inverses[MOST_STOPPED];
+    stopped->count = 0;
 #pragma GCC unroll 8
-        for (size_t i = 0; i < count; i++)
-            inverses[i] = way_back[sources[i]];
-        network_translate(network, inverses, offset, count, inverses);
+    for (size_t i = 0; i < count; i++)
+        inverses[i] = way_back[stopped->sources[i]];
+    network_translate(network, inverses, offset, count, inverses);
+    for (size_t first = 0; first < count; first += BATCH) {
+        uint16_t due[BATCH];
         size_t due_count = 0;
+        const size_t end = MIN(first + BATCH, count);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = first; i < end; i++) {
             due[due_count] = (uint16_t)i;
             due_count += in_window[inverses[i]];
         }
@@ -162,13 +164,44 @@ VECTORISED static void visit_dead_links(struct relay_losses *losses, takt_node o
             report(losses, offset, lost);
         size_t kept = lost->count;
         for (size_t i = 0; i < due_count; i++) {
-            lost->sources[kept] = sources[due[i]];
+            const takt_node source = lost->sources[kept] = stopped->sources[due[i]];
             lost->rows[kept] = losses->row_of[inverses[due[i]]];
-            kept += ((uint32_t)losses->deaths.links[first + due[i]] <= hop.cycle) &
-                    (all_send || losses->index->destination_of[sources[due[i]]] != TAKT_NO_NODE);
+            kept += all_send || losses->index->destination_of[source] != TAKT_NO_NODE;
         }
         lost->count = kept;
     }
+}
+
+/* A wave that has come by `prefix` loses, at a dead link of node v, the block from the source
+ * v * prefix^-1. */
+static void visit_dead_links(struct relay_losses *losses, const struct journey *journey,
+                             struct block_batch *lost) {
+    const takt_network *network = losses->simulation->network;
+    const struct deaths *deaths = &losses->deaths;
+    const struct step *steps = journey_steps(&losses->replayed, journey);
+    struct stopped_blocks stopped;
+    stopped.count = 0;
+    takt_node prefix = 0;
+    for (const struct step *hop = steps; hop < steps + journey->steps; hop++) {
+        const size_t end = deaths->first[hop->port + 1];
+        for (size_t first = deaths->first[hop->port]; first < end; first += MOST_STOPPED) {
+            const size_t count = MIN(MOST_STOPPED, end - first);
+            if (stopped.count + count > MOST_STOPPED)
+                keep_in_window(losses, journey->offset, &stopped, lost);
+            takt_node *sources = stopped.sources + stopped.count;
+            network_translate(network, losses->dead_nodes + first, network_inverse(network, prefix),
+                              count, sources);
+            size_t dead = hop->cycle >= deaths->last_cycle ? count : 0;
+            for (size_t i = dead; i < count; i++) {
+                sources[dead] = sources[i];
+                dead += (uint32_t)deaths->links[first + i] <= hop->cycle;
+            }
+            stopped.count += dead;
+        }
+        prefix = takt_neighbour(network, prefix, hop->port);
+    }
+    if (stopped.count > 0)
+        keep_in_window(losses, journey->offset, &stopped, lost);
 }
 
 static void follow_blocks(struct relay_losses *losses, const struct journey *journey,
@@ -221,15 +254,10 @@ static void replay_wave(struct relay_losses *losses, const struct journey *journ
         dead_links += deaths_on_port(&losses->deaths, steps[i].port);
     struct block_batch lost;
     lost.count = 0;
-    if (dead_links > losses->window_offsets.count * (journey->steps + FINDING_COST) / 2) {
+    if (dead_links > losses->window_offsets.count * (journey->steps + FINDING_COST) / 2)
         visit_window_blocks(losses, journey, &lost);
-    } else {
-        takt_node prefix = 0;
-        for (size_t i = 0; dead_links > 0 && i < journey->steps; i++) {
-            visit_dead_links(losses, journey->offset, prefix, steps[i], &lost);
-            prefix = takt_neighbour(losses->simulation->network, prefix, steps[i].port);
-        }
-    }
+    else if (dead_links > 0)
+        visit_dead_links(losses, journey, &lost);
     report(losses, journey->offset, &lost);
 }
 

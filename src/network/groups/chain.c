@@ -140,28 +140,36 @@ void chain_element(const struct chain *chain, uint32_t number, point *element) {
     }
 }
 
-/* In the symmetric group, dividing by a representative just lowers the later images that exceed the
- * base's image by one. That needs no table, so it vectorises. */
+/* In the symmetric group, a digit is its base's image less the earlier images that are smaller.
+ * That needs no table, so it goes by whole vectors, whose last lanes may hold anything. */
 VECTORISED static void rank_lexicographic(const struct chain *chain, point (*images)[BATCH],
                                           size_t count, uint32_t *out) {
-    for (unsigned at = 0; at < chain->depth; at++) {
-        const uint32_t orbit = chain->levels[at].orbit;
-        for (size_t i = 0; i < count; i++)
-            out[i] = out[i] * orbit + images[at][i];
-        for (unsigned later = at + 1; later < chain->depth; later++)
-            for (size_t i = 0; i < count; i++)
-                images[later][i] = (point)(images[later][i] - (images[later][i] > images[at][i]));
+    enum { LANES = 8 };
+    typedef int16_t points __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
+    typedef uint32_t numbers __attribute__((vector_size(4 * LANES)));
+    numbers ranks[BATCH / LANES];
+    for (size_t first = 0; first < count; first += LANES) {
+        numbers rank = {0};
+        for (unsigned at = 0; at < chain->depth; at++) {
+            const points image = *(const points *)&images[at][first];
+            points digit = image;
+            for (unsigned earlier = 0; earlier < at; earlier++)
+                digit += *(const points *)&images[earlier][first] < image;
+            rank = rank * chain->levels[at].orbit + __builtin_convertvector(digit, numbers);
+        }
+        ranks[first / LANES] = rank;
     }
+    memcpy(out, ranks, count * sizeof *out);
 }
 
 void chain_numbers(const struct chain *chain, point (*images)[BATCH], size_t count, uint32_t *out) {
     const uint32_t points = (uint32_t)chain->points;
     uint32_t rows[BATCH];
-    memset(out, 0, count * sizeof *out);
     if (chain->symmetric) {
         rank_lexicographic(chain, images, count, out);
         return;
     }
+    memset(out, 0, count * sizeof *out);
     for (unsigned at = 0; at < chain->depth; at++) {
         const struct chain_level *level = &chain->levels[at];
         const point *inverses = level->inverses.items;

@@ -3,12 +3,13 @@
  * multiplication table and one entry per coset stand in for a table of all the nodes. */
 #include "network/groups/group.h"
 
+#include "core/lanes.h"
 #include "core/text.h"
 #include "network/families.h"
 
 #include <string.h>
 
-enum { LARGEST_SUBGROUP = 1024, MOST_SYMBOLS = 12 };
+enum { LARGEST_SUBGROUP = 1024, MOST_SYMBOLS = 12, MOST_MOVED_COSETS = 4 * BATCH };
 #define MAX_TABLE_BYTES 1073741824.0
 
 /* What a right factor does to a coset: `first` is the new coset's first node. */
@@ -27,21 +28,27 @@ struct group {
     struct coset_move *moves; /* for each port and coset */
 };
 
-/* Numbers the products of `count` <= BATCH permutations, which lie end to end, with `factor`. */
-static void multiply_all(const struct chain *chain, const point *elements, size_t count,
-                         const point *factor, uint32_t *out) {
+/* `elements` are permutations that lie end to end. For up to BATCH of them, this replaces each
+ * index by the number of its product with `factor`. */
+static void multiply_all(const struct chain *chain, const point *elements, uint32_t *indices,
+                         size_t count, const point *factor) {
     point images[MAX_CHAIN][BATCH];
-    for (unsigned at = 0; at < chain->depth; at++)
-        for (size_t i = 0; i < count; i++)
-            images[at][i] = factor[elements[i * chain->points + chain->levels[at].base]];
-    chain_numbers(chain, images, count, out);
+    for (size_t i = 0; i < count; i++)
+        indices[i] *= (uint32_t)chain->points;
+    for (unsigned at = 0; at < chain->depth; at++) {
+        const point *of_base = elements + chain->levels[at].base;
+#pragma GCC unroll 4
+        SCALAR_LOOP(i, count)
+            images[at][i] = factor[of_base[indices[i]]];
+    }
+    chain_numbers(chain, images, count, indices);
 }
 
 static void move_cosets(const struct group *group, uint32_t first, size_t count,
                         const point *factor, struct coset_move *moves) {
     uint32_t nodes[BATCH];
-    multiply_all(group->chain, group->leader_images + first * group->chain->points, count, factor,
-                 nodes);
+    number_nodes(first, count, nodes);
+    multiply_all(group->chain, group->leader_images, nodes, count, factor);
     for (size_t i = 0; i < count; i++) {
         const uint32_t start = divide(nodes[i], group->by_members) * group->members;
         moves[i] = (struct coset_move){start, (nodes[i] - start) * group->members};
@@ -57,8 +64,9 @@ static void tabulate_subgroup(struct group *group) {
         for (uint32_t first = 0; first < members; first += BATCH) {
             uint32_t products[BATCH];
             const size_t count = MIN(BATCH, members - first);
-            multiply_all(group->chain, group->member_images + first * points, count,
-                         group->member_images + b * points, products);
+            number_nodes(first, count, products);
+            multiply_all(group->chain, group->member_images, products, count,
+                         group->member_images + b * points);
             for (size_t i = 0; i < count; i++) {
                 group->products[b * members + first + i] = (uint16_t)products[i];
                 if (products[i] == 0)
@@ -91,7 +99,7 @@ static bool tabulate(takt_network *network, const point *generators, size_t port
         return false;
     /* H's table should stay small beside the work of any run on the network. */
     uint64_t members = network->nodes;
-    for (unsigned at = 1; members > LARGEST_SUBGROUP || members * members > 4ULL * network->nodes;)
+    for (unsigned at = 1; members > LARGEST_SUBGROUP || members * members > 16ULL * network->nodes;)
         members = chain_order(chain, at++);
     group->members = (uint32_t)members;
     group->by_members = divider_for(group->members);
@@ -172,15 +180,20 @@ void group_release(takt_network *network) {
     free(group->moves);
 }
 
-void group_step(const takt_network *network, takt_port port, const takt_node *nodes, size_t count,
-                takt_node *out) {
-    const struct group group = *(const struct group *)network->data;
-    const struct coset_move *moves = group.moves + (size_t)port * group.cosets;
+/* `moves` are those of all cosets. */
+ALWAYS_INLINE void apply_moves(const struct group group, const struct coset_move *moves,
+                               const takt_node *nodes, size_t count, takt_node *out) {
     for (size_t i = 0; i < count; i++) {
         const uint32_t coset = divide(nodes[i], group.by_members);
         const struct coset_move move = moves[coset];
         out[i] = move.first + group.products[move.row + nodes[i] - coset * group.members];
     }
+}
+
+void group_step(const takt_network *network, takt_port port, const takt_node *nodes, size_t count,
+                takt_node *out) {
+    const struct group *group = network->data;
+    apply_moves(*group, group->moves + (size_t)port * group->cosets, nodes, count, out);
 }
 
 ALWAYS_INLINE void translate_range(const struct group *group, takt_node first, size_t count,
@@ -203,6 +216,26 @@ ALWAYS_INLINE void translate_range(const struct group *group, takt_node first, s
     }
 }
 
+/* For up to BATCH nodes in no order. */
+ALWAYS_INLINE void translate_each(const struct group *group, const takt_node *nodes, size_t count,
+                                  const point *factor, takt_node *out) {
+    const uint32_t members = group->members;
+    const takt_divider by_members = group->by_members;
+    uint32_t moved[BATCH];
+    uint32_t entries[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        moved[i] = divide(nodes[i], by_members);
+        entries[i] = nodes[i] - moved[i] * members;
+    }
+    multiply_all(group->chain, group->leader_images, moved, count, factor);
+    for (size_t i = 0; i < count; i++) {
+        out[i] = divide(moved[i], by_members) * members;
+        entries[i] += (moved[i] - out[i]) * members;
+    }
+    for (size_t i = 0; i < count; i++)
+        out[i] += group->products[entries[i]];
+}
+
 VECTORISED void group_translate(const takt_network *network, const takt_node *nodes,
                                 takt_node offset, size_t count, takt_node *out) {
     const struct group *group = network->data;
@@ -212,9 +245,17 @@ VECTORISED void group_translate(const takt_network *network, const takt_node *no
     point factor[MAX_POINTS];
     for (size_t i = 0; i < points; i++)
         factor[i] = group->leader_images[coset * points + member[i]];
-    const size_t run = is_range(nodes, count) ? count : 1;
-    for (size_t i = 0; i < count; i += run)
-        translate_range(group, nodes[i], run, factor, out + i);
+    if (is_range(nodes, count)) {
+        translate_range(group, nodes[0], count, factor, out);
+    } else if (group->cosets < MIN(count, MOST_MOVED_COSETS)) {
+        struct coset_move moves[MOST_MOVED_COSETS];
+        for (uint32_t first = 0; first < group->cosets; first += BATCH)
+            move_cosets(group, first, MIN(BATCH, group->cosets - first), factor, moves + first);
+        apply_moves(*group, moves, nodes, count, out);
+    } else {
+        for (size_t done = 0; done < count; done += BATCH)
+            translate_each(group, nodes + done, MIN(BATCH, count - done), factor, out + done);
+    }
 }
 
 void group_offset(const takt_network *network, const takt_node *sources,
