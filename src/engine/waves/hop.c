@@ -142,6 +142,19 @@ void waves_observe_departure(struct wave_model *self, struct wave *wave) {
         detouring_hop(self, wave);
 }
 
+void waves_shift(struct wave_model *self, struct wave *wave) {
+    const takt_port port = wave->steps[wave->done].port;
+    const struct shuffler *shuffler = &self->mover.ports[port].shuffler;
+    takt_node *before = wave->tags;
+    if (!shuffler->blends || !self->spare_tags) {
+        mover_shift(&self->mover, port, before);
+        return;
+    }
+    wave->tags = self->spare_tags;
+    self->spare_tags = before;
+    shuffler_apply(shuffler, before, wave->tags);
+}
+
 void waves_hop(struct wave_model *self, struct wave *wave) {
     const takt_port port = wave->steps[wave->done].port;
     if (wave->done == 0)
@@ -151,7 +164,7 @@ void waves_hop(struct wave_model *self, struct wave *wave) {
     if (wave->crossing) {
         mover_send(&self->mover, port, wave->tags);
     } else {
-        mover_shift(&self->mover, port, wave->tags);
+        waves_shift(self, wave);
         waves_arrive(self, wave);
     }
 }

@@ -267,7 +267,8 @@ void mover_shift(struct mover *mover, takt_port port, takt_node *tags) {
     const struct port_move *move = &mover->ports[port];
     const struct node_range range = mover->simulation->range;
     if (move->shuffler.blends)
-        shuffler_apply(&move->shuffler, tags, mover->scratch);
+        shuffler_apply(&move->shuffler, memcpy(mover->scratch, tags, range.count * sizeof *tags),
+                       tags);
     else if (!move->twisted_tags)
         rotator_apply(&move->rotator, range, tags, mover->scratch);
     else if (move->twisted_singly)

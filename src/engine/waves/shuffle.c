@@ -1,8 +1,7 @@
 #include "engine/waves/shuffle.h"
 
+#include "core/lanes.h"
 #include "engine/waves/vector.h"
-
-#include <string.h>
 
 /* Gives one half of the blend the lowest of the `missing` sources and those near it. Returns the
  * positions that are still missing. */
@@ -41,16 +40,15 @@ void shuffler_free(struct shuffler *shuffler) {
     free(shuffler->single_moves.items);
 }
 
-VECTORISED void shuffler_apply(const struct shuffler *shuffler, takt_node *tags,
-                               takt_node *scratch) {
-    const takt_node *before = memcpy(scratch, tags, shuffler->count * sizeof *tags);
+IN_PASSES void shuffler_apply(const struct shuffler *shuffler, const takt_node *before,
+                              takt_node *tags) {
     const struct blend *blends = shuffler->blends;
     const vector shifts = {0, 4, 8, 12, 16, 20, 24, 28};
     for (size_t i = 0, count = shuffler->count / WIDTH; i < count; i++) {
         const vector picks = blends[i].picks >> shifts;
-        const vector first = VECTOR_PERMUTE(VECTOR_FROM(before + blends[i].from[0]), picks);
-        const vector second = VECTOR_PERMUTE(VECTOR_FROM(before + blends[i].from[1]), picks);
-        VECTOR_AT(tags + i * WIDTH) = VECTOR_CHOOSE((vector)((picks & WIDTH) == 0), first, second);
+        VECTOR_AT(tags + i * WIDTH) =
+            VECTOR_PERMUTE_TWO(VECTOR_FROM(before + blends[i].from[0]),
+                               VECTOR_FROM(before + blends[i].from[1]), picks);
     }
     const struct single_move *single_moves = shuffler->single_moves.items;
     for (size_t i = 0, count = shuffler->single_moves.count; i < count; i++)

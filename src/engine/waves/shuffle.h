@@ -25,7 +25,7 @@ bool shuffler_init(struct shuffler *shuffler, const uint32_t *sources, uint32_t 
                    takt_error *error);
 void shuffler_free(struct shuffler *shuffler);
 
-/* `scratch` has room for all the tags. */
-void shuffler_apply(const struct shuffler *shuffler, takt_node *tags, takt_node *scratch);
+/* The two must not overlap. */
+void shuffler_apply(const struct shuffler *shuffler, const takt_node *before, takt_node *tags);
 
 #endif

@@ -129,6 +129,7 @@ struct wave_model {
     struct parts parts;
     struct lookup lookup;
     struct wave *waves;
+    takt_node *spare_tags; /* without axes: a wave is shuffled into these, and leaves its own */
     void *pages;
     size_t page_bytes;
     /* The nodes that send nothing, and all padding, count as holes of the part that starts at this
@@ -282,6 +283,8 @@ static inline void waves_arrive(struct wave_model *self, struct wave *wave) {
     wave->done++;
 }
 
+/* Moves those of the next hop's tags that stay on this rank, maybe to other memory. */
+void waves_shift(struct wave_model *self, struct wave *wave);
 /* Makes the wave's next hop. If that crosses between ranks, it only sends the tags that leave,
  * and ends with waves_arrive() once the others have been shifted and received. */
 void waves_hop(struct wave_model *self, struct wave *wave);

@@ -13,12 +13,16 @@ static double itinerary_bytes(const struct wave_model *self) {
            ((layout->by_cycle ? 2.0 : 1.0) * sizeof(struct step) + sizeof(struct journey) / length);
 }
 
+static size_t held_waves(const struct wave_model *self) {
+    return self->layout.convoy + (size_t)(self->model.simulation->network->axis_count == 0);
+}
+
 /* A rank's memory for tags: those in its waves, and those on their way between ranks. */
 static double tag_bytes(const struct wave_model *self) {
     const struct wave_layout *layout = &self->layout;
     const takt_network *network = self->model.simulation->network;
     const uint32_t local_nodes = waves_local_nodes(self);
-    const double held = (double)layout->convoy * local_nodes * sizeof(takt_node);
+    const double held = (double)held_waves(self) * local_nodes * sizeof(takt_node);
     if (layout->in_parts)
         return (double)self->parts.shape.slots * sizeof(takt_node) +
                2.0 * (layout->group.size - 1) * (double)parts_message_bytes(&self->parts.shape);
@@ -87,14 +91,18 @@ static bool map_waves(struct wave_model *self) {
                                         : self->group->range;
     const size_t stride = ceil_div(range.count, WIDEST) * WIDEST;
     self->page_bytes =
-        (self->layout.convoy * stride + 2 * (size_t)WAVE_MARGIN + WIDEST) * sizeof(takt_node);
+        (held_waves(self) * stride + 2 * (size_t)WAVE_MARGIN + WIDEST) * sizeof(takt_node);
     self->pages = allocate_pages(self->page_bytes, self->group->error);
     self->waves = allocate(self->layout.convoy, sizeof *self->waves, self->group->error);
     for (size_t i = 0; self->pages && self->waves && i < self->layout.convoy; i++)
         self->waves[i] = (struct wave){.nodes = range,
                                        .tags = (takt_node *)self->pages + WAVE_MARGIN +
                                                range.first % WIDEST + i * stride};
-    return self->pages && self->waves;
+    if (!self->pages || !self->waves)
+        return false;
+    if (held_waves(self) > self->layout.convoy)
+        self->spare_tags = self->waves->tags + self->layout.convoy * stride;
+    return true;
 }
 
 static bool set_up(struct wave_model *self) {

@@ -57,7 +57,7 @@ static void exchange_tags(struct wave_model *self) {
     exchange_begin(&self->group->exchange);
     for (struct wave *wave = self->waves + self->layout.convoy; wave-- > self->waves;)
         if (wave->crossing)
-            mover_shift(&self->mover, wave->steps[wave->done].port, wave->tags);
+            waves_shift(self, wave);
     exchange_end(&self->group->exchange, self->group->error);
 }
 
