@@ -9,6 +9,7 @@
 #define BUNDLE_CHANNEL 0.5
 #define CHANGE_CHANNEL 12.0
 #define CHANGE_SET_UP 2e5
+#define PATIENCE_IN_BATCHES 4
 
 /* Long links take a bit for each channel and cycle. */
 enum { MOST_BYTES_PER_CHANNEL = 48, ALWAYS_AFFORDABLE = 32 << 20, ALTERNATION = 7 };
@@ -108,7 +109,16 @@ static bool should_change(struct router_model *self) {
         return self->kernel_rule == ALWAYS_SLICED && !self->sliced;
     const double saving = (double)self->moves * LISTED_FLIT - self->sliced_cost;
     self->forgone = MAX(self->forgone + (self->sliced ? -saving : saving), 0);
-    return self->forgone > CHANGE_SET_UP + CHANGE_CHANNEL * self->channels;
+    const double change = CHANGE_SET_UP + CHANGE_CHANNEL * self->channels;
+    if (self->batch_moves == 0)
+        return self->forgone > change;
+    /* A batch's work is known beforehand, and once it ebbs the end is mostly near. */
+    const double routers = self->model.simulation->range.count;
+    self->batch_moves -= MIN((double)self->moves / routers, self->batch_moves / 2);
+    if (self->sliced)
+        return self->forgone > PATIENCE_IN_BATCHES * change;
+    return self->forgone > change ||
+           saving * self->batch_moves * routers > change * (double)self->moves;
 }
 
 /* A death changes the wiring, and may cut worms. */

@@ -291,6 +291,8 @@ static void size_run(struct router_model *self) {
     if (run->load == 0 && run->workload->open_loop) /* each flit moves once in a hop's cycles */
         self->likely_moves =
             MIN(self->likely_moves, packets * paths.flits / network->nodes / self->flit_delay);
+    if (run->load == 0 && run->workload->open_loop && run->workload->last_cycle <= 1)
+        self->batch_moves = packets * (paths.flits - 1) * (paths.hops + 1) / network->nodes;
     /* Chance cannot bring a steady load near twice its mean and a thousand more. */
     const double growth =
         run->grows && !run->load_end ? MAX((double)self->cycle_cap / run->window, 1) : 1;

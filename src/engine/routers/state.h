@@ -137,8 +137,11 @@ struct router_model {
      * all counts of flits and credits. */
     struct sliced *sliced;
     enum kernel_rule kernel_rule;
-    double likely_moves;         /* flits through a switch in a cycle, at the busiest */
-    size_t moves;                /* through all switches, in this cycle */
+    double likely_moves; /* flits through a switch in a cycle, at the busiest */
+    size_t moves;        /* through all switches, in this cycle */
+    /* If all packets start at once: the body flits that each switch likely has yet to move. Heads
+     * cost much the same in either kernel. */
+    double batch_moves;
     double sliced_cost, forgone; /* of a cycle; what the other kernel would have saved of late */
 
     uint64_t sums[SUMS], maxima[MAXIMA];
