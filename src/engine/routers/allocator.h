@@ -10,13 +10,14 @@
 
 /* Short chunks spread a large network's prefetches evenly over the work. A few inputs of a small
  * network are one chunk, in any order. */
-enum { CHUNK_INPUTS = LOOKAHEAD / 4, MOST_UNSORTED = 512 };
+enum { CHUNK_INPUTS = LOOKAHEAD / 4, MOST_UNSORTED_HEADS = 512, MOST_UNSORTED_FLITS = 4096 };
 
 struct chunk {
     const uint32_t *inputs; /* in a large network, LOOKAHEAD more may be read */
     size_t count;
     bool sorted;
-    uint32_t base; /* unless sorted, all lie within CHUNK_CHANNELS from this router's first */
+    uint32_t
+        base; /* unless sorted, all arbiters lie within CHUNK_CHANNELS from this router's first */
     struct prefetcher *prefetcher; /* only in a large network */
 };
 
@@ -25,14 +26,16 @@ struct chunk {
 ALWAYS_INLINE struct chunk take_due(struct router_model *self, enum line line) {
     takt_error *error = self->model.simulation->error;
     word_list *due = delay_slot(&self->lines[line], self->model.simulation->cycle);
-    const bool sorts =
-        due->count > MOST_UNSORTED || self->channels > CHUNK_CHANNELS || self->ejecting;
+    const bool for_flits = line == LINE_GRANTED;
+    const bool sorts = due->count > (for_flits ? MOST_UNSORTED_FLITS : MOST_UNSORTED_HEADS) ||
+                       (for_flits ? port_count(self) : self->channels) > CHUNK_CHANNELS ||
+                       self->ejecting;
     if (sorts && due->count > 0)
         sort_indices(&self->sorter, due, error);
     const struct chunk all = {due->items, error_free(error) ? due->count : 0, .sorted = sorts};
     due->count = 0;
     /* No earlier chunk prefetches for the first ones. */
-    for (size_t i = 0; leaves_cache(self) && i < MIN(all.count, LOOKAHEAD); i++) {
+    for (size_t i = 0; sorts && leaves_cache(self) && i < MIN(all.count, LOOKAHEAD); i++) {
         __builtin_prefetch(&self->inputs[all.inputs[i]]);
         __builtin_prefetch(&self->outputs[all.inputs[i]]);
     }

@@ -7,8 +7,8 @@ static inline uint16_t priority_for(uint32_t distance_from_pointer, uint32_t mas
     return (uint16_t)(MAX_ROUTER_CHANNELS - (distance_from_pointer & mask));
 }
 
-/* The counters that show whether a request has rivals. Ports may share one, which only sends a few
- * more requests through the arbiters. */
+/* The counters that show whether a request has rivals. In a sorted chunk, ports may share one,
+ * which only sends a few more requests through the arbiters. */
 enum { COUNTERS = 1 << 13 };
 
 ALWAYS_INLINE void read_requests(const struct router_model *self, struct chunk chunk,
@@ -47,18 +47,20 @@ ALWAYS_INLINE size_t keep_ready(const struct router_model *self,
  * first at a port resets its count, and so the later ones do not read 1 either. */
 ALWAYS_INLINE size_t find_rivals(const struct router_model *self, struct scratch *restrict scratch,
                                  struct switch_requests *restrict requests, size_t count,
-                                 struct prefetcher *prefetcher) {
+                                 struct chunk chunk) {
+    struct prefetcher *prefetcher = chunk.prefetcher;
     const unsigned shift = self->shift;
+    const uint32_t mask = chunk.sorted ? COUNTERS - 1 : UINT32_MAX;
     prefetch_burst(prefetcher, FLITS_BURST);
     SCALAR_LOOP(i, count) {
-        scratch->at_inputs[(requests->inputs[i] >> shift) % COUNTERS]++;
-        scratch->at_outputs[(requests->outputs[i] >> shift) % COUNTERS]++;
+        scratch->at_inputs[(requests->inputs[i] >> shift) & mask]++;
+        scratch->at_outputs[(requests->outputs[i] >> shift) & mask]++;
     }
     prefetch_burst(prefetcher, FLITS_BURST);
     size_t rivals = 0;
     SCALAR_LOOP(i, count) {
-        uint16_t *at_input = &scratch->at_inputs[(requests->inputs[i] >> shift) % COUNTERS];
-        uint16_t *at_output = &scratch->at_outputs[(requests->outputs[i] >> shift) % COUNTERS];
+        uint16_t *at_input = &scratch->at_inputs[(requests->inputs[i] >> shift) & mask];
+        uint16_t *at_output = &scratch->at_outputs[(requests->outputs[i] >> shift) & mask];
         scratch->rivals.indices[rivals] = (uint32_t)i;
         rivals += *at_input * *at_output != 1;
         *at_input = *at_output = 0;
@@ -188,8 +190,7 @@ ALWAYS_INLINE void allocate_chunk(struct router_model *self, struct chunk chunk,
         park_blocked(self, again, chunk.count - count);
     else
         again->count += chunk.count - count;
-    const size_t rivals =
-        count > 1 ? find_rivals(self, scratch, requests, count, chunk.prefetcher) : 0;
+    const size_t rivals = count > 1 ? find_rivals(self, scratch, requests, count, chunk) : 0;
     if (rivals > 0)
         count = arbitrate(self, requests, count,
                           (struct chunk){scratch->rivals.inputs, rivals, .sorted = chunk.sorted},
@@ -229,7 +230,7 @@ IN_PASSES void routers_allocate_switches(struct router_model *self) {
     word_list *again = delay_slot(&self->lines[LINE_GRANTED], simulation->cycle + 1);
     if (!list_reserve(again, rest.count, simulation->error))
         return;
-    if (leaves_cache(self))
+    if (leaves_cache(self) && rest.sorted)
         allocate_in_stages(self, rest, again);
     else
         while (rest.count > 0) {
