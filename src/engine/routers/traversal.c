@@ -44,6 +44,7 @@ ALWAYS_INLINE size_t pass_outputs(struct router_model *self, struct winners won,
                                   struct crossings *at, bool single_flits) {
     struct output *outputs = self->outputs;
     struct worm *worms = self->worms;
+    const bool fetches = self->channels > CACHED_CHANNELS / 8; /* what the later passes need */
     size_t heads = 0;
     SCALAR_LOOP(i, won.count) {
         const size_t number = won.outputs[i];
@@ -53,6 +54,11 @@ ALWAYS_INLINE size_t pass_outputs(struct router_model *self, struct winners won,
         if (single_flits) {
             output->status = (uint16_t)(status % HEAD_IS_NEXT);
             continue;
+        }
+        if (fetches) {
+            __builtin_prefetch(&self->ports[at->input_ports[i]]);
+            __builtin_prefetch(&self->ports[at->output_ports[i]]);
+            __builtin_prefetch(&self->occupancy[at->routers[i]]);
         }
         const uint32_t tail = at->is_tail[i] = --worms[number].left == 0;
         output->status = (uint16_t)((status & ~(uint32_t)HEAD_IS_NEXT) - tail * HELD);
