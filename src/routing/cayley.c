@@ -1,4 +1,5 @@
 /* Shortest paths on a Cayley graph, where one search from node 0 serves every pair. */
+#include "core/lanes.h"
 #include "core/random.h"
 #include "network/bfs.h"
 #include "routing/links.h"
@@ -99,31 +100,56 @@ struct balance {
     size_t count;
     bool commutes;
     takt_port *ports;
-    float *sums; /* by offset: its path's price, and later the paths that pass it */
+    takt_port *ways;   /* the ports that one offset may take */
+    uint64_t *factors; /* by port: they turn an offset's hash into the noise */
+    float *sums;       /* by offset: its path's price, and later the paths that pass it */
     double *prices, *loads;
     double *kept_loads, *earlier_loads; /* of the best round, and of the variants before */
 };
 
+/* Which ports lead closer cannot be foreseen, so they are listed without a branch. */
+static size_t list_ways(const struct cayley *self, struct balance balance, takt_node offset) {
+    const takt_node *far = links_from(&self->links, offset);
+    const uint32_t distance = self->distances[offset];
+    size_t count = 0;
+    for (takt_port port = 0; port < self->links.ports; port++) {
+        balance.ways[count] = port;
+        count += self->distances[far[port]] < distance;
+    }
+    if (!balance.commutes)
+        return count;
+    size_t rising = 0;
+    for (size_t i = 0; i < count; i++) {
+        const takt_port port = balance.ways[rising] = balance.ways[i];
+        rising += balance.ports[far[port]] >= port;
+    }
+    return rising;
+}
+
 static void choose_cheapest(const struct cayley *self, struct balance balance, uint32_t round) {
+    enum { AHEAD = 8 };
     balance.sums[0] = 0;
     for (takt_node i = 1; i < balance.count; i++) {
         const takt_node offset = balance.order[i];
         const takt_node *far = links_from(&self->links, offset);
-        uint64_t draw = hash_pair(round, offset, 0);
+        const takt_node *later =
+            links_from(&self->links, balance.order[MIN(i + AHEAD, balance.count - 1)]);
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + self->links.ports - 1);
+        const size_t count = list_ways(self, balance, offset);
+        const uint64_t seed = count > 1 ? hash_pair(round, offset, 0) : 0;
         double least = INFINITY;
-        for (takt_port port = 0; port < self->links.ports; port++) {
-            draw *= 0x9E3779B97F4A7C15U;
-            if (self->distances[far[port]] >= self->distances[offset] ||
-                (balance.commutes && balance.ports[far[port]] < port))
-                continue;
-            const double price = balance.prices[port] + balance.sums[far[port]];
-            const double noisy = price + (double)(draw >> 32) * 0x1p-34;
-            if (noisy < least) {
-                least = noisy;
-                balance.sums[offset] = (float)price;
-                balance.ports[offset] = port;
-            }
+        takt_port best = 0;
+        for (const takt_port *way = balance.ways; way < balance.ways + count; way++) {
+            const double noisy = balance.prices[*way] + balance.sums[far[*way]] +
+                                 (double)(seed * balance.factors[*way] >> 32) * 0x1p-34;
+            best = (takt_port)either(noisy < least, *way, best);
+            least = MIN(noisy, least);
         }
+        if (count == 0)
+            continue;
+        balance.sums[offset] = (float)(balance.prices[best] + balance.sums[far[best]]);
+        balance.ports[offset] = best;
     }
 }
 
@@ -170,7 +196,11 @@ static void balance_ports(const takt_routing *routing, struct balance balance, t
     balance.ports = allocate(self->links.nodes, sizeof *balance.ports, error);
     balance.sums = allocate(self->links.nodes, sizeof *balance.sums, error);
     balance.prices = allocate(4 * ports, sizeof *balance.prices, error);
-    if (balance.ports && balance.sums && balance.prices) {
+    balance.ways = allocate(ports, sizeof *balance.ways, error);
+    balance.factors = allocate(ports, sizeof *balance.factors, error);
+    if (balance.ports && balance.sums && balance.prices && balance.ways && balance.factors) {
+        for (size_t port = 0; port < ports; port++)
+            balance.factors[port] = (port ? balance.factors[port - 1] : 1) * 0x9E3779B97F4A7C15U;
         balance.loads = balance.prices + ports;
         balance.kept_loads = balance.loads + ports;
         balance.earlier_loads = balance.kept_loads + ports;
@@ -180,6 +210,8 @@ static void balance_ports(const takt_routing *routing, struct balance balance, t
     free(balance.ports);
     free(balance.sums);
     free(balance.prices);
+    free(balance.ways);
+    free(balance.factors);
 }
 
 static void mark_rings(struct cayley *self, takt_port port, uint32_t *seen) {

@@ -20,10 +20,10 @@ struct inlet {
     uint16_t rises;
 };
 
-/* A node takes the least of its neighbours' offers. From the top, an offer holds the distance, the
+/* A node takes the least of its neighbours' offers. From the top, an offer holds the
  * path's shape, a number that settles ties, and the port. A shape is the valleys on the path,
  * doubled, plus one if its first link rises. */
-enum { TIE_SHIFT = 14, SHAPE_SHIFT = 30, DISTANCE_SHIFT = 46 };
+enum { TIE_SHIFT = 14, SHAPE_SHIFT = 30 };
 #define NO_OFFER UINT64_MAX
 
 struct search {
@@ -31,9 +31,10 @@ struct search {
     uint64_t *offers;
     takt_node *queue;
     size_t reached;
-    /* For balancing. Paths are weighted by the terminals at their ends. */
+    uint32_t *distances; /* UINT32_MAX without a path */
     struct inlet *steps; /* all links that lead closer, those nearest to the destination first */
     size_t step_count;
+    /* For balancing. Paths are weighted by the terminals at their ends. */
     float *loads;         /* by link */
     float *terminals;     /* by node */
     float *sums;          /* by node: the paths that pass it */
@@ -53,34 +54,48 @@ static uint16_t shape_before(uint16_t shape, bool rises) {
     return (uint16_t)(shape + ((shape & 1) ^ rises));
 }
 
+/* Breadth first from the destination. It fills the queue, the distances and the steps. */
+static struct search find_steps(const struct table *self, struct search search,
+                                takt_node destination) {
+    const size_t *first_inlet = self->links.first_sender;
+    uint32_t *distances = memset(search.distances, 0xFF, self->links.nodes * sizeof *distances);
+    distances[destination] = 0;
+    search.queue[0] = destination;
+    search.reached = 1;
+    search.step_count = 0;
+    for (uint32_t done = 0, further = 1; done < search.reached; further++) {
+        const size_t first_step = search.step_count;
+        for (; done < search.reached; done++) {
+            const takt_node node = search.queue[done];
+            for (size_t i = first_inlet[node], end = first_inlet[node + 1]; i < end; i++) {
+                search.steps[search.step_count] = search.inlets[i];
+                search.step_count += distances[search.inlets[i].sender] == UINT32_MAX;
+            }
+        }
+        for (size_t i = first_step; i < search.step_count; i++) {
+            const takt_node sender = search.queue[search.reached] = search.steps[i].sender;
+            search.reached += distances[sender] == UINT32_MAX;
+            distances[sender] = further;
+        }
+    }
+    return search;
+}
+
 /* Finds the paths with the fewest valleys. Ties go to the lowest port on a grid, which resembles
  * dimension order, and elsewhere are scattered. */
 ALWAYS_INLINE struct search make_offers(const struct table *self, struct search search,
                                         takt_node destination, bool scatters) {
-    const size_t *first_inlet = self->links.first_sender;
+    search = find_steps(self, search, destination);
     memset(search.offers, 0xFF, self->links.nodes * sizeof *search.offers);
     search.offers[destination] = 0;
-    search.queue[0] = destination;
-    search.reached = 1;
-    search.step_count = 0;
-    for (size_t done = 0; done < search.reached; done++) {
-        const takt_node node = search.queue[done];
-        const uint64_t further = ((search.offers[node] >> DISTANCE_SHIFT) + 1) << DISTANCE_SHIFT;
-        const uint16_t shape = shape_of(search.offers[node]);
-        const uint64_t by_slope[] = {further | (uint64_t)shape_before(shape, false) << SHAPE_SHIFT,
-                                     further | (uint64_t)shape_before(shape, true) << SHAPE_SHIFT};
-        for (size_t i = first_inlet[node], end = first_inlet[node + 1]; i < end; i++) {
-            const struct inlet inlet = search.inlets[i];
-            const uint32_t scatter = (destination * 0x9E3779B1U + inlet.sender) * 0x85EBCA6BU | 1;
-            const uint64_t tie = scatters ? (inlet.port + 1U) * scatter >> 16 : 0;
-            const uint64_t offer = by_slope[inlet.rises] | tie << TIE_SHIFT | inlet.port;
-            const uint64_t known = search.offers[inlet.sender];
-            search.offers[inlet.sender] = MIN(known, offer);
-            search.queue[search.reached] = inlet.sender;
-            search.reached += known == NO_OFFER;
-            search.steps[search.step_count] = inlet;
-            search.step_count += known >= further;
-        }
+    for (const struct inlet *step = search.steps; step < search.steps + search.step_count; step++) {
+        const uint64_t beyond = search.offers[step->receiver];
+        const uint32_t scatter = (destination * 0x9E3779B1U + step->sender) * 0x85EBCA6BU | 1;
+        const uint64_t tie = scatters ? (step->port + 1U) * scatter >> 16 : 0;
+        const uint64_t offer = (uint64_t)shape_before(shape_of(beyond), step->rises)
+                                   << SHAPE_SHIFT |
+                               tie << TIE_SHIFT | step->port;
+        search.offers[step->sender] = MIN(search.offers[step->sender], offer);
     }
     return search;
 }
@@ -102,7 +117,7 @@ VECTORISED static struct search search_from(struct table *self, struct search se
     self->routing->vc_classes = MAX(self->routing->vc_classes, worst_shape / 2U + 1);
     for (size_t node = 0; self->distances && node < nodes; node++)
         self->distances[table_entry(self, 0, destination) + node] =
-            (uint16_t)(search.offers[node] >> DISTANCE_SHIFT);
+            (uint16_t)search.distances[node];
     return search;
 }
 
@@ -237,6 +252,7 @@ void table_fill(struct table *self, takt_error *error) {
         allocate(self->links.first_sender[nodes], sizeof *search.inlets, error),
         allocate(nodes, sizeof *search.offers, error),
         allocate(nodes + 1, sizeof *search.queue, error),
+        .distances = allocate(nodes, sizeof *search.distances, error),
         .steps = allocate(self->links.first_sender[nodes] + 1, sizeof *search.steps, error),
         .terminals = allocate(nodes, sizeof *search.terminals, error),
         .loads = allocate(nodes * self->links.ports, sizeof *search.loads, error),
@@ -256,6 +272,7 @@ void table_fill(struct table *self, takt_error *error) {
     free(search.inlets);
     free(search.offers);
     free(search.queue);
+    free(search.distances);
     free(search.steps);
     free(search.terminals);
     free(search.loads);
