@@ -162,9 +162,26 @@ VECTORISED static void rank_lexicographic(const struct chain *chain, point (*ima
     memcpy(out, ranks, count * sizeof *out);
 }
 
+/* The same for one element. `below` counts, in four bits for each point, the earlier images that
+ * are smaller. */
+static uint32_t rank_one(const struct chain *chain, point (*images)[BATCH]) {
+    uint64_t below = 0;
+    uint32_t rank = 0;
+    for (unsigned at = 0; at < chain->depth; at++) {
+        const uint32_t image = images[at][0];
+        rank = rank * chain->levels[at].orbit + image - (uint32_t)(below >> 4 * image) % 16;
+        below += UINT64_C(0x1111111111111110) << 4 * image;
+    }
+    return rank;
+}
+
 void chain_numbers(const struct chain *chain, point (*images)[BATCH], size_t count, uint32_t *out) {
     const uint32_t points = (uint32_t)chain->points;
     uint32_t rows[BATCH];
+    if (chain->symmetric && count == 1) {
+        *out = rank_one(chain, images);
+        return;
+    }
     if (chain->symmetric) {
         rank_lexicographic(chain, images, count, out);
         return;
