@@ -23,6 +23,7 @@ def route(takt, kernel, words, **options):
         ("torus:7x3", "--load 0.8 --traffic hotspot:3:20%", 4, 1, (0, 0, 1, 2, 1)),
         ("hypercube:4", "--load 0.9 --flits 5", 3, 7, (2, 0, 1, 3, 0)),
         ("mesh:3x2x3", "--load 0.6 --flits 2", 1, 2, (0, 2, 3, 1, 2)),
+        ("mesh:4x3", "--load 0.9 --flits 2", 13, 1, (1, 1, 1, 2, 1)),
     ],
 )
 def test_every_kernel_matches_the_plain_model(takt, network, traffic, vcs, buffer, delays):

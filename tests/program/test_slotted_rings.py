@@ -129,6 +129,15 @@ def test_queues_hold_node_numbers_past_two_bytes(takt):
     )
 
 
+def test_a_lone_ring_fills_queues_of_any_depth_and_delivers_the_same(takt):
+    """From a depth of 255 on, a queue's length no longer fits a byte."""
+    line = "--network multiring:7:steps=1 --cycles 1500"
+    runs = {depth: simulate(takt, f"{line} --queue-depth {depth}") for depth in (1, 254, 255)}
+    assert len({run["digest"] for run in runs.values()}) == 1
+    for depth, run in runs.items():
+        assert run["packets"] - run["delivered"] == 7 * (depth + 2)
+
+
 def test_a_dry_run_counts_the_bytes(takt):
     plan = simulate(takt, f"{SMALL} --dry-run --ranks 2")
     assert plan["rank_bytes_sent"] == [150 * 4 * (1 + 1 + 5 + 11)] * 2
