@@ -33,15 +33,17 @@ static bool check_range(const char *name, double value, double least, double mos
                   value, least, most);
 }
 
-static bool check_config(const takt_simulation_config *config, takt_error *error) {
+static void check_config(const takt_simulation_config *config, takt_error *error) {
     const takt_router_design *design = &config->design;
-    if (!config->network)
-        return refuse(error, "the configuration needs a network");
+    if (!config->network) {
+        refuse(error, "the configuration needs a network");
+        return;
+    }
     if (config->network->one_way)
-        return refuse(error,
-                      "some link of %s has no link back; add the links back, or give the network "
-                      "as cayley:FILE",
-                      config->network->name);
+        refuse(error,
+               "some link of %s has no link back; add the links back, or give the network "
+               "as cayley:FILE",
+               config->network->name);
     check_range("vcs", design->vcs, 0, TAKT_MAX_VCS, error);
     check_range("buffer", design->buffer, 1, MAX_BUFFER, error);
     check_range("route_delay", design->route_delay, 0, MAX_DELAY, error);
@@ -61,7 +63,6 @@ static bool check_config(const takt_simulation_config *config, takt_error *error
         check_range("load", config->load, 1e-9, 1, error);
     check_range("warmup", config->warmup, 0, MAX_WINDOW, error);
     check_range("cycles", config->cycles, 0, MAX_WINDOW, error);
-    return error_free(error);
 }
 
 /* Collective, and agrees on the error. */

@@ -41,6 +41,30 @@ class Network:
         )
 
 
+class CayleyGraph:
+    """Any group, from where each node's ports lead."""
+
+    def __init__(self, wiring):
+        self.wiring, self.nodes, self.ports = wiring, len(wiring), len(wiring[0])
+        self.routes = [self.routes_from(source) for source in range(self.nodes)]
+
+    def routes_from(self, source):
+        """A route is where the same ports lead from node 0."""
+        routes, queue = {source: 0}, [source]
+        for node in queue:
+            for port, far in enumerate(self.wiring[node]):
+                if far not in routes:
+                    routes[far] = self.wiring[routes[node]][port]
+                    queue.append(far)
+        return routes
+
+    def step(self, node, port):
+        return self.wiring[node][port]
+
+    def route(self, source, destination):
+        return self.routes[source][destination]
+
+
 @dataclass
 class Parcel:
     name: int
@@ -150,10 +174,10 @@ def follow(trace, word_of):
     return run
 
 
-def all_to_all(trace):
+def all_to_all(trace, network=None):
     """One all-to-all, or the two of a fan-out."""
     summary = trace["attrs"]
-    network = Network(summary["network"])
+    network = network or Network(summary["network"])
     nodes, fans_out = network.nodes, summary["command"] == "fanout"
     length = summary["cycles"] // (2 if fans_out else 1)
     table_rows = traces.rows(trace, "schedule", "route", "cycle", "port")

@@ -2,6 +2,7 @@
 
 import random
 
+import family_graphs
 import numpy as np
 import pytest
 import reference
@@ -82,6 +83,17 @@ def test_relays_miss_the_right_blocks_where_most_links_die(takt, ranks, traffic)
     takt(*words, *faults, *HOP_TRACE, ranks=ranks, status=1)
     trace = traces.read(takt.folder / "run.h5")
     reference.all_to_all(trace).assert_matches(trace)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "wiring", "ranks"),
+    [("star:5", family_graphs.star(5), 1), ("ccc:3:radix=3", family_graphs.ccc(3, 3), 2)],
+)
+def test_relays_miss_the_right_blocks_where_hops_do_not_commute(takt, spelling, wiring, ranks):
+    faults = ["--fail-cables", "6%@40", "--fail-link", "7:2@1"]
+    takt("fanout", "--network", spelling, *faults, *HOP_TRACE, ranks=ranks, status=1)
+    trace = traces.read(takt.folder / "run.h5")
+    reference.all_to_all(trace, reference.CayleyGraph(wiring)).assert_matches(trace)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
