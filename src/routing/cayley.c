@@ -25,6 +25,8 @@ static takt_segment next(const takt_routing *routing, takt_node node,
     const struct cayley *self = routing->data;
     if (node == route_state->destination)
         return (takt_segment){0};
+    if (!self->datelines)
+        __builtin_prefetch(links_from(&self->links, node));
     const takt_node offset =
         network_offset_between(routing->network, route_state->destination, node);
     if (!self->datelines) {

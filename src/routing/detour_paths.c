@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { CACHED_LINKS = 1 << 16 };
+
 enum leg { UNPLANNED, CLIMB, BASE, DESCENT };
 
 /* The route state. A wrapper owns the top two bits, and an unplanned packet has only a variant. */
@@ -117,14 +119,16 @@ static takt_segment descend(const struct detour *self, uint64_t key, takt_node n
 }
 
 /* Returns the end of a segment, or TAKT_NO_NODE if it is dead. Stepping by a rotation spares a
- * large network a cache miss for each hop. */
+ * large network a cache miss for each hop. `cost` may be NULL. */
 static takt_node try_segment(const struct detour *self, takt_node node, takt_segment segment,
                              float *cost) {
     const takt_network *network = self->base->network;
     takt_rotation rotation;
-    if (self->prices || segment.hops == 1 || !network_rotation(network, segment.port, &rotation)) {
+    const bool is_cached = self->prices && (size_t)network->nodes * network->ports < CACHED_LINKS;
+    if (is_cached || segment.hops == 1 || !network_rotation(network, segment.port, &rotation)) {
         for (uint32_t hop = 0; hop < segment.hops && node != TAKT_NO_NODE; hop++) {
-            *cost += price_of(self, node, segment.port);
+            if (cost)
+                *cost += price_of(self, node, segment.port);
             node = links_from(&self->parts.links, node)[segment.port];
         }
         return node;
@@ -134,21 +138,25 @@ static takt_node try_segment(const struct detour *self, takt_node node, takt_seg
     for (uint32_t hop = 0; hop < segment.hops; hop++) {
         if (link_is_dead(self->dead, first + within, segment.port))
             return TAKT_NO_NODE;
+        if (cost && self->prices)
+            *cost += price_of(self, first + within, segment.port);
         within += rotation.shift;
         within -= within >= rotation.period ? rotation.period : 0;
     }
-    *cost += (float)segment.hops;
+    if (cost && !self->prices)
+        *cost += (float)segment.hops;
     return first + within;
 }
 
 /* Whether the base's path is alive, its route state fits in a plan, and its links' prices keep
- * `cost` below `limit`. */
+ * any `cost` below `limit`. */
 static bool try_base(const struct detour *self, takt_node node, takt_node end, uint32_t variant,
                      float *cost, float limit) {
     takt_route_state route_state = {end, TAKT_NO_NODE, variant};
     if (node != end && !routing_reaches(self->base, node, end))
         return false;
-    while (node != end && *cost < limit) {
+    while (node != end && (!cost || *cost < limit)) {
+        __builtin_prefetch(links_from(&self->parts.links, node));
         const takt_segment segment = routing_next(self->base, node, &route_state);
         if (segment.hops == 0 || segment.port >= self->parts.links.ports ||
             route_state.state > UINT16_MAX || route_state.via != TAKT_NO_NODE)
@@ -156,7 +164,7 @@ static bool try_base(const struct detour *self, takt_node node, takt_node end, u
         if ((node = try_segment(self, node, segment, cost)) == TAKT_NO_NODE)
             return false;
     }
-    return *cost < limit;
+    return !cost || *cost < limit;
 }
 
 /* The cheapest of the first attempt that succeeds, which the last one does, and a few more. */
@@ -229,7 +237,7 @@ takt_segment detour_next(const takt_routing *routing, takt_node node,
     if (node == target)
         return (takt_segment){0};
     struct plan plan = unpack(route_state->state);
-    if (plan.leg == UNPLANNED && try_base(self, node, target, plan.rest, &(float){0}, INFINITY))
+    if (plan.leg == UNPLANNED && try_base(self, node, target, plan.rest, NULL, INFINITY))
         plan.leg = BASE;
     const bool healthy = plan.leg == BASE && plan.attempt == 0;
     if (!healthy && !self->table && !same_component(&self->parts, node, target)) {

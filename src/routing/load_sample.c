@@ -43,6 +43,7 @@ static uint32_t send(struct load_sample *sample, const takt_routing *routing, ui
             node = links_from(sample->links, node)[segment.port];
             if (node == TAKT_NO_NODE)
                 return hops;
+            __builtin_prefetch(&sample->loads[(size_t)node * network->ports], 1);
         }
     return hops;
 }
