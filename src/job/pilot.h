@@ -4,7 +4,8 @@
 
 #include "core/error.h"
 
-/* A machine's `word_rate`, from a small all-to-all that takes some milliseconds. Not collective. */
+/* A machine's `word_rate`, from a small all-to-all that takes some milliseconds. Not collective,
+ * as long as no sharing has been entered, which holds in a dry run. */
 double pilot_word_rate(takt_error *error);
 
 #endif

@@ -152,7 +152,8 @@ ALWAYS_INLINE uint32_t word_at_level(const struct wreath *wreath, uint32_t word,
     return turn_down(wreath, word, wrap(wreath->levels - level, wreath->levels));
 }
 
-/* For nodes in no order. Each takes the opposite of its level's word away. */
+/* For nodes in no order. Each adds another word, and only lattice_offset() takes one for each node.
+ * That subtracts, so it is given the words' opposites. */
 ALWAYS_INLINE void translate_each(const struct wreath *wreath, const takt_node *nodes,
                                   uint32_t climb, uint32_t word, size_t count, takt_node *out) {
     const uint32_t level_count = wreath->levels;

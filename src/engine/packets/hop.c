@@ -95,9 +95,13 @@ static void remove_finished(struct packet_model *self, struct batch *batch, slot
     packets_deliver(self, done, port);
 }
 
-/* Returns whether the batch's `chunk`, if it has one, has gone to the next bucket as it is. */
-VECTORISED static bool arrive(struct packet_model *self, struct batch batch, slot_id *next,
-                              slot_id slot, struct chunk *chunk) {
+/* How a batch's packets were filed: its chunk as it is, copied to at most one bucket, or to
+ * several. */
+enum filing { KEPT, COPIED, PARTED };
+
+/* `chunk` is the batch's, or NULL. */
+VECTORISED static enum filing arrive(struct packet_model *self, struct batch batch, slot_id *next,
+                                     slot_id slot, struct chunk *chunk) {
     const takt_port port = slot == NO_SLOT ? TAKT_NO_PORT : self->schedule->slots[slot].port;
     const struct tally *tally = &self->model.simulation->tally;
     const uint64_t delivered = tally->delivered;
@@ -117,7 +121,7 @@ VECTORISED static bool arrive(struct packet_model *self, struct batch batch, slo
     if (self->timeline)
         packets_time_arrivals(self, &batch, next, slot, tally->delivered != delivered);
     if (batch.count == 0)
-        return false;
+        return COPIED;
     if (self->watcher && self->watcher->ops->arrive && port != TAKT_NO_PORT)
         self->watcher->ops->arrive(self->watcher, port, batch.nodes, next, batch.count);
     if (slot == NO_SLOT)
@@ -127,13 +131,13 @@ VECTORISED static bool arrive(struct packet_model *self, struct batch batch, slo
     if (soonest == latest && chunk && 8 * batch.count >= 7 * self->buckets.chunk_room) {
         chunk->count = batch.count;
         buckets_adopt(&self->buckets, chunk, soonest);
-        return true;
+        return KEPT;
     }
     if (soonest == latest)
         buckets_insert_together(&self->buckets, BATCH_FIELDS(&batch), batch.count, soonest);
     else
         batch_file(&batch, &self->buckets, next);
-    return false;
+    return soonest == latest ? COPIED : PARTED;
 }
 
 void packets_arrive(struct packet_model *self, struct batch batch, slot_id *next, slot_id slot) {
@@ -214,7 +218,7 @@ void packets_depart(struct packet_model *self) {
 
 VECTORISED void packets_hop(struct packet_model *self, slot_id slot) {
     const takt_port port = self->schedule->slots[slot].port;
-    bool parted = false;     /* the last chunk's packets went to several buckets */
+    enum filing filing = COPIED; /* of the last chunk; parting leaves time to prefetch */
     bool kept_whole = false; /* then the next chunk's ids and cursors are hardly needed either */
     for (struct chunk *chunk = buckets_take(&self->buckets, slot), *following; chunk;
          chunk = following) {
@@ -222,19 +226,18 @@ VECTORISED void packets_hop(struct packet_model *self, slot_id slot) {
         struct batch batch = chunk_batch(&self->buckets, chunk);
         slot_id next[BATCH];
         const size_t fields = kept_whole && !batch.hops ? 1 : self->buckets.fields;
-        const struct span rest = prefetch(self, chunk, parted ? 0 : 2, fields);
+        const struct span rest = prefetch(self, chunk, filing == PARTED ? 0 : 2, fields);
         takt_step(self->schedule->network, port, batch.nodes, batch.count, batch.nodes);
         if (self->buffers[port].outgoing.count > 0)
             packets_send(self, slot, &batch);
         batch_advance(&batch, self->schedule, slot, next);
         self->buckets.wanted = rest;
         const bool sent_none = batch.count == chunk->count;
-        const bool kept = arrive(self, batch, next, slot, chunk);
-        kept_whole = kept && sent_none;
-        parted = !kept && self->buckets.wanted.bytes == 0;
+        filing = arrive(self, batch, next, slot, chunk);
+        kept_whole = filing == KEPT && sent_none;
         span_prefetch(self->buckets.wanted);
         self->buckets.wanted.bytes = 0;
-        if (!kept)
+        if (filing != KEPT)
             buckets_recycle(&self->buckets, chunk);
     }
 }

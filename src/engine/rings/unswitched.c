@@ -21,7 +21,7 @@ static size_t cell_size(const struct ring_model *self) {
 }
 
 /* From one queue's tail or length to the next one's. Where they do not fit bytes, they are words
- * that lie in pairs. */
+ * that lie in pairs. A queue that stalls its node holds one more than the depth. */
 enum { WORD_PAIR = 2 * sizeof(uint32_t) };
 
 static size_t count_step(const struct ring_model *self) {

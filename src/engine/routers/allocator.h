@@ -8,16 +8,18 @@
 #include "engine/routers/internal.h"
 #include "engine/routers/scratch.h"
 
-/* Short chunks spread a large network's prefetches evenly over the work. A few inputs of a small
- * network are one chunk, in any order. */
-enum { CHUNK_INPUTS = LOOKAHEAD / 4, MOST_UNSORTED_HEADS = 512, MOST_UNSORTED_FLITS = 4096 };
+/* Short chunks spread a large network's prefetches evenly over the work. */
+enum { CHUNK_INPUTS = LOOKAHEAD / 4 };
+
+/* So few inputs are one chunk, in any order, if the scratch has an arbiter for each channel that
+ * heads may want, or each port that flits may. With more, sorting pays for itself in the cache. */
+enum { MOST_UNSORTED_HEADS = 512, MOST_UNSORTED_FLITS = 4096 };
 
 struct chunk {
     const uint32_t *inputs; /* in a large network, LOOKAHEAD more may be read */
     size_t count;
     bool sorted;
-    uint32_t
-        base; /* unless sorted, all arbiters lie within CHUNK_CHANNELS from this router's first */
+    uint32_t base; /* unless sorted: the first channel that has an arbiter in the scratch */
     struct prefetcher *prefetcher; /* only in a large network */
 };
 

@@ -9,7 +9,9 @@
 #define BUNDLE_CHANNEL 0.5
 #define CHANGE_CHANNEL 12.0
 #define CHANGE_SET_UP 2e5
-#define PATIENCE_IN_BATCHES 4
+
+/* An ebbing batch keeps its planes until they have cost so many changes of the kernel. */
+#define CHANGES_WORTH_WAITING 4
 
 /* Long links take a bit for each channel and cycle. */
 enum { MOST_BYTES_PER_CHANNEL = 48, ALWAYS_AFFORDABLE = 32 << 20, ALTERNATION = 7 };
@@ -116,7 +118,7 @@ static bool should_change(struct router_model *self) {
     const double routers = self->model.simulation->range.count;
     self->batch_moves -= MIN((double)self->moves / routers, self->batch_moves / 2);
     if (self->sliced)
-        return self->forgone > PATIENCE_IN_BATCHES * change;
+        return self->forgone > CHANGES_WORTH_WAITING * change;
     return self->forgone > change ||
            saving * self->batch_moves * routers > change * (double)self->moves;
 }

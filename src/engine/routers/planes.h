@@ -12,7 +12,8 @@
 
 #include "engine/routers/internal.h"
 
-enum { MOST_SLICED_VCS = 16, MOST_SLICED_PORTS = 64, MOST_SLICED_CHANNELS = 128, CARRIED_BITS = 10 };
+enum { MOST_SLICED_VCS = 16, MOST_SLICED_PORTS = 64, MOST_SLICED_CHANNELS = 128 };
+enum { CARRIED_BITS = 10 };
 
 /* The parts of a block, in their order in memory. */
 enum part {

@@ -143,16 +143,7 @@ void waves_observe_departure(struct wave_model *self, struct wave *wave) {
 }
 
 void waves_shift(struct wave_model *self, struct wave *wave) {
-    const takt_port port = wave->steps[wave->done].port;
-    const struct shuffler *shuffler = &self->mover.ports[port].shuffler;
-    takt_node *before = wave->tags;
-    if (!shuffler->blends || !self->spare_tags) {
-        mover_shift(&self->mover, port, before);
-        return;
-    }
-    wave->tags = self->spare_tags;
-    self->spare_tags = before;
-    shuffler_apply(shuffler, before, wave->tags);
+    mover_shift_or_swap(&self->mover, wave->steps[wave->done].port, &wave->tags, &self->spare_tags);
 }
 
 void waves_hop(struct wave_model *self, struct wave *wave) {

@@ -277,6 +277,18 @@ void mover_shift(struct mover *mover, takt_port port, takt_node *tags) {
         shift_twisted(move, tags, range.count, false);
 }
 
+void mover_shift_or_swap(struct mover *mover, takt_port port, takt_node **tags, takt_node **spare) {
+    const struct shuffler *shuffler = &mover->ports[port].shuffler;
+    takt_node *before = *tags;
+    if (!shuffler->blends || !*spare) {
+        mover_shift(mover, port, before);
+        return;
+    }
+    *tags = *spare;
+    *spare = before;
+    shuffler_apply(shuffler, before, *tags);
+}
+
 void mover_receive(struct mover *mover, takt_port port, takt_node *tags) {
     const struct port_move *move = &mover->ports[port];
     for (size_t i = 0; i < move->incoming.count; i++) {

@@ -63,4 +63,8 @@ void mover_send(struct mover *mover, takt_port port, const takt_node *tags);
 void mover_shift(struct mover *mover, takt_port port, takt_node *tags);
 void mover_receive(struct mover *mover, takt_port port, takt_node *tags);
 
+/* As mover_shift(). Where that would copy the tags first, they go to any `spare` wave, and the two
+ * pointers change places. */
+void mover_shift_or_swap(struct mover *mover, takt_port port, takt_node **tags, takt_node **spare);
+
 #endif

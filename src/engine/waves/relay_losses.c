@@ -19,7 +19,7 @@ struct block_batch {
     size_t count;
 };
 
-/* The blocks of one wave that have met dead links. Some groups multiply long lists quicker. */
+/* The blocks of one wave that have met dead links. Some networks translate long lists quicker. */
 enum { MOST_STOPPED = 8 * BATCH };
 struct stopped_blocks {
     takt_node sources[MOST_STOPPED];
@@ -137,7 +137,8 @@ static size_t find_members(const uint64_t *set, const takt_node *numbers, size_t
     return members;
 }
 
-/* Each would have gone on by the inverse of (its packet's way back) * offset. */
+/* Keeps the stopped blocks that their relays would send on in this window. A block would go on by
+ * the inverse of (its packet's way back) * offset. */
 VECTORISED static void keep_in_window(struct relay_losses *losses, takt_node offset,
                                       struct stopped_blocks *stopped, struct block_batch *lost) {
     const takt_network *network = losses->simulation->network;

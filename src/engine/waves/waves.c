@@ -13,6 +13,7 @@ static double itinerary_bytes(const struct wave_model *self) {
            ((layout->by_cycle ? 2.0 : 1.0) * sizeof(struct step) + sizeof(struct journey) / length);
 }
 
+/* A network without axes also has the `spare_tags`. */
 static size_t held_waves(const struct wave_model *self) {
     return self->layout.convoy + (size_t)(self->model.simulation->network->axis_count == 0);
 }

@@ -162,8 +162,8 @@ VECTORISED static void rank_lexicographic(const struct chain *chain, point (*ima
     memcpy(out, ranks, count * sizeof *out);
 }
 
-/* The same for one element. `below` counts, in four bits for each point, the earlier images that
- * are smaller. */
+/* The same for one element, which a vector would hold up. `below` counts, in four bits for each
+ * point, the earlier images that are smaller. */
 static uint32_t rank_one(const struct chain *chain, point (*images)[BATCH]) {
     uint64_t below = 0;
     uint32_t rank = 0;

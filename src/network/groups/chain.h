@@ -8,6 +8,7 @@
 typedef uint16_t point;
 typedef LIST(point) point_list;
 
+enum { MAX_SYMMETRIC_POINTS = 16 };
 enum { MAX_POINTS = 1024, MAX_CHAIN = 31, NOT_IN_ORBIT = UINT16_MAX };
 
 /* The subgroup that fixes the bases of all earlier levels. */
@@ -33,7 +34,8 @@ struct chain {
 bool chain_add(struct chain *chain, const point *generator, takt_error *error);
 void chain_free(struct chain *chain);
 
-/* Makes a zeroed chain that of the symmetric group, numbered in lexicographic order. */
+/* Makes a zeroed chain that of the symmetric group, numbered in lexicographic order. It may have
+ * MAX_SYMMETRIC_POINTS. */
 bool chain_symmetric(struct chain *chain, takt_error *error);
 
 /* The size of the subgroup at `level`. */

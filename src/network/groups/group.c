@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum { LARGEST_SUBGROUP = 1024, MOST_SYMBOLS = 12, MOST_MOVED_COSETS = 4 * BATCH };
+_Static_assert((int)MOST_SYMBOLS <= MAX_SYMMETRIC_POINTS, "a chain can number their orders");
 #define MAX_TABLE_BYTES 1073741824.0
 
 /* What a right factor does to a coset: `first` is the new coset's first node. */
@@ -44,15 +45,22 @@ static void multiply_all(const struct chain *chain, const point *elements, uint3
     chain_numbers(chain, images, count, indices);
 }
 
-static void move_cosets(const struct group *group, uint32_t first, size_t count,
-                        const point *factor, struct coset_move *moves) {
-    uint32_t nodes[BATCH];
-    number_nodes(first, count, nodes);
+/* For up to BATCH cosets, which are overwritten. */
+ALWAYS_INLINE void move_listed(const struct group *group, uint32_t *cosets, size_t count,
+                               const point *factor, struct coset_move *moves) {
+    uint32_t *nodes = cosets;
     multiply_all(group->chain, group->leader_images, nodes, count, factor);
     for (size_t i = 0; i < count; i++) {
         const uint32_t start = divide(nodes[i], group->by_members) * group->members;
         moves[i] = (struct coset_move){start, (nodes[i] - start) * group->members};
     }
+}
+
+static void move_cosets(const struct group *group, uint32_t first, size_t count,
+                        const point *factor, struct coset_move *moves) {
+    uint32_t cosets[BATCH];
+    number_nodes(first, count, cosets);
+    move_listed(group, cosets, count, factor, moves);
 }
 
 static void tabulate_subgroup(struct group *group) {
@@ -219,21 +227,16 @@ ALWAYS_INLINE void translate_range(const struct group *group, takt_node first, s
 /* For up to BATCH nodes in no order. */
 ALWAYS_INLINE void translate_each(const struct group *group, const takt_node *nodes, size_t count,
                                   const point *factor, takt_node *out) {
-    const uint32_t members = group->members;
-    const takt_divider by_members = group->by_members;
-    uint32_t moved[BATCH];
-    uint32_t entries[BATCH];
+    uint32_t cosets[BATCH];
+    uint32_t members[BATCH];
+    struct coset_move moves[BATCH];
     for (size_t i = 0; i < count; i++) {
-        moved[i] = divide(nodes[i], by_members);
-        entries[i] = nodes[i] - moved[i] * members;
+        cosets[i] = divide(nodes[i], group->by_members);
+        members[i] = nodes[i] - cosets[i] * group->members;
     }
-    multiply_all(group->chain, group->leader_images, moved, count, factor);
-    for (size_t i = 0; i < count; i++) {
-        out[i] = divide(moved[i], by_members) * members;
-        entries[i] += (moved[i] - out[i]) * members;
-    }
+    move_listed(group, cosets, count, factor, moves);
     for (size_t i = 0; i < count; i++)
-        out[i] += group->products[entries[i]];
+        out[i] = moves[i].first + group->products[moves[i].row + members[i]];
 }
 
 VECTORISED void group_translate(const takt_network *network, const takt_node *nodes,
