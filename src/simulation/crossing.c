@@ -104,6 +104,11 @@ static int by_far_node(const void *left, const void *right) {
     return (a->far > b->far) - (a->far < b->far);
 }
 
+void crossings_sort_by_far_node(crossing_list *crossings) {
+    if (crossings->count > 1)
+        qsort(crossings->items, crossings->count, sizeof *crossings->items, by_far_node);
+}
+
 static bool find(struct search search, const takt_network *network, takt_port port,
                  enum direction direction) {
     crossing_list *crossings = search.found;
@@ -125,8 +130,8 @@ static bool find(struct search search, const takt_network *network, takt_port po
         else
             find_by_stepping(&search, network, port, direction);
     }
-    if (direction == INCOMING && crossings->count > 1)
-        qsort(crossings->items, crossings->count, sizeof *crossings->items, by_far_node);
+    if (direction == INCOMING)
+        crossings_sort_by_far_node(crossings);
     return error_free(search.error);
 }
 

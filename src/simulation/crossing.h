@@ -31,6 +31,8 @@ bool crossings_find_peers(crossing_list *crossings, const takt_network *network,
                           enum direction direction, const struct partition *partition, int rank,
                           takt_error *error);
 
+void crossings_sort_by_far_node(crossing_list *crossings);
+
 /* Names as the exchange's neighbours all ranks that this one's links lead to, or come from. */
 void crossings_connect(struct exchange *exchange, const takt_network *network,
                        const struct partition *partition, takt_error *error);

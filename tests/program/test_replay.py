@@ -87,7 +87,7 @@ def test_relays_miss_the_right_blocks_where_most_links_die(takt, ranks, traffic)
 
 @pytest.mark.parametrize(
     ("spelling", "wiring", "ranks"),
-    [("star:5", family_graphs.star(5), 1), ("ccc:3:radix=3", family_graphs.ccc(3, 3), 2)],
+    [("star:5", family_graphs.star(5), 3), ("ccc:3:radix=3", family_graphs.ccc(3, 3), 1)],
 )
 def test_relays_miss_the_right_blocks_where_hops_do_not_commute(takt, spelling, wiring, ranks):
     faults = ["--fail-cables", "6%@40", "--fail-link", "7:2@1"]

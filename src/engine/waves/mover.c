@@ -51,40 +51,9 @@ static bool init_shift(struct mover *mover, takt_port port) {
     const bool rotates = network_rotation(simulation->network, port, &rotation);
     if (!rotates && !network_nearly_rotation(simulation->network, port, &rotation))
         return shuffler_init(&move->shuffler, find_sources(mover, port), simulation->range.count,
-                             simulation->error);
+                             simulation->range.count, simulation->error);
     return rotates ? rotator_init(&move->rotator, kernels_best(), rotation, simulation->error)
                    : find_twisted_runs(mover, port, rotation);
-}
-
-/* Sizes each buffer for its fullest cycle: `count` sums the ports that may work at once. */
-static bool make_room(struct simulation *simulation, struct peer_buffers *side,
-                      const crossing_list *crossings, unsigned waves) {
-    for (size_t i = 0; i < crossings->count; i++) {
-        const struct crossing crossing = crossings->items[i];
-        if (!exchange_connect(&simulation->exchange, side, crossing.peer, simulation->error))
-            return false;
-        struct peer_buffer *box = buffer_for(side, crossing.peer);
-        const size_t bytes = sizeof(takt_node) * crossing.length * waves;
-        if (!list_reserve(&box->bytes, bytes, simulation->error))
-            return false;
-        box->bytes.count += bytes;
-        box->room = MAX(box->room, box->bytes.count);
-    }
-    return true;
-}
-
-static bool init_port(struct mover *mover, takt_port port, unsigned waves) {
-    struct port_move *move = &mover->ports[port];
-    struct simulation *simulation = mover->simulation;
-    const takt_network *network = simulation->network;
-    const struct partition *partition = &simulation->partition;
-    const int rank = simulation->comm->rank;
-    takt_error *error = simulation->error;
-    return crossings_find(&move->outgoing, network, port, OUTGOING, partition, rank, error) &&
-           crossings_find(&move->incoming, network, port, INCOMING, partition, rank, error) &&
-           make_room(simulation, &simulation->exchange.outgoing, &move->outgoing, waves) &&
-           make_room(simulation, &simulation->exchange.incoming, &move->incoming, waves) &&
-           init_shift(mover, port);
 }
 
 static size_t scratch_bytes(const struct simulation *simulation) {
@@ -102,7 +71,8 @@ bool mover_init(struct mover *mover, struct simulation *simulation, unsigned wav
     simulation->exchange.sizes_known = true;
     for (takt_port port = 0; port < simulation->network->ports && error_free(simulation->error);
          port++)
-        if (init_port(mover, port, waves) && single_port)
+        if (border_init(&mover->ports[port].border, simulation, port, waves, mover->scratch) &&
+            init_shift(mover, port) && single_port)
             exchange_clear(&simulation->exchange);
     exchange_clear(&simulation->exchange);
     return error_free(simulation->error);
@@ -110,8 +80,7 @@ bool mover_init(struct mover *mover, struct simulation *simulation, unsigned wav
 
 void mover_free(struct mover *mover) {
     for (takt_port port = 0; mover->ports && port < mover->simulation->network->ports; port++) {
-        free(mover->ports[port].outgoing.items);
-        free(mover->ports[port].incoming.items);
+        border_free(&mover->ports[port].border);
         free(mover->ports[port].twisted_runs.items);
         free(mover->ports[port].twisted_tags);
         rotator_free(&mover->ports[port].rotator);
@@ -164,7 +133,7 @@ void mover_find_tiles(struct mover *mover) {
         uint64_t crossings[BATCH];
         const size_t count = MIN(BATCH, (size_t)ports - first);
         for (size_t i = 0; i < count; i++)
-            crossings[i] = mover->ports[first + i].outgoing.count;
+            crossings[i] = mover->ports[first + i].border.outgoing.count;
         comm_sum(mover->simulation->comm, crossings, count);
         for (size_t i = 0; i < count; i++) {
             struct port_move *move = &mover->ports[first + i];
@@ -214,30 +183,11 @@ void mover_sweep(const struct mover *mover, const takt_port *ports, size_t count
     }
 }
 
-/* On networks without rotations, most runs are a single tag. For long ones, the C library writes
- * whole cache lines without first fetching them from the other core. */
 static inline void copy_run(void *to, const void *from, uint32_t length) {
     if (length == 1)
         memcpy(to, from, sizeof(takt_node));
     else
         memcpy(to, from, length * sizeof(takt_node));
-}
-
-void mover_send(struct mover *mover, takt_port port, const takt_node *tags) {
-    const struct port_move *move = &mover->ports[port];
-    struct exchange *exchange = &mover->simulation->exchange;
-    for (size_t i = 0; i < move->outgoing.count; i++) {
-        const struct crossing crossing = move->outgoing.items[i];
-        struct peer_buffer *box = buffer_for(&exchange->outgoing, crossing.peer);
-        copy_run(box->bytes.items + box->bytes.count, tags + crossing.first_local, crossing.length);
-        box->bytes.count += crossing.length * sizeof *tags;
-        box->due = true;
-    }
-    for (size_t i = 0; i < move->incoming.count; i++) {
-        struct peer_buffer *box = buffer_for(&exchange->incoming, move->incoming.items[i].peer);
-        box->bytes.count += move->incoming.items[i].length * sizeof *tags;
-        box->due = true;
-    }
 }
 
 /* `singly` is a constant, so that runs of one tag need no loop of their own. */
@@ -287,14 +237,4 @@ void mover_shift_or_swap(struct mover *mover, takt_port port, takt_node **tags, 
     *tags = *spare;
     *spare = before;
     shuffler_apply(shuffler, before, *tags);
-}
-
-void mover_receive(struct mover *mover, takt_port port, takt_node *tags) {
-    const struct port_move *move = &mover->ports[port];
-    for (size_t i = 0; i < move->incoming.count; i++) {
-        const struct crossing crossing = move->incoming.items[i];
-        struct peer_buffer *box = buffer_for(&mover->simulation->exchange.incoming, crossing.peer);
-        copy_run(tags + crossing.first_local, box->bytes.items + box->taken, crossing.length);
-        box->taken += crossing.length * sizeof *tags;
-    }
 }

@@ -2,17 +2,15 @@
 #ifndef TAKT_ENGINE_WAVES_MOVER_H
 #define TAKT_ENGINE_WAVES_MOVER_H
 
+#include "engine/waves/border.h"
 #include "engine/waves/rotate.h"
-#include "engine/waves/shuffle.h"
-#include "simulation/crossing.h"
-#include "simulation/simulation.h"
 
 struct twisted_run {
     uint32_t to, from, length;
 };
 
 struct port_move {
-    crossing_list outgoing, incoming;
+    struct border border;
     struct rotator rotator;
     /* A twisted torus's short axis moves all tags equally far, but for those that wrap around. */
     int64_t distance;
@@ -59,9 +57,15 @@ static inline void mover_shift_tile(const struct mover *mover, takt_port port, t
 }
 
 /* In this order, around the exchange. All ranks send and receive their waves in the same order. */
-void mover_send(struct mover *mover, takt_port port, const takt_node *tags);
+static inline void mover_send(struct mover *mover, takt_port port, const takt_node *tags) {
+    border_send(&mover->ports[port].border, &mover->simulation->exchange, tags);
+}
+
 void mover_shift(struct mover *mover, takt_port port, takt_node *tags);
-void mover_receive(struct mover *mover, takt_port port, takt_node *tags);
+
+static inline void mover_receive(struct mover *mover, takt_port port, takt_node *tags) {
+    border_receive(&mover->ports[port].border, &mover->simulation->exchange, tags);
+}
 
 /* As mover_shift(). Where that would copy the tags first, they go to any `spare` wave, and the two
  * pointers change places. */

@@ -6,8 +6,8 @@
 /* Gives one half of the blend the lowest of the `missing` sources and those near it. Returns the
  * positions that are still missing. */
 static unsigned fill_half(struct blend *blend, unsigned half, const uint32_t *sources,
-                          unsigned missing, uint32_t count) {
-    uint32_t from = count - WIDTH;
+                          unsigned missing, uint32_t candidates) {
+    uint32_t from = candidates - WIDTH;
     for (unsigned i = 0; i < WIDTH; i++)
         from = missing >> i & 1 ? MIN(from, sources[i]) : from;
     blend->from[half] = from;
@@ -20,13 +20,14 @@ static unsigned fill_half(struct blend *blend, unsigned half, const uint32_t *so
 }
 
 bool shuffler_init(struct shuffler *shuffler, const uint32_t *sources, uint32_t count,
-                   takt_error *error) {
+                   uint32_t candidates, takt_error *error) {
     *shuffler = (struct shuffler){
         count, .blends = allocate(count / WIDTH + 1, sizeof(struct blend), error)};
     for (uint32_t to = 0; to < count && error_free(error); to += WIDTH) {
         unsigned missing = (1U << MIN(WIDTH, count - to)) - 1;
         for (unsigned half = 0; half < 2 && count - to >= WIDTH; half++)
-            missing = fill_half(&shuffler->blends[to / WIDTH], half, sources + to, missing, count);
+            missing =
+                fill_half(&shuffler->blends[to / WIDTH], half, sources + to, missing, candidates);
         for (uint32_t i = 0; i < WIDTH; i++)
             if (missing >> i & 1)
                 list_push(&shuffler->single_moves, ((struct single_move){to + i, sources[to + i]}),

@@ -20,9 +20,10 @@ struct shuffler {
     LIST(struct single_move) single_moves; /* the tags that no blend brings */
 };
 
-/* `sources` says for each of `count` positions where its tag comes from. */
+/* `sources` says for each of `count` positions where its tag comes from, among at least as many
+ * `candidates`. */
 bool shuffler_init(struct shuffler *shuffler, const uint32_t *sources, uint32_t count,
-                   takt_error *error);
+                   uint32_t candidates, takt_error *error);
 void shuffler_free(struct shuffler *shuffler);
 
 /* The two must not overlap. */
