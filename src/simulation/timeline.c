@@ -1,5 +1,6 @@
 #include "simulation/timeline.h"
 
+#include "core/sort.h"
 #include "simulation/snapshot.h"
 
 #include <math.h>
@@ -36,12 +37,6 @@ void timeline_add(struct timeline *timeline, enum movement movement, double time
     log->nodes.count += count;
 }
 
-static int by_time(const void *left, const void *right) {
-    const struct moment *a = left;
-    const struct moment *b = right;
-    return (a->time > b->time) - (a->time < b->time);
-}
-
 static void count_moment(struct timeline *timeline, const takt_node *nodes, size_t count,
                          int32_t change) {
     const takt_node first = timeline->simulation->range.first;
@@ -54,55 +49,78 @@ static void count_moment(struct timeline *timeline, const takt_node *nodes, size
     timeline->peak = (uint64_t)peak;
 }
 
-static double time_at(const struct movement_log *log, size_t index) {
-    return index < log->moments.count ? log->moments.items[index].time : INFINITY;
+/* The moments of a log that come before some time, with the index of each in a word's lower half.
+ */
+struct due_moments {
+    const struct movement_log *log;
+    uint64_t *room;
+    const uint64_t *next, *end;
+};
+
+/* The bits of a time that is not negative compare as it does. */
+static uint64_t bits_of(double time) {
+    uint64_t bits = 0;
+    memcpy(&bits, &time, sizeof bits);
+    return bits;
 }
 
-static int by_position(const void *left, const void *right) {
-    const struct moment *a = left;
-    const struct moment *b = right;
-    return (a->first > b->first) - (a->first < b->first);
-}
-
-/* Drops the first `done` moments, and closes the gaps that their nodes leave. */
-static void compact(struct movement_log *log, size_t done) {
-    if (done > 0) {
-        log->moments.count -= done;
-        memmove(log->moments.items, log->moments.items + done,
-                log->moments.count * sizeof(struct moment));
-    }
-    if (log->moments.count > 0)
-        qsort(log->moments.items, log->moments.count, sizeof(struct moment), by_position);
-    log->nodes.count = 0;
+/* By the lower half of those bits, and then by the upper. */
+static struct due_moments sort_due(const struct movement_log *log, double time, takt_error *error) {
+    const struct moment *moments = log->moments.items;
+    if (log->moments.count > UINT32_MAX)
+        takt_fail(error, TAKT_BAD_INPUT, "one rank would time too many hops; use more ranks");
+    uint64_t *room =
+        error_free(error) ? allocate(log->moments.count, 2 * sizeof *room, error) : NULL;
+    if (!room)
+        return (struct due_moments){0};
+    size_t count = 0;
     for (size_t i = 0; i < log->moments.count; i++) {
-        struct moment *moment = &log->moments.items[i];
-        if (moment->first != log->nodes.count)
-            memmove(log->nodes.items + log->nodes.count, log->nodes.items + moment->first,
-                    moment->count * sizeof(takt_node));
-        moment->first = log->nodes.count;
-        log->nodes.count += moment->count;
+        room[count] = bits_of(moments[i].time) << 32 | i;
+        count += moments[i].time < time;
+    }
+    uint64_t *keys = sort_by_bits(room, room + count, count, 32, 32);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = bits_of(moments[(uint32_t)keys[i]].time) >> 32 << 32 | (uint32_t)keys[i];
+    keys = sort_by_bits(keys, keys == room ? room + count : room, count, 32, 32);
+    return (struct due_moments){log, room, keys, keys + count};
+}
+
+static double next_time(const struct due_moments *due) {
+    return due->next < due->end ? due->log->moments.items[(uint32_t)*due->next].time : INFINITY;
+}
+
+/* Drops the moments before `time`, and closes the gaps that their nodes leave. */
+static void compact(struct movement_log *log, double time) {
+    const size_t count = log->moments.count;
+    log->moments.count = log->nodes.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct moment moment = log->moments.items[i];
+        if (moment.time < time)
+            continue;
+        if (moment.first != log->nodes.count)
+            memmove(log->nodes.items + log->nodes.count, log->nodes.items + moment.first,
+                    moment.count * sizeof(takt_node));
+        log->moments.items[log->moments.count++] =
+            (struct moment){moment.time, log->nodes.count, moment.count};
+        log->nodes.count += moment.count;
     }
 }
 
 void timeline_advance(struct timeline *timeline, double time) {
-    struct movement_log *logs = timeline->logs;
-    for (struct movement_log *log = logs; log < logs + MOVEMENTS; log++)
-        if (log->moments.count > 0)
-            qsort(log->moments.items, log->moments.count, sizeof(struct moment), by_time);
-    size_t next[MOVEMENTS] = {0};
-    for (;;) {
-        const enum movement movement =
-            time_at(&logs[ARRIVAL], next[ARRIVAL]) < time_at(&logs[DEPARTURE], next[DEPARTURE])
-                ? ARRIVAL
-                : DEPARTURE;
-        if (time_at(&logs[movement], next[movement]) >= time)
-            break;
-        const struct moment moment = logs[movement].moments.items[next[movement]++];
-        count_moment(timeline, logs[movement].nodes.items + moment.first, moment.count,
-                     movement == ARRIVAL ? 1 : -1);
-    }
+    struct due_moments due[MOVEMENTS];
     for (size_t movement = 0; movement < MOVEMENTS; movement++)
-        compact(&logs[movement], next[movement]);
+        due[movement] = sort_due(&timeline->logs[movement], time, timeline->simulation->error);
+    while (due[ARRIVAL].next < due[ARRIVAL].end || due[DEPARTURE].next < due[DEPARTURE].end) {
+        const bool arrives = next_time(&due[ARRIVAL]) < next_time(&due[DEPARTURE]);
+        struct due_moments *first = &due[arrives ? ARRIVAL : DEPARTURE];
+        const struct moment moment = first->log->moments.items[(uint32_t)*first->next++];
+        count_moment(timeline, first->log->nodes.items + moment.first, moment.count,
+                     arrives ? 1 : -1);
+    }
+    for (size_t movement = 0; movement < MOVEMENTS; movement++) {
+        free(due[movement].room);
+        compact(&timeline->logs[movement], time);
+    }
     timeline->left_waiting = timeline_waiting(timeline);
 }
 
@@ -150,8 +168,7 @@ static void checkpoint_logs(struct timeline *timeline, struct snapshot *snapshot
 
 void timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot) {
     share_maxima(timeline);
-    uint64_t completion = 0;
-    memcpy(&completion, &timeline->completion, sizeof completion);
+    uint64_t completion = bits_of(timeline->completion);
     snapshot_shared(snapshot, "completion", &completion, 1);
     memcpy(&timeline->completion, &completion, sizeof completion);
     snapshot_shared(snapshot, "timed_peak", &timeline->peak, 1);

@@ -22,9 +22,10 @@ static double memory(const struct model *model, uint32_t local_nodes) {
     const takt_network *network = model->simulation->network;
     /* A message that takes one hop is never held, and the log of hops is sorted in a copy. */
     const double hops = model->hops / network->nodes;
-    /* At worst, each arrival and departure has a time of its own. */
-    const double times = (network->ports + 1.0) * sizeof(double) + sizeof(int32_t) +
-                         (sizeof(struct moment) + sizeof(takt_node)) * (2 * hops - 1);
+    /* At worst, each arrival and departure has a time of its own, and two words to be sorted by. */
+    const double times =
+        (network->ports + 1.0) * sizeof(double) + sizeof(int32_t) +
+        (sizeof(struct moment) + sizeof(takt_node) + 2 * sizeof(uint64_t)) * (2 * hops - 1);
     const double per_node = (self->timeline ? times : 0) +
                             (RECEIPT_PLANES + (hops > 1)) * (double)sizeof(uint32_t) +
                             network->ports / 8.0 + 2 * sizeof(uint64_t) * hops;
