@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(Takt VERSION 0.3.3 LANGUAGES C
+project(Takt VERSION 0.3.4 LANGUAGES C
         DESCRIPTION "Cycle-by-cycle simulator of direct interconnection networks")
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)

@@ -33,6 +33,7 @@ PAIRED = [
     "torus:16x16x16x16",
     "hypercube:16 --fail-cables 1%@1",
 ]
+SHUFFLED = ["ccc:11", "folded:15", "star:7"]  # some of their ports are no rotation
 APART = ["hypercube:15", "torus:24x24x24"]
 OVER_TCP = ["env", "TAKT_SHARED_MEMORY=0", "mpirun", "-n", "2"]
 OVER_TCP += ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self"]
@@ -58,7 +59,19 @@ def _with_faults(bench: Bench, network: str, healthy: Summary) -> None:
     bench.row(f"fanout, {network}, cycles round those cables", stretch, "times", at_most=4)
 
 
+def _shuffled(bench: Bench, network: str) -> None:
+    words = ["fanout", "--network", network]
+    rate = bench.best(*words)["hops_per_second"]
+    work = f"fanout, {network}"
+    bench.row(work, rate / bench.memcpy_rate, "R", note=f"{rate / 1e9:.1f} billion hops/s")
+    dying = bench.best(*words, "--fail-cables", "1%@1")["hops_per_second"]
+    bench.row(f"{work}, 1% of cables dying", dying / rate, "of the healthy rate", at_least=0.5)
+    bench.row(f"{work}, two ranks against one", bench.speedup(*words), "times", at_least=1)
+
+
 def run(bench: Bench) -> None:
+    for network in SHUFFLED:
+        _shuffled(bench, network)
     alone = {}
     for network, target in TARGETS.items():
         alone[network] = bench.best("fanout", "--network", network)
