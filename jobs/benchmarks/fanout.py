@@ -66,7 +66,8 @@ def _shuffled(bench: Bench, network: str) -> None:
     bench.row(work, rate / bench.memcpy_rate, "R", note=f"{rate / 1e9:.1f} billion hops/s")
     dying = bench.best(*words, "--fail-cables", "1%@1")["hops_per_second"]
     bench.row(f"{work}, 1% of cables dying", dying / rate, "of the healthy rate", at_least=0.5)
-    bench.row(f"{work}, two ranks against one", bench.speedup(*words), "times", at_least=1)
+    speedup = bench.speedup(*words, ranks=2)
+    bench.row(f"{work}, two ranks of a host against one", speedup, "times", at_least=1)
 
 
 def run(bench: Bench) -> None:
