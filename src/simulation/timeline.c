@@ -110,9 +110,11 @@ void timeline_advance(struct timeline *timeline, double time) {
     struct due_moments due[MOVEMENTS];
     for (size_t movement = 0; movement < MOVEMENTS; movement++)
         due[movement] = sort_due(&timeline->logs[movement], time, timeline->simulation->error);
-    while (due[ARRIVAL].next < due[ARRIVAL].end || due[DEPARTURE].next < due[DEPARTURE].end) {
+    for (;;) {
         const bool arrives = next_time(&due[ARRIVAL]) < next_time(&due[DEPARTURE]);
         struct due_moments *first = &due[arrives ? ARRIVAL : DEPARTURE];
+        if (first->next == first->end)
+            break;
         const struct moment moment = first->log->moments.items[(uint32_t)*first->next++];
         count_moment(timeline, first->log->nodes.items + moment.first, moment.count,
                      arrives ? 1 : -1);

@@ -56,6 +56,7 @@ ALWAYS_INLINE size_t pass_outputs(struct router_model *self, struct winners won,
             continue;
         }
         if (fetches) {
+            // NOLINTNEXTLINE: place_crossings() has set at least so many
             __builtin_prefetch(&self->ports[at->input_ports[i]]);
             __builtin_prefetch(&self->ports[at->output_ports[i]]);
             __builtin_prefetch(&self->occupancy[at->routers[i]]);

@@ -152,8 +152,8 @@ VECTORISED static void keep_in_window(struct relay_losses *losses, takt_node off
     for (size_t i = 0; i < count; i++)
         inverses[i] = way_back[stopped->sources[i]];
     network_translate(network, inverses, offset, count, inverses);
+    uint16_t due[BATCH] = {0};
     for (size_t first = 0; first < count; first += BATCH) {
-        uint16_t due[BATCH];
         size_t due_count = 0;
         const size_t end = MIN(first + BATCH, count);
 #pragma GCC unroll 8
