@@ -1,4 +1,5 @@
 /* Finds the shortest paths of a table of all pairs, and spreads them evenly over the links. */
+#include "core/float_bits.h"
 #include "core/progress.h"
 #include "core/random.h"
 #include "network/bfs.h"
@@ -135,12 +136,9 @@ static void limit_shapes(const struct table *self, struct search search, const t
     }
 }
 
-/* From the top, a bid holds a path's cost, its first port and its shape. The bits of a float that
- * is not negative compare as it does. */
+/* From the top, a bid holds a path's cost, its first port and its shape. */
 static uint64_t bid_for(float cost, takt_port port, uint16_t shape) {
-    uint32_t bits = 0;
-    memcpy(&bits, &cost, sizeof bits);
-    return (uint64_t)bits << 32 | (uint32_t)port << 16 | shape;
+    return (uint64_t)float_bits(cost) << 32 | (uint32_t)port << 16 | shape;
 }
 
 static float cost_of(uint64_t bid) {

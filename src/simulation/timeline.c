@@ -1,5 +1,6 @@
 #include "simulation/timeline.h"
 
+#include "core/float_bits.h"
 #include "core/sort.h"
 #include "simulation/snapshot.h"
 
@@ -57,14 +58,7 @@ struct due_moments {
     const uint64_t *next, *end;
 };
 
-/* The bits of a time that is not negative compare as it does. */
-static uint64_t bits_of(double time) {
-    uint64_t bits = 0;
-    memcpy(&bits, &time, sizeof bits);
-    return bits;
-}
-
-/* By the lower half of those bits, and then by the upper. */
+/* By the lower half of the times' bits, and then by the upper. */
 static struct due_moments sort_due(const struct movement_log *log, double time, takt_error *error) {
     const struct moment *moments = log->moments.items;
     if (log->moments.count > UINT32_MAX)
@@ -75,12 +69,12 @@ static struct due_moments sort_due(const struct movement_log *log, double time, 
         return (struct due_moments){0};
     size_t count = 0;
     for (size_t i = 0; i < log->moments.count; i++) {
-        room[count] = bits_of(moments[i].time) << 32 | i;
+        room[count] = double_bits(moments[i].time) << 32 | i;
         count += moments[i].time < time;
     }
     uint64_t *keys = sort_by_bits(room, room + count, count, 32, 32);
     for (size_t i = 0; i < count; i++)
-        keys[i] = bits_of(moments[(uint32_t)keys[i]].time) >> 32 << 32 | (uint32_t)keys[i];
+        keys[i] = double_bits(moments[(uint32_t)keys[i]].time) >> 32 << 32 | (uint32_t)keys[i];
     keys = sort_by_bits(keys, keys == room ? room + count : room, count, 32, 32);
     return (struct due_moments){log, room, keys, keys + count};
 }
@@ -170,7 +164,7 @@ static void checkpoint_logs(struct timeline *timeline, struct snapshot *snapshot
 
 void timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot) {
     share_maxima(timeline);
-    uint64_t completion = bits_of(timeline->completion);
+    uint64_t completion = double_bits(timeline->completion);
     snapshot_shared(snapshot, "completion", &completion, 1);
     memcpy(&timeline->completion, &completion, sizeof completion);
     snapshot_shared(snapshot, "timed_peak", &timeline->peak, 1);

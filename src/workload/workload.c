@@ -1,5 +1,6 @@
 #include "workload/workload.h"
 
+#include "core/float_bits.h"
 #include "core/random.h"
 
 #include <inttypes.h>
@@ -45,9 +46,7 @@ static inline double log_of_ratio(double z) {
 /* For x in (0, 1], which is split into a power of two and a factor within sqrt(2) of 1. */
 static inline double logarithm(double x) {
     const double scaled = x * M_SQRT2;
-    uint64_t bits = 0;
-    memcpy(&bits, &scaled, sizeof bits);
-    bits &= UINT64_C(0x7FF) << 52;
+    const uint64_t bits = double_bits(scaled) & UINT64_C(0x7FF) << 52;
     double power = 0;
     memcpy(&power, &bits, sizeof power);
     return ((int)(bits >> 52) - 1023) * M_LN2 + log_of_ratio((x - power) / (x + power));

@@ -1,7 +1,5 @@
 #include "engine/waves/border.h"
 
-#include "core/lanes.h"
-
 #include <string.h>
 
 enum { SHORTEST_COPIED = 16 }; /* the mean run that is worth a call */

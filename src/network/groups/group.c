@@ -45,10 +45,9 @@ static void multiply_all(const struct chain *chain, const point *elements, uint3
     chain_numbers(chain, images, count, indices);
 }
 
-/* For up to BATCH cosets, which are overwritten. */
-ALWAYS_INLINE void move_listed(const struct group *group, uint32_t *cosets, size_t count,
+/* For up to BATCH cosets. `nodes` comes with their numbers, which are overwritten. */
+ALWAYS_INLINE void move_listed(const struct group *group, uint32_t *nodes, size_t count,
                                const point *factor, struct coset_move *moves) {
-    uint32_t *nodes = cosets;
     multiply_all(group->chain, group->leader_images, nodes, count, factor);
     for (size_t i = 0; i < count; i++) {
         const uint32_t start = divide(nodes[i], group->by_members) * group->members;

@@ -3,6 +3,7 @@
  * that are nearly as cheap elsewhere, and offer it more until its own prices favour no other. */
 #include "study/capacity/assignment.h"
 
+#include "core/float_bits.h"
 #include "core/progress.h"
 #include "core/sharing.h"
 #include "core/sort.h"
@@ -139,9 +140,7 @@ static uint64_t wish_for(const struct optimiser *self, uint32_t offset, uint32_t
     const double weight =
         rings->traffic[offset] * rings_hops(rings, rings->cheapest[offset], offset);
     const double doubt = (MAX(dearer - 1, 0) + 1e-4) / weight;
-    uint64_t bits = 0;
-    memcpy(&bits, &doubt, sizeof bits);
-    return bits / RINGS_MOST_NODES * RINGS_MOST_NODES + offset;
+    return double_bits(doubt) / RINGS_MOST_NODES * RINGS_MOST_NODES + offset;
 }
 
 static bool offer(struct optimiser *self, struct move move) {

@@ -1,5 +1,6 @@
 #include "study/capacity/steps.h"
 
+#include "core/float_bits.h"
 #include "core/random.h"
 #include "study/capacity/assignment.h"
 
@@ -107,9 +108,7 @@ static double measure(struct trial *trial, double limit) {
 /* A float's bits keep its order, and round away what Clp leaves uncertain. */
 static uint64_t score_of(double load, uint64_t cable) {
     const float rounded = (float)(load * (1 + 1e-8));
-    uint32_t bits = 0;
-    memcpy(&bits, &rounded, sizeof bits);
-    return (uint64_t)bits << 32 | cable;
+    return (uint64_t)float_bits(rounded) << 32 | cable;
 }
 
 static double load_of(uint64_t score) {
